@@ -5,11 +5,12 @@ import { faultsOf, report } from './report.js';
 import { armsDue } from './results.js';
 
 const [headline] = experimentsOf(FULL_SIZE);
+const knobs = experimentsOf(FULL_SIZE).find(({ name }) => name === 'knobs');
 const SECONDS = { 'first-run': 80, 'after-test': 78, 'by-hand': 60, 'defaults-again': 104, observe: 103 };
 
 /** Each round is on a slower machine than the last, which ratios within a round must cancel. */
-function runsOf(count) {
-  return headline.cases.flatMap((one) =>
+function runsOf(count, experiment = headline) {
+  return experiment.cases.flatMap((one) =>
     Array.from({ length: count }, (_, round) =>
       one.arms.map((arm) => {
         const amount = (SECONDS[arm] ?? 100) * (round + 1);
@@ -17,7 +18,14 @@ function runsOf(count) {
           ...{ seconds: amount, gbSeconds: amount, cpuSeconds: amount, spilledRecords: 0 },
           ...{ cpuUseShare: 1, residentShare: 0.9, unsuccessfulAttempts: 0, checksums: { part: 'same' } },
         };
-        return { label: labelOf(headline, one), roundId: `${round}`, arm, job: one.jobs[0], isTestRun: false, figures };
+        return {
+          label: labelOf(experiment, one),
+          roundId: `${round}`,
+          arm,
+          job: one.jobs[0],
+          isTestRun: false,
+          figures,
+        };
       }),
     ).flat(),
   );
@@ -30,6 +38,22 @@ describe("the benchmark's report", () => {
     expect(text).toMatch(/^observe +3 +1\.03 \(1\.03 to 1\.03\) ~/m);
     expect(text).toMatch(/^First run, time +0\.80 +0\.85 +met$/m);
     expect(text).toMatch(/^The same, over by hand +1\.30 +1\.00 +MISSED$/m);
+  });
+
+  it("gives the geometric mean of the jobs' medians, with its range over rounds", () => {
+    const runs = runsOf(3);
+    const slow = (job, round) =>
+      runs.find((run) => run.arm === 'first-run' && run.job === job && run.roundId === round);
+    // 64 times as long in one of six jobs doubles a round's mean. Only grep's median moves.
+    for (const run of [slow('grep', '0'), slow('grep', '1'), slow('bbp', '1')]) run.figures.seconds *= 64;
+    const text = report(runs, [headline], true);
+    expect(text).toMatch(/^first-run +6 +1\.60 \(0\.80 to 3\.20\) +0\.80 \(0\.80 to 0\.80\) .* 90% \(90% to 90%\)$/m);
+    expect(text).toMatch(/^observe +2 +1\.03 \(1\.03 to 1\.03\)/m);
+  });
+
+  it('compares a run that lacks a knob with the first run of its round', () => {
+    const text = report(runsOf(3, knobs), [knobs], true);
+    expect(text).toMatch(/^Against first-run .*\n(.+\n)*no-compiler +1\.25 \(1\.25 to 1\.25\)/m);
   });
 
   it('judges no target on two rounds', () => {

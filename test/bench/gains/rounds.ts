@@ -8,6 +8,7 @@ import { prepareJob, QUICK_SIZE } from './jobs.js';
 import { untilIdle } from './machine.js';
 import { runJob } from './measure.js';
 import type { Results, Run } from './results.js';
+import { titleOf } from './series.js';
 
 /** In the order that they start. */
 const OUR_DAEMONS = ['nats', 'master', 'agent-1'];
@@ -75,8 +76,7 @@ export async function runRound(session: Session, results: Results, label: string
   const roundId = randomUUID();
   const save: Save = (run) => {
     const outcome = run.figures ? `${run.figures.seconds.toFixed(0)} s` : run.problem;
-    const what = `${run.job} in ${run.arm}${run.isTestRun ? "'s test run" : ''}`;
-    session.report?.(`${label}, round ${number}, ${what}: ${outcome}`);
+    session.report?.(`${label}, round ${number}, ${run.job} in ${titleOf(run)}: ${outcome}`);
     return results.add({ label, roundId, ...run });
   };
   for (const arm of shuffled(arms, createRandom(number))) await runArm(session, benchCase, arm, save);

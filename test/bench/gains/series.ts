@@ -5,7 +5,39 @@ import type { JobName } from './jobs.js';
 import type { Figures } from './measure.js';
 import { type Run, roundsOf } from './results.js';
 
-export type Amount = 'seconds' | 'gbSeconds' | 'cpuSeconds' | 'spilledRecords';
+export const AMOUNTS = [
+  { title: 'Seconds', amount: 'seconds' },
+  { title: 'GB-seconds', amount: 'gbSeconds' },
+  { title: 'CPU seconds', amount: 'cpuSeconds' },
+  { title: 'Spilled records', amount: 'spilledRecords' },
+] as const;
+export const SHARES = [
+  { title: 'CPU use', share: 'cpuUseShare' },
+  { title: 'Resident', share: 'residentShare' },
+  { title: 'Live heap', share: 'liveHeapShare' },
+] as const;
+export type Amount = (typeof AMOUNTS)[number]['amount'];
+type Share = (typeof SHARES)[number]['share'];
+
+/** An arm's timed run, or its test run. */
+export type Step = Pick<Run, 'arm' | 'isTestRun'>;
+
+export function stepsOf(arms: ArmName[]): Step[] {
+  return arms.flatMap((arm) => [true, false].map((isTestRun) => ({ arm, isTestRun })));
+}
+
+export function titleOf({ arm, isTestRun }: Step): string {
+  return isTestRun ? `${arm}'s test run` : arm;
+}
+
+export function formatRatio(ratio: number): string {
+  return ratio.toFixed(2);
+}
+
+export function withRange(middle: number, values: number[], format = formatRatio): string {
+  const range = ` (${format(Math.min(...values))} to ${format(Math.max(...values))})`;
+  return `${format(middle)}${values.length > 1 ? range : ''}`;
+}
 
 /** One job's rounds in one case. */
 export class Series {
@@ -25,11 +57,15 @@ export class Series {
     return this.rounds.flatMap((round) => this.find(round, arm, isTestRun) ?? []);
   }
 
-  /** To the defaults of the same round. */
-  ratios(arm: ArmName, amount: Amount, isTestRun = false): number[] {
+  shares(arm: ArmName, share: Share, isTestRun = false): number[] {
+    return this.figures(arm, isTestRun).flatMap((run) => run[share] ?? []);
+  }
+
+  /** To the baseline's run of the same round. */
+  ratios(arm: ArmName, amount: Amount, isTestRun = false, baseline: ArmName = 'defaults'): number[] {
     return this.rounds.flatMap((round) => {
-      const [run, defaults] = [this.find(round, arm, isTestRun), this.find(round, 'defaults', false)];
-      return run && defaults?.[amount] ? [run[amount] / defaults[amount]] : [];
+      const [run, base] = [this.find(round, arm, isTestRun), this.find(round, baseline, false)];
+      return run && base?.[amount] ? [run[amount] / base[amount]] : [];
     });
   }
 
@@ -38,8 +74,7 @@ export class Series {
     if (ratios.length === 0) return '';
     const noise = this.ratios('defaults-again', amount).map((ratio) => Math.abs(Math.log(ratio)));
     const isNoise = noise.length > 0 && Math.abs(Math.log(median(ratios))) <= maximum(noise);
-    const range = ` (${Math.min(...ratios).toFixed(2)} to ${Math.max(...ratios).toFixed(2)})`;
-    return `${median(ratios).toFixed(2)}${ratios.length > 1 ? range : ''}${isNoise ? ' ~' : ''}`;
+    return `${withRange(median(ratios), ratios)}${isNoise ? ' ~' : ''}`;
   }
 }
 
