@@ -11,7 +11,7 @@ import type { Results, Run } from './results.js';
 import { titleOf } from './series.js';
 
 /** In the order that they start. */
-const OUR_DAEMONS = ['nats', 'master', 'agent-1'];
+export const OUR_DAEMONS = ['nats', 'master', 'agent-1'];
 
 type Ending = Pick<Run, 'figures' | 'problem'>;
 type Save = (run: Omit<Run, 'label' | 'roundId'>) => Promise<void>;

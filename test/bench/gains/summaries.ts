@@ -92,11 +92,11 @@ export function describeTargets(headline: Series[]): string {
     if (rounds < LEAST_ROUNDS) return `open: ${rounds} of ${LEAST_ROUNDS} rounds`;
     return value > most ? 'MISSED' : 'met';
   };
-  const shown = (value: number) => (Number.isNaN(value) ? 'not run' : value.toFixed(2));
+  const shown = (value: number) => (Number.isNaN(value) ? 'not run' : formatRatio(value));
   const table = formatTable(rows, [
     { title: 'Geometric mean', cell: ({ title }) => title },
     { title: 'Measured', cell: ({ value }) => shown(value) },
-    { title: 'At most', cell: ({ most }) => most.toFixed(2) },
+    { title: 'At most', cell: ({ most }) => formatRatio(most) },
     { title: '', cell: verdict },
   ]);
   return `${table}\nThe defaults against themselves, time: ${shown(overall('defaults-again', 'seconds'))}`;
