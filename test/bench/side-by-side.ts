@@ -1,0 +1,130 @@
+// The CPU time that observe mode, or the lack of one knob, adds to TeraSort. Runs taken in turn differ by more than that,
+// so a pair runs at the same time, where the machine's swings meet both. Needs a build. docs/benchmark.md has the figures.
+import { randomUUID } from 'node:crypto';
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Command, Option } from 'commander';
+import { openProcfs } from '../../agent/sampler/procfs.js';
+import type { Session } from '../../deploy/demo/commands.js';
+import { withScratchSandbox } from '../../deploy/demo/scratch-sandbox.js';
+import type { Sandbox } from '../../deploy/sandbox/sandbox.js';
+import { wholeNumber } from '../../master/cli/flags.js';
+import { printNote } from '../../master/cli/output.js';
+import { STOCK_AM_MB } from '../../shared/application-master.js';
+import { DEFAULT_SETTINGS } from '../../shared/catalogue.js';
+import { defines } from '../../shared/defines.js';
+import { MronlineError } from '../../shared/errors.js';
+import { median, sum } from '../../shared/statistics.js';
+import { formatTable } from '../../shared/text.js';
+import { type ArmName, ARMS } from './gains/arms.js';
+import { LESS_ONE_KNOB } from './gains/experiments.js';
+import { FULL_SIZE, prepareJob } from './gains/jobs.js';
+import { machineCpuSeconds, untilIdle } from './gains/machine.js';
+import { runJob } from './gains/measure.js';
+import { OUR_DAEMONS, warmUp } from './gains/rounds.js';
+import { withRange } from './gains/series.js';
+import { runBenchmark } from './run-benchmark.js';
+
+/** Two jobs, with two tasks each. */
+const NODE_MEMORY_MB = 2 * (STOCK_AM_MB + 2 * DEFAULT_SETTINGS.containerMb);
+/**
+ * Hadoop's own counter leaves out a JVM's start, where the hook and a class archive load, and the writing of that archive.
+ * The NodeManager's scripts read this too and would count it all again, so it acts only in the container's `bash -c`.
+ */
+const TIMING_SCRIPT = `[ -z "$BASH_EXECUTION_STRING" ] || trap "times >>'$BASH_ENV.times'" EXIT\nunset BASH_ENV\n`;
+
+const ARM_CHOICES: ArmName[] = ['observe', ...LESS_ONE_KNOB];
+const flags = new Command('npx tsx test/bench/side-by-side.ts')
+  .addOption(new Option('--arm <names...>', 'only these').choices(ARM_CHOICES).default(ARM_CHOICES))
+  .option('--pairs <count>', 'pairs for each arm', wholeNumber(1, 100), 3)
+  .option('--maps <count>', 'maps in each job', wholeNumber(1, 1000), FULL_SIZE.maps)
+  .parse()
+  .opts<{ arm: ArmName[]; pairs: number; maps: number }>();
+const size = { ...FULL_SIZE, maps: flags.maps };
+
+async function writeTimingScript(sandbox: Sandbox): Promise<string> {
+  const file = join(sandbox.directory, 'tmp', randomUUID());
+  await writeFile(file, TIMING_SCRIPT);
+  return file;
+}
+
+async function cpuSecondsUnder(script: string): Promise<number> {
+  const times = (await readFile(`${script}.times`, 'utf8')).matchAll(/(\d+)m([\d.]+)s/g);
+  return sum([...times].map(([, minutes, seconds]) => 60 * Number(minutes) + Number(seconds)));
+}
+
+function daemonsCpuSeconds(sandbox: Sandbox): number {
+  const procfs = openProcfs('/proc');
+  const ours = sandbox.status().filter(({ name }) => OUR_DAEMONS.includes(name));
+  return sum(ours.map(({ pid }) => procfs.stat(pid!)!.cpuMs)) / 1000;
+}
+
+async function runTimed(session: Session, arm: ArmName) {
+  const { sandbox } = session;
+  const [tasksScript, masterScript] = [await writeTimingScript(sandbox), await writeTimingScript(sandbox)];
+  const options = defines({
+    'mapreduce.map.env.BASH_ENV': tasksScript,
+    'mapreduce.reduce.env.BASH_ENV': tasksScript,
+    'yarn.app.mapreduce.am.env.BASH_ENV': masterScript,
+    'mapreduce.map.speculative': false,
+    'mapreduce.reduce.speculative': false,
+  });
+  const launch = await ARMS[arm].run({ sandbox, job: 'terasort', freshName: randomUUID() });
+  const readFigures = await runJob(session, 'terasort', size, { ...launch, options });
+  return async () => {
+    const { jobIds, unsuccessfulAttempts } = await readFigures();
+    if (unsuccessfulAttempts > 0)
+      throw new MronlineError('failed', `${jobIds[0]} lost an attempt, so it did more work.`);
+    return { tasksSeconds: await cpuSecondsUnder(tasksScript), masterSeconds: await cpuSecondsUnder(masterScript) };
+  };
+}
+
+/** What the arm adds in each place, as a share of what the machine spent on one job. */
+async function runPair(session: Session, arm: ArmName) {
+  const baseline = arm === 'observe' ? 'defaults' : 'first-run';
+  await untilIdle(session.signal);
+  const [machineBeforeSeconds, daemonsBeforeSeconds] = [machineCpuSeconds(), daemonsCpuSeconds(session.sandbox)];
+  const [readBase, readArm] = await Promise.all([runTimed(session, baseline), runTimed(session, arm)]);
+  const machineSeconds = machineCpuSeconds() - machineBeforeSeconds;
+  const daemonsShare = (daemonsCpuSeconds(session.sandbox) - daemonsBeforeSeconds) / machineSeconds;
+  await untilIdle(session.signal);
+  const [base, run] = [await readBase(), await readArm()];
+  printNote(`CPU time: ${JSON.stringify({ [baseline]: base, [arm]: run, machineSeconds })}`);
+  const tasks = (run.tasksSeconds - base.tasksSeconds) / (machineSeconds / 2);
+  const master = (run.masterSeconds - base.masterSeconds) / (machineSeconds / 2);
+  // A tuned baseline needs the daemons too.
+  const daemons = baseline === 'defaults' ? daemonsShare : 0;
+  return { arm, tasks, master, daemons, all: tasks + master + daemons };
+}
+
+type Pair = Awaited<ReturnType<typeof runPair>>;
+
+function describePairs(pairs: Pair[]): string {
+  const column = (title: string, place: Exclude<keyof Pair, 'arm'>) => ({
+    title,
+    cell: (arm: ArmName) => {
+      const shares = pairs.filter((pair) => pair.arm === arm).map((pair) => pair[place]);
+      return withRange(median(shares), shares, (share) => `${(100 * share).toFixed(1)}%`);
+    },
+  });
+  return formatTable(flags.arm, [
+    { title: 'Added CPU time', cell: (arm) => arm },
+    column('Tasks', 'tasks'),
+    column('ApplicationMaster', 'master'),
+    column('Our daemons', 'daemons'),
+    column('All', 'all'),
+  ]);
+}
+
+await runBenchmark((signal) =>
+  withScratchSandbox({ scheduler: 'fair', nodeMemoryMb: NODE_MEMORY_MB, report: printNote, signal }, async (outer) => {
+    const session = { ...outer, report: undefined };
+    await warmUp(session);
+    await prepareJob(session, 'terasort', size);
+    const pairs: Pair[] = [];
+    for (let round = 0; round < flags.pairs; round++) {
+      for (const arm of flags.arm) pairs.push(await runPair(session, arm));
+    }
+    console.log(describePairs(pairs));
+  }),
+);
