@@ -16,7 +16,7 @@ import { defines } from '../../shared/defines.js';
 import { MronlineError } from '../../shared/errors.js';
 import { median, sum } from '../../shared/statistics.js';
 import { formatTable } from '../../shared/text.js';
-import { type ArmName, ARMS } from './gains/arms.js';
+import { type Arm, type ArmName, ARMS } from './gains/arms.js';
 import { LESS_ONE_KNOB } from './gains/experiments.js';
 import { FULL_SIZE, prepareJob } from './gains/jobs.js';
 import { machineCpuSeconds, untilIdle } from './gains/machine.js';
@@ -69,7 +69,8 @@ async function runTimed(session: Session, arm: ArmName) {
     'mapreduce.map.speculative': false,
     'mapreduce.reduce.speculative': false,
   });
-  const launch = await ARMS[arm].run({ sandbox, job: 'terasort', freshName: randomUUID() });
+  const { run: launchOf }: Arm = ARMS[arm];
+  const launch = await launchOf({ sandbox, job: 'terasort', freshName: randomUUID() });
   const readFigures = await runJob(session, 'terasort', size, { ...launch, options });
   return async () => {
     const { jobIds, unsuccessfulAttempts } = await readFigures();
