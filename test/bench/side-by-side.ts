@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { Command, Option } from 'commander';
 import { openProcfs } from '../../agent/sampler/procfs.js';
 import type { Session } from '../../deploy/demo/commands.js';
@@ -33,7 +34,8 @@ const NODE_MEMORY_MB = 2 * (STOCK_AM_MB + 2 * DEFAULT_SETTINGS.containerMb);
  */
 const TIMING_SCRIPT = `[ -z "$BASH_EXECUTION_STRING" ] || trap "times >>'$BASH_ENV.times'" EXIT\nunset BASH_ENV\n`;
 
-const ARM_CHOICES: ArmName[] = ['observe', ...LESS_ONE_KNOB];
+/** `first-run` runs against itself, which shows the noise. */
+const ARM_CHOICES: ArmName[] = ['observe', 'first-run', ...LESS_ONE_KNOB];
 const flags = new Command('npx tsx test/bench/side-by-side.ts')
   .addOption(new Option('--arm <names...>', 'only these').choices(ARM_CHOICES).default(ARM_CHOICES))
   .option('--pairs <count>', 'pairs for each arm', wholeNumber(1, 100), 3)
@@ -73,10 +75,11 @@ async function runTimed(session: Session, arm: ArmName) {
   const launch = await launchOf({ sandbox, job: 'terasort', freshName: randomUUID() });
   const readFigures = await runJob(session, 'terasort', size, { ...launch, options });
   return async () => {
-    const { jobIds, unsuccessfulAttempts } = await readFigures();
+    const { jobIds, unsuccessfulAttempts, checksums } = await readFigures();
     if (unsuccessfulAttempts > 0)
       throw new MronlineError('failed', `${jobIds[0]} lost an attempt, so it did more work.`);
-    return { tasksSeconds: await cpuSecondsUnder(tasksScript), masterSeconds: await cpuSecondsUnder(masterScript) };
+    const [tasksSeconds, masterSeconds] = [await cpuSecondsUnder(tasksScript), await cpuSecondsUnder(masterScript)];
+    return { checksums, tasksSeconds, masterSeconds };
   };
 }
 
@@ -89,8 +92,10 @@ async function runPair(session: Session, arm: ArmName) {
   const machineSeconds = machineCpuSeconds() - machineBeforeSeconds;
   const daemonsShare = (daemonsCpuSeconds(session.sandbox) - daemonsBeforeSeconds) / machineSeconds;
   await untilIdle(session.signal);
-  const [base, run] = [await readBase(), await readArm()];
-  printNote(`CPU time: ${JSON.stringify({ [baseline]: base, [arm]: run, machineSeconds })}`);
+  const [{ checksums: expected, ...base }, { checksums, ...run }] = [await readBase(), await readArm()];
+  if (!isDeepStrictEqual(checksums, expected))
+    throw new MronlineError('failed', `The outputs of ${arm} and ${baseline} differ.`);
+  printNote(`CPU time: ${JSON.stringify({ arm, base, run, machineSeconds })}`);
   const tasks = (run.tasksSeconds - base.tasksSeconds) / (machineSeconds / 2);
   const master = (run.masterSeconds - base.masterSeconds) / (machineSeconds / 2);
   // A tuned baseline needs the daemons too.
