@@ -52,6 +52,7 @@ function chosenExperiments(): Experiment[] {
       ...experiment,
       cases: cases
         .filter(({ jobs }) => jobs.every((job) => isChosen(wanted.workload, job)))
+        .filter(({ arms }) => arms.some((arm) => isChosen(wanted.arm, arm)))
         .map((one) => ({ ...one, arms: one.arms.filter((arm) => arm === 'defaults' || isChosen(wanted.arm, arm)) })),
     }))
     .filter(({ cases }) => cases.length > 0);
@@ -59,7 +60,10 @@ function chosenExperiments(): Experiment[] {
 
 async function resultsFile(): Promise<string> {
   if (wanted.results) return wanted.results;
-  const { stdout: commit } = await execa('git', ['describe', '--always', '--dirty'], { cwd: PACKAGE_DIRECTORY });
+  const describing = execa('git', ['describe', '--always', '--dirty'], { cwd: PACKAGE_DIRECTORY });
+  const { stdout: commit } = await describing.catch((caught: unknown) => {
+    throw badInput('git gave no commit to name the results for. Name a file with --results.', caught);
+  });
   return cachePath('bench', `${commit}${wanted.quick ? '-quick' : ''}.jsonl`);
 }
 
@@ -81,9 +85,10 @@ async function runExperiment(experiment: Experiment, results: Results, signal: A
 
 await runBenchmark(async (signal) => {
   const experiments = chosenExperiments();
-  if (experiments.length === 0) throw badInput('None of those experiments runs those jobs.');
+  if (experiments.length === 0) throw badInput('None of those experiments runs those jobs in those arms.');
   const file = await resultsFile();
   const results = await Results.open(file);
+  if (wanted.reportOnly && results.runs.length === 0) throw badInput(`${file} holds no runs to report.`);
   printNote(`Runs are saved in ${file}`);
   if (!wanted.reportOnly) for (const experiment of experiments) await runExperiment(experiment, results, signal);
   console.log(report(results.runs, experiments, !wanted.quick));

@@ -36,8 +36,8 @@ describe("the benchmark's report", () => {
     const text = report(runsOf(3), [headline], true);
     expect(text).toMatch(/^first-run +3 +0\.80 \(0\.80 to 0\.80\) +0\.80/m);
     expect(text).toMatch(/^observe +3 +1\.03 \(1\.03 to 1\.03\) ~/m);
-    expect(text).toMatch(/^First run, time +0\.80 +0\.85 +met$/m);
-    expect(text).toMatch(/^The same, over by hand +1\.30 +1\.00 +MISSED$/m);
+    expect(text).toMatch(/^First run, time +0\.80 \(0\.80 to 0\.80\) +0\.85 +met$/m);
+    expect(text).toMatch(/^The same, over by hand +1\.30 \(1\.30 to 1\.30\) +1\.00 +MISSED$/m);
   });
 
   it("gives the geometric mean of the jobs' medians, with its range over rounds", () => {
@@ -56,9 +56,15 @@ describe("the benchmark's report", () => {
     expect(text).toMatch(/^Against first-run .*\n(.+\n)*no-compiler +1\.25 \(1\.25 to 1\.25\)/m);
   });
 
+  it('does not call a target met when one round missed it', () => {
+    const runs = runsOf(3);
+    for (const run of runs) if (run.arm === 'first-run' && run.roundId === '1') run.figures.seconds *= 1.25;
+    expect(report(runs, [headline], true)).toMatch(/^First run, time +0\.80 \(0\.80 to 1\.00\) +0\.85 +not shown/m);
+  });
+
   it('judges no target on two rounds', () => {
     const text = report(runsOf(2), [headline], true);
-    expect(text).toMatch(/^The same, over by hand +1\.30 +1\.00 +open: 2 of 3 rounds$/m);
+    expect(text).toMatch(/^The same, over by hand +1\.30 .* +1\.00 +open: 2 of 3 rounds$/m);
     expect(text).not.toMatch(/ (met|MISSED)$/m);
   });
 

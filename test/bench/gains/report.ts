@@ -6,7 +6,8 @@ import { type Experiment, LESS_ONE_KNOB } from './experiments.js';
 import { JOB_NAMES } from './jobs.js';
 import type { Run } from './results.js';
 import { AMOUNTS, type Series, seriesOf, SHARES, stepsOf, titleOf } from './series.js';
-import { describeKnobs, describeMeans, describeTargets } from './summaries.js';
+import { describeKnobs, describeMeans } from './summaries.js';
+import { describeTargets } from './targets.js';
 
 function describeSeries(series: Series): string {
   const rows = stepsOf(series.arms)

@@ -20,6 +20,14 @@ export interface Run {
   problem?: string;
 }
 
+function runsIn(line: string, index: number): Run[] {
+  try {
+    return line.trim() ? [JSON.parse(line) as Run] : [];
+  } catch (caught) {
+    throw badInput(`line ${index + 1} is not JSON. If a crash cut it short, delete it.`, caught);
+  }
+}
+
 /** A file of runs, a line of JSON for each. Nothing is taken out, so a failure cannot be run away. */
 export class Results {
   private constructor(
@@ -30,11 +38,8 @@ export class Results {
   static async open(file: string): Promise<Results> {
     try {
       await mkdir(dirname(file), { recursive: true });
-      const lines = existsSync(file) ? (await readFile(file, 'utf8')).split('\n').filter(Boolean) : [];
-      return new Results(
-        file,
-        lines.map((line) => JSON.parse(line) as Run),
-      );
+      const lines = existsSync(file) ? (await readFile(file, 'utf8')).split('\n') : [];
+      return new Results(file, lines.flatMap(runsIn));
     } catch (caught) {
       throw badInput(`${file} does not hold results of this benchmark: ${messageOf(caught)}`, caught);
     }

@@ -4,21 +4,9 @@ import { formatTable } from '../../../shared/text.js';
 import { formatPercent } from '../../../shared/units.js';
 import type { ArmName } from './arms.js';
 import { LESS_ONE_KNOB } from './experiments.js';
-import {
-  type Amount,
-  AMOUNTS,
-  formatRatio,
-  type Series,
-  SHARES,
-  type Step,
-  stepsOf,
-  titleOf,
-  withRange,
-} from './series.js';
+import { AMOUNTS, formatRatio, type Series, SHARES, type Step, stepsOf, titleOf, withRange } from './series.js';
 
-const LEAST_ROUNDS = 3;
-
-function geometricMean(values: number[]): number {
+export function geometricMean(values: number[]): number {
   return Math.exp(mean(values.map(Math.log)));
 }
 
@@ -63,41 +51,4 @@ export function describeKnobs(jobs: Series[]): string {
       cell: (arm: ArmName) => describeMean(jobs.map((series) => series.ratios(arm, amount, false, 'first-run'))),
     })),
   ]);
-}
-
-export function describeTargets(headline: Series[]): string {
-  const having = (arm: ArmName) => headline.filter((series) => series.arms.includes(arm));
-  // NaN for a job that has not run the arm, and so for every figure made from it.
-  const medians = (arm: ArmName, amount: Amount) => having(arm).map((series) => median(series.ratios(arm, amount)));
-  const overall = (arm: ArmName, amount: Amount) => geometricMean(medians(arm, amount));
-  const residentShare = geometricMean(headline.map((series) => median(series.shares('after-test', 'residentShare'))));
-  const worst = Math.max(...medians('first-run', 'seconds'), ...medians('after-test', 'seconds'));
-  const target = (title: string, value: number, most: number, ...arms: ArmName[]) => {
-    const rounds = Math.min(...arms.flatMap((arm) => having(arm).map((series) => series.figures(arm).length)));
-    return { title, value, most, rounds };
-  };
-  const afterTime = overall('after-test', 'seconds');
-  const rows = [
-    target('First run, time', overall('first-run', 'seconds'), 0.85, 'first-run'),
-    target('First run, GB-seconds', overall('first-run', 'gbSeconds'), 0.5, 'first-run'),
-    target('After a test run, time', afterTime, 0.75, 'after-test'),
-    target('The same, over by hand', afterTime / overall('by-hand', 'seconds'), 1, 'after-test', 'by-hand'),
-    target('After a test run, GB-seconds', overall('after-test', 'gbSeconds'), 0.3, 'after-test'),
-    target('After a test run, memory unused', 1 - residentShare, 0.2, 'after-test'),
-    target('Worst job, time', worst, 1.03, 'first-run', 'after-test'),
-    target('Observe mode, time', overall('observe', 'seconds'), 1.02, 'observe'),
-  ];
-  const verdict = ({ value, most, rounds }: (typeof rows)[number]) => {
-    if (Number.isNaN(value)) return '';
-    if (rounds < LEAST_ROUNDS) return `open: ${rounds} of ${LEAST_ROUNDS} rounds`;
-    return value > most ? 'MISSED' : 'met';
-  };
-  const shown = (value: number) => (Number.isNaN(value) ? 'not run' : formatRatio(value));
-  const table = formatTable(rows, [
-    { title: 'Geometric mean', cell: ({ title }) => title },
-    { title: 'Measured', cell: ({ value }) => shown(value) },
-    { title: 'At most', cell: ({ most }) => formatRatio(most) },
-    { title: '', cell: verdict },
-  ]);
-  return `${table}\nThe defaults against themselves, time: ${shown(overall('defaults-again', 'seconds'))}`;
 }
