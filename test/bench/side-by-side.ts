@@ -1,4 +1,4 @@
-// The CPU time that observe mode, or the lack of one knob, adds to TeraSort. Runs taken in turn differ by more than that,
+// The CPU time that observe mode, or the lack of one knob, adds to a job. Runs taken in turn differ by more than that,
 // so a pair runs at the same time, where the machine's swings meet both. Needs a build. docs/benchmark.md has the figures.
 import { randomUUID } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
@@ -19,7 +19,7 @@ import { median, sum } from '../../shared/statistics.js';
 import { formatTable } from '../../shared/text.js';
 import { type Arm, type ArmName, ARMS } from './gains/arms.js';
 import { LESS_ONE_KNOB } from './gains/experiments.js';
-import { FULL_SIZE, prepareJob } from './gains/jobs.js';
+import { FULL_SIZE, JOB_NAMES, type JobName, prepareJob } from './gains/jobs.js';
 import { machineCpuSeconds, untilIdle } from './gains/machine.js';
 import { runJob } from './gains/measure.js';
 import { OUR_DAEMONS, warmUp } from './gains/rounds.js';
@@ -38,10 +38,11 @@ const TIMING_SCRIPT = `[ -z "$BASH_EXECUTION_STRING" ] || trap "times >>'$BASH_E
 const ARM_CHOICES: ArmName[] = ['observe', 'first-run', ...LESS_ONE_KNOB];
 const flags = new Command('npx tsx test/bench/side-by-side.ts')
   .addOption(new Option('--arm <names...>', 'only these').choices(ARM_CHOICES).default(ARM_CHOICES))
+  .addOption(new Option('--workload <name>', 'the job').choices(JOB_NAMES).default('terasort'))
   .option('--pairs <count>', 'pairs for each arm', wholeNumber(1, 100), 3)
   .option('--maps <count>', 'maps in each job', wholeNumber(1, 1000), FULL_SIZE.maps)
   .parse()
-  .opts<{ arm: ArmName[]; pairs: number; maps: number }>();
+  .opts<{ arm: ArmName[]; workload: JobName; pairs: number; maps: number }>();
 const size = { ...FULL_SIZE, maps: flags.maps };
 
 async function writeTimingScript(sandbox: Sandbox): Promise<string> {
@@ -72,8 +73,8 @@ async function runTimed(session: Session, arm: ArmName) {
     'mapreduce.reduce.speculative': false,
   });
   const { run: launchOf }: Arm = ARMS[arm];
-  const launch = await launchOf({ sandbox, job: 'terasort', freshName: randomUUID() });
-  const readFigures = await runJob(session, 'terasort', size, { ...launch, options });
+  const launch = await launchOf({ sandbox, job: flags.workload, freshName: randomUUID() });
+  const readFigures = await runJob(session, flags.workload, size, { ...launch, options });
   return async () => {
     const { jobIds, unsuccessfulAttempts, checksums } = await readFigures();
     if (unsuccessfulAttempts > 0)
@@ -90,6 +91,7 @@ async function runPair(session: Session, arm: ArmName) {
   const [machineBeforeSeconds, daemonsBeforeSeconds] = [machineCpuSeconds(), daemonsCpuSeconds(session.sandbox)];
   const [readBase, readArm] = await Promise.all([runTimed(session, baseline), runTimed(session, arm)]);
   const machineSeconds = machineCpuSeconds() - machineBeforeSeconds;
+  // Spread over both jobs, as a lone job would keep the daemons for half as long. If tasks drive their cost, it is twice this.
   const daemonsShare = (daemonsCpuSeconds(session.sandbox) - daemonsBeforeSeconds) / machineSeconds;
   await untilIdle(session.signal);
   const [{ checksums: expected, ...base }, { checksums, ...run }] = [await readBase(), await readArm()];
@@ -126,7 +128,7 @@ await runBenchmark((signal) =>
   withScratchSandbox({ scheduler: 'fair', nodeMemoryMb: NODE_MEMORY_MB, report: printNote, signal }, async (outer) => {
     const session = { ...outer, report: undefined };
     await warmUp(session);
-    await prepareJob(session, 'terasort', size);
+    await prepareJob(session, flags.workload, size);
     const pairs: Pair[] = [];
     for (let round = 0; round < flags.pairs; round++) {
       for (const arm of flags.arm) pairs.push(await runPair(session, arm));
