@@ -62,9 +62,17 @@ describe("the benchmark's report", () => {
     expect(report(runs, [headline], true)).toMatch(/^First run, time +0\.80 \(0\.80 to 1\.00\) +0\.85 +not shown/m);
   });
 
+  it('says of the arms that were not chosen that they were not run', () => {
+    const chosen = { ...headline, cases: headline.cases.map((one) => ({ ...one, arms: ['defaults', 'first-run'] })) };
+    const text = report(runsOf(3, chosen), [chosen], true);
+    expect(text).toMatch(/^First run, time +0\.80 \(0\.80 to 0\.80\) +0\.85 +met$/m);
+    expect(text).toMatch(/^The same, over by hand +not run +1\.00$/m);
+    expect(text).toMatch(/^Observe mode, time +not run +1\.02$/m);
+  });
+
   it('judges no target on two rounds', () => {
     const text = report(runsOf(2), [headline], true);
-    expect(text).toMatch(/^The same, over by hand +1\.30 .* +1\.00 +open: 2 of 3 rounds$/m);
+    expect(text).toMatch(/^The same, over by hand +1\.30 \(1\.30 to 1\.30\) +1\.00 +open: 2 of 3 rounds$/m);
     expect(text).not.toMatch(/ (met|MISSED)$/m);
   });
 

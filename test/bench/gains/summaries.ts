@@ -10,13 +10,23 @@ export function geometricMean(values: number[]): number {
   return Math.exp(mean(values.map(Math.log)));
 }
 
-/** The geometric mean of the jobs' medians, and its range over the rounds that all of them have had. */
+export interface Summary {
+  /** From the jobs' medians. NaN if there is no job, or one has had no round. */
+  value: number;
+  /** From each round that all of them have had. */
+  byRound: number[];
+}
+
+export function summarise(roundsByJob: number[][], combine = geometricMean): Summary {
+  if (roundsByJob.length === 0) return { value: NaN, byRound: [] };
+  const length = Math.min(...roundsByJob.map((rounds) => rounds.length));
+  const byRound = Array.from({ length }, (_, index) => combine(roundsByJob.map((rounds) => rounds[index]!)));
+  return { value: combine(roundsByJob.map((rounds) => median(rounds))), byRound };
+}
+
 function describeMean(roundsByJob: number[][], format = formatRatio): string {
-  const jobs = roundsByJob.filter((rounds) => rounds.length > 0);
-  if (jobs.length === 0) return '';
-  const length = Math.min(...jobs.map((rounds) => rounds.length));
-  const byRound = Array.from({ length }, (_, index) => geometricMean(jobs.map((rounds) => rounds[index]!)));
-  return withRange(geometricMean(jobs.map((rounds) => median(rounds))), byRound, format);
+  const { value, byRound } = summarise(roundsByJob.filter((rounds) => rounds.length > 0));
+  return byRound.length === 0 ? '' : withRange(value, byRound, format);
 }
 
 export function describeMeans(headline: Series[]): string {
