@@ -47,6 +47,12 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter</artifactId>
+      <version>5.14.5</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -65,9 +71,9 @@
         </configuration>
       </plugin>
       <plugin>
-        <!-- src/test holds jobs that the TypeScript tests run, not JUnit tests. -->
+        <!-- A build only compiles the tests; "npm run test:hook" runs them. -->
         <artifactId>maven-surefire-plugin</artifactId>
-        <version>3.2.5</version>
+        <version>3.5.4</version>
         <executions>
           <execution>
             <id>default-test</id>

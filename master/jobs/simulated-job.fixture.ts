@@ -22,6 +22,7 @@ import { sum } from '../../shared/statistics.js';
 import { BYTES_PER_MB as MB } from '../../shared/units.js';
 import { fileProperties } from '../configurator/configurations.js';
 import { type Core, createCore } from '../core.js';
+import { PLAIN_EVIDENCE } from '../monitor/cautions.fixture.js';
 import { openDatabase } from '../store/database.js';
 
 /** A master without sockets, on a clock that the simulation moves. Call it inside a test. */
@@ -279,7 +280,7 @@ export class SimulatedJob {
               inputBytes: maps * splitMb * MB,
               largestSplitBytes: splitMb * MB,
             },
-            ...{ commitsFiles: true, staysInCluster: true, maximumContainerMb: 4096, maximumVcores: 4 },
+            ...{ evidence: PLAIN_EVIDENCE, staysInCluster: true, maximumContainerMb: 4096, maximumVcores: 4 },
             properties: { 'yarn.scheduler.minimum-allocation-mb': '128', ...properties },
             ...description,
           })

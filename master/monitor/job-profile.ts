@@ -12,19 +12,16 @@ import { fieldsOwnedBy, readJvmOptions } from '../../shared/jvm-options.js';
 import { readSettings } from '../../shared/settings.js';
 import { PROGRAM_KEYS, SCRIPT_KEYS } from '../knowledge/identity.js';
 import type { JobProfile, TaskProfile } from '../tuner/situation.js';
+import { CAUTION_KEYS, cautionsOf } from './cautions.js';
 import { CLUSTER_KEYS } from './cluster-traits.js';
 
 const SLOW_START_KEY = 'mapreduce.job.reduce.slowstart.completedmaps';
 const COMBINER_KEYS = ['mapreduce.job.combine.class', 'mapred.combiner.class'];
-const MAPPER_KEYS = ['mapreduce.job.map.class', 'mapred.mapper.class'];
-const maxAttemptsKey = (type: TaskType) => `mapreduce.${type}.maxattempts`;
 /** Set, it replaces the heap as the base of the shuffle's shares. */
 const REDUCE_TOTAL_KEY = 'mapreduce.reduce.memory.totalbytes';
 /** Set, it fails a map that spills more often. */
 const SPILL_LIMIT_KEY = 'mapreduce.task.spill.files.count.limit';
 const javaOptionsKey = (type: TaskType) => `mapreduce.${type}.java.opts`;
-/** These copy straight to their targets, whatever committer they name. */
-const COPYING_MAPPERS = /^org\.apache\.hadoop\.tools\.|^org\.apache\.sqoop\./;
 
 /** The keys that a job's hook is asked for. No other part of a job's configuration leaves its ApplicationMaster. */
 export const DESCRIPTION_WANTED: DescriptionWanted = {
@@ -33,13 +30,11 @@ export const DESCRIPTION_WANTED: DescriptionWanted = {
     ...JOB_OPTION_KEYS,
     ...CLUSTER_KEYS,
     ...COMBINER_KEYS,
-    ...new Set([...MAPPER_KEYS, ...PROGRAM_KEYS]),
+    ...new Set([...CAUTION_KEYS, ...PROGRAM_KEYS]),
     UBER_KEY,
     SLOW_START_KEY,
     REDUCE_TOTAL_KEY,
     SPILL_LIMIT_KEY,
-    maxAttemptsKey('map'),
-    maxAttemptsKey('reduce'),
   ],
   digestKeys: [javaOptionsKey('map'), javaOptionsKey('reduce'), SHARED_JAVA_OPTIONS_KEY, ...SCRIPT_KEYS],
 };
@@ -63,15 +58,7 @@ function taskProfile(type: TaskType, job: JobDescription, options: JobOptions): 
     vcores,
   };
 
-  return { count, own, fixed };
-}
-
-function runsOnceBecause(job: JobDescription, options: JobOptions, copies: boolean): string | undefined {
-  const types: TaskType[] = job.reduces?.count ? ['map', 'reduce'] : ['map'];
-  const once = types.map(maxAttemptsKey).find((key) => Number(job.properties[key] ?? Infinity) <= 1);
-  if (options.repeatable) return undefined;
-  if (once) return `${once} is 1`;
-  return job.commitsFiles && !copies ? undefined : 'its output does not go through a file committer';
+  return { count, own, fixed, ...cautionsOf(type, job, options) };
 }
 
 function watchOnlyBecause(job: JobDescription, { mode }: JobOptions): string | undefined {
@@ -82,13 +69,13 @@ function watchOnlyBecause(job: JobDescription, { mode }: JobOptions): string | u
 export function jobProfile(id: string, job: JobDescription): JobProfile {
   const { user, name, queue, startMs, inputBytes, largestSplitBytes, applicationMasterMb, properties } = job;
   const options = readJobOptions(properties);
-  const copies = MAPPER_KEYS.some((key) => COPYING_MAPPERS.test(properties[key] ?? ''));
+  const tasks = { map: taskProfile('map', job, options), reduce: taskProfile('reduce', job, options) };
 
   return {
     ...{ id, user, name, queue, startMs, inputBytes, largestSplitBytes, applicationMasterMb, options },
-    tasks: { map: taskProfile('map', job, options), reduce: taskProfile('reduce', job, options) },
-    runsOnceBecause: runsOnceBecause(job, options, copies),
-    staysInCluster: job.staysInCluster && job.commitsFiles && !copies,
+    tasks,
+    runsOnceBecause: tasks.map.runsOnceBecause ?? (tasks.reduce.count > 0 ? tasks.reduce.runsOnceBecause : undefined),
+    staysInCluster: job.staysInCluster && !tasks.map.reachesOutside && !tasks.reduce.reachesOutside,
     slowStartFixed: job.finalKeys.includes(SLOW_START_KEY),
     watchOnlyBecause: watchOnlyBecause(job, options),
   };

@@ -35,7 +35,7 @@ describe('a death under our settings', () => {
 
 test.each([
   ['maxattempts=1', { properties: { 'mapreduce.map.maxattempts': '1' } }],
-  ['no file committer', { description: { commitsFiles: false } }],
+  ['no file committer', { description: { evidence: undefined } }],
   ['DistCp', { properties: { 'mapreduce.job.map.class': 'org.apache.hadoop.tools.mapred.CopyMapper' } }],
 ])('a job with %s gets no change that could kill a task', (_, spec) => {
   const job = simulate({ ...spec, outputMb: 90 });
@@ -54,7 +54,7 @@ test.each([
 });
 
 test('a job without a committer gets no higher threshold than its own buffer can use', () => {
-  const job = simulate({ description: { commitsFiles: false }, outputMb: 150 });
+  const job = simulate({ description: { evidence: undefined }, outputMb: 150 });
   job.run();
   expect(attemptsOf(job, 15)[0]!.settings).toMatchObject({ sortMb: 100, spillPercent: 0.8 });
 });
@@ -98,7 +98,7 @@ test('the compiler inlines less only in tasks known to be short, and never besid
 test.each([
   ['of several waves', {}, true],
   ['of few tasks for each core', { cores: 8 }, false],
-  ['whose tasks must not run twice', { description: { commitsFiles: false } }, false],
+  ['whose tasks must not run twice', { description: { evidence: undefined } }, false],
   ['in a test run', { properties: { 'mronline.mode': 'aggressive' } }, false],
   ['that opts out', { properties: { 'mronline.class-archive': 'false' } }, false],
 ])('whether classes are archived for a job %s', (_, spec, archives) => {

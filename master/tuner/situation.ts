@@ -5,7 +5,19 @@ import type { ShuffleState, SortBufferState } from '../../shared/generated/mronl
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import type { JobOptions } from '../../shared/job-options.js';
 
-export interface TaskProfile {
+/** What a job's configuration and code say against treating its tasks of one type freely. */
+export interface Cautions {
+  /** Why a task must not run twice, as a clause for the user; absent when it may. */
+  runsOnceBecause?: string;
+  /** Its tasks start other programs. */
+  startsChildren: boolean;
+  /** What its tasks write may depend on the largest heap that the JVM reports, as Parquet's row groups do. */
+  sizesByHeap: boolean;
+  /** More of its tasks at once could overload something that we cannot see. */
+  reachesOutside: boolean;
+}
+
+export interface TaskProfile extends Cautions {
   count: number;
   /** What the job would run with untuned. */
   own: TaskSettings;

@@ -1,3 +1,4 @@
+import { PLAIN_EVIDENCE } from '../../../master/monitor/cautions.fixture.js';
 import {
   HeartbeatResponse,
   HookServiceService,
@@ -209,7 +210,7 @@ export class ApplicationMaster {
       ...{ user: 'etl', name, queue: 'default', startMs: this.startMs, applicationMasterMb: 1536 },
       ...{ maps: each(tasks.map), reduces: each(tasks.reduce) },
       ...{ inputBytes: tasks.map * SPLIT_MB * MB, largestSplitBytes: SPLIT_MB * MB },
-      ...{ commitsFiles: true, staysInCluster: true, maximumContainerMb: 8192, maximumVcores: 4 },
+      ...{ evidence: PLAIN_EVIDENCE, staysInCluster: true, maximumContainerMb: 8192, maximumVcores: 4 },
       properties: { 'yarn.scheduler.minimum-allocation-mb': '128', 'mronline.mode': mode, 'mronline.name': name },
     });
   }

@@ -18,6 +18,7 @@ import {
   type ServiceError,
   type UntypedServiceImplementation,
 } from "@grpc/grpc-js";
+import { Evidence } from "./evidence.js";
 
 export const protobufPackage = "mronline.v1";
 
@@ -85,8 +86,9 @@ export interface JobDescription {
   digests: { [key: string]: string };
   /** The job jar's length, which changes with its code. */
   jarBytes: number;
-  /** Whether output goes through a file committer, so that a second attempt leaves no trace of the first. */
-  commitsFiles: boolean;
+  evidence:
+    | Evidence
+    | undefined;
   /** Whether all input and output are files on the cluster's default file system. */
   staysInCluster: boolean;
   maximumContainerMb: number;
@@ -841,7 +843,7 @@ function createBaseJobDescription(): JobDescription {
     finalKeys: [],
     digests: {},
     jarBytes: 0,
-    commitsFiles: false,
+    evidence: undefined,
     staysInCluster: false,
     maximumContainerMb: 0,
     maximumVcores: 0,
@@ -890,8 +892,8 @@ export const JobDescription: MessageFns<JobDescription> = {
     if (message.jarBytes !== 0) {
       writer.uint32(96).uint64(message.jarBytes);
     }
-    if (message.commitsFiles !== false) {
-      writer.uint32(104).bool(message.commitsFiles);
+    if (message.evidence !== undefined) {
+      Evidence.encode(message.evidence, writer.uint32(106).fork()).join();
     }
     if (message.staysInCluster !== false) {
       writer.uint32(112).bool(message.staysInCluster);
@@ -1033,11 +1035,11 @@ export const JobDescription: MessageFns<JobDescription> = {
             continue;
           }
           case 13: {
-            if (tag !== 104) {
+            if (tag !== 106) {
               break;
             }
 
-            message.commitsFiles = reader.bool();
+            message.evidence = Evidence.decode(reader, reader.uint32());
             continue;
           }
           case 14: {
@@ -1168,11 +1170,7 @@ export const JobDescription: MessageFns<JobDescription> = {
         : isSet(object.jar_bytes)
         ? globalThis.Number(object.jar_bytes)
         : 0,
-      commitsFiles: isSet(object.commitsFiles)
-        ? globalThis.Boolean(object.commitsFiles)
-        : isSet(object.commits_files)
-        ? globalThis.Boolean(object.commits_files)
-        : false,
+      evidence: isSet(object.evidence) ? Evidence.fromJSON(object.evidence) : undefined,
       staysInCluster: isSet(object.staysInCluster)
         ? globalThis.Boolean(object.staysInCluster)
         : isSet(object.stays_in_cluster)
@@ -1261,8 +1259,8 @@ export const JobDescription: MessageFns<JobDescription> = {
     if (message.jarBytes !== 0) {
       obj.jarBytes = Math.round(message.jarBytes);
     }
-    if (message.commitsFiles !== false) {
-      obj.commitsFiles = message.commitsFiles;
+    if (message.evidence !== undefined) {
+      obj.evidence = Evidence.toJSON(message.evidence);
     }
     if (message.staysInCluster !== false) {
       obj.staysInCluster = message.staysInCluster;
@@ -1325,7 +1323,9 @@ export const JobDescription: MessageFns<JobDescription> = {
       {},
     );
     message.jarBytes = object.jarBytes ?? 0;
-    message.commitsFiles = object.commitsFiles ?? false;
+    message.evidence = (object.evidence !== undefined && object.evidence !== null)
+      ? Evidence.fromPartial(object.evidence)
+      : undefined;
     message.staysInCluster = object.staysInCluster ?? false;
     message.maximumContainerMb = object.maximumContainerMb ?? 0;
     message.maximumVcores = object.maximumVcores ?? 0;

@@ -9,18 +9,16 @@ import java.util.LongSummaryStatistics;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
+import mronline.hook.evidence.Evidence;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.MD5Hash;
-import org.apache.hadoop.mapred.FileOutputCommitter;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.MRJobConfig;
-import org.apache.hadoop.mapreduce.OutputCommitter;
 import org.apache.hadoop.mapreduce.TaskType;
 import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
-import org.apache.hadoop.mapreduce.lib.output.PathOutputCommitter;
 import org.apache.hadoop.mapreduce.v2.app.job.Job;
 import org.apache.hadoop.util.StringUtils;
 import org.apache.hadoop.util.VersionInfo;
@@ -67,7 +65,6 @@ final class Description {
         .put("inputBytes", splits.getSum())
         .put("largestSplitBytes", Math.max(0, splits.getMax()))
         .put("jarBytes", new File(MRJobConfig.JOB_JAR, MRJobConfig.JOB_JAR).length())
-        .put("commitsFiles", commitsFiles())
         .put("staysInCluster", onDefaultFileSystem(FileInputFormat.INPUT_DIR) && onDefaultFileSystem(FileOutputFormat.OUTDIR))
         .put("maximumContainerMb", registration.getMaximumResourceCapability().getMemorySize())
         .put("maximumVcores", registration.getMaximumResourceCapability().getVirtualCores())
@@ -75,6 +72,7 @@ final class Description {
         .put("applicationMasterMb", conf.getInt(MRJobConfig.MR_AM_VMEM_MB, MRJobConfig.DEFAULT_MR_AM_VMEM_MB))
         .put("hadoopVersion", VersionInfo.getVersion())
         .put("watchOnlyReason", watchOnlyReason());
+    Evidence.write(json.putObject("evidence"), conf, internals.master.getCommitter());
     writeTasks(json.putObject("maps"), TaskType.MAP, "map", job.getTotalMaps());
     writeTasks(json.putObject("reduces"), TaskType.REDUCE, "reduce", job.getTotalReduces());
 
@@ -109,12 +107,6 @@ final class Description {
     if (OPTIONS_VARIABLE.matcher(environment).find()) {
       options.add(HIDDEN_OPTIONS);
     }
-  }
-
-  /** An old-API job has a file committer by default even when it writes to a database, but then no output folder. */
-  private boolean commitsFiles() {
-    OutputCommitter committer = internals.master.getCommitter();
-    return conf.get(FileOutputFormat.OUTDIR) != null && (committer instanceof PathOutputCommitter || committer instanceof FileOutputCommitter);
   }
 
   private boolean onDefaultFileSystem(String pathsKey) {
