@@ -2,15 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { DecisionView, JobDetail } from '../../master/views.js';
 import { MronlineError } from '../../shared/errors.js';
-import { maximum, sum } from '../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
+import type { ContainerRecord } from '../sandbox/allocation.js';
 import type { CommandLine } from '../sandbox/daemons.js';
-import * as records from '../sandbox/records.js';
 import { runCommand, type Session } from './commands.js';
 import { jobCommand, type Workload } from './workloads.js';
+import * as records from '../sandbox/records.js';
 
 /** Of the successful attempts of one task type, in the order they started. */
 export interface TaskFigures {
+  /** At the attempt's end. */
   containerMb: number;
   peakResidentMb: number;
   spilledOnce: boolean;
@@ -36,18 +37,8 @@ export interface Measurement {
   decisions: DecisionView[];
 }
 
-function peakReservedMb(containers: records.ContainerRecord[]): number {
-  const reservedAt = (timeMs: number) =>
-    sum(
-      containers
-        .filter(({ allocatedMs, releasedMs = Infinity }) => allocatedMs <= timeMs && timeMs < releasedMs)
-        .map(({ memoryMb }) => memoryMb),
-    );
-  return maximum(containers.map(({ allocatedMs }) => reservedAt(allocatedMs)));
-}
-
-function taskFigures(attempts: records.AttemptRecord[], containers: records.ContainerRecord[], type: 'MAP' | 'REDUCE') {
-  const sizesMb = new Map(containers.map(({ id, memoryMb }) => [id, memoryMb]));
+function taskFigures(attempts: records.AttemptRecord[], containers: ContainerRecord[], type: 'MAP' | 'REDUCE') {
+  const sizesMb = new Map(containers.map(({ id, memoryMb, lastMemoryMb = memoryMb }) => [id, lastMemoryMb]));
   return attempts
     .filter((attempt) => attempt.type === type && attempt.state === 'SUCCEEDED')
     .map(({ assignedContainerId = '', counters }) => ({
@@ -69,8 +60,7 @@ export async function measure(session: Session, workload: Workload, runFlags?: s
   const commandMs = performance.now() - startMs;
   if (!jobId) throw new MronlineError('failed', `No job was submitted. See ${sandbox.logFile('clients')}`);
 
-  const { elapsedMs, gbSeconds } = await records.readUsage(sandbox, jobId);
-  const containers = await records.readContainers(sandbox, jobId);
+  const { elapsedMs, gbSeconds, peakMb, containers } = await records.readUsage(sandbox, jobId);
   const attempts = await records.readAttempts(sandbox, jobId);
   const { decisions } = runFlags
     ? await records.getJson<JobDetail>(`${sandbox.urls.master}/api/v1/jobs/${jobId}`)
@@ -82,7 +72,7 @@ export async function measure(session: Session, workload: Workload, runFlags?: s
     applicationMs: elapsedMs,
     gbSeconds,
     applicationMasterMb: containers[0]?.memoryMb ?? Number.NaN,
-    peakReservedMb: peakReservedMb(containers),
+    peakReservedMb: peakMb,
     spilledRecords: (await records.readCounters(sandbox, jobId)).SPILLED_RECORDS ?? 0,
     unsuccessfulAttempts: attempts.filter(({ state }) => state !== 'SUCCEEDED').length,
     maps: taskFigures(attempts, containers, 'MAP'),

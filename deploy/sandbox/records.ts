@@ -3,8 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { userInfo } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MronlineError } from '../../shared/errors.js';
-import { jobOfContainer } from '../../shared/hadoop-ids.js';
-import { MB_PER_GB } from '../../shared/units.js';
+import { type Allocation, allocationIn, type ContainerRecord } from './allocation.js';
 import type { Sandbox } from './sandbox.js';
 
 const POLL_MS = 500;
@@ -36,14 +35,6 @@ export interface AttemptRecord {
   nodeHttpAddress?: string;
   assignedContainerId?: string;
   counters: Counters;
-}
-
-export interface ContainerRecord {
-  id: string;
-  memoryMb: number;
-  vcores: number;
-  allocatedMs: number;
-  releasedMs?: number;
 }
 
 /** Hadoop 3.5 gives a list of one as the item alone. */
@@ -118,41 +109,32 @@ export async function readAttempts(sandbox: WithHistory, jobId: string): Promise
   return attempts.sort((first, second) => first.startTime - second.startTime);
 }
 
-const AUDIT_LINE =
-  /^(\S+) ([\d:]+),(\d+) .*OPERATION=AM (Allocated|Released) Container.*CONTAINERID=(\w+)\tRESOURCE=<memory:(\d+), vCores:(\d+)/gm;
+async function readAllocation(sandbox: Sandbox, jobId: string): Promise<Allocation> {
+  return allocationIn(await readFile(sandbox.logFile('resourcemanager'), 'utf8'), jobId);
+}
 
-/** From the ResourceManager's audit log, at the sizes first granted. The ApplicationMaster's comes first. */
+/** The ApplicationMaster's comes first. */
 export async function readContainers(sandbox: Sandbox, jobId: string): Promise<ContainerRecord[]> {
-  const containers = new Map<string, ContainerRecord>();
-  const log = await readFile(sandbox.logFile('resourcemanager'), 'utf8');
-  for (const [, day = '', time = '', ms = '', operation, id = '', memoryMb, vcores] of log.matchAll(AUDIT_LINE)) {
-    if (jobOfContainer(id) !== jobId) continue;
-    const timeMs = Date.parse(`${day}T${time}.${ms}`);
-    const known = containers.get(id);
-    if (operation === 'Allocated') {
-      containers.set(id, { id, memoryMb: Number(memoryMb), vcores: Number(vcores), allocatedMs: timeMs });
-    } else if (known) {
-      known.releasedMs = timeMs;
-    }
-  }
-  return [...containers.values()];
+  return (await readAllocation(sandbox, jobId)).containers;
 }
 
 /**
  * The ResourceManager's account of a finished job, ApplicationMaster included. That lives on for some seconds after
  * the job and is charged for them, so this waits until the last container is given back.
  */
-export async function readUsage(sandbox: Sandbox, jobId: string): Promise<{ elapsedMs: number; gbSeconds: number }> {
+export async function readUsage(sandbox: Sandbox, jobId: string): Promise<Allocation & { elapsedMs: number }> {
   const deadlineMs = Date.now() + TIMEOUT_MS;
-  while ((await readContainers(sandbox, jobId)).some(({ releasedMs }) => releasedMs === undefined)) {
+  let allocation = await readAllocation(sandbox, jobId);
+  while (allocation.containers.some(({ releasedMs }) => releasedMs === undefined)) {
     if (Date.now() > deadlineMs) throw new MronlineError('failed', `${jobId} still holds containers.`);
     await sleep(POLL_MS);
+    allocation = await readAllocation(sandbox, jobId);
   }
-  const { app } = await getJson<{ app: { elapsedTime: number; memorySeconds: number } }>(
+  const { app } = await getJson<{ app: { elapsedTime: number } }>(
     `${sandbox.urls.resourceManager}/ws/v1/cluster/apps/${applicationOf(jobId)}`,
     sandbox.ask,
   );
-  return { elapsedMs: app.elapsedTime, gbSeconds: app.memorySeconds / MB_PER_GB };
+  return { ...allocation, elapsedMs: app.elapsedTime };
 }
 
 export function webHdfsUrl(sandbox: Sandbox, path: string, operation: string): string {

@@ -37,6 +37,8 @@ async function readOurAttempts(sandbox: Sandbox, jobId: string): Promise<Attempt
   return attempts;
 }
 
+const heldMbOf = (attempt?: AttemptView) => attempt?.meanContainerMb ?? attempt?.containerMb;
+
 async function readTasks(sandbox: Sandbox, jobId: string, isOurs: boolean) {
   // Grep exits 0 whatever became of its jobs.
   const { state } = await records.readJob(sandbox, jobId);
@@ -46,11 +48,8 @@ async function readTasks(sandbox: Sandbox, jobId: string, isOurs: boolean) {
   return (await records.readAttempts(sandbox, jobId)).map((attempt) => ({
     succeeded: attempt.state === 'SUCCEEDED',
     durationMs: attempt.finishTime - attempt.startTime,
-    // Ours may have grown since it was granted.
-    containerMb: Math.max(
-      grantedMb.get(attempt.assignedContainerId ?? '') ?? 0,
-      ours.get(attempt.id)?.containerMb ?? 0,
-    ),
+    // Only the hook knows each size that a container has had.
+    containerMb: heldMbOf(ours.get(attempt.id)) ?? grantedMb.get(attempt.assignedContainerId ?? '') ?? 0,
     residentMb: (attempt.counters[`${attempt.type}_PHYSICAL_MEMORY_BYTES_MAX`] ?? 0) / BYTES_PER_MB,
     liveHeapMb: ours.get(attempt.id)?.liveHeapMb ?? 0,
     spilledRecords: attempt.counters.SPILLED_RECORDS ?? 0,
