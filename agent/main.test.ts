@@ -68,7 +68,7 @@ test('samples, writes files, relays and stops cleanly', async () => {
   expect(master.ticks.at(-1)).toMatchObject({
     node: 'worker:8041',
     machine: expect.stringMatching(/^[\da-f-]{36}$/),
-    containers: [{ containerId: CONTAINER, attemptId: ATTEMPT, processes: 1 }],
+    containers: [{ containerId: CONTAINER, attemptId: ATTEMPT, childProcesses: 0 }],
   });
 
   const url = `http://127.0.0.1:${readFileSync(portFile, 'utf8').trim()}/v1/heartbeat`;

@@ -24,13 +24,23 @@ function fixtureProcfs() {
     put: (
       pid: number,
       command: string,
-      { parent = 1, session = 1, cpu = 0, reaped = 0, start = 50, flags = 0, read = -1 } = {},
+      {
+        parent = 1,
+        session = 1,
+        cpu = 0,
+        reaped = 0,
+        start = 50,
+        flags = 0,
+        read = -1,
+        name = 'odd) S 1 (name',
+        state = 'S',
+      } = {},
     ) => {
       const folder = join(root, String(pid));
       mkdirSync(folder, { recursive: true });
       writeFileSync(join(folder, 'cmdline'), `${command.replaceAll(' ', '\0')}\0`);
-      const stat = `S ${parent} 0 ${session} 0 -1 ${flags} 0 0 0 0 ${cpu} 0 0 ${reaped} 20 0 1 0 ${start} 1000 2 0 0`;
-      writeFileSync(join(folder, 'stat'), `${pid} (odd) S 1 (name) ${stat}\n`);
+      const stat = `${state} ${parent} 0 ${session} 0 -1 ${flags} 0 0 0 0 ${cpu} 0 0 ${reaped} 20 0 1 0 ${start} 1000 2 0 0`;
+      writeFileSync(join(folder, 'stat'), `${pid} (${name}) ${stat}\n`);
       if (read >= 0)
         writeFileSync(join(folder, 'io'), `rchar: 9\nread_bytes: ${read}\nwrite_bytes: 7\ncancelled_write_bytes: 1\n`);
     },
@@ -52,7 +62,8 @@ test('sums a whole tree, also when a child has a lower pid than its parent', () 
       virtualBytes: 3000,
       readBytes: 123,
       writtenBytes: 21,
-      processes: 3,
+      childProcesses: 0,
+      stopped: false,
     },
   ]);
   expect(procfs.runnableThreads()).toBe(3);
@@ -74,7 +85,7 @@ test('counts ended children once, and does not dip before the parent shows them'
   sample();
   end(11);
   end(12);
-  expect(sample()).toMatchObject([{ cpuMs: 410, readBytes: 500, processes: 1 }]);
+  expect(sample()).toMatchObject([{ cpuMs: 410, readBytes: 500 }]);
   put(10, TASK, { cpu: 10, reaped: 35, read: 600 });
   expect(sample()).toMatchObject([{ cpuMs: 450, readBytes: 600 }]);
 });
@@ -86,7 +97,7 @@ test('finds an orphan by its session, and keeps its use after it ends', () => {
   sample();
   end(12);
   put(10, TASK, { session: 10, cpu: 15 });
-  expect(sample()).toMatchObject([{ cpuMs: 450, processes: 1 }]);
+  expect(sample()).toMatchObject([{ cpuMs: 450 }]);
 });
 
 test("does not count a fresh fork's copy of its parent's memory", () => {
@@ -105,6 +116,20 @@ test('notices an exec after a fork, and a pid that passes to a stranger', () => 
   expect(sample()).toHaveLength(1);
   put(10, 'sshd', { start: 51 });
   expect(sample()).toEqual([]);
+});
+
+test("counts the programs that a JVM keeps running, but not its shell, brief helpers or the hook's script", () => {
+  const { put, end, sample } = fixtureProcfs();
+  put(900, `bash -c ${TASK}`, { name: 'bash', start: 49 });
+  put(901, TASK, { name: 'java', parent: 900 });
+  put(902, 'bash mronline-hold.sh', { name: 'mronline-hold', parent: 901, start: 60 });
+  put(903, 'chmod 644 part', { name: 'chmod', parent: 901, start: 70 });
+  expect(sample()).toMatchObject([{ childProcesses: 0 }]);
+  end(903);
+  put(904, 'python mapper.py', { name: 'python', parent: 901, start: 80 });
+  expect(sample()).toMatchObject([{ childProcesses: 0, stopped: false }]);
+  put(901, TASK, { name: 'java', parent: 900, state: 'T' });
+  expect(sample()).toMatchObject([{ childProcesses: 1, stopped: true }]);
 });
 
 test('looks at old strangers rarely, yet finds a container that took the pid of one', () => {
@@ -126,12 +151,12 @@ test('follows a real tree through the end of a busy child', async () => {
   await new Promise((resolve) => shell.stdout.once('data', resolve));
 
   const [during] = sample();
-  expect(during).toMatchObject({ containerId: CONTAINER, attemptId: ATTEMPT, processes: 2 });
+  expect(during).toMatchObject({ containerId: CONTAINER, attemptId: ATTEMPT });
   expect(during?.cpuMs).toBeGreaterThanOrEqual(190);
   expect(during?.rssBytes).toBeGreaterThan(10e6);
 
   shell.stdin.write('\n');
-  await eventually(() => expect(sample()[0]?.processes).toBe(1));
+  await eventually(() => expect(sample()[0]?.rssBytes).toBeLessThan(10e6));
   const [after] = sample();
   expect(after?.cpuMs).toBeGreaterThanOrEqual(during!.cpuMs);
   expect(after?.cpuMs).toBeLessThan(2 * during!.cpuMs);

@@ -18,6 +18,13 @@ function addUse(totals: Totals, { stat, io }: Member): void {
   totals.writtenBytes += io?.writtenBytes ?? 0;
 }
 
+/** Hadoop itself forks brief helpers such as chmod, and the hook has a script that holds a task at its limit. */
+function isLastingChild(member: Member, jvm: Member): boolean {
+  const { stat, samples } = member;
+  const isLater = member !== jvm && stat.startTicks > jvm.stat.startTicks;
+  return isLater && samples > 1 && stat.name !== 'mronline-hold';
+}
+
 /**
  * One container's processes. The kernel adds an ended child's CPU and I/O to the parent that waits for it, so the
  * living members' sum covers even children too brief to be seen. Only what ends with no member above it is kept here.
@@ -74,6 +81,8 @@ export class ProcessTree {
       rssBytes += member.stat.rssBytes;
       virtualBytes += member.stat.virtualBytes;
     }
+    const members = [...this.members.values()];
+    const jvm = members.find(({ stat }) => stat.name === 'java');
     const { reported } = this;
     reported.cpuMs = Math.max(reported.cpuMs, totals.cpuMs);
     reported.readBytes = Math.max(reported.readBytes, totals.readBytes);
@@ -86,7 +95,8 @@ export class ProcessTree {
       virtualBytes,
       readBytes: this.ioReadable ? reported.readBytes : undefined,
       writtenBytes: this.ioReadable ? reported.writtenBytes : undefined,
-      processes: this.members.size,
+      childProcesses: jvm ? members.filter((member) => isLastingChild(member, jvm)).length : 0,
+      stopped: jvm?.stat.stopped ?? false,
     };
   }
 }

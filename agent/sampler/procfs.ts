@@ -1,6 +1,10 @@
 import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
 
 export interface ProcessStat {
+  /** The kernel's short name for it. */
+  name: string;
+  /** By a signal. */
+  stopped: boolean;
   parentPid: number;
   sessionId: number;
   /** Clock ticks after boot. With the pid, it names one process for good. */
@@ -45,6 +49,8 @@ function parseStat(text: string, pageBytes: number): ProcessStat | undefined {
   if (fields.length < 22) return undefined;
   const field = (number: number) => Number(fields[number - 3]);
   return {
+    name: text.slice(text.indexOf('(') + 1, text.lastIndexOf(')')),
+    stopped: fields[0] === 'T',
     parentPid: field(4),
     sessionId: field(6),
     forkedOnly: (field(9) & PF_FORKNOEXEC) !== 0,

@@ -42,7 +42,7 @@ export interface HeartbeatRequest {
   description:
     | JobDescription
     | undefined;
-  /** Attempts whose start, growth or end the master has not acknowledged. A long backlog comes in pieces. */
+  /** Attempts whose start, new size or end the master has not acknowledged. A long backlog comes in pieces. */
   attempts: AttemptReport[];
   maps: Demand | undefined;
   reduces:
@@ -98,6 +98,8 @@ export interface JobDescription {
   hadoopVersion: string;
   /** Why the hook can only watch this job; empty when it can carry out plans. */
   watchOnlyReason: string;
+  /** The wanted node keys, from the site files of the ApplicationMaster's own node. */
+  nodeProperties: { [key: string]: string };
 }
 
 export interface JobDescription_PropertiesEntry {
@@ -106,6 +108,11 @@ export interface JobDescription_PropertiesEntry {
 }
 
 export interface JobDescription_DigestsEntry {
+  key: string;
+  value: string;
+}
+
+export interface JobDescription_NodePropertiesEntry {
   key: string;
   value: string;
 }
@@ -125,6 +132,7 @@ export interface AttemptReport {
   node: string;
   /** Empty for the job's own settings. */
   configurationId: string;
+  /** The size that its NodeManager is known to allow now. */
   containerMb: number;
   /** RUNNING, SUCCEEDED, FAILED or KILLED. */
   state: string;
@@ -137,6 +145,10 @@ export interface AttemptReport {
   counters: { [key: string]: number };
   /** The start of Hadoop's diagnostics, for an attempt that did not succeed. */
   diagnostics: string;
+  /** What YARN has reserved for it, averaged from its start until now or its end. */
+  meanContainerMb: number;
+  /** Our settings or its smaller container may have caused its death, forgiven or not. */
+  diedUnderOurSettings: boolean;
 }
 
 export interface AttemptReport_CountersEntry {
@@ -151,20 +163,21 @@ export interface HeartbeatResponse {
     | undefined;
   /** An absent plan leaves that task type to Hadoop. */
   maps: LaunchPlan | undefined;
-  reduces: LaunchPlan | undefined;
-  growths: Growth[];
-  /** Attempts under our settings that are to be killed and forgiven. */
+  reduces:
+    | LaunchPlan
+    | undefined;
+  /** Said again until each has happened. An increase that is no longer named is withdrawn. */
+  resizes: Resize[];
+  /** Held attempts whose node has no room. They are killed and forgiven. */
   abandonedAttemptIds: string[];
   /** Hosts on which no new container is wanted for now. */
   avoidedHosts: string[];
   /** The interval between calls to the ResourceManager; 0 for the job's own. */
   heartbeatMs: number;
-  /** Whether tasks may be prepared for changes while they run. */
-  liveChanges: boolean;
+  /** False while tuning is paused: new tasks then get nothing of ours, and containers get the job's own size back. */
+  wrapsTasks: boolean;
   /** Whether speculative attempts wait, as no core is free for them. */
   holdsSpeculation: boolean;
-  /** Whether a running attempt that this heartbeat named may be left out until it ends or its container grows. */
-  keepsRunningAttempts: boolean;
   /** Tasks launched now make no report but their last for this long. 0 while the master can take them all. */
   reportRestMs: number;
   /** Whether maps that are prepared for live changes may sort by key prefixes. */
@@ -176,6 +189,7 @@ export interface HeartbeatResponse {
 export interface DescriptionWanted {
   keys: string[];
   digestKeys: string[];
+  nodeKeys: string[];
 }
 
 /**
@@ -184,6 +198,8 @@ export interface DescriptionWanted {
  */
 export interface LaunchPlan {
   slots: Slot[];
+  /** Whether these tasks may be prepared for changes while they run. */
+  liveChanges: boolean;
 }
 
 export interface Slot {
@@ -193,7 +209,7 @@ export interface Slot {
     | undefined;
   /** Containers for whichever fresh tasks Hadoop picks. */
   count: number;
-  /** Tasks that must run with this configuration. They start before any other of their type. */
+  /** Tasks that must run with this configuration. */
   taskIds: string[];
 }
 
@@ -206,8 +222,16 @@ export interface Configuration {
   properties: { [key: string]: string };
   /** Whether an attempt that dies under it is forgiven, once for each task. */
   forgivable: boolean;
-  /** Apart from jvm_flags, among which a hook of an earlier release would refuse them. */
-  compilerFlags: string[];
+  /** False where only the container and the initial heap differ from the job's own. */
+  changesProgram: boolean;
+  /** Whether its container is resized as it runs. */
+  resizable: boolean;
+  /** Present where the task is to be held near its container's limit. */
+  hold:
+    | Hold
+    | undefined;
+  /** Whether an attempt that does little but collect garbage is ended. */
+  endsThrashing: boolean;
 }
 
 export interface Configuration_PropertiesEntry {
@@ -215,7 +239,13 @@ export interface Configuration_PropertiesEntry {
   value: string;
 }
 
-export interface Growth {
+export interface Hold {
+  /** The address space that YARN allows, in percent of the container; 0 where it is not checked. */
+  virtualPercent: number;
+  watchesChildren: boolean;
+}
+
+export interface Resize {
   containerId: string;
   containerMb: number;
 }
@@ -252,6 +282,8 @@ export interface ReportTaskRequest {
   interim: boolean;
   /** Whether its JVM started from the job's class archive. */
   usesClassArchive: boolean;
+  /** The container size below which it is held; 0 for a task that nothing holds. */
+  holdLimitMb: number;
 }
 
 export interface ReportTaskRequest_PropertiesEntry {
@@ -851,6 +883,7 @@ function createBaseJobDescription(): JobDescription {
     applicationMasterMb: 0,
     hadoopVersion: "",
     watchOnlyReason: "",
+    nodeProperties: {},
   };
 }
 
@@ -916,6 +949,9 @@ export const JobDescription: MessageFns<JobDescription> = {
     if (message.watchOnlyReason !== "") {
       writer.uint32(162).string(message.watchOnlyReason);
     }
+    globalThis.Object.entries(message.nodeProperties).forEach(([key, value]: [string, string]) => {
+      JobDescription_NodePropertiesEntry.encode({ key: key as any, value }, writer.uint32(170).fork()).join();
+    });
     return writer;
   },
 
@@ -1098,6 +1134,17 @@ export const JobDescription: MessageFns<JobDescription> = {
             message.watchOnlyReason = reader.string();
             continue;
           }
+          case 21: {
+            if (tag !== 170) {
+              break;
+            }
+
+            const entry21 = JobDescription_NodePropertiesEntry.decode(reader, reader.uint32());
+            if (entry21.value !== undefined) {
+              message.nodeProperties[entry21.key] = entry21.value;
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1206,6 +1253,33 @@ export const JobDescription: MessageFns<JobDescription> = {
         : isSet(object.watch_only_reason)
         ? globalThis.String(object.watch_only_reason)
         : "",
+      nodeProperties: isObject(object.nodeProperties)
+        ? (globalThis.Object.entries(object.nodeProperties) as [string, any][]).reduce(
+          (acc: { [key: string]: string }, [key, value]: [string, any]) => {
+            globalThis.Object.defineProperty(acc, key, {
+              value: globalThis.String(value),
+              enumerable: true,
+              configurable: true,
+              writable: true,
+            });
+            return acc;
+          },
+          {},
+        )
+        : isObject(object.node_properties)
+        ? (globalThis.Object.entries(object.node_properties) as [string, any][]).reduce(
+          (acc: { [key: string]: string }, [key, value]: [string, any]) => {
+            globalThis.Object.defineProperty(acc, key, {
+              value: globalThis.String(value),
+              enumerable: true,
+              configurable: true,
+              writable: true,
+            });
+            return acc;
+          },
+          {},
+        )
+        : {},
     };
   },
 
@@ -1283,6 +1357,15 @@ export const JobDescription: MessageFns<JobDescription> = {
     if (message.watchOnlyReason !== "") {
       obj.watchOnlyReason = message.watchOnlyReason;
     }
+    if (message.nodeProperties) {
+      const entries = globalThis.Object.entries(message.nodeProperties) as [string, string][];
+      if (entries.length > 0) {
+        obj.nodeProperties = {};
+        entries.forEach(([k, v]) => {
+          obj.nodeProperties[k] = v;
+        });
+      }
+    }
     return obj;
   },
 
@@ -1333,6 +1416,15 @@ export const JobDescription: MessageFns<JobDescription> = {
     message.applicationMasterMb = object.applicationMasterMb ?? 0;
     message.hadoopVersion = object.hadoopVersion ?? "";
     message.watchOnlyReason = object.watchOnlyReason ?? "";
+    message.nodeProperties = (globalThis.Object.entries(object.nodeProperties ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
     return message;
   },
 };
@@ -1507,6 +1599,91 @@ export const JobDescription_DigestsEntry: MessageFns<JobDescription_DigestsEntry
   },
 };
 
+function createBaseJobDescription_NodePropertiesEntry(): JobDescription_NodePropertiesEntry {
+  return { key: "", value: "" };
+}
+
+export const JobDescription_NodePropertiesEntry: MessageFns<JobDescription_NodePropertiesEntry> = {
+  encode(message: JobDescription_NodePropertiesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): JobDescription_NodePropertiesEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseJobDescription_NodePropertiesEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): JobDescription_NodePropertiesEntry {
+    return {
+      key: isSet(object.key) ? globalThis.String(object.key) : "",
+      value: isSet(object.value) ? globalThis.String(object.value) : "",
+    };
+  },
+
+  toJSON(message: JobDescription_NodePropertiesEntry): unknown {
+    const obj: any = {};
+    if (message.key !== "") {
+      obj.key = message.key;
+    }
+    if (message.value !== "") {
+      obj.value = message.value;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<JobDescription_NodePropertiesEntry>): JobDescription_NodePropertiesEntry {
+    return JobDescription_NodePropertiesEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<JobDescription_NodePropertiesEntry>): JobDescription_NodePropertiesEntry {
+    const message = createBaseJobDescription_NodePropertiesEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
 function createBaseTaskDescription(): TaskDescription {
   return { count: 0, containerMb: 0, vcores: 0, jvmOptions: [] };
 }
@@ -1646,6 +1823,8 @@ function createBaseAttemptReport(): AttemptReport {
     splitBytes: 0,
     counters: {},
     diagnostics: "",
+    meanContainerMb: 0,
+    diedUnderOurSettings: false,
   };
 }
 
@@ -1686,6 +1865,12 @@ export const AttemptReport: MessageFns<AttemptReport> = {
     });
     if (message.diagnostics !== "") {
       writer.uint32(98).string(message.diagnostics);
+    }
+    if (message.meanContainerMb !== 0) {
+      writer.uint32(105).double(message.meanContainerMb);
+    }
+    if (message.diedUnderOurSettings !== false) {
+      writer.uint32(112).bool(message.diedUnderOurSettings);
     }
     return writer;
   },
@@ -1802,6 +1987,22 @@ export const AttemptReport: MessageFns<AttemptReport> = {
             message.diagnostics = reader.string();
             continue;
           }
+          case 13: {
+            if (tag !== 105) {
+              break;
+            }
+
+            message.meanContainerMb = reader.double();
+            continue;
+          }
+          case 14: {
+            if (tag !== 112) {
+              break;
+            }
+
+            message.diedUnderOurSettings = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1869,6 +2070,16 @@ export const AttemptReport: MessageFns<AttemptReport> = {
         )
         : {},
       diagnostics: isSet(object.diagnostics) ? globalThis.String(object.diagnostics) : "",
+      meanContainerMb: isSet(object.meanContainerMb)
+        ? globalThis.Number(object.meanContainerMb)
+        : isSet(object.mean_container_mb)
+        ? globalThis.Number(object.mean_container_mb)
+        : 0,
+      diedUnderOurSettings: isSet(object.diedUnderOurSettings)
+        ? globalThis.Boolean(object.diedUnderOurSettings)
+        : isSet(object.died_under_our_settings)
+        ? globalThis.Boolean(object.died_under_our_settings)
+        : false,
     };
   },
 
@@ -1916,6 +2127,12 @@ export const AttemptReport: MessageFns<AttemptReport> = {
     if (message.diagnostics !== "") {
       obj.diagnostics = message.diagnostics;
     }
+    if (message.meanContainerMb !== 0) {
+      obj.meanContainerMb = floatToJson(message.meanContainerMb);
+    }
+    if (message.diedUnderOurSettings !== false) {
+      obj.diedUnderOurSettings = message.diedUnderOurSettings;
+    }
     return obj;
   },
 
@@ -1944,6 +2161,8 @@ export const AttemptReport: MessageFns<AttemptReport> = {
       {},
     );
     message.diagnostics = object.diagnostics ?? "";
+    message.meanContainerMb = object.meanContainerMb ?? 0;
+    message.diedUnderOurSettings = object.diedUnderOurSettings ?? false;
     return message;
   },
 };
@@ -2038,13 +2257,12 @@ function createBaseHeartbeatResponse(): HeartbeatResponse {
     descriptionWanted: undefined,
     maps: undefined,
     reduces: undefined,
-    growths: [],
+    resizes: [],
     abandonedAttemptIds: [],
     avoidedHosts: [],
     heartbeatMs: 0,
-    liveChanges: false,
+    wrapsTasks: false,
     holdsSpeculation: false,
-    keepsRunningAttempts: false,
     reportRestMs: 0,
     sortsByPrefix: false,
     archivesClasses: false,
@@ -2062,8 +2280,8 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
     if (message.reduces !== undefined) {
       LaunchPlan.encode(message.reduces, writer.uint32(26).fork()).join();
     }
-    for (const v of message.growths) {
-      Growth.encode(v!, writer.uint32(34).fork()).join();
+    for (const v of message.resizes) {
+      Resize.encode(v!, writer.uint32(34).fork()).join();
     }
     for (const v of message.abandonedAttemptIds) {
       writer.uint32(42).string(v!);
@@ -2074,14 +2292,11 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
     if (message.heartbeatMs !== 0) {
       writer.uint32(56).uint32(message.heartbeatMs);
     }
-    if (message.liveChanges !== false) {
-      writer.uint32(64).bool(message.liveChanges);
+    if (message.wrapsTasks !== false) {
+      writer.uint32(64).bool(message.wrapsTasks);
     }
     if (message.holdsSpeculation !== false) {
       writer.uint32(72).bool(message.holdsSpeculation);
-    }
-    if (message.keepsRunningAttempts !== false) {
-      writer.uint32(80).bool(message.keepsRunningAttempts);
     }
     if (message.reportRestMs !== 0) {
       writer.uint32(88).uint32(message.reportRestMs);
@@ -2137,7 +2352,7 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
               break;
             }
 
-            message.growths.push(Growth.decode(reader, reader.uint32()));
+            message.resizes.push(Resize.decode(reader, reader.uint32()));
             continue;
           }
           case 5: {
@@ -2169,7 +2384,7 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
               break;
             }
 
-            message.liveChanges = reader.bool();
+            message.wrapsTasks = reader.bool();
             continue;
           }
           case 9: {
@@ -2178,14 +2393,6 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
             }
 
             message.holdsSpeculation = reader.bool();
-            continue;
-          }
-          case 10: {
-            if (tag !== 80) {
-              break;
-            }
-
-            message.keepsRunningAttempts = reader.bool();
             continue;
           }
           case 11: {
@@ -2233,7 +2440,7 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
         : undefined,
       maps: isSet(object.maps) ? LaunchPlan.fromJSON(object.maps) : undefined,
       reduces: isSet(object.reduces) ? LaunchPlan.fromJSON(object.reduces) : undefined,
-      growths: globalThis.Array.isArray(object?.growths) ? object.growths.map((e: any) => Growth.fromJSON(e)) : [],
+      resizes: globalThis.Array.isArray(object?.resizes) ? object.resizes.map((e: any) => Resize.fromJSON(e)) : [],
       abandonedAttemptIds: globalThis.Array.isArray(object?.abandonedAttemptIds)
         ? object.abandonedAttemptIds.map((e: any) => globalThis.String(e))
         : globalThis.Array.isArray(object?.abandoned_attempt_ids)
@@ -2249,20 +2456,15 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
         : isSet(object.heartbeat_ms)
         ? globalThis.Number(object.heartbeat_ms)
         : 0,
-      liveChanges: isSet(object.liveChanges)
-        ? globalThis.Boolean(object.liveChanges)
-        : isSet(object.live_changes)
-        ? globalThis.Boolean(object.live_changes)
+      wrapsTasks: isSet(object.wrapsTasks)
+        ? globalThis.Boolean(object.wrapsTasks)
+        : isSet(object.wraps_tasks)
+        ? globalThis.Boolean(object.wraps_tasks)
         : false,
       holdsSpeculation: isSet(object.holdsSpeculation)
         ? globalThis.Boolean(object.holdsSpeculation)
         : isSet(object.holds_speculation)
         ? globalThis.Boolean(object.holds_speculation)
-        : false,
-      keepsRunningAttempts: isSet(object.keepsRunningAttempts)
-        ? globalThis.Boolean(object.keepsRunningAttempts)
-        : isSet(object.keeps_running_attempts)
-        ? globalThis.Boolean(object.keeps_running_attempts)
         : false,
       reportRestMs: isSet(object.reportRestMs)
         ? globalThis.Number(object.reportRestMs)
@@ -2293,8 +2495,8 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
     if (message.reduces !== undefined) {
       obj.reduces = LaunchPlan.toJSON(message.reduces);
     }
-    if (message.growths?.length) {
-      obj.growths = message.growths.map((e) => Growth.toJSON(e));
+    if (message.resizes?.length) {
+      obj.resizes = message.resizes.map((e) => Resize.toJSON(e));
     }
     if (message.abandonedAttemptIds?.length) {
       obj.abandonedAttemptIds = message.abandonedAttemptIds;
@@ -2305,14 +2507,11 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
     if (message.heartbeatMs !== 0) {
       obj.heartbeatMs = Math.round(message.heartbeatMs);
     }
-    if (message.liveChanges !== false) {
-      obj.liveChanges = message.liveChanges;
+    if (message.wrapsTasks !== false) {
+      obj.wrapsTasks = message.wrapsTasks;
     }
     if (message.holdsSpeculation !== false) {
       obj.holdsSpeculation = message.holdsSpeculation;
-    }
-    if (message.keepsRunningAttempts !== false) {
-      obj.keepsRunningAttempts = message.keepsRunningAttempts;
     }
     if (message.reportRestMs !== 0) {
       obj.reportRestMs = Math.round(message.reportRestMs);
@@ -2340,13 +2539,12 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
     message.reduces = (object.reduces !== undefined && object.reduces !== null)
       ? LaunchPlan.fromPartial(object.reduces)
       : undefined;
-    message.growths = object.growths?.map((e) => Growth.fromPartial(e)) || [];
+    message.resizes = object.resizes?.map((e) => Resize.fromPartial(e)) || [];
     message.abandonedAttemptIds = object.abandonedAttemptIds?.map((e) => e) || [];
     message.avoidedHosts = object.avoidedHosts?.map((e) => e) || [];
     message.heartbeatMs = object.heartbeatMs ?? 0;
-    message.liveChanges = object.liveChanges ?? false;
+    message.wrapsTasks = object.wrapsTasks ?? false;
     message.holdsSpeculation = object.holdsSpeculation ?? false;
-    message.keepsRunningAttempts = object.keepsRunningAttempts ?? false;
     message.reportRestMs = object.reportRestMs ?? 0;
     message.sortsByPrefix = object.sortsByPrefix ?? false;
     message.archivesClasses = object.archivesClasses ?? false;
@@ -2355,7 +2553,7 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
 };
 
 function createBaseDescriptionWanted(): DescriptionWanted {
-  return { keys: [], digestKeys: [] };
+  return { keys: [], digestKeys: [], nodeKeys: [] };
 }
 
 export const DescriptionWanted: MessageFns<DescriptionWanted> = {
@@ -2365,6 +2563,9 @@ export const DescriptionWanted: MessageFns<DescriptionWanted> = {
     }
     for (const v of message.digestKeys) {
       writer.uint32(18).string(v!);
+    }
+    for (const v of message.nodeKeys) {
+      writer.uint32(26).string(v!);
     }
     return writer;
   },
@@ -2398,6 +2599,14 @@ export const DescriptionWanted: MessageFns<DescriptionWanted> = {
             message.digestKeys.push(reader.string());
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.nodeKeys.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2418,6 +2627,11 @@ export const DescriptionWanted: MessageFns<DescriptionWanted> = {
         : globalThis.Array.isArray(object?.digest_keys)
         ? object.digest_keys.map((e: any) => globalThis.String(e))
         : [],
+      nodeKeys: globalThis.Array.isArray(object?.nodeKeys)
+        ? object.nodeKeys.map((e: any) => globalThis.String(e))
+        : globalThis.Array.isArray(object?.node_keys)
+        ? object.node_keys.map((e: any) => globalThis.String(e))
+        : [],
     };
   },
 
@@ -2429,6 +2643,9 @@ export const DescriptionWanted: MessageFns<DescriptionWanted> = {
     if (message.digestKeys?.length) {
       obj.digestKeys = message.digestKeys;
     }
+    if (message.nodeKeys?.length) {
+      obj.nodeKeys = message.nodeKeys;
+    }
     return obj;
   },
 
@@ -2439,18 +2656,22 @@ export const DescriptionWanted: MessageFns<DescriptionWanted> = {
     const message = createBaseDescriptionWanted();
     message.keys = object.keys?.map((e) => e) || [];
     message.digestKeys = object.digestKeys?.map((e) => e) || [];
+    message.nodeKeys = object.nodeKeys?.map((e) => e) || [];
     return message;
   },
 };
 
 function createBaseLaunchPlan(): LaunchPlan {
-  return { slots: [] };
+  return { slots: [], liveChanges: false };
 }
 
 export const LaunchPlan: MessageFns<LaunchPlan> = {
   encode(message: LaunchPlan, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     for (const v of message.slots) {
       Slot.encode(v!, writer.uint32(10).fork()).join();
+    }
+    if (message.liveChanges !== false) {
+      writer.uint32(16).bool(message.liveChanges);
     }
     return writer;
   },
@@ -2476,6 +2697,14 @@ export const LaunchPlan: MessageFns<LaunchPlan> = {
             message.slots.push(Slot.decode(reader, reader.uint32()));
             continue;
           }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.liveChanges = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2489,13 +2718,23 @@ export const LaunchPlan: MessageFns<LaunchPlan> = {
   },
 
   fromJSON(object: any): LaunchPlan {
-    return { slots: globalThis.Array.isArray(object?.slots) ? object.slots.map((e: any) => Slot.fromJSON(e)) : [] };
+    return {
+      slots: globalThis.Array.isArray(object?.slots) ? object.slots.map((e: any) => Slot.fromJSON(e)) : [],
+      liveChanges: isSet(object.liveChanges)
+        ? globalThis.Boolean(object.liveChanges)
+        : isSet(object.live_changes)
+        ? globalThis.Boolean(object.live_changes)
+        : false,
+    };
   },
 
   toJSON(message: LaunchPlan): unknown {
     const obj: any = {};
     if (message.slots?.length) {
       obj.slots = message.slots.map((e) => Slot.toJSON(e));
+    }
+    if (message.liveChanges !== false) {
+      obj.liveChanges = message.liveChanges;
     }
     return obj;
   },
@@ -2506,6 +2745,7 @@ export const LaunchPlan: MessageFns<LaunchPlan> = {
   fromPartial(object: DeepPartial<LaunchPlan>): LaunchPlan {
     const message = createBaseLaunchPlan();
     message.slots = object.slots?.map((e) => Slot.fromPartial(e)) || [];
+    message.liveChanges = object.liveChanges ?? false;
     return message;
   },
 };
@@ -2618,7 +2858,18 @@ export const Slot: MessageFns<Slot> = {
 };
 
 function createBaseConfiguration(): Configuration {
-  return { id: "", containerMb: 0, vcores: 0, jvmFlags: [], properties: {}, forgivable: false, compilerFlags: [] };
+  return {
+    id: "",
+    containerMb: 0,
+    vcores: 0,
+    jvmFlags: [],
+    properties: {},
+    forgivable: false,
+    changesProgram: false,
+    resizable: false,
+    hold: undefined,
+    endsThrashing: false,
+  };
 }
 
 export const Configuration: MessageFns<Configuration> = {
@@ -2641,8 +2892,17 @@ export const Configuration: MessageFns<Configuration> = {
     if (message.forgivable !== false) {
       writer.uint32(48).bool(message.forgivable);
     }
-    for (const v of message.compilerFlags) {
-      writer.uint32(58).string(v!);
+    if (message.changesProgram !== false) {
+      writer.uint32(56).bool(message.changesProgram);
+    }
+    if (message.resizable !== false) {
+      writer.uint32(64).bool(message.resizable);
+    }
+    if (message.hold !== undefined) {
+      Hold.encode(message.hold, writer.uint32(74).fork()).join();
+    }
+    if (message.endsThrashing !== false) {
+      writer.uint32(80).bool(message.endsThrashing);
     }
     return writer;
   },
@@ -2712,11 +2972,35 @@ export const Configuration: MessageFns<Configuration> = {
             continue;
           }
           case 7: {
-            if (tag !== 58) {
+            if (tag !== 56) {
               break;
             }
 
-            message.compilerFlags.push(reader.string());
+            message.changesProgram = reader.bool();
+            continue;
+          }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.resizable = reader.bool();
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.hold = Hold.decode(reader, reader.uint32());
+            continue;
+          }
+          case 10: {
+            if (tag !== 80) {
+              break;
+            }
+
+            message.endsThrashing = reader.bool();
             continue;
           }
         }
@@ -2760,11 +3044,18 @@ export const Configuration: MessageFns<Configuration> = {
         )
         : {},
       forgivable: isSet(object.forgivable) ? globalThis.Boolean(object.forgivable) : false,
-      compilerFlags: globalThis.Array.isArray(object?.compilerFlags)
-        ? object.compilerFlags.map((e: any) => globalThis.String(e))
-        : globalThis.Array.isArray(object?.compiler_flags)
-        ? object.compiler_flags.map((e: any) => globalThis.String(e))
-        : [],
+      changesProgram: isSet(object.changesProgram)
+        ? globalThis.Boolean(object.changesProgram)
+        : isSet(object.changes_program)
+        ? globalThis.Boolean(object.changes_program)
+        : false,
+      resizable: isSet(object.resizable) ? globalThis.Boolean(object.resizable) : false,
+      hold: isSet(object.hold) ? Hold.fromJSON(object.hold) : undefined,
+      endsThrashing: isSet(object.endsThrashing)
+        ? globalThis.Boolean(object.endsThrashing)
+        : isSet(object.ends_thrashing)
+        ? globalThis.Boolean(object.ends_thrashing)
+        : false,
     };
   },
 
@@ -2794,8 +3085,17 @@ export const Configuration: MessageFns<Configuration> = {
     if (message.forgivable !== false) {
       obj.forgivable = message.forgivable;
     }
-    if (message.compilerFlags?.length) {
-      obj.compilerFlags = message.compilerFlags;
+    if (message.changesProgram !== false) {
+      obj.changesProgram = message.changesProgram;
+    }
+    if (message.resizable !== false) {
+      obj.resizable = message.resizable;
+    }
+    if (message.hold !== undefined) {
+      obj.hold = Hold.toJSON(message.hold);
+    }
+    if (message.endsThrashing !== false) {
+      obj.endsThrashing = message.endsThrashing;
     }
     return obj;
   },
@@ -2819,7 +3119,10 @@ export const Configuration: MessageFns<Configuration> = {
       {},
     );
     message.forgivable = object.forgivable ?? false;
-    message.compilerFlags = object.compilerFlags?.map((e) => e) || [];
+    message.changesProgram = object.changesProgram ?? false;
+    message.resizable = object.resizable ?? false;
+    message.hold = (object.hold !== undefined && object.hold !== null) ? Hold.fromPartial(object.hold) : undefined;
+    message.endsThrashing = object.endsThrashing ?? false;
     return message;
   },
 };
@@ -2909,12 +3212,105 @@ export const Configuration_PropertiesEntry: MessageFns<Configuration_PropertiesE
   },
 };
 
-function createBaseGrowth(): Growth {
+function createBaseHold(): Hold {
+  return { virtualPercent: 0, watchesChildren: false };
+}
+
+export const Hold: MessageFns<Hold> = {
+  encode(message: Hold, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.virtualPercent !== 0) {
+      writer.uint32(8).uint32(message.virtualPercent);
+    }
+    if (message.watchesChildren !== false) {
+      writer.uint32(16).bool(message.watchesChildren);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Hold {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseHold();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.virtualPercent = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.watchesChildren = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Hold {
+    return {
+      virtualPercent: isSet(object.virtualPercent)
+        ? globalThis.Number(object.virtualPercent)
+        : isSet(object.virtual_percent)
+        ? globalThis.Number(object.virtual_percent)
+        : 0,
+      watchesChildren: isSet(object.watchesChildren)
+        ? globalThis.Boolean(object.watchesChildren)
+        : isSet(object.watches_children)
+        ? globalThis.Boolean(object.watches_children)
+        : false,
+    };
+  },
+
+  toJSON(message: Hold): unknown {
+    const obj: any = {};
+    if (message.virtualPercent !== 0) {
+      obj.virtualPercent = Math.round(message.virtualPercent);
+    }
+    if (message.watchesChildren !== false) {
+      obj.watchesChildren = message.watchesChildren;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Hold>): Hold {
+    return Hold.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Hold>): Hold {
+    const message = createBaseHold();
+    message.virtualPercent = object.virtualPercent ?? 0;
+    message.watchesChildren = object.watchesChildren ?? false;
+    return message;
+  },
+};
+
+function createBaseResize(): Resize {
   return { containerId: "", containerMb: 0 };
 }
 
-export const Growth: MessageFns<Growth> = {
-  encode(message: Growth, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const Resize: MessageFns<Resize> = {
+  encode(message: Resize, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.containerId !== "") {
       writer.uint32(10).string(message.containerId);
     }
@@ -2924,7 +3320,7 @@ export const Growth: MessageFns<Growth> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Growth {
+  decode(input: BinaryReader | Uint8Array, length?: number): Resize {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -2933,7 +3329,7 @@ export const Growth: MessageFns<Growth> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseGrowth();
+      const message = createBaseResize();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -2965,7 +3361,7 @@ export const Growth: MessageFns<Growth> = {
     }
   },
 
-  fromJSON(object: any): Growth {
+  fromJSON(object: any): Resize {
     return {
       containerId: isSet(object.containerId)
         ? globalThis.String(object.containerId)
@@ -2980,7 +3376,7 @@ export const Growth: MessageFns<Growth> = {
     };
   },
 
-  toJSON(message: Growth): unknown {
+  toJSON(message: Resize): unknown {
     const obj: any = {};
     if (message.containerId !== "") {
       obj.containerId = message.containerId;
@@ -2991,11 +3387,11 @@ export const Growth: MessageFns<Growth> = {
     return obj;
   },
 
-  create(base?: DeepPartial<Growth>): Growth {
-    return Growth.fromPartial(base ?? {});
+  create(base?: DeepPartial<Resize>): Resize {
+    return Resize.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<Growth>): Growth {
-    const message = createBaseGrowth();
+  fromPartial(object: DeepPartial<Resize>): Resize {
+    const message = createBaseResize();
     message.containerId = object.containerId ?? "";
     message.containerMb = object.containerMb ?? 0;
     return message;
@@ -3019,6 +3415,7 @@ function createBaseReportTaskRequest(): ReportTaskRequest {
     elapsedMs: 0,
     interim: false,
     usesClassArchive: false,
+    holdLimitMb: 0,
   };
 }
 
@@ -3072,6 +3469,9 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
     }
     if (message.usesClassArchive !== false) {
       writer.uint32(120).bool(message.usesClassArchive);
+    }
+    if (message.holdLimitMb !== 0) {
+      writer.uint32(128).uint32(message.holdLimitMb);
     }
     return writer;
   },
@@ -3222,6 +3622,14 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
             message.usesClassArchive = reader.bool();
             continue;
           }
+          case 16: {
+            if (tag !== 128) {
+              break;
+            }
+
+            message.holdLimitMb = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3308,6 +3716,11 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
         : isSet(object.uses_class_archive)
         ? globalThis.Boolean(object.uses_class_archive)
         : false,
+      holdLimitMb: isSet(object.holdLimitMb)
+        ? globalThis.Number(object.holdLimitMb)
+        : isSet(object.hold_limit_mb)
+        ? globalThis.Number(object.hold_limit_mb)
+        : 0,
     };
   },
 
@@ -3364,6 +3777,9 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
     if (message.usesClassArchive !== false) {
       obj.usesClassArchive = message.usesClassArchive;
     }
+    if (message.holdLimitMb !== 0) {
+      obj.holdLimitMb = Math.round(message.holdLimitMb);
+    }
     return obj;
   },
 
@@ -3401,6 +3817,7 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
     message.elapsedMs = object.elapsedMs ?? 0;
     message.interim = object.interim ?? false;
     message.usesClassArchive = object.usesClassArchive ?? false;
+    message.holdLimitMb = object.holdLimitMb ?? 0;
     return message;
   },
 };

@@ -26,7 +26,10 @@ export const protobufFileName = "mronline/v1/task_files.proto";
 /** Becomes <agent directory>/jobs/<job_id>/<name>.properties on every node. */
 export interface TaskFile {
   jobId: string;
-  /** A configuration's id, or an attempt's id for changes inside that running attempt. */
+  /**
+   * A configuration's id, an attempt's id for changes inside that running attempt, or that id and ".limit" for the
+   * size at which it is held.
+   */
   name: string;
   /** A file is replaced only by a higher revision. */
   revision: number;

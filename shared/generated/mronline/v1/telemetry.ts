@@ -59,8 +59,13 @@ export interface ContainerSample {
   virtualBytes: number;
   /** Storage I/O. Absent where the agent may not read it. */
   readBytes?: number | undefined;
-  writtenBytes?: number | undefined;
-  processes: number;
+  writtenBytes?:
+    | number
+    | undefined;
+  /** Programs that its JVM has started, and that were there at the last sample too. */
+  childProcesses: number;
+  /** Whether its JVM is stopped, as one is that is held at its limit. */
+  stopped: boolean;
 }
 
 export interface HostSample {
@@ -371,7 +376,8 @@ function createBaseContainerSample(): ContainerSample {
     virtualBytes: 0,
     readBytes: undefined,
     writtenBytes: undefined,
-    processes: 0,
+    childProcesses: 0,
+    stopped: false,
   };
 }
 
@@ -398,8 +404,11 @@ export const ContainerSample: MessageFns<ContainerSample> = {
     if (message.writtenBytes !== undefined) {
       writer.uint32(56).uint64(message.writtenBytes);
     }
-    if (message.processes !== 0) {
-      writer.uint32(64).uint32(message.processes);
+    if (message.childProcesses !== 0) {
+      writer.uint32(64).uint32(message.childProcesses);
+    }
+    if (message.stopped !== false) {
+      writer.uint32(72).bool(message.stopped);
     }
     return writer;
   },
@@ -478,7 +487,15 @@ export const ContainerSample: MessageFns<ContainerSample> = {
               break;
             }
 
-            message.processes = reader.uint32();
+            message.childProcesses = reader.uint32();
+            continue;
+          }
+          case 9: {
+            if (tag !== 72) {
+              break;
+            }
+
+            message.stopped = reader.bool();
             continue;
           }
         }
@@ -530,7 +547,12 @@ export const ContainerSample: MessageFns<ContainerSample> = {
         : isSet(object.written_bytes)
         ? globalThis.Number(object.written_bytes)
         : undefined,
-      processes: isSet(object.processes) ? globalThis.Number(object.processes) : 0,
+      childProcesses: isSet(object.childProcesses)
+        ? globalThis.Number(object.childProcesses)
+        : isSet(object.child_processes)
+        ? globalThis.Number(object.child_processes)
+        : 0,
+      stopped: isSet(object.stopped) ? globalThis.Boolean(object.stopped) : false,
     };
   },
 
@@ -557,8 +579,11 @@ export const ContainerSample: MessageFns<ContainerSample> = {
     if (message.writtenBytes !== undefined) {
       obj.writtenBytes = Math.round(message.writtenBytes);
     }
-    if (message.processes !== 0) {
-      obj.processes = Math.round(message.processes);
+    if (message.childProcesses !== 0) {
+      obj.childProcesses = Math.round(message.childProcesses);
+    }
+    if (message.stopped !== false) {
+      obj.stopped = message.stopped;
     }
     return obj;
   },
@@ -575,7 +600,8 @@ export const ContainerSample: MessageFns<ContainerSample> = {
     message.virtualBytes = object.virtualBytes ?? 0;
     message.readBytes = object.readBytes ?? undefined;
     message.writtenBytes = object.writtenBytes ?? undefined;
-    message.processes = object.processes ?? 0;
+    message.childProcesses = object.childProcesses ?? 0;
+    message.stopped = object.stopped ?? false;
     return message;
   },
 };

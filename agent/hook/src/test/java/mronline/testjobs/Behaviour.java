@@ -1,12 +1,9 @@
 package mronline.testjobs;
 
-import java.io.FileOutputStream;
-import java.io.IOException;
-import java.io.OutputStream;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.lang.reflect.Field;
-import java.nio.charset.StandardCharsets;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
@@ -25,7 +22,7 @@ final class Behaviour {
   private final Progressable progress;
   private final String prefix;
   private final double pauseMsPerStep;
-  private final List<byte[]> held = new ArrayList<>();
+  private final List<Object> held = new ArrayList<>();
   private double owedPauseMs;
 
   Behaviour(Configuration conf, TaskAttemptID attempt, Progressable progress, long steps) {
@@ -36,25 +33,27 @@ final class Behaviour {
     this.pauseMsPerStep = (double) amount("pace", "ms") / Math.max(1, steps);
   }
 
-  void start() throws IOException, InterruptedException {
+  void start() throws InterruptedException {
     long largestHeapMb = Runtime.getRuntime().maxMemory() / MB;
-    String marker = conf.get("workload.marker");
-    if (marker != null) {
-      try (OutputStream out = new FileOutputStream(marker, true)) {
-        out.write((attempt + " " + largestHeapMb + "\n").getBytes(StandardCharsets.US_ASCII));
+    sleep(amount("delay", "ms"));
+    for (long megabytes = amount("heap", "mb"), taken = 0; taken < megabytes; taken++) {
+      for (int block = 0; block < MB / BLOCK_BYTES; block++) {
+        held.add(new byte[BLOCK_BYTES]);
       }
+      pace(taken, megabytes, amount("heap", "ms"));
     }
-    for (long blocks = amount("heap", "mb") * MB / BLOCK_BYTES; blocks > 0; blocks--) {
-      held.add(new byte[BLOCK_BYTES]);
+    if (amount("array", "mb") > 0) {
+      held.add(new byte[(int) amount("array", "mb") * MB]);
+    }
+    for (long megabytes = amount("direct", "mb"), taken = 0; taken < megabytes; taken++) {
+      held.add(ByteBuffer.allocateDirect(MB));
+      pace(taken, megabytes, amount("direct", "ms"));
     }
     holdNativeMemory(amount("offheap", "mb"), amount("offheap", "ms"));
     if (amount("thrash", "ms") > 0 && largestHeapMb < conf.getLong(prefix + "thrash.below.mb", Long.MAX_VALUE)) {
       new Thrashing().run(amount("thrash", "ms"));
     }
-    for (long leftMs = amount("sleep", "ms"); leftMs > 0; leftMs -= 1000) {
-      Thread.sleep(Math.min(leftMs, 1000));
-      progress.progress();
-    }
+    sleep(amount("sleep", "ms"));
     burn(amount("burn", "ms"));
     if (conf.get(prefix + "fail") != null && applies("fail")) {
       throw new IllegalStateException(conf.get(prefix + "fail"));
@@ -71,11 +70,23 @@ final class Behaviour {
     }
   }
 
+  private void sleep(long totalMs) throws InterruptedException {
+    for (long leftMs = totalMs; leftMs > 0; leftMs -= 1000) {
+      Thread.sleep(Math.min(leftMs, 1000));
+      progress.progress();
+    }
+  }
+
+  private void pace(long step, long steps, long overMs) throws InterruptedException {
+    Thread.sleep(overMs * (step + 1) / steps - overMs * step / steps);
+    progress.progress();
+  }
+
   private long amount(String name, String unit) {
     return applies(name) ? conf.getLong(prefix + name + "." + unit, 0) : 0;
   }
 
-  private boolean applies(String name) {
+  boolean applies(String name) {
     String key = prefix + name + ".tasks";
     if (conf.get(key) == null) {
       return true;
@@ -101,8 +112,7 @@ final class Behaviour {
       for (long taken = 0; taken < megabytes; taken++) {
         Object address = type.getMethod("allocateMemory", long.class).invoke(unsafe, MB);
         type.getMethod("setMemory", long.class, long.class, byte.class).invoke(unsafe, address, MB, (byte) 1);
-        Thread.sleep(overMs * (taken + 1) / megabytes - overMs * taken / megabytes);
-        progress.progress();
+        pace(taken, megabytes, overMs);
       }
     } catch (ReflectiveOperationException failure) {
       throw new IllegalStateException(failure);

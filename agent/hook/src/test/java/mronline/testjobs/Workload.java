@@ -33,9 +33,16 @@ import org.apache.hadoop.util.ToolRunner;
  *
  * name=workload          the job's name
  * marker=FILE            each attempt first appends "ATTEMPT_ID MAX_HEAP_MB" to this file on its node
+ * side.dir=PATH          each map first writes a file there through MultipleOutputs, outside Hadoop's commit
+ *                          (map.side.tasks lists the maps that do; not together with marker)
  *
  * What tasks do before their records, in this order. TYPE is map or reduce.
- * TYPE.heap.mb=0         holds this much heap
+ * TYPE.delay.ms=0        sleeps
+ * TYPE.heap.mb=0         holds this much heap,
+ * TYPE.heap.ms=0           reached evenly over this time
+ * TYPE.array.mb=0        holds one array of this size
+ * TYPE.direct.mb=0       holds this much in direct buffers,
+ * TYPE.direct.ms=0         reached evenly over this time
  * TYPE.offheap.mb=0      holds this much touched native memory,
  * TYPE.offheap.ms=0        reached evenly over this time
  * TYPE.thrash.ms=0       fills the heap nearly full and makes garbage for this long,
@@ -47,7 +54,7 @@ import org.apache.hadoop.util.ToolRunner;
  * TYPE.pace.ms=0         sleeps this long in all, spread over a map's records or a reducer's keys
  * </pre>
  *
- * Each of heap, offheap, thrash, sleep, burn, fail and pace applies to every task of the type unless TYPE.NAME.tasks
+ * Each of these applies to every task of the type unless TYPE.NAME.tasks
  * lists indexes: {@code workload.map.heap.tasks=3,6-} means map 3, and those from 6 on. Maps start in index order.
  */
 public final class Workload extends Configured implements Tool {
@@ -68,9 +75,11 @@ public final class Workload extends Configured implements Tool {
     Job job = Job.getInstance(conf, conf.get("workload.name", "workload"));
     job.setJarByClass(Workload.class);
     job.setInputFormatClass(CountingInput.class);
-    job.setMapperClass(Generate.class);
+    boolean marks = conf.get(SideEffects.MARKER_KEY) != null;
+    boolean writesAside = conf.get(SideEffects.SIDE_DIRECTORY_KEY) != null;
+    job.setMapperClass(marks ? SideEffects.MarkingMap.class : writesAside ? SideEffects.SideFileMap.class : Generate.class);
     job.setPartitionerClass(Skew.class);
-    job.setReducerClass(Summarise.class);
+    job.setReducerClass(marks ? SideEffects.MarkingReduce.class : Summarise.class);
     job.setNumReduceTasks(conf.getInt("workload.reduces", 1));
     job.setMapOutputKeyClass(Text.class);
     job.setMapOutputValueClass(BytesWritable.class);
@@ -80,7 +89,7 @@ public final class Workload extends Configured implements Tool {
     return job;
   }
 
-  static final class Generate extends Mapper<LongWritable, NullWritable, Text, BytesWritable> {
+  static class Generate extends Mapper<LongWritable, NullWritable, Text, BytesWritable> {
     private final Text key = new Text();
     private final BytesWritable value = new BytesWritable();
     private Behaviour behaviour;
@@ -138,7 +147,7 @@ public final class Workload extends Configured implements Tool {
     }
   }
 
-  static final class Summarise extends Reducer<Text, BytesWritable, Text, Text> {
+  static class Summarise extends Reducer<Text, BytesWritable, Text, Text> {
     private Behaviour behaviour;
 
     @Override

@@ -1,5 +1,6 @@
 package mronline.hook.am;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -7,42 +8,91 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import mronline.hook.task.TaskMain;
-import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
+import org.apache.hadoop.yarn.api.ApplicationMasterProtocol;
 import org.apache.hadoop.yarn.api.protocolrecords.AllocateRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.AllocateResponse;
 import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.ContainerStatus;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Rewrites each call to the ResourceManager by a plan, and its answer into what Hadoop expects. */
 final class Allocation {
-  final AskTable asks = new AskTable();
+  private static final Logger LOG = LoggerFactory.getLogger(Allocation.class);
+
+  /** After a fault of ours, no more plans are followed in this job. */
+  volatile boolean retired;
+
+  private final AskTable asks = new AskTable();
   private final AvoidedHosts avoidedHosts = new AvoidedHosts();
   private final Patience patience = new Patience();
-  private final Internals internals;
+  private final Queues queues;
   private final Grants grants;
-  private final Growth growth;
+  private final Resizer resizer;
   /** Released until the ResourceManager reports them gone, as a call may be lost. */
   private final Set<ContainerId> unwanted = new HashSet<>();
 
   private List<Placement> placements;
 
-  Allocation(Configuration conf, Internals internals, Grants grants) {
-    this.internals = internals;
+  Allocation(Queues queues, Grants grants, Resizer resizer) {
+    this.queues = queues;
     this.grants = grants;
-    this.growth = new Growth(conf, grants);
+    this.resizer = resizer;
+  }
+
+  /** A fault of ours never reaches Hadoop: from then on its own asks stand. */
+  AllocateResponse call(ApplicationMasterProtocol resourceManager, AllocateRequest request, Plan plan) throws IOException, YarnException {
+    AllocateResponse response;
+    try {
+      response = resourceManager.allocate(rewriteOrRetire(request, plan));
+    } catch (IOException | YarnException | RuntimeException problem) {
+      resendEverything();
+      // A refusal may be of one of our asks, and Hadoop gives up on a ResourceManager that keeps refusing.
+      retired |= problem instanceof RuntimeException || problem.getClass().getSimpleName().startsWith("InvalidResource");
+      throw problem;
+    }
+    try {
+      accept(response);
+    } catch (RuntimeException | LinkageError problem) {
+      retire(problem);
+    }
+    return response;
+  }
+
+  /** For a ResourceManager that has restarted, or may have missed a call. */
+  void resendEverything() {
+    asks.resendEverything();
+    resizer.callFailed();
+  }
+
+  void retire(Throwable problem) {
+    LOG.warn("The mronline hook failed, so the rest of the job runs untuned", problem);
+    retired = true;
+    resendEverything();
+  }
+
+  private AllocateRequest rewriteOrRetire(AllocateRequest request, Plan plan) {
+    boolean wasRetired = retired;
+    try {
+      return rewrite(request, wasRetired ? Plan.NONE : plan);
+    } catch (RuntimeException | LinkageError problem) {
+      retire(problem);
+      return wasRetired ? request : rewriteOrRetire(request, plan);
+    }
   }
 
   /** A copy, since Hadoop keeps using the objects in its request. */
-  AllocateRequest rewrite(AllocateRequest request, Plan plan) {
-    internals.forgetMapsPutFirst();
+  private AllocateRequest rewrite(AllocateRequest request, Plan plan) {
+    queues.forgetMapsPutFirst();
     List<ResourceRequest> sent = asks.absorb(request.getAskList());
     placements =
         Arrays.asList(
-            new Placement(TaskType.MAP, plan, asks, internals, patience),
-            new Placement(TaskType.REDUCE, plan, asks, internals, patience));
+            new Placement(TaskType.MAP, plan, asks, queues, patience),
+            new Placement(TaskType.REDUCE, plan, asks, queues, patience));
     List<Integer> takenOver = new ArrayList<>();
     placements.forEach(placement -> takenOver.addAll(placement.prioritiesTakenOver()));
     sent.addAll(asks.changes(takenOver));
@@ -56,12 +106,13 @@ final class Allocation {
         .askList(sent)
         .releaseList(released)
         .resourceBlacklistRequest(avoidedHosts.merge(request.getResourceBlacklistRequest(), plan.avoidedHosts))
-        .updateRequests(growth.requests(plan))
+        .updateRequests(resizer.requests(plan))
         .build();
   }
 
   /** Edits the answer in place. Hadoop never hears of a container that we did not want. */
-  void accept(AllocateResponse response) {
+  private void accept(AllocateResponse response) {
+    resizer.accept(response);
     for (Iterator<Container> granted = response.getAllocatedContainers().iterator(); granted.hasNext(); ) {
       Container container = granted.next();
       asks.granted(container);
@@ -75,7 +126,6 @@ final class Allocation {
       }
     }
     placements.forEach(Placement::steer);
-    growth.accept(response.getUpdatedContainers());
 
     for (Iterator<ContainerStatus> ended = response.getCompletedContainersStatuses().iterator(); ended.hasNext(); ) {
       ContainerStatus status = ended.next();

@@ -19,22 +19,28 @@ final class AskTable {
   static final int RETRIED_MAP = 5;
   static final int REDUCE = 10;
   static final int MAP = 20;
+  /** Within a priority the lower id is served first, and a retry must not wait behind every fresh task. */
+  private static final long FIRST_FRESH_ID = 1L << 30;
 
   /** The asks under one priority and request id. */
   static final class Group {
     final int priority;
     final long id;
     final Resource size;
+    /** The size at which it is withdrawn: one above the maximum is refused even at a count of 0, and the maximum can fall. */
+    private final Resource ownSize;
+
     String nodeLabel;
     /** Containers wanted at each host or rack, and in all under ANY. */
     final Map<String, Integer> wanted = new HashMap<>();
     /** What the ResourceManager is believed to hold. */
     private final Map<String, Integer> sent = new HashMap<>();
 
-    private Group(int priority, long id, Resource size) {
+    private Group(int priority, long id, Resource size, Resource ownSize) {
       this.priority = priority;
       this.id = id;
       this.size = size;
+      this.ownSize = ownSize;
     }
 
     int total() {
@@ -61,7 +67,7 @@ final class AskTable {
         others.add(ask);
         continue;
       }
-      Group group = stock.computeIfAbsent(priority, key -> new Group(key, 0, Resource.newInstance(ask.getCapability())));
+      Group group = stock.computeIfAbsent(priority, key -> new Group(key, 0, Resource.newInstance(ask.getCapability()), ask.getCapability()));
       group.wanted.put(ask.getResourceName(), ask.getNumContainers());
       if (ResourceRequest.isAnyLocation(ask.getResourceName()) && ask.getNodeLabelExpression() != null) {
         group.nodeLabel = ask.getNodeLabelExpression();
@@ -75,15 +81,15 @@ final class AskTable {
     return stock.get(priority);
   }
 
-  /** A null configuration means the job's own size. `purpose` keeps steered containers apart from the rest. */
-  Group ours(Group like, int priority, long purpose, TaskConfiguration configuration) {
+  /** A null configuration means the job's own size. Steered containers are kept apart from the rest. */
+  Group ours(Group like, int priority, boolean steered, TaskConfiguration configuration) {
     Resource size = Resource.newInstance(like.size);
     if (configuration != null) {
       size.setMemorySize(configuration.containerMb);
       size.setVirtualCores(configuration.vcores);
     }
-    List<Long> key = Arrays.asList((long) priority, purpose, size.getMemorySize(), (long) size.getVirtualCores());
-    Group group = ours.computeIfAbsent(key, unused -> new Group(priority, ++lastId, size));
+    List<Long> key = Arrays.asList((long) priority, steered ? 1L : 0L, size.getMemorySize(), (long) size.getVirtualCores());
+    Group group = ours.computeIfAbsent(key, unused -> new Group(priority, (steered ? 0 : FIRST_FRESH_ID) + ++lastId, size, like.size));
     group.nodeLabel = like.nodeLabel;
     return group;
   }
@@ -128,19 +134,20 @@ final class AskTable {
       places.forEach(
           (place, count) -> {
             if ((all && count > 0) || !count.equals(group.sent.getOrDefault(place, 0))) {
-              asks.add(send(group, place, count));
+              asks.add(send(group, place, count, false));
             }
           });
     }
     if (total != sentTotal || (resend && !group.sent.isEmpty())) {
-      asks.add(send(group, ResourceRequest.ANY, total));
+      asks.add(send(group, ResourceRequest.ANY, total, total == 0));
     }
   }
 
-  private static ResourceRequest send(Group group, String place, int count) {
+  private static ResourceRequest send(Group group, String place, int count, boolean withdrawn) {
     group.sent.put(place, count);
     String label = ResourceRequest.isAnyLocation(place) ? group.nodeLabel : null;
-    ResourceRequest ask = ResourceRequest.newInstance(Priority.newInstance(group.priority), place, group.size, count, true, label);
+    Resource size = withdrawn ? group.ownSize : group.size;
+    ResourceRequest ask = ResourceRequest.newInstance(Priority.newInstance(group.priority), place, size, count, true, label);
     ask.setAllocationRequestId(group.id);
     return ask;
   }

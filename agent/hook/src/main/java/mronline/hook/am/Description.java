@@ -23,6 +23,7 @@ import org.apache.hadoop.mapreduce.v2.app.job.Job;
 import org.apache.hadoop.util.StringUtils;
 import org.apache.hadoop.util.VersionInfo;
 import org.apache.hadoop.yarn.api.protocolrecords.RegisterApplicationMasterResponse;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.proto.YarnServiceProtos.SchedulerResourceTypes;
 
 /** What the master is told of a job; see JobDescription in hook.proto. Nothing that may hold a secret is in it. */
@@ -75,6 +76,13 @@ final class Description {
     Evidence.write(json.putObject("evidence"), conf, internals.master.getCommitter());
     writeTasks(json.putObject("maps"), TaskType.MAP, "map", job.getTotalMaps());
     writeTasks(json.putObject("reduces"), TaskType.REDUCE, "reduce", job.getTotalReduces());
+
+    // The job's configuration is its client's, and may not say how the nodes enforce memory.
+    Configuration nodeSite = new YarnConfiguration();
+    ObjectNode nodeValues = json.putObject("nodeProperties");
+    for (JsonNode key : wanted.path("nodeKeys")) {
+      nodeValues.put(key.asText(), cut(nodeSite.get(key.asText(), "")));
+    }
 
     Set<String> finals = conf.getFinalParameters();
     ArrayNode finalKeys = json.putArray("finalKeys");

@@ -16,7 +16,14 @@ final class Grant {
   /** The attempt that it was steered to; null if any fresh task may take it. */
   final TaskAttemptId steeredTo;
 
+  /** The job's own size, as Hadoop asks for it. */
+  final long ownMb;
+
+  final SizeHistory sizes;
+  /** As the ResourceManager has it. */
   volatile Resource size;
+  /** What the NodeManager is known to allow. */
+  volatile long usableMb;
   /** Null for the job's own settings. */
   volatile TaskConfiguration configuration;
   /** Null until launch. */
@@ -24,14 +31,25 @@ final class Grant {
   /** It ended before any of the user's code ran, and through our doing. */
   volatile boolean givenBack;
 
+  /** Since the epoch. */
+  volatile long launchedMs;
+  /** It has waited so long for a larger container that a failure may come of the wait. */
+  volatile boolean waitedLong;
+
+  volatile boolean diedUnderOurSettings;
   volatile boolean forgiven;
+  /** Rises when an end that may have been reported no longer stands. */
+  volatile int revision;
   /** The size at which the master knows it to be running; 0 until it does. */
   volatile long toldRunningMb;
 
-  Grant(Container container, TaskType type, TaskConfiguration configuration, TaskAttemptId steeredTo) {
+  Grant(Container container, TaskType type, long ownMb, TaskConfiguration configuration, TaskAttemptId steeredTo) {
     this.container = container;
     this.type = type;
     this.size = container.getResource();
+    this.usableMb = size.getMemorySize();
+    this.sizes = new SizeHistory(usableMb);
+    this.ownMb = ownMb;
     this.configuration = configuration;
     this.steeredTo = steeredTo;
   }

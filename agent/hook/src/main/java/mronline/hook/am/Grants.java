@@ -37,6 +37,7 @@ final class Grants {
 
   /** Under the lock that a heartbeat holds, so that the master sees a container as starting or running, and once. */
   synchronized void launch(Grant grant, TaskAttemptId attempt) {
+    grant.launchedMs = System.currentTimeMillis();
     grant.attempt = attempt;
     launched.put(attempt, grant);
     unacknowledged.put(attempt, grant);
@@ -64,7 +65,15 @@ final class Grants {
     return unacknowledged.values();
   }
 
-  void acknowledge(Grant ended) {
-    unacknowledged.remove(ended.attempt);
+  /** `revision` is the grant's from before its state was read. */
+  synchronized void acknowledge(Grant ended, int revision) {
+    if (ended.revision == revision) {
+      unacknowledged.remove(ended.attempt);
+    }
+  }
+
+  synchronized void reportAgain(Grant grant) {
+    grant.revision++;
+    unacknowledged.put(grant.attempt, grant);
   }
 }

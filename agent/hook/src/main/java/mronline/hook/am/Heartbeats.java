@@ -31,7 +31,9 @@ final class Heartbeats {
   private final Internals internals;
   private final Grants grants;
   private final Description description;
-  private final List<Grant> reportedEnded = new ArrayList<>();
+  /** Each with its revision. */
+  private final Map<Grant, Integer> reportedEnded = new HashMap<>();
+
   private final Map<Grant, Long> reportedRunningMb = new HashMap<>();
   private long sequence;
   private long headroomMb;
@@ -100,12 +102,10 @@ final class Heartbeats {
     return job.getTask(grant.attempt.getTaskId()).getAttempt(grant.attempt);
   }
 
-  /** The master has taken in the last heartbeat. An older one needs to hear of running attempts every time. */
-  void acknowledge(boolean keepsRunningAttempts) {
+  /** The master has taken in the last heartbeat. */
+  void acknowledge() {
     reportedEnded.forEach(grants::acknowledge);
-    if (keepsRunningAttempts) {
-      reportedRunningMb.forEach((grant, sizeMb) -> grant.toldRunningMb = sizeMb);
-    }
+    reportedRunningMb.forEach((grant, sizeMb) -> grant.toldRunningMb = sizeMb);
   }
 
   private void writeDemand(ObjectNode json, TaskType type, boolean insideAllocator) {
@@ -130,12 +130,14 @@ final class Heartbeats {
   private void writeAttempt(ArrayNode attempts, Grant grant) {
     Task task = job.getTask(grant.attempt.getTaskId());
     TaskAttempt attempt = task.getAttempt(grant.attempt);
+    int revision = grant.revision;
     String state = attempt.getState().name();
     boolean ended = state.equals("SUCCEEDED") || state.equals("FAILED") || state.equals("KILLED");
-    long sizeMb = grant.size.getMemorySize();
+    long sizeMb = grant.usableMb;
     if (!ended && grant.toldRunningMb == sizeMb) {
       return;
     }
+    long nowMs = System.currentTimeMillis();
     long startMs = attempt.getLaunchTime();
     ObjectNode json = attempts.addObject();
     json.put("attemptId", grant.attempt.toString())
@@ -143,8 +145,9 @@ final class Heartbeats {
         .put("node", grant.container.getNodeId().toString())
         .put("configurationId", grant.configurationId())
         .put("containerMb", sizeMb)
+        .put("meanContainerMb", grant.sizes.meanMb(startMs > 0 ? startMs : nowMs, ended ? attempt.getFinishTime() : nowMs))
         .put("state", ended ? state : "RUNNING")
-        .put("startMs", startMs > 0 ? startMs : System.currentTimeMillis())
+        .put("startMs", startMs > 0 ? startMs : nowMs)
         .put("splitBytes", internals.splitBytes(task));
     if (!ended) {
       if (startMs > 0) {
@@ -152,9 +155,10 @@ final class Heartbeats {
       }
       return;
     }
-    reportedEnded.add(grant);
+    reportedEnded.put(grant, revision);
     String diagnostics = state.equals("SUCCEEDED") ? "" : String.join("\n", attempt.getDiagnostics());
     json.put("forgiven", grant.forgiven)
+        .put("diedUnderOurSettings", grant.diedUnderOurSettings)
         .put("finishMs", attempt.getFinishTime())
         .put("diagnostics", diagnostics.substring(0, Math.min(diagnostics.length(), LONGEST_DIAGNOSTICS)));
     ObjectNode counters = json.putObject("counters");

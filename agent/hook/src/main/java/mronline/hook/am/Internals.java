@@ -3,10 +3,13 @@ package mronline.hook.am;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.apache.hadoop.mapreduce.JobCounter;
 import org.apache.hadoop.mapreduce.split.JobSplit.TaskSplitMetaInfo;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptState;
@@ -14,15 +17,21 @@ import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
 import org.apache.hadoop.mapreduce.v2.app.AppContext;
 import org.apache.hadoop.mapreduce.v2.app.MRAppMaster;
 import org.apache.hadoop.mapreduce.v2.app.job.Task;
+import org.apache.hadoop.mapreduce.v2.app.job.TaskAttemptStateInternal;
+import org.apache.hadoop.mapreduce.v2.app.job.event.JobCounterUpdateEvent;
+import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptEvent;
+import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptEventType;
 import org.apache.hadoop.mapreduce.v2.app.job.impl.MapTaskImpl;
+import org.apache.hadoop.mapreduce.v2.app.job.impl.TaskAttemptImpl;
 import org.apache.hadoop.mapreduce.v2.app.rm.RMContainerAllocator;
 import org.apache.hadoop.yarn.event.EventHandler;
+import org.apache.hadoop.yarn.util.RackResolver;
 
 /**
  * Every private name that we use in the ApplicationMaster. All are looked up before anything is changed, so a Hadoop
- * that lacks one is left alone. The queues may be touched only inside the allocator's heartbeat, which holds its lock.
+ * that lacks one is left alone.
  */
-final class Internals {
+final class Internals implements Queues {
   private static final double LEAST_SLEEP_SHARE = 0.25;
 
   final MRAppMaster master;
@@ -36,6 +45,7 @@ final class Internals {
   private final Map<String, LinkedList<TaskAttemptId>> mapsByHost;
   private final Map<String, LinkedList<TaskAttemptId>> mapsByRack;
   private final List<TaskAttemptId> putFirstByUs = new ArrayList<>();
+  private final Set<TaskAttemptId> unlisted = new HashSet<>();
   private final Field hosts;
   private final Field racks;
   private final Field split = field(MapTaskImpl.class, "taskSplitMetaInfo");
@@ -57,21 +67,23 @@ final class Internals {
     racks = field(request, "racks");
   }
 
-  /** Attempts for which Hadoop is asking, in the order it would assign them. */
-  Iterable<TaskAttemptId> waiting(TaskType type) {
+  @Override
+  public Iterable<TaskAttemptId> waiting(TaskType type) {
     return (type == TaskType.MAP ? maps : reduces).keySet();
   }
 
-  List<String> hostsOf(TaskAttemptId waitingMap) {
+  @Override
+  public List<String> hostsOf(TaskAttemptId waitingMap) {
     return Arrays.asList((String[]) value(hosts, maps.get(waitingMap)));
   }
 
-  List<String> racksOf(TaskAttemptId waitingMap) {
+  @Override
+  public List<String> racksOf(TaskAttemptId waitingMap) {
     return Arrays.asList((String[]) value(racks, maps.get(waitingMap)));
   }
 
-  /** Whether another attempt of its task is running. */
-  boolean isSpeculative(TaskAttemptId waiting) {
+  @Override
+  public boolean isSpeculative(TaskAttemptId waiting) {
     return taskHas(waiting, TaskAttemptState.RUNNING);
   }
 
@@ -80,36 +92,63 @@ final class Internals {
   }
 
   private boolean taskHas(TaskAttemptId one, TaskAttemptState state) {
-    Task task = master.getContext().getJob(one.getTaskId().getJobId()).getTask(one.getTaskId());
-    return task.getAttempts().values().stream().anyMatch(attempt -> attempt.getState() == state);
+    return taskOf(one).getAttempts().values().stream().anyMatch(attempt -> attempt.getState() == state);
   }
 
-  /** Without its claim on hosts and racks, a map comes after every one that was asked for before it. */
-  void putMapLast(TaskAttemptId waitingMap) {
-    hostsOf(waitingMap).forEach(host -> mapsByHost.getOrDefault(host, new LinkedList<>()).removeLastOccurrence(waitingMap));
-    racksOf(waitingMap).forEach(rack -> mapsByRack.getOrDefault(rack, new LinkedList<>()).removeLastOccurrence(waitingMap));
+  private Task taskOf(TaskAttemptId attempt) {
+    return master.getContext().getJob(attempt.getTaskId().getJobId()).getTask(attempt.getTaskId());
   }
 
-  /** The next containers shown at the priority of retried maps go to these maps, in this order. */
-  void putMapsFirst(List<TaskAttemptId> attempts) {
+  @Override
+  public void putMapLast(TaskAttemptId waitingMap) {
+    // These lists can hold every map of the job, so each attempt is looked for once.
+    if (unlisted.add(waitingMap)) {
+      hostsOf(waitingMap).forEach(host -> mapsByHost.getOrDefault(host, new LinkedList<>()).removeLastOccurrence(waitingMap));
+      racksOf(waitingMap).forEach(rack -> mapsByRack.getOrDefault(rack, new LinkedList<>()).removeLastOccurrence(waitingMap));
+    }
+    maps.put(waitingMap, maps.remove(waitingMap));
+  }
+
+  @Override
+  public void putMapsFirst(List<TaskAttemptId> attempts) {
     attempts.stream().filter(attempt -> !firstMaps.contains(attempt)).forEach(putFirstByUs::add);
     firstMaps.removeAll(attempts);
     firstMaps.addAll(0, attempts);
   }
 
-  /** Takes back any that Hadoop did not assign after all: it would count them against the job's running limit. */
-  void forgetMapsPutFirst() {
+  @Override
+  public void forgetMapsPutFirst() {
     firstMaps.removeAll(putFirstByUs);
     putFirstByUs.clear();
   }
 
-  /** The next reducers' containers go to these, in this order. */
-  void putReducersFirst(List<TaskAttemptId> attempts) {
+  @Override
+  public void putReducersFirst(List<TaskAttemptId> attempts) {
     Map<TaskAttemptId, Object> reordered = new LinkedHashMap<>();
     attempts.forEach(attempt -> reordered.put(attempt, reduces.get(attempt)));
     reordered.putAll(reduces);
     reduces.clear();
     reduces.putAll(reordered);
+  }
+
+  @Override
+  public void correctLocalityCounter(TaskAttemptId map, String host) {
+    boolean onHost = hostsOf(map).contains(host);
+    if (onHost || racksOf(map).contains(RackResolver.resolve(host).getNetworkLocation())) {
+      JobCounterUpdateEvent correction = new JobCounterUpdateEvent(map.getTaskId().getJobId());
+      correction.addCounterUpdate(JobCounter.OTHER_LOCAL_MAPS, -1);
+      correction.addCounterUpdate(onHost ? JobCounter.DATA_LOCAL_MAPS : JobCounter.RACK_LOCAL_MAPS, 1);
+      master.getContext().getEventHandler().handle(correction);
+    }
+  }
+
+  @SuppressWarnings("unchecked")
+  EventHandler<TaskAttemptEvent> attemptHandler() {
+    return (EventHandler<TaskAttemptEvent>) eventHandlers.get(TaskAttemptEventType.class);
+  }
+
+  TaskAttemptStateInternal stateOf(TaskAttemptId attempt) {
+    return ((TaskAttemptImpl) taskOf(attempt).getAttempt(attempt)).getInternalState();
   }
 
   long splitBytes(Task task) {

@@ -2,11 +2,14 @@ package mronline.hook.am;
 
 import java.io.IOException;
 import java.net.URISyntaxException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.v2.app.AppContext;
 import org.apache.hadoop.mapreduce.v2.app.job.Job;
 import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptEventType;
+import org.apache.hadoop.util.Daemon;
 import org.apache.hadoop.util.Time;
 import org.apache.hadoop.yarn.api.ApplicationMasterProtocol;
 import org.apache.hadoop.yarn.api.protocolrecords.AllocateRequest;
@@ -23,6 +26,8 @@ import org.slf4j.LoggerFactory;
 /** The hook's life in an ApplicationMaster. It carries out plans and reports; it decides nothing. */
 final class JobHook {
   private static final Logger LOG = LoggerFactory.getLogger(JobHook.class);
+  /** A call to a node that is down takes minutes, and must not hold up the growth of containers on others. */
+  private static final int NODE_MANAGER_THREADS = 16;
 
   // Hadoop makes the policy and the RPC layer separately, by name, so they can meet only here.
   private static volatile AppContext offeredContext;
@@ -38,19 +43,20 @@ final class JobHook {
   private final boolean heartbeatIsFinal;
   private volatile Resource largestContainer;
   private volatile Plan plan = Plan.NONE;
-  /** After a fault of ours, nothing more is changed in this job. */
-  private volatile boolean retired;
+  private volatile boolean finished;
 
   private JobHook(AppContext context, Configuration conf, Job job, RegisterApplicationMasterResponse registration)
       throws ReflectiveOperationException, URISyntaxException {
     internals = new Internals(context);
     largestContainer = registration.getMaximumResourceCapability();
-    allocation = new Allocation(conf, internals, grants);
-    launcher = new Launcher(job, internals, grants, new HookJar(conf, context));
+    Executor background = Executors.newFixedThreadPool(NODE_MANAGER_THREADS, new Daemon.DaemonFactory());
+    allocation = new Allocation(internals, grants, new Resizer(grants, NodeManagers.of(conf), background, Time::monotonicNow));
+    launcher = new Launcher(grants, new HookJar(conf, context)::addTo, internals::followsFailure, job.getTotalMaps(), job.getTotalReduces());
     heartbeats = new Heartbeats(job, internals, grants, new Description(conf, job, internals, registration));
     link = new MasterLink(heartbeats);
     heartbeatIsFinal = conf.getFinalParameters().contains(MRJobConfig.MR_AM_TO_RM_HEARTBEAT_INTERVAL_MS);
-    internals.eventHandlers.put(TaskAttemptEventType.class, new Forgiveness(job, grants, internals));
+    Forgiveness forgiveness = new Forgiveness(grants, internals::stateOf, internals.attemptHandler());
+    internals.eventHandlers.put(TaskAttemptEventType.class, new Bookkeeping(grants, forgiveness));
   }
 
   static void offer(AppContext context, Configuration conf) {
@@ -67,7 +73,7 @@ final class JobHook {
     if (current != null) {
       // The ResourceManager has restarted, and has forgotten every ask.
       current.largestContainer = registration.getMaximumResourceCapability();
-      current.allocation.asks.resendEverything();
+      current.allocation.resendEverything();
       return;
     }
     AppContext context = offeredContext;
@@ -89,21 +95,12 @@ final class JobHook {
 
   AllocateResponse allocate(ApplicationMasterProtocol resourceManager, AllocateRequest request) throws IOException, YarnException {
     renewPlan();
-    AllocateResponse response;
-    try {
-      response = resourceManager.allocate(allocation.rewrite(request, plan));
-    } catch (IOException | YarnException | RuntimeException problem) {
-      allocation.asks.resendEverything();
-      // A refusal may be of one of our asks, and Hadoop gives up on a ResourceManager that keeps refusing.
-      retired |= problem instanceof RuntimeException || problem.getClass().getSimpleName().startsWith("InvalidResource");
-      throw problem;
-    }
-    allocation.accept(response);
+    AllocateResponse response = allocation.call(resourceManager, request, plan);
     heartbeats.noteCluster(response);
     return response;
   }
 
-  void beforeLaunch(StartContainersRequest request) throws IOException {
+  void beforeLaunch(StartContainersRequest request) {
     for (StartContainerRequest start : request.getStartContainerRequests()) {
       launcher.prepare(start, plan);
     }
@@ -111,16 +108,17 @@ final class JobHook {
 
   /** Hadoop repeats the call until the ResourceManager confirms; the master is told once. */
   void beforeFinish(FinalApplicationStatus status) {
-    if (!retired && status != FinalApplicationStatus.UNDEFINED) {
-      retired = true;
+    if (!finished && status != FinalApplicationStatus.UNDEFINED) {
+      finished = true;
       exchange(status.name());
     }
   }
 
   private void renewPlan() {
     long startMs = Time.monotonicNow();
-    Plan answered = retired ? Plan.NONE : exchange("");
-    plan = launcher.problem == null ? answered : Plan.NONE;
+    // A retired hook still reports, so that the master hears how the job ends.
+    Plan answered = finished ? Plan.NONE : exchange("");
+    plan = launcher.problem == null && !allocation.retired ? answered : Plan.NONE;
     internals.setHeartbeatMs(heartbeatIsFinal ? 0 : plan.heartbeatMs, Time.monotonicNow() - startMs);
     for (Grant grant : grants.held()) {
       if (grant.attempt != null && plan.abandonedAttemptIds.remove(grant.attempt.toString())) {
@@ -133,8 +131,9 @@ final class JobHook {
     try {
       return link.exchange(finalState, largestContainer);
     } catch (RuntimeException | LinkageError problem) {
-      LOG.warn("The mronline hook failed, so the rest of the job runs untuned", problem);
-      retired = true;
+      if (!allocation.retired) {
+        allocation.retire(problem);
+      }
       return Plan.NONE;
     }
   }

@@ -7,6 +7,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import mronline.hook.task.ClassArchive;
@@ -16,7 +17,6 @@ import org.apache.hadoop.mapreduce.TaskAttemptID;
 import org.apache.hadoop.mapreduce.TypeConverter;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
-import org.apache.hadoop.mapreduce.v2.app.job.Job;
 import org.apache.hadoop.yarn.api.protocolrecords.StartContainerRequest;
 import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
 import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
@@ -32,34 +32,46 @@ final class Launcher {
   /** Partition sizes reported for a whole job, above which only a sample of the maps report them. */
   private static final long MOST_PARTITION_SIZES = 2_000_000;
 
-  private final Job job;
-  private final Internals internals;
+  /** Gives a launch the hook's jar. */
+  interface JarSender {
+    void addTo(ContainerLaunchContext launch) throws IOException;
+  }
+
   private final Grants grants;
-  private final HookJar jar;
+  private final JarSender jar;
+  private final Predicate<TaskAttemptId> followsFailure;
+  private final long maps;
+  private final long reduces;
   private final AtomicLong launchedMaps = new AtomicLong();
   /** Why tasks cannot be wrapped, after which no plan is followed; null while they can. */
   volatile String problem;
 
-  Launcher(Job job, Internals internals, Grants grants, HookJar jar) {
-    this.job = job;
-    this.internals = internals;
+  Launcher(Grants grants, JarSender jar, Predicate<TaskAttemptId> followsFailure, long maps, long reduces) {
     this.grants = grants;
     this.jar = jar;
+    this.followsFailure = followsFailure;
+    this.maps = maps;
+    this.reduces = reduces;
   }
 
-  void prepare(StartContainerRequest request, Plan plan) throws IOException {
-    ContainerTokenIdentifier token =
-        ConverterUtils.<ContainerTokenIdentifier>convertFromYarn(request.getContainerToken(), (Text) null)
-            .decodeIdentifier();
-    Grant grant = grants.of(token.getContainerID());
-    // A call that Hadoop retries has been prepared already.
-    if (grant == null || grant.attempt != null) {
-      return;
+  /** Never throws: after a fault of ours the launch is as Hadoop made it. */
+  void prepare(StartContainerRequest request, Plan plan) {
+    try {
+      ContainerTokenIdentifier token =
+          ConverterUtils.<ContainerTokenIdentifier>convertFromYarn(request.getContainerToken(), (Text) null).decodeIdentifier();
+      Grant grant = grants.of(token.getContainerID());
+      // A call that Hadoop retries has been prepared already.
+      if (grant != null && grant.attempt == null) {
+        bind(grant, request.getContainerLaunchContext(), plan);
+      }
+    } catch (IOException | RuntimeException | LinkageError failure) {
+      giveUp(failure);
     }
-    ContainerLaunchContext launch = request.getContainerLaunchContext();
+  }
+
+  private void bind(Grant grant, ContainerLaunchContext launch, Plan plan) {
     String command = String.join(" ", launch.getCommands());
     Matcher main = MAIN_CLASS.matcher(command);
-    long ownMb = grant.container.getResource().getMemorySize();
     // From here on Hadoop's counters follow the true size.
     grant.container.setResource(grant.size);
     if (!main.find()) {
@@ -71,15 +83,12 @@ final class Launcher {
     if (!meantForIt) {
       grant.configuration = null;
     }
-
     if (OWN_CLASS_PATH.matcher(command).find()) {
       problem = "the job's JVM options replace the class path";
     }
-    // After a failure a task runs with nothing of ours, so that no fault of ours can use up its attempts.
-    boolean bare = grant.configuration == null && Grant.isRetry(attempt) && internals.followsFailure(attempt);
 
     try {
-      if (problem == null && !bare) {
+      if (problem == null && wraps(grant, attempt, plan)) {
         jar.addTo(launch);
         List<String> options = options(grant, attempt, plan);
         boolean archives = plan.archivesClasses && !Grant.isRetry(attempt) && ClassArchive.suits(command);
@@ -90,39 +99,51 @@ final class Launcher {
         String ending = archives ? ClassArchive.AFTER_TASK : "";
         command = command.substring(0, main.start()) + wrapper + command.substring(main.start(1)) + ending;
       }
-    } catch (IOException | RuntimeException failure) {
-      LOG.warn("Could not send the mronline hook to tasks; they run with the job's own settings", failure);
-      problem = "the hook could not be sent to tasks";
+    } catch (IOException | RuntimeException | LinkageError failure) {
+      giveUp(failure);
     }
     if (!command.contains(TaskMain.class.getName())) {
       grant.configuration = null;
     }
-    // Size, heap and buffers apply together or not at all.
-    grant.givenBack = grant.configuration == null && grant.size.getMemorySize() < ownMb;
+    // Nothing would watch over a task without our settings in a small container.
+    grant.givenBack = grant.configuration == null && grant.size.getMemorySize() < grant.ownMb;
     launch.setCommands(Collections.singletonList(grant.givenBack ? "exit " + TaskMain.OVERLAY_FAILED_EXIT_CODE : command));
     grants.launch(grant, attempt);
     LOG.info("{} gets {} and settings {}", attempt, grant.size, grant.configuration == null ? "of its own" : grant.configuration.options);
   }
 
+  /** After a failure a task runs with nothing of ours, so that no fault of ours can use up its attempts. */
+  private boolean wraps(Grant grant, TaskAttemptId attempt, Plan plan) {
+    return grant.configuration != null || (plan.wrapsTasks && !(Grant.isRetry(attempt) && followsFailure.test(attempt)));
+  }
+
+  private void giveUp(Throwable failure) {
+    LOG.warn("Could not send the mronline hook to tasks; they run with the job's own settings", failure);
+    problem = "the hook could not be sent to tasks";
+  }
+
   private static List<String> archiveOptions(Grant grant, Map<String, String> environment) {
     String listing = ClassArchive.listingOptions(environment);
     // A damaged archive could crash the JVM.
-    boolean mayUse = grant.configuration != null && grant.configuration.forgivable;
+    boolean mayUse = grant.configuration != null && grant.configuration.forgivable && grant.configuration.changesProgram;
     return mayUse ? Arrays.asList(listing, ClassArchive.usingOptions(environment)) : Collections.singletonList(listing);
   }
 
   private List<String> options(Grant grant, TaskAttemptId attempt, Plan plan) {
     List<String> options = new ArrayList<>(grant.configuration == null ? Collections.emptyList() : grant.configuration.options);
+    if (grant.configuration != null && grant.configuration.hold != null) {
+      options.add("-Dmronline.hold=" + grant.usableMb + "," + grant.ownMb + "," + grant.configuration.hold);
+    }
     // A retry runs on Hadoop's own collector and shuffle, in case ours had a part in the first attempt's end.
-    if (plan.liveChanges && !Grant.isRetry(attempt)) {
+    if (plan.changingLive.contains(grant.type) && !Grant.isRetry(attempt)) {
       options.add("-Dmronline.live=true");
       options.add("-Dmronline.sort.prefixes=" + plan.sortsByPrefix);
     }
     if (plan.reportRestMs > 0) {
       options.add("-Dmronline.rest.ms=" + plan.reportRestMs);
     }
-    long stride = 1 + (long) job.getTotalMaps() * job.getTotalReduces() / MOST_PARTITION_SIZES;
-    if (grant.type == TaskType.MAP && job.getTotalReduces() > 0 && launchedMaps.getAndIncrement() % stride == 0) {
+    long stride = 1 + maps * reduces / MOST_PARTITION_SIZES;
+    if (grant.type == TaskType.MAP && reduces > 0 && launchedMaps.getAndIncrement() % stride == 0) {
       options.add("-Dmronline.partitions=true");
     }
     return options;

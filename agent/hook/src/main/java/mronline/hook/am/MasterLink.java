@@ -41,7 +41,7 @@ final class MasterLink {
         if (answer.has("descriptionWanted")) {
           answer = post(heartbeats.next(finalState, answer.get("descriptionWanted")));
         }
-        heartbeats.acknowledge(answer.path("keepsRunningAttempts").asBoolean());
+        heartbeats.acknowledge();
         plan = new Plan(answer, largest);
         leaseEndMs = Time.monotonicNow() + LEASE_MS;
         noteReachable(true, "");

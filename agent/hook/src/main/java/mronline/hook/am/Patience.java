@@ -14,7 +14,7 @@ final class Patience {
   private final Map<TaskAttemptId, Long> askedLargerMs = new HashMap<>();
   private Long declinedSinceMs;
 
-  /** A larger size may fit on no node, and the job's other tasks wait behind it. */
+  /** A larger size may fit on no node, and YARN never says so. */
   boolean stillWaitsForLarger(TaskAttemptId attempt) {
     long nowMs = Time.monotonicNow();
     return nowMs - askedLargerMs.computeIfAbsent(attempt, unused -> nowMs) < FOR_A_LARGER_CONTAINER_MS;

@@ -1,49 +1,49 @@
 package mronline.hook.am;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import mronline.hook.am.AskTable.Group;
 import mronline.hook.am.Plan.Slot;
-import org.apache.hadoop.mapreduce.JobCounter;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
-import org.apache.hadoop.mapreduce.v2.app.job.event.JobCounterUpdateEvent;
 import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
-import org.apache.hadoop.yarn.util.RackResolver;
 
 /**
  * One heartbeat's asks for one task type, and the matching of what is granted. Hadoop picks the task after the grant,
- * so tasks that need a particular size are steered to it, and while one waits no other container is taken.
+ * so tasks that need a particular size are steered to it, and kept from the containers of the others.
  */
 final class Placement {
-  private static final long FRESH = 0;
-  private static final long STEERED = 1;
-
   private final TaskType type;
   private final Plan plan;
   private final AskTable asks;
-  private final Internals internals;
+  private final Queues queues;
   private final Patience patience;
   private final Group stock;
   private final Map<TaskAttemptId, Group> steered = new LinkedHashMap<>();
   private final Map<Slot, Group> fresh = new LinkedHashMap<>();
+  /** The attempts that may take a container of a fresh slot, in Hadoop's order. */
+  private final Deque<TaskAttemptId> freshWaiting = new ArrayDeque<>();
+  /** The attempts that are to take the containers of this heartbeat, in the order of those. */
   private final List<TaskAttemptId> matched = new ArrayList<>();
-  private int freshWaiting;
 
-  Placement(TaskType type, Plan plan, AskTable asks, Internals internals, Patience patience) {
+  private int freshAllowed;
+
+  Placement(TaskType type, Plan plan, AskTable asks, Queues queues, Patience patience) {
     this.type = type;
     this.patience = patience;
     this.plan = plan;
     this.asks = asks;
-    this.internals = internals;
+    this.queues = queues;
     stock = asks.stock(type == TaskType.MAP ? AskTable.MAP : AskTable.REDUCE);
     if (takesOver()) {
       ask();
@@ -55,7 +55,7 @@ final class Placement {
     return takesOver() ? priorities() : Collections.emptyList();
   }
 
-  List<Integer> priorities() {
+  private List<Integer> priorities() {
     return type == TaskType.MAP ? Arrays.asList(AskTable.RETRIED_MAP, AskTable.MAP) : Collections.singletonList(AskTable.REDUCE);
   }
 
@@ -66,26 +66,27 @@ final class Placement {
   private void ask() {
     // Hadoop's own counts carry the job's limit on running tasks.
     int allowed = priorities().stream().map(asks::stock).mapToInt(group -> group == null ? 0 : group.total()).sum();
-    for (TaskAttemptId attempt : internals.waiting(type)) {
-      boolean named = Grant.isRetry(attempt) || plan.names(attempt.getTaskId());
-      if (!named) {
-        freshWaiting++;
-      } else if ((freshWaiting > 0 || plan.holdsSpeculation) && internals.isSpeculative(attempt)) {
-        // As without us, it waits behind the tasks that have not run at all.
-        if (type == TaskType.MAP) {
-          internals.putMapLast(attempt);
-        }
-      } else if (steered.size() < allowed) {
+    List<TaskAttemptId> named = new ArrayList<>();
+    for (TaskAttemptId attempt : queues.waiting(type)) {
+      (Grant.isRetry(attempt) || plan.names(attempt.getTaskId()) ? named : freshWaiting).add(attempt);
+    }
+    for (TaskAttemptId attempt : named) {
+      // As without us, a speculative attempt waits behind the tasks that have not run at all.
+      boolean waits = (!freshWaiting.isEmpty() || plan.holdsSpeculation) && queues.isSpeculative(attempt);
+      if (!waits && steered.size() < allowed) {
         askFor(attempt);
       }
+      if (type == TaskType.MAP) {
+        queues.putMapLast(attempt);
+      }
     }
-    allowed = steered.isEmpty() ? Math.min(allowed, freshWaiting) : 0;
-    freshWaiting = allowed;
+    allowed = Math.min(allowed - steered.size(), freshWaiting.size());
+    freshAllowed = allowed;
     for (Slot slot : plan.slots.get(type)) {
       int count = Math.min(slot.remaining, allowed);
       if (count > 0) {
         allowed -= count;
-        Group group = asks.ours(stock, stock.priority, FRESH, slot.configuration);
+        Group group = asks.ours(stock, stock.priority, false, slot.configuration);
         int total = group.total() + count;
         // Each size may go wherever Hadoop has input; only the total is divided between them.
         group.wanted.putAll(stock.wanted);
@@ -97,11 +98,11 @@ final class Placement {
 
   private void askFor(TaskAttemptId attempt) {
     int priority = type == TaskType.MAP ? AskTable.RETRIED_MAP : AskTable.REDUCE;
-    Group group = asks.ours(stock, priority, STEERED, configurationOf(attempt));
+    Group group = asks.ours(stock, priority, true, configurationOf(attempt));
     group.want(ResourceRequest.ANY, 1);
     if (type == TaskType.MAP) {
-      internals.hostsOf(attempt).forEach(host -> group.want(host, 1));
-      internals.racksOf(attempt).forEach(rack -> group.want(rack, 1));
+      queues.hostsOf(attempt).forEach(host -> group.want(host, 1));
+      queues.racksOf(attempt).forEach(rack -> group.want(rack, 1));
     }
     steered.put(attempt, group);
   }
@@ -116,9 +117,10 @@ final class Placement {
   Grant match(Container container) {
     if (!takesOver()) {
       boolean usable = stock == null || container.getResource().getMemorySize() >= stock.size.getMemorySize();
-      return usable ? new Grant(container, type, null, null) : null;
+      return usable ? new Grant(container, type, container.getResource().getMemorySize(), null, null) : null;
     }
-    Grant grant = steered.isEmpty() ? matchFresh(container) : matchSteered(container);
+    Grant forNamed = matchSteered(container);
+    Grant grant = forNamed == null ? matchFresh(container) : forNamed;
     if (grant != null) {
       container.setResource(Resource.newInstance(stock.size));
       container.setPriority(Priority.newInstance(grant.steeredTo != null && type == TaskType.MAP ? AskTable.RETRIED_MAP : stock.priority));
@@ -133,12 +135,15 @@ final class Placement {
             .filter(candidate -> candidate.remaining > 0 && covers(container, fresh.get(candidate)))
             .min(Comparator.comparing(candidate -> fresh.get(candidate).id != container.getAllocationRequestId()))
             .orElse(null);
-    if (slot == null || freshWaiting == 0 || (pacedWithInput() && patience.declines(holdsInput(container)))) {
+    if (slot == null || freshAllowed == 0 || (pacedWithInput() && patience.declines(holdsInput(container)))) {
       return null;
     }
     slot.remaining--;
-    freshWaiting--;
-    return new Grant(container, type, slot.configuration, null);
+    freshAllowed--;
+    if (type == TaskType.REDUCE) {
+      matched.add(freshWaiting.remove());
+    }
+    return new Grant(container, type, stock.size.getMemorySize(), slot.configuration, null);
   }
 
   /** Whether fewer are asked for than Hadoop wants, and some host has their input. */
@@ -164,38 +169,27 @@ final class Placement {
     TaskAttemptId attempt =
         steered.keySet().stream()
             .filter(candidate -> !matched.contains(candidate) && steered.get(candidate).id == container.getAllocationRequestId())
-            .min(Comparator.comparing(candidate -> type == TaskType.MAP && !internals.hostsOf(candidate).contains(host)))
+            .min(Comparator.comparing(candidate -> type == TaskType.MAP && !queues.hostsOf(candidate).contains(host)))
             .orElse(null);
     if (attempt == null) {
       return null;
     }
     matched.add(attempt);
     if (type == TaskType.MAP) {
-      correctLocalityCounter(attempt, host);
+      queues.correctLocalityCounter(attempt, host);
     }
-    return new Grant(container, type, configurationOf(attempt), attempt);
+    return new Grant(container, type, stock.size.getMemorySize(), configurationOf(attempt), attempt);
   }
 
-  /** Hadoop counts every map that it assigns by this route as running away from its input. */
-  private void correctLocalityCounter(TaskAttemptId map, String host) {
-    boolean onHost = internals.hostsOf(map).contains(host);
-    if (onHost || internals.racksOf(map).contains(RackResolver.resolve(host).getNetworkLocation())) {
-      JobCounterUpdateEvent correction = new JobCounterUpdateEvent(map.getTaskId().getJobId());
-      correction.addCounterUpdate(JobCounter.OTHER_LOCAL_MAPS, -1);
-      correction.addCounterUpdate(onHost ? JobCounter.DATA_LOCAL_MAPS : JobCounter.RACK_LOCAL_MAPS, 1);
-      internals.master.getContext().getEventHandler().handle(correction);
-    }
-  }
-
-  /** After all grants are matched: puts the steered tasks where Hadoop will take them, in the grants' order. */
+  /** After all grants are matched: puts their tasks where Hadoop will take them, in the grants' order. */
   void steer() {
     if (matched.isEmpty()) {
       return;
     }
     if (type == TaskType.MAP) {
-      internals.putMapsFirst(matched);
+      queues.putMapsFirst(matched);
     } else {
-      internals.putReducersFirst(matched);
+      queues.putReducersFirst(matched);
     }
   }
 }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -11,6 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskId;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
+import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.Resource;
 
 /** The master's answer to a heartbeat; see HeartbeatResponse in hook.proto. */
@@ -34,11 +36,14 @@ final class Plan {
 
   final Map<String, TaskConfiguration> byTaskId = new HashMap<>();
   private final Set<Integer> namedIndexes = new HashSet<>();
-  final Map<String, Long> growthMbByContainerId = new HashMap<>();
+  /** The sizes that running containers are to have. */
+  final Map<ContainerId, Long> sizesMb = new HashMap<>();
+
+  final Set<TaskType> changingLive = EnumSet.noneOf(TaskType.class);
   final Set<String> abandonedAttemptIds = new HashSet<>();
   final Set<String> avoidedHosts = new HashSet<>();
   final int heartbeatMs;
-  final boolean liveChanges;
+  final boolean wrapsTasks;
   final boolean sortsByPrefix;
   final boolean archivesClasses;
   final boolean holdsSpeculation;
@@ -49,14 +54,14 @@ final class Plan {
     readSlots(TaskType.MAP, json.path("maps"), largest);
     readSlots(TaskType.REDUCE, json.path("reduces"), largest);
     byTaskId.keySet().forEach(taskId -> namedIndexes.add(Integer.valueOf(taskId.substring(taskId.lastIndexOf('_') + 1))));
-    for (JsonNode growth : json.path("growths")) {
-      long sizeMb = Math.min(growth.path("containerMb").asLong(), largest.getMemorySize());
-      growthMbByContainerId.put(growth.path("containerId").asText(), sizeMb);
+    for (JsonNode resize : json.path("resizes")) {
+      long sizeMb = Math.min(resize.path("containerMb").asLong(), largest.getMemorySize());
+      sizesMb.put(ContainerId.fromString(resize.path("containerId").asText()), sizeMb);
     }
     json.path("abandonedAttemptIds").forEach(id -> abandonedAttemptIds.add(id.asText()));
     json.path("avoidedHosts").forEach(host -> avoidedHosts.add(host.asText()));
     heartbeatMs = json.path("heartbeatMs").asInt();
-    liveChanges = json.path("liveChanges").asBoolean();
+    wrapsTasks = json.path("wrapsTasks").asBoolean();
     sortsByPrefix = json.path("sortsByPrefix").asBoolean();
     archivesClasses = json.path("archivesClasses").asBoolean();
     holdsSpeculation = json.path("holdsSpeculation").asBoolean();
@@ -82,6 +87,9 @@ final class Plan {
       slot.path("taskIds").forEach(taskId -> byTaskId.put(taskId.asText(), configuration));
     }
     slots.put(type, read);
+    if (launchPlan.path("liveChanges").asBoolean()) {
+      changingLive.add(type);
+    }
   }
 
   private static boolean fits(TaskConfiguration configuration, Resource largest) {

@@ -8,14 +8,19 @@ import java.util.regex.Pattern;
 /** A size and the launch options that go with it. Its words reach a shell, so only known shapes are let through. */
 final class TaskConfiguration {
   private static final Pattern ID = Pattern.compile("[a-z]+-[0-9a-f]+");
-  private static final Pattern JVM_FLAG = Pattern.compile("-Xm[xsn]\\d+m|-XX:\\+(Use\\w+|ExitOnOutOfMemoryError)");
-  private static final Pattern COMPILER_FLAG = Pattern.compile("-XX:(Tier|Inline)\\w+=\\d+");
+  private static final Pattern JVM_FLAG =
+      Pattern.compile("(-Xm[xsn]|-XX:MaxDirectMemorySize=)\\d+m|-XX:\\+(Use\\w+|ExitOnOutOfMemoryError)|-XX:(Tier|Inline)\\w+=\\d+");
   private static final Pattern PROPERTY = Pattern.compile("mapreduce\\.[a-z.]+=\\d+(\\.\\d+)?");
 
   final String id;
   final long containerMb;
   final int vcores;
   final boolean forgivable;
+  final boolean changesProgram;
+  final boolean resizable;
+  /** The last arguments of hold.sh; null for a task that is not held. */
+  final String hold;
+
   final List<String> options = new ArrayList<>();
 
   TaskConfiguration(JsonNode json) {
@@ -23,10 +28,13 @@ final class TaskConfiguration {
     containerMb = json.path("containerMb").asLong();
     vcores = json.path("vcores").asInt();
     forgivable = json.path("forgivable").asBoolean();
+    changesProgram = json.path("changesProgram").asBoolean();
+    resizable = json.path("resizable").asBoolean();
+    JsonNode held = json.path("hold");
+    hold = held.isObject() ? held.path("virtualPercent").asInt() + "," + (held.path("watchesChildren").asBoolean() ? 1 : 0) : null;
     json.path("jvmFlags").forEach(flag -> options.add(checked(JVM_FLAG, flag.asText())));
-    json.path("compilerFlags").forEach(flag -> options.add(checked(COMPILER_FLAG, flag.asText())));
     options.add("-Dmronline.configuration=" + id);
-    options.add("-Dmronline.forgivable=" + forgivable);
+    options.add("-Dmronline.ends.thrashing=" + json.path("endsThrashing").asBoolean());
     JsonNode properties = json.path("properties");
     properties
         .fieldNames()

@@ -5,7 +5,7 @@ import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 
 /**
- * Ends a forgivable attempt whose heap is just too small: it never runs out of memory, and would crawl until Hadoop's
+ * Ends a forgivable attempt to which our settings leave just too little heap: it never runs out of memory, and would crawl until Hadoop's
  * time-out. A starved machine can look the same, which costs one retry. Checking allocates nothing.
  */
 final class GcGuard {

@@ -1,6 +1,7 @@
 package mronline.hook.task;
 
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.mapred.JobConf;
@@ -33,7 +34,7 @@ final class LiveValues {
   /** For a value that Hadoop reads late, this is the whole change. */
   void set(Map<String, String> wanted, Parameter parameter) {
     String text = wanted.get(parameter.key);
-    job.set(parameter.key, text, "mronline");
+    Overrides.set(parameter.key, Objects.toString(job.getRaw(parameter.key), ""), text).forEach((key, value) -> job.set(key, value, "mronline"));
     applied.put(parameter.key, text);
     TaskMain.LOG.info("mronline changed {} to {} in the running task", parameter.key, text);
   }

@@ -39,7 +39,7 @@ final class LoadedJob {
       return false;
     }
     for (Parameter parameter : Parameter.values()) {
-      String value = parameter.isReadBy(attempt.isMap) ? jobXml.value(parameter.key) : "";
+      String value = parameter.isReadBy(attempt.isMap) ? Overrides.valueIn(jobXml, parameter.key) : "";
       if (parameter.accepts(value)) {
         values.put(parameter.key, value);
       }

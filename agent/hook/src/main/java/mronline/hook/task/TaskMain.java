@@ -25,6 +25,7 @@ public final class TaskMain {
 
   public static void main(String[] args) throws Throwable {
     Attempt attempt = new Attempt(args[2], new File("job.xml"));
+    Hold hold = Hold.start(attempt);
     String configurationId = System.getProperty("mronline.configuration");
     LiveChanges live = Boolean.getBoolean("mronline.live") ? new LiveChanges(attempt) : null;
     String settingsSource = "";
@@ -32,14 +33,14 @@ public final class TaskMain {
       settingsSource = overlay(attempt, configurationId, live);
     } catch (IOException | RuntimeException failure) {
       if (configurationId != null) {
-        // The heap is already the configuration's, and the job's own buffers may not fit in it.
+        // Its container, and perhaps its heap, were sized for other buffers than the job's own.
         System.err.println("mronline: cannot apply configuration " + configurationId + ": " + failure);
         System.exit(OVERLAY_FAILED_EXIT_CODE);
       }
       LiveChanges.switchOff("job.xml cannot be edited: " + failure);
     }
 
-    Watcher watcher = Watcher.start(attempt, settingsSource, live);
+    Watcher watcher = Watcher.start(attempt, settingsSource, live, hold);
     try {
       Method main = Class.forName("org.apache.hadoop.mapred.YarnChild").getMethod("main", String[].class);
       main.setAccessible(true);
@@ -66,11 +67,11 @@ public final class TaskMain {
         if (jobXml.isFinal(setting.getKey())) {
           LOG.info("mronline leaves {} alone: it is final", setting.getKey());
         } else {
-          values.put(setting.getKey(), setting.getValue());
+          values.putAll(Overrides.set(setting.getKey(), jobXml.value(setting.getKey()), setting.getValue()));
         }
       }
       source = settings.source;
-      LOG.info("mronline configuration {} (from the {}): {}", configurationId, source, values.toString());
+      LOG.info("mronline configuration {} (from the {}): {}", configurationId, source, settings.values.toString());
     }
     if (live != null) {
       values.putAll(live.install(jobXml));

@@ -28,8 +28,10 @@ final class Watcher extends Thread {
   private final String settingsSource;
   /** Null when live changes were not asked for. */
   private final LiveChanges live;
+  /** Null for a task that is not held at its limit. */
+  private final Hold hold;
   private final LoadedJob job;
-  private final boolean guarded = Boolean.getBoolean("mronline.forgivable");
+  private final boolean guarded = Boolean.getBoolean("mronline.ends.thrashing");
   private final boolean partitionsWanted = Boolean.getBoolean("mronline.partitions");
   private final long startNanos = System.nanoTime();
   private final Relay relay = new Relay();
@@ -45,16 +47,17 @@ final class Watcher extends Thread {
   private long lastReportMs = restMs > 0 ? 0 : -REPORT_MS;
   private boolean failureLogged;
 
-  private Watcher(Attempt attempt, String settingsSource, LiveChanges live) {
+  private Watcher(Attempt attempt, String settingsSource, LiveChanges live, Hold hold) {
     super("mronline watcher");
     this.attempt = attempt;
     this.settingsSource = settingsSource;
     this.live = live;
+    this.hold = hold;
     this.job = new LoadedJob(attempt, live);
   }
 
-  static Watcher start(Attempt attempt, String settingsSource, LiveChanges live) {
-    Watcher watcher = new Watcher(attempt, settingsSource, live);
+  static Watcher start(Attempt attempt, String settingsSource, LiveChanges live, Hold hold) {
+    Watcher watcher = new Watcher(attempt, settingsSource, live, hold);
     watcher.setDaemon(true);
     try {
       watcher.start();
@@ -95,7 +98,7 @@ final class Watcher extends Thread {
     relay.close();
   }
 
-  private void tick(boolean last) {
+  private void tick(boolean last) throws IOException {
     long nowMs = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos);
     if (heap == null) {
       guard = guarded ? new GcGuard() : null;
@@ -116,13 +119,14 @@ final class Watcher extends Thread {
     }
   }
 
-  private JsonObject describe(long nowMs, boolean last) {
+  private JsonObject describe(long nowMs, boolean last) throws IOException {
     JsonObject report = new JsonObject()
         .put("attemptId", attempt.id)
         .put("settingsSource", settingsSource)
         .put("liveHeapBytes", heap.liveBytes())
         .put("committedHeapBytes", heap.committedBytes())
         .put("nonHeapBytes", nonHeap.sample(nowMs, last))
+        .put("holdLimitMb", hold == null ? 0 : hold.limitMb())
         .put("javaVersion", JavaVersion.FEATURE)
         .put("usesClassArchive", ClassArchive.isInUse());
     Map<String, String> inForce = new TreeMap<>(job.values);

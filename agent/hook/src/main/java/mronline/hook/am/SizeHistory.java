@@ -1,0 +1,38 @@
+package mronline.hook.am;
+
+import java.util.Collections;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** The sizes that a container has had. Hadoop's own accounts charge it at its last size throughout. */
+final class SizeHistory {
+  /** By the time from which each held, since the epoch. */
+  private final TreeMap<Long, Long> sizesMb = new TreeMap<>();
+
+  SizeHistory(long firstMb) {
+    sizesMb.put(Long.MIN_VALUE, firstMb);
+  }
+
+  synchronized void add(long fromMs, long sizeMb) {
+    sizesMb.put(fromMs, sizeMb);
+  }
+
+  synchronized long smallestMb() {
+    return Collections.min(sizesMb.values());
+  }
+
+  synchronized double meanMb(long fromMs, long toMs) {
+    long sizeMb = sizesMb.floorEntry(fromMs).getValue();
+    if (toMs <= fromMs) {
+      return sizeMb;
+    }
+    double mbMs = 0;
+    long sinceMs = fromMs;
+    for (Map.Entry<Long, Long> change : sizesMb.subMap(fromMs, false, toMs, false).entrySet()) {
+      mbMs += (double) sizeMb * (change.getKey() - sinceMs);
+      sinceMs = change.getKey();
+      sizeMb = change.getValue();
+    }
+    return (mbMs + (double) sizeMb * (toMs - sinceMs)) / (toMs - fromMs);
+  }
+}
