@@ -41,5 +41,9 @@ export function createCore(options: CoreOptions): Core {
     knowledge: new KnowledgeStore(options.database),
     userValueStore: new UserValueStore(options.database),
   };
-  return { ...services, jobs: new JobTable(services), history: new HistoryStore(options.database, services.store) };
+  return {
+    ...services,
+    jobs: new JobTable(services),
+    history: new HistoryStore(options.database, services.store, services.knowledge),
+  };
 }

@@ -37,6 +37,10 @@ export interface JobSummary {
   /** What the same attempts, taking the same time, would have reserved at the job's own size. An estimate. */
   ownSizeGbSeconds: number;
   spilledRecords: number;
+  /** Present where the job failed after an attempt had died under our settings. No saving is then claimed. */
+  harm?: string;
+  /** Why its containers, or those of one task type, kept their size, and what resizing would have saved. */
+  notResized?: string;
   /** Known from Hadoop's history alone, where an attempt's peak memory stands for its whole life. */
   imported?: boolean;
   /** Once its history is imported. */
@@ -67,11 +71,18 @@ export interface AttemptView {
   node: string;
   state: 'running' | 'succeeded' | 'failed' | 'killed' | 'forgiven';
   cause?: FailureCause;
+  /** Our settings or its smaller container may have caused its death. */
+  diedUnderOurSettings?: boolean;
+  /** The same for attempts that threw the same error. */
+  errorId?: string;
   /** Empty for the job's own settings. */
   configurationId: string;
   startMs: number;
   durationMs: number;
+  /** At its end. */
   containerMb: number;
+  /** Averaged over its time, where its container was resized as it ran. */
+  meanContainerMb?: number;
   heapMb: number;
   peakRssMb: number;
   liveHeapMb: number;

@@ -5,6 +5,8 @@ export interface TaskSettings {
   containerMb: number;
   vcores: number;
   heapMb: number;
+  /** 0 leaves the initial heap to the JVM. */
+  initialHeapMb: number;
   /** 0 leaves the young generation to the JVM. */
   youngMb: number;
   /** An index into COLLECTORS. */
@@ -96,6 +98,16 @@ function containerAndJvm(type: TaskType): Parameter[] {
       summary: `Heap of a ${type} task (-Xmx)`,
     }),
     entry({
+      name: `mronline.${type}.initial-heap.mb`,
+      field: 'initialHeapMb',
+      taskTypes,
+      carrier: 'jvm',
+      canKill: false,
+      range: [0, LARGEST_MB],
+      hadoopDefault: 0,
+      summary: 'Heap that a task starts with (-Xms); 0 leaves it to the JVM',
+    }),
+    entry({
       name: `mronline.${type}.young.mb`,
       field: 'youngMb',
       taskTypes,
@@ -181,7 +193,7 @@ export const CATALOGUE: readonly Parameter[] = [
     field: 'shuffleBufferPercent',
     taskTypes: ['reduce'],
     kind: 'fraction',
-    range: [0.01, 1],
+    range: [0.001, 1],
     hadoopDefault: 0.7,
     summary: 'Share of the heap that holds fetched map output',
   }),

@@ -52,6 +52,12 @@ export function longLivedMb(settings: TaskSettings): number {
   return collector === SERIAL_COLLECTOR || collector === PARALLEL_COLLECTOR ? (heapMb * 2) / 3 : heapMb * 0.9;
 }
 
+/** The heap that Hadoop's buffer keeps while the program runs. */
+export function keptBufferMb(type: TaskType, settings: TaskSettings): number {
+  const { heapMb, sortMb, shuffleBufferPercent, retainedInputPercent } = settings;
+  return type === 'map' ? sortMb : heapMb * shuffleBufferPercent * retainedInputPercent;
+}
+
 /** Hadoop admits a fetch while the buffer is not yet full, so one largest fetch comes on top of it. */
 export function shufflePeakMb(settings: TaskSettings): number {
   return settings.heapMb * settings.shuffleBufferPercent * (1 + settings.singleFetchPercent);

@@ -8,6 +8,8 @@ export type FailureCause =
   /** Killed for the container's physical memory, or out of direct buffers or class space. */
   | 'off-heap'
   | 'virtual'
+  /** Held at its container's limit, and ended by mronline because its node had no room for a larger one. */
+  | 'no-room'
   /** Out of heap while holding fetched map output. */
   | 'shuffle'
   /** Hadoop refused the shuffle's fractions. */
@@ -44,6 +46,7 @@ function exitCode(code: number): RegExp {
 const SIGNS: readonly (readonly [FailureCause, ...RegExp[]])[] = [
   ['virtual', /beyond (?:the )?'?virtual'? memory limit/i],
   ['off-heap', MEMORY_KILL],
+  ['no-room', /Its node had no room for it to grow/],
   ['request-too-large', /capability (?:required )?is more than the supported max|Invalid resource request/],
   ['sort-buffer', /Invalid "(?:mapreduce\.task\.io\.sort\.mb|io\.sort\.mb|mapreduce\.map\.sort\.spill\.percent)"/],
   ['sort-buffer', OUT_OF_HEAP, /MapOutputBuffer\.(?:<init>|init)\(/],
@@ -88,6 +91,22 @@ export function classifyFailure(diagnostics: string): FailureCause {
   const sign = SIGNS.find(([, ...patterns]) => patterns.every((pattern) => pattern.test(diagnostics)));
   return sign?.[0] ?? 'unknown';
 }
+
+/** The hook's mark on an attempt whose death our settings or its smaller container may have caused. */
+export const diedUnderOurSettings = (diagnostics: string) => diagnostics.includes('It ran with settings from mronline');
+
+const among =
+  (...causes: FailureCause[]) =>
+  (cause: FailureCause | undefined) =>
+    causes.some((one) => one === cause);
+
+/** No setting of the task has a part in it. */
+export const isNodeFault = among('disk', 'fetch', 'node-lost', 'preempted');
+export const isContainerKill = among('off-heap', 'virtual', 'no-room');
+export const isHeapFailure = among('heap', 'shuffle', 'sort-buffer', 'gc-overhead');
+const isRefusal = among('shuffle-setting', 'jvm-flag');
+export const followsFromSettings = (cause: FailureCause | undefined) =>
+  isContainerKill(cause) || isHeapFailure(cause) || isRefusal(cause);
 
 export interface MemoryKill {
   kind: 'physical' | 'virtual';

@@ -54,12 +54,12 @@ export function settingsOfJob(type: TaskType, properties: Properties): TaskSetti
   const derivedHeapMb = Math.ceil(Math.fround(memoryMb * ratio));
   const added = javaOptions.includes('-Xmx') ? [] : [`-Xmx${derivedHeapMb}m`];
   const resource = (name: string) => resourceAmount(properties[`mapreduce.${type}.resource.${name}`]);
-  const { youngMb, collector, hugePages, compiler } = DEFAULT_SETTINGS;
+  const { initialHeapMb, youngMb, collector, hugePages, compiler } = DEFAULT_SETTINGS;
   return {
     ...DEFAULT_SETTINGS,
     ...given,
     // Hadoop does not read the catalogue's `mronline.` names, so only JVM options set these.
-    ...{ heapMb: derivedHeapMb, youngMb, collector, hugePages, compiler },
+    ...{ heapMb: derivedHeapMb, initialHeapMb, youngMb, collector, hugePages, compiler },
     ...readJvmOptions([...splitJvmOptions(javaOptions), ...added]),
     containerMb: resource('memory') ?? resource('memory-mb') ?? memoryMb,
     vcores: resource('vcores') ?? given.vcores ?? DEFAULT_SETTINGS.vcores,

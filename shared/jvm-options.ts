@@ -22,11 +22,13 @@ export function splitJvmOptions(text: string): string[] {
 /** The catalogue's values that these options set. */
 export function readJvmOptions(options: readonly string[]): Partial<TaskSettings> {
   const heapMb = lastSizeMb(options, /-Xmx|-XX:MaxHeapSize=/);
+  const initialHeapMb = lastSizeMb(options, /-Xms|-XX:InitialHeapSize=/);
   const youngMb = lastSizeMb(options, /-Xmn|-XX:MaxNewSize=/);
   const collector = COLLECTORS.findIndex((_, index) => index > 0 && options.includes(COLLECTOR_FLAGS[index] ?? ''));
   const compiler = COMPILER_FLAGS.findLastIndex((flags) => flags.every((flag) => options.includes(flag)));
   return {
     ...(heapMb !== undefined && { heapMb }),
+    ...(initialHeapMb !== undefined && { initialHeapMb }),
     ...(youngMb !== undefined && { youngMb }),
     ...(collector > 0 && { collector }),
     ...(options.includes(HUGE_PAGES_FLAG) && { hugePages: 1 }),
@@ -36,10 +38,13 @@ export function readJvmOptions(options: readonly string[]): Partial<TaskSettings
 
 const OWNED_BY_OPTION: readonly [RegExp, Field[]][] = [
   // Options read from a file are out of our sight, so they may be anything.
-  [/^(@|-XX:(Flags|VMOptionsFile)\b)/, ['heapMb', 'youngMb', 'collector', 'hugePages', 'compiler']],
+  [/^(@|-XX:(Flags|VMOptionsFile)\b)/, ['heapMb', 'initialHeapMb', 'youngMb', 'collector', 'hugePages', 'compiler']],
   // It chooses the parallel collector, beside which the JVM refuses another.
-  [/^-XX:\+AggressiveHeap$/, ['heapMb', 'youngMb', 'collector', 'hugePages']],
-  [/^(-Xmn|-XX:((Max)?NewSize|OldSize|MinHeapSize|SoftMaxHeapSize)\b)/, ['heapMb', 'youngMb', 'collector']],
+  [/^-XX:\+AggressiveHeap$/, ['heapMb', 'initialHeapMb', 'youngMb', 'collector', 'hugePages']],
+  [
+    /^(-Xmn|-XX:((Max)?NewSize|OldSize|MinHeapSize|SoftMaxHeapSize)\b)/,
+    ['heapMb', 'initialHeapMb', 'youngMb', 'collector'],
+  ],
   [
     /^-XX:([+-]Use\w*GC$|[+-]?(G1|CMS|Shenandoah|Z[A-Z])|\w*GCThreads|MaxGCPause|\w*(New|Survivor)Ratio)/,
     ['youngMb', 'collector'],
@@ -57,9 +62,11 @@ export function fieldsOwnedBy(options: readonly string[]): Field[] {
 /** Flags to put after the job's own, where the last one wins. Every Java from 8 on knows them all. */
 export function jvmFlagsFor(changes: Partial<TaskSettings>): string[] {
   const { heapMb, youngMb, collector, hugePages, compiler = 0 } = changes;
+  // A new maximum always brings -Xms: one of the user's above it would stop the JVM.
+  const initialHeapMb = Math.min(changes.initialHeapMb || Infinity, heapMb ?? Infinity);
   return [
-    // -Xms too: one of the user's above the new maximum would stop the JVM.
-    ...(heapMb === undefined ? [] : [`-Xmx${heapMb}m`, `-Xms${heapMb}m`]),
+    ...(heapMb === undefined ? [] : [`-Xmx${heapMb}m`]),
+    ...(initialHeapMb < Infinity ? [`-Xms${initialHeapMb}m`] : []),
     ...(youngMb ? [`-Xmn${youngMb}m`] : []),
     ...(collector ? [COLLECTOR_FLAGS[collector] ?? ''] : []),
     ...(hugePages ? [HUGE_PAGES_FLAG] : []),

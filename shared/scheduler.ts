@@ -10,6 +10,9 @@ export const SCHEDULER_KEY = {
 
 export const isFairScheduler = (className = '') => className.includes('FairScheduler');
 
+/** The others never answer a request to resize a running container, and the Fair Scheduler keeps the memory for it. */
+export const resizesContainers = (className = '') => className.trim() === '' || className.includes('CapacityScheduler');
+
 /** What asks are rounded up to. The Capacity Scheduler uses its minimum; the Fair Scheduler has keys for it. */
 export function stepMbOf(properties: Readonly<Record<string, string>>, minimumMb: number): number {
   const { scheduler, fairStepMb, oldFairStepMb } = SCHEDULER_KEY;

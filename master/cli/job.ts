@@ -16,10 +16,12 @@ function overview(job: JobDetail): string {
       ? `; tasks used ${formatPercent(job.residentGbSeconds / job.taskGbSeconds)} of theirs`
       : '';
   return [
+    ...(job.harm ? [printable(job.harm), ''] : []),
     `${job.id}  ${printable(job.name)}`,
     `${job.state}, ${formatDuration(job.durationMs)}; user ${printable(job.user)}, queue ${printable(job.queue)}; ${job.imported ? 'imported' : `${job.mode}, goal ${job.goal}`}`,
     `${job.completedMaps} of ${job.maps} maps, ${job.completedReduces} of ${job.reduces} reducers; ${job.spilledRecords.toLocaleString('en')} spilled records`,
     `${Math.round(job.gbSeconds)} GB-seconds reserved${used}`,
+    ...(job.notResized ? [printable(job.notResized)] : []),
   ].join('\n');
 }
 
@@ -53,7 +55,7 @@ function configurations(job: JobDetail): string {
       {
         title: 'CONTAINER MB',
         align: 'right',
-        cell: (attempts) => typical(attempts, ({ containerMb }) => containerMb),
+        cell: (attempts) => typical(attempts, ({ containerMb, meanContainerMb = containerMb }) => meanContainerMb),
       },
       { title: 'PEAK MB', align: 'right', cell: (attempts) => typical(attempts, ({ peakRssMb }) => peakRssMb) },
       { title: 'HEAP MB', align: 'right', cell: (attempts) => typical(attempts, ({ heapMb }) => heapMb) },

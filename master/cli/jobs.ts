@@ -24,7 +24,7 @@ function describe({ jobs }: { jobs: JobSummary[] }): string {
     { title: 'JOB', cell: (job) => job.id },
     { title: 'NAME', cell: ({ name }) => (name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 1)}…` : name) },
     { title: 'USER', cell: (job) => job.user },
-    { title: 'STATE', cell: (job) => job.state },
+    { title: 'STATE', cell: ({ state, harm }) => (harm ? `${state}, perhaps by tuning` : state) },
     { title: 'MODE', cell: (job) => (job.imported ? 'imported' : job.mode) },
     {
       title: 'TASKS',

@@ -54,7 +54,13 @@ function describeDetail(detail: RecurringDetail): string {
     { title: 'OUTCOME', cell: ({ outcome }) => outcome },
   ]);
   const title = printable(`${detail.id}: ${detail.name}, of ${detail.user}`);
-  return [title, lessons.join('\n') || 'Nothing is learned yet.', describeChoices(detail), runs].join('\n\n');
+  const harm =
+    detail.harmedJobId === undefined
+      ? []
+      : [
+          `It is not tuned until it is forgotten: an attempt of ${detail.harmedJobId} died under mronline's settings, and that run has not succeeded.`,
+        ];
+  return [title, ...harm, lessons.join('\n') || 'Nothing is learned yet.', describeChoices(detail), runs].join('\n\n');
 }
 
 async function choose(id: string, body: Partial<ChoiceChange>, { url, json }: Flags): Promise<void> {
@@ -87,7 +93,7 @@ export function register(program: Command): void {
   aboutOne('release', 'hand pinned or excluded parameters back to the tuner')
     .argument('<names...>', 'parameter names')
     .action((id: string, release: string[], flags: Flags) => choose(id, { release }, flags));
-  aboutOne('forget', "remove a job's lessons, runs, pins and exclusions").action(
+  aboutOne('forget', "remove a job's lessons, runs, pins and exclusions, and any stop on its tuning").action(
     async (id: string, { url, json }: Flags) => {
       const answer = await askMaster<{ forgotten: string }>(url, pathOf(id), { method: 'DELETE' });
       printResult(answer, json, ({ forgotten }) => `Forgot ${forgotten}.`);

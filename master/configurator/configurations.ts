@@ -1,12 +1,15 @@
 import { createHash } from 'node:crypto';
-import { DEFAULT_SETTINGS, parametersOf, type TaskSettings } from '../../shared/catalogue.js';
+import { DEFAULT_SETTINGS, nameOf, parametersOf, type TaskSettings } from '../../shared/catalogue.js';
 import type { Configuration, HeartbeatResponse, LaunchPlan } from '../../shared/generated/mronline/v1/hook.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import { jvmFlagsFor } from '../../shared/jvm-options.js';
 import { changesFrom, formatSettings } from '../../shared/settings.js';
 import type { JobPlan } from '../tuner/job-tuner.js';
+import { changesProgram } from '../tuner/own-resized.js';
+import { killsForMemory } from '../tuner/reservation.js';
+import { heapTakenMb } from '../tuner/safety.js';
+import type { Choice, ClusterTraits, JobProfile, TaskProfile } from '../tuner/situation.js';
 import type { Batch } from '../tuner/strategy.js';
-import type { Choice, JobProfile } from '../tuner/situation.js';
 import type { TaskFiles } from './task-files.js';
 
 export interface NamedChoice {
@@ -27,11 +30,30 @@ export function fileProperties(type: TaskType, changes: Partial<TaskSettings>): 
   return Object.fromEntries(Object.entries(formatSettings(type, changes)).filter(([name]) => inFile.has(name)));
 }
 
+/** Where the script that holds an attempt reads its limit. */
+export const limitFileOf = (attemptId: string) => `${attemptId}.limit`;
+
+function jvmFlagsOf(
+  { own, limitsDirectMemory }: TaskProfile,
+  type: TaskType,
+  { settings, forgivable }: Choice,
+): string[] {
+  const changes = changesFrom(type, own, settings);
+  if (changes.initialHeapMb) changes.initialHeapMb = Math.min(changes.initialHeapMb, settings.heapMb);
+  return [
+    ...jvmFlagsFor(changes),
+    // Their limit follows the heap's, and a program can catch that error unseen.
+    ...(settings.heapMb < own.heapMb && !limitsDirectMemory ? [`-XX:MaxDirectMemorySize=${own.heapMb}m`] : []),
+    ...(forgivable && changesProgram(type, own, settings) ? [DIE_OF_FULL_HEAP] : []),
+  ];
+}
+
 /** The part of an answer that is about this job alone. */
-export type PlanResponse = Omit<HeartbeatResponse, 'keepsRunningAttempts' | 'reportRestMs'>;
+export type PlanResponse = Omit<HeartbeatResponse, 'reportRestMs'>;
 
 export interface ConfigurationsOptions {
   job: JobProfile;
+  cluster: ClusterTraits;
   files: TaskFiles;
   /** Those named before the master restarted. */
   known: readonly NamedChoice[];
@@ -53,18 +75,26 @@ export class Configurations {
     return this.choices.get(configurationId);
   }
 
-  response({ launches, ...rest }: JobPlan, nowMs: number): PlanResponse {
+  response({ launches, limits, ...rest }: Omit<JobPlan, 'claim'>, nowMs: number): PlanResponse {
     const { job, files } = this.options;
     const maps = launches && this.launchPlan('map', launches.map, nowMs);
     const reduces = launches && this.launchPlan('reduce', launches.reduce, nowMs);
+    for (const { attempt, limitMb } of limits) {
+      files.write(job.id, limitFileOf(attempt.id), { [nameOf(attempt.type, 'containerMb')]: String(limitMb) });
+    }
     for (const [id, { namedMs }] of this.broadcast) {
       if (nowMs - namedMs > UNUSED_AFTER_MS && this.broadcast.delete(id)) files.retire(job.id, id);
     }
     return { ...rest, descriptionWanted: undefined, maps, reduces };
   }
 
-  private launchPlan(type: TaskType, batches: readonly Batch[], nowMs: number): LaunchPlan {
+  private launchPlan(
+    type: TaskType,
+    { batches, liveChanges }: { batches: Batch[]; liveChanges: boolean },
+    nowMs: number,
+  ): LaunchPlan {
     return {
+      liveChanges,
       slots: batches.map(({ choice, count, taskIds = [] }) => ({
         configuration: choice && this.configuration(type, choice, nowMs),
         count,
@@ -74,12 +104,17 @@ export class Configurations {
   }
 
   private configuration(type: TaskType, choice: Choice, nowMs: number): Configuration {
-    const { job, files, onNew } = this.options;
-    const { settings, label, forgivable } = choice;
-    const changes = changesFrom(type, job.tasks[type].own, settings);
+    const { job, cluster, files, onNew } = this.options;
+    const { settings, label, forgivable, resizable = false } = choice;
+    const { own, startsChildren } = job.tasks[type];
+    const changes = changesFrom(type, own, settings);
+    const hold =
+      resizable && killsForMemory(cluster)
+        ? { virtualPercent: Math.floor(100 * (cluster.virtualRatio ?? 0)), watchesChildren: startsChildren }
+        : undefined;
     // Named by content, so that a restarted master never gives an old name to other values.
     const digest = createHash('sha256')
-      .update(JSON.stringify([label, forgivable, changes]))
+      .update(JSON.stringify([label, forgivable, resizable, hold, changes]))
       .digest('hex');
     const id = `${type}-${digest.slice(0, 10)}`;
     const sent = this.broadcast.get(id);
@@ -92,10 +127,13 @@ export class Configurations {
       id,
       containerMb: settings.containerMb,
       vcores: settings.vcores,
-      jvmFlags: [...jvmFlagsFor({ ...changes, compiler: 0 }), ...(forgivable ? [DIE_OF_FULL_HEAP] : [])],
-      compilerFlags: jvmFlagsFor({ compiler: changes.compiler }),
+      jvmFlags: jvmFlagsOf(job.tasks[type], type, choice),
       properties: fileProperties(type, changes),
       forgivable,
+      changesProgram: changesProgram(type, own, settings),
+      resizable,
+      hold,
+      endsThrashing: forgivable && heapTakenMb(type, own, settings) > 0,
     };
     if (!this.choices.has(id)) onNew({ id, type, choice });
     this.choices.set(id, choice);

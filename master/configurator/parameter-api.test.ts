@@ -92,12 +92,12 @@ describe('setting', () => {
   it("adds no risk of the tuner's to a task's own values after three deaths", async () => {
     const { job, client } = await started({
       maps: 30,
-      programHeapMb: ({ settings }) => (settings.heapMb < 820 ? 900 : 30),
+      failsWith: ({ settings }) => (settings.collector > 0 ? 'Could not create the Java Virtual Machine' : undefined),
     });
     job.run(() => job.core.jobs.detail(JOB)!.forgivenAttempts >= 3);
     await client.setTaskParameters(JOB, map(29), { [SPILL]: 0.5 });
     job.run();
-    expect(settingsOf(job, 'map', 29)).toMatchObject({ spillPercent: 0.5, heapMb: 820 });
+    expect(settingsOf(job, 'map', 29)).toMatchObject({ spillPercent: 0.5, collector: 0, containerMb: 1024 });
   });
 
   it('says so when a task started before its values could reach it', async () => {

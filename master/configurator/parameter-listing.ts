@@ -36,7 +36,7 @@ function beforeLaunch(tuned: TunedJob, type: TaskType, users: Values): Configura
   const { situation, tuner, job } = tuned;
   const { own } = job.tasks[type];
   const best = tuner.strategies[type].best(situation);
-  const safe = best && vetted(situation, type, { label: '', settings: best, forgivable: true }, tuner.riskAllowed);
+  const safe = best && vetted(situation, type, { label: '', settings: best });
   return describe(tuned, type, withUserValues(safe?.settings ?? own, own, users, situation.cluster.limits), users);
 }
 

@@ -134,10 +134,10 @@ describe('pausing by itself', () => {
 
   test('stops the tuning of later jobs, and is in the audit log', () => {
     const { core, clock } = testCore();
-    // Its later tasks need far more than its first ones showed.
-    const programHeapMb = ({ index }: { index: number }) => (index < 4 ? 20 : 400);
+    const failsWith = ({ settings }) =>
+      settings.collector > 0 ? 'Could not create the Java Virtual Machine' : undefined;
     const jobs = [1, 2, 3, 4, 5, 6].map((number) => {
-      const spec = { id: jobId(number), programHeapMb, properties: { 'mronline.knowledge': 'false' } };
+      const spec = { id: jobId(number), failsWith, properties: { 'mronline.knowledge': 'false' } };
       const job = new SimulatedJob(core, spec, clock);
       expect(job.run().state).toBe('SUCCEEDED');
       return job;

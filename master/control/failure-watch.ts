@@ -1,3 +1,4 @@
+import { ranAsOwn } from '../tuner/own-resized.js';
 import type { Attempt } from '../tuner/situation.js';
 
 const MINUTE_MS = 60_000;
@@ -44,7 +45,10 @@ export class FailureWatch {
 
   /** Gives the evidence in a sentence once tuned attempts clearly die more often. */
   add(jobId: string, attempt: Attempt, nowMs: number): string | undefined {
-    const { state, choice, startMs, durationMs, id } = attempt;
+    const { state, startMs, durationMs, id } = attempt;
+    // The job's own settings in a smaller container answer only for the deaths that the container may explain.
+    const choice =
+      ranAsOwn(attempt) && !attempt.diedUnderOurSettings && state !== 'succeeded' ? undefined : attempt.choice;
     // A changed retry is a rescue: its task had already failed without us.
     const isRescue = choice !== undefined && !choice.forgivable && !id.endsWith('_0');
     // A restarted master is told of old attempts again.

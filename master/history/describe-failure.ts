@@ -1,4 +1,5 @@
-import { classifyFailure, memoryKillOf } from '../../shared/failure.js';
+import { classifyFailure, diedUnderOurSettings, memoryKillOf } from '../../shared/failure.js';
+import { errorIdOf } from '../../shared/harm.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
 import type { Failure } from './finished-job.js';
 
@@ -52,6 +53,8 @@ export function describeFailure(diagnostics: string): Failure {
   return {
     cause: classifyFailure(diagnostics),
     summary: summarize(lines),
+    errorId: errorIdOf(diagnostics),
+    ...(diedUnderOurSettings(diagnostics) && { diedUnderOurSettings: true }),
     ...(role && { role }),
     ...(memoryKill && { memoryKill }),
     ...(childrenMb > 0 && { childProcessesMb: childrenMb }),

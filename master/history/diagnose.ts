@@ -88,7 +88,7 @@ export function diagnose(job: FinishedJob, { taskLimitMs }: DiagnoseOptions = {}
     };
     const finding: Finding = { rule, severity, message, evidence, advice, settings, clusterSettings, saving: rounded };
     if (draft.appliesAlone) finding.appliesAlone = true;
-    return { finding, order: SEVERITIES.indexOf(severity) * 2 - share };
+    return { finding, order: draft.leads ? -Infinity : SEVERITIES.indexOf(severity) * 2 - share };
   });
   return ranked.sort((one, other) => one.order - other.order).map(({ finding }) => finding);
 }

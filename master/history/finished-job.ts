@@ -10,6 +10,10 @@ export interface Failure {
   cause: FailureCause;
   /** The telling lines of Hadoop's diagnostics. The rest is dropped: it can quote command lines, and so secrets. */
   summary: string;
+  /** Present where the hook marked the attempt. */
+  diedUnderOurSettings?: boolean;
+  /** The same for attempts that threw the same error. */
+  errorId?: string;
   /** Who it befell, where the text says. */
   role?: TaskType | 'master';
   memoryKill?: MemoryKill;

@@ -10,6 +10,7 @@ import type { Finding } from './finding.js';
 import { durationOf, type FinishedAttempt, type FinishedJob } from './finished-job.js';
 import { countOf, inputBytesOf, numberSetting, profileOf, type Stage, wasTuned } from './job-profile.js';
 import { reportOn } from './report.js';
+import { harmOf } from './rules/tuning-harm.js';
 
 /** A job from Hadoop's history, in the form the master keeps. */
 export interface ImportedJob {
@@ -73,6 +74,7 @@ export function importedJob(job: FinishedJob, taskLimitMs?: number): ImportedJob
   const summary: JobSummary = {
     ...{ id, name, user, queue, maps, reduces, goal, taskGbSeconds },
     imported: true,
+    harm: harmOf(job),
     state: JOB_STATES[job.state],
     mode: wasTuned(job) ? mode : 'off',
     startMs: job.launchMs || job.submitMs,

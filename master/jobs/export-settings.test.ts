@@ -6,7 +6,15 @@ import { settingsOfJob } from '../../shared/job-settings.js';
 import { formatSettings } from '../../shared/settings.js';
 import { exportSettings, formatExport } from './export-settings.js';
 
-const MAP = { containerMb: 384, heapMb: 240, youngMb: 48, collector: 1, hugePages: 1, sortMb: 64, spillPercent: 0.99 };
+const MAP = {
+  containerMb: 384,
+  initialHeapMb: 240,
+  youngMb: 48,
+  collector: 1,
+  hugePages: 1,
+  sortMb: 64,
+  spillPercent: 0.99,
+};
 
 function exported(map: Partial<TaskSettings>, reduce: Partial<TaskSettings> = {}) {
   return exportSettings({
@@ -18,10 +26,20 @@ function exported(map: Partial<TaskSettings>, reduce: Partial<TaskSettings> = {}
 it('gives stock properties from which Hadoop derives the best settings', () => {
   const { properties, notes } = exported(MAP, { containerMb: 960 });
   expect(Object.keys(properties).every((key) => key.startsWith('mapreduce.'))).toBe(true);
-  expect(settingsOfJob('map', properties)).toEqual({ ...DEFAULT_SETTINGS, ...MAP });
+  expect(settingsOfJob('map', properties)).toEqual({ ...DEFAULT_SETTINGS, ...MAP, heapMb: 240 });
   // Given the container alone, Hadoop would shrink the heap with it.
   expect(settingsOfJob('reduce', properties)).toMatchObject({ containerMb: 960, heapMb: 820 });
   expect(notes[0]).toContain('replaced by mapreduce.map.java.opts and mapreduce.reduce.java.opts');
+});
+
+it("keeps a reducer's shuffle buffer at its size in the smaller heap", () => {
+  const { properties } = exported({}, { ...MAP, sortMb: undefined, initialHeapMb: 205, shuffleBufferPercent: 0.05 });
+  expect(settingsOfJob('reduce', properties)).toMatchObject({ heapMb: 205, shuffleBufferPercent: 0.2 });
+});
+
+it("keeps the job's own heap and container where its collector had to stay", () => {
+  const { properties } = exported({ containerMb: 384, initialHeapMb: 160 });
+  expect(settingsOfJob('map', properties)).toMatchObject({ containerMb: 1024, heapMb: 820 });
 });
 
 it('takes the larger merge factor, as both task types share the key', () => {

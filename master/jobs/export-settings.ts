@@ -1,5 +1,5 @@
 import { DEFAULT_SETTINGS, nameOf, parametersOf, type TaskSettings } from '../../shared/catalogue.js';
-import { type SchedulerLimits, violations } from '../../shared/constraints.js';
+import { LEAST_NON_HEAP_MB, longLivedMb, type SchedulerLimits, violations } from '../../shared/constraints.js';
 import { defines } from '../../shared/defines.js';
 import { badInput } from '../../shared/errors.js';
 import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
@@ -21,6 +21,29 @@ export interface Export {
 
 /** The cluster's own limits were applied when the settings were chosen. */
 const NO_LIMITS: SchedulerLimits = { minimumMb: 1, stepMb: 1, maximumMb: Infinity, maximumVcores: Infinity };
+
+/**
+ * Without mronline nothing grows a container, so the heap has to fit in it. The initial heap was sized for what tasks
+ * hold, and becomes the limit; where the collector had to stay the job's own, so do the heap and the container.
+ */
+function standingAlone(own: TaskSettings, best: TaskSettings): TaskSettings {
+  if (
+    best.heapMb !== own.heapMb ||
+    best.containerMb >= own.containerMb ||
+    best.heapMb + LEAST_NON_HEAP_MB <= best.containerMb
+  )
+    return best;
+  if (best.youngMb === own.youngMb || best.initialHeapMb === own.initialHeapMb)
+    return { ...best, containerMb: own.containerMb };
+  const shuffleBufferMb = best.shuffleBufferPercent * best.heapMb;
+  const heapMb = best.initialHeapMb;
+  const fullestShare = longLivedMb({ ...best, heapMb }) / heapMb / (1 + best.singleFetchPercent);
+  return {
+    ...best,
+    heapMb,
+    shuffleBufferPercent: Math.floor(1000 * Math.min(shuffleBufferMb / heapMb, fullestShare)) / 1000,
+  };
+}
 
 function propertiesFor(type: TaskType, own: TaskSettings, best: TaskSettings): Record<string, string> {
   const changes = changesFrom(type, own, best);
@@ -45,7 +68,7 @@ function propertiesFor(type: TaskType, own: TaskSettings, best: TaskSettings): R
 export function exportSettings(settings: JobSettings): Export {
   const read = (type: TaskType) => {
     const own = { ...DEFAULT_SETTINGS, ...readSettings(type, settings.own[type]) };
-    return { own, best: { ...own, ...readSettings(type, settings.best[type] ?? {}) } };
+    return { own, best: standingAlone(own, { ...own, ...readSettings(type, settings.best[type] ?? {}) }) };
   };
   const byType = { map: read('map'), reduce: read('reduce') };
   // Too high a factor costs a few open files, too low a whole merge pass.

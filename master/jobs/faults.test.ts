@@ -62,6 +62,8 @@ test("a second ApplicationMaster carries on the first one's record", () => {
   expect(states.flat()).toContain('killed');
   expect(after.attempts.map(({ id, state }) => [id, state]).sort()).toEqual(states.sort());
   expect([after.startMs, after.durationMs]).toEqual([before.startMs, second.timeMs - before.startMs]);
-  const reserved = before.attempts.map(({ containerMb, durationMs }) => gbSeconds(containerMb, durationMs));
+  const reserved = before.attempts.map(({ containerMb, meanContainerMb = containerMb, durationMs }) =>
+    gbSeconds(meanContainerMb, durationMs),
+  );
   expect(after.taskGbSeconds).toBeCloseTo(sum(reserved));
 });

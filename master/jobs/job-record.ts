@@ -1,37 +1,60 @@
 import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
+import { type Death, describeHarm } from '../../shared/harm.js';
 import { changesFrom, formatSettings } from '../../shared/settings.js';
 import { gbSeconds } from '../../shared/units.js';
 import type { NamedChoice } from '../configurator/configurations.js';
+import { RunTotals } from '../knowledge/run-totals.js';
 import type { JobNews, JobStore } from '../store/job-store.js';
-import { ownContainerMb } from '../tuner/safety.js';
+import { TUNING_STOPPED } from '../tuner/deaths.js';
+import { RUNS_ONCE } from '../tuner/job-notes.js';
+import { describeNotResized, SizeAccount } from '../tuner/not-resized.js';
+import { ownContainerMb } from '../tuner/reservation.js';
 import type { Attempt, Decision, JobProfile, Situation } from '../tuner/situation.js';
 import type { Strategy } from '../tuner/strategy.js';
 import type { AttemptView, DecisionView, JobSettings, JobState, JobSummary } from '../views.js';
 
 const MOST_DECISIONS = 2000;
+/** A restarted master goes by these. */
+const LASTING_RULES = [TUNING_STOPPED, RUNS_ONCE];
 /** With nothing else to write, a running job's totals are saved this often. */
 const SAVE_INTERVAL_MS = 2500;
 
+const isDeath = ({ state }: Attempt) => state === 'failed' || state === 'forgiven';
+
 export function attemptView(attempt: Attempt, job: JobProfile): AttemptView {
-  const { id, type, node, state, cause, configurationId, startMs, durationMs, settings, cpuMs, gcMs, inputBytes } =
-    attempt;
+  const {
+    id,
+    type,
+    node,
+    state,
+    cause,
+    errorId,
+    configurationId,
+    startMs,
+    durationMs,
+    settings,
+    cpuMs,
+    gcMs,
+    inputBytes,
+  } = attempt;
   const { containerMb, heapMb } = settings;
+  const meanContainerMb = Math.round(attempt.meanContainerMb);
   return {
-    ...{
-      id,
-      taskType: type,
-      node,
-      state,
-      cause,
-      configurationId,
-      startMs,
-      durationMs,
-      containerMb,
-      heapMb,
-      cpuMs,
-      gcMs,
-      inputBytes,
-    },
+    id,
+    taskType: type,
+    node,
+    state,
+    cause,
+    ...(isDeath(attempt) && { errorId, diedUnderOurSettings: attempt.diedUnderOurSettings }),
+    configurationId,
+    startMs,
+    durationMs,
+    containerMb,
+    ...(meanContainerMb !== containerMb && { meanContainerMb }),
+    heapMb,
+    cpuMs,
+    gcMs,
+    inputBytes,
     peakRssMb: Math.round(attempt.peakRssMb),
     liveHeapMb: Math.round(attempt.liveHeapMb),
     spilledRecords: attempt.spilledRecords,
@@ -39,13 +62,12 @@ export function attemptView(attempt: Attempt, job: JobProfile): AttemptView {
   };
 }
 
-type Counted = Pick<Attempt, 'type' | 'state' | 'durationMs' | 'meanRssMb' | 'spilledRecords'> & {
-  settings: { containerMb: number };
-};
+type Counted = Pick<Attempt, 'type' | 'state' | 'durationMs' | 'meanRssMb' | 'meanContainerMb' | 'spilledRecords'>;
 
 /** The store keeps an attempt's peak memory alone, which then stands for its whole life. */
-function countedFrom({ taskType, state, durationMs, peakRssMb, spilledRecords, containerMb }: AttemptView): Counted {
-  return { type: taskType, state, durationMs, meanRssMb: peakRssMb, spilledRecords, settings: { containerMb } };
+function countedFrom(view: AttemptView): Counted {
+  const { taskType, state, durationMs, peakRssMb, spilledRecords, meanContainerMb = view.containerMb } = view;
+  return { type: taskType, state, durationMs, meanRssMb: peakRssMb, spilledRecords, meanContainerMb };
 }
 
 class Totals {
@@ -56,9 +78,9 @@ class Totals {
   spilledRecords = 0;
 
   add(attempts: Iterable<Counted>, situation: Situation): this {
-    for (const { type, state, settings, durationMs, meanRssMb, spilledRecords } of attempts) {
+    for (const { type, state, meanContainerMb, durationMs, meanRssMb, spilledRecords } of attempts) {
       this.forgivenAttempts += Number(state === 'forgiven');
-      this.taskGbSeconds += gbSeconds(settings.containerMb, durationMs);
+      this.taskGbSeconds += gbSeconds(meanContainerMb, durationMs);
       this.residentGbSeconds += gbSeconds(meanRssMb, durationMs);
       // Untuned, a forgiven attempt would not have run at all.
       if (state !== 'forgiven') this.ownSizeGbSeconds += gbSeconds(ownContainerMb(situation, type), durationMs);
@@ -72,6 +94,10 @@ class Totals {
 export class JobRecord {
   /** Of the job's first ApplicationMaster. */
   readonly startMs: number;
+  readonly runTotals = new RunTotals();
+  /** By attempt id, those under earlier masters and ApplicationMasters included. */
+  private readonly deaths: Map<string, Death>;
+  private readonly sizeAccounts = { map: new SizeAccount(), reduce: new SizeAccount() };
   /** The attempts of earlier ApplicationMasters, until they are in the totals. */
   private readonly inherited: Counted[];
   private readonly lastMessages = new Map<string, string>();
@@ -100,16 +126,28 @@ export class JobRecord {
     this.startMs = Math.min(startMs, stored?.startMs ?? startMs);
     const earlier = this.startMs < startMs ? store.attempts(jobId) : [];
     this.inherited = earlier.filter((attempt) => attempt.startMs < startMs).map(countedFrom);
+    this.deaths = new Map(store.deaths(jobId).map((death) => [death.id, death]));
     const decisions = store.decisions(jobId);
     for (const { rule, taskType, message } of decisions) this.lastMessages.set(`${rule} ${taskType ?? ''}`, message);
     this.storedMessages = new Set(decisions.map(({ message }) => message));
     this.decisionCount = decisions.length;
   }
 
+  /** Also by an earlier master, or under an earlier ApplicationMaster. */
+  hasDecided(rule: string, taskType?: TaskType): boolean {
+    return this.lastMessages.has(`${rule} ${taskType ?? ''}`);
+  }
+
+  /** What to tell the owner, should the job fail. */
+  get harm(): string | undefined {
+    return describeHarm([...this.deaths.values()]);
+  }
+
   /** A rule may end in `:subject`, which keeps its decisions on different subjects from counting as repeats. */
   addDecision(decision: Decision, timeMs: number): void {
     const key = `${decision.rule} ${decision.taskType ?? ''}`;
-    if (this.lastMessages.get(key) === decision.message || this.decisionCount >= MOST_DECISIONS) return;
+    const full = this.decisionCount >= MOST_DECISIONS && !LASTING_RULES.includes(decision.rule);
+    if (full || this.lastMessages.get(key) === decision.message) return;
     if (decision.rule.includes(':') && this.storedMessages.has(decision.message)) return;
     this.lastMessages.set(key, decision.message);
     this.decisionCount++;
@@ -123,6 +161,7 @@ export class JobRecord {
   addEnded(attempt: Attempt): void {
     // After a restart the ApplicationMaster tells everything again, but the samples that went with it are gone.
     const retold = this.resumed && attempt.reportedAtMs === 0 && this.store.holds(this.jobId, attempt);
+    if (isDeath(attempt)) this.deaths.set(attempt.id, attempt);
     if (!retold) this.unsaved.attempts.add(attempt);
   }
 
@@ -131,7 +170,12 @@ export class JobRecord {
     this.endedTotals.add(this.inherited.splice(0), situation);
     for (const type of TASK_TYPES) {
       const { ended } = situation.phases[type];
-      this.endedTotals.add(ended.slice(this.counted[type]), situation);
+      const fresh = ended.slice(this.counted[type]);
+      this.endedTotals.add(fresh, situation);
+      for (const attempt of fresh) {
+        this.runTotals.add(attempt);
+        this.sizeAccounts[type].add(situation, attempt);
+      }
       this.counted[type] = ended.length;
     }
   }
@@ -145,13 +189,16 @@ export class JobRecord {
     return news ? 'news' : undefined;
   }
 
-  summary(situation: Situation, state: JobState, durationMs: number): JobSummary {
+  /** `leftAloneBecause` is why tuning was off for the whole job, or for a part of its time. */
+  summary(situation: Situation, state: JobState, durationMs: number, leftAloneBecause?: string): JobSummary {
     const { job, phases } = situation;
     const totals = Object.assign(new Totals(), this.endedTotals).add(
       [...phases.map.running, ...phases.reduce.running],
       situation,
     );
-    const { forgivenAttempts, taskGbSeconds, residentGbSeconds, ownSizeGbSeconds, spilledRecords } = totals;
+    const { forgivenAttempts, taskGbSeconds, residentGbSeconds, spilledRecords } = totals;
+    const harm = state === 'FAILED' ? this.harm : undefined;
+    const ownSizeGbSeconds = harm ? taskGbSeconds : totals.ownSizeGbSeconds;
     const { id, name, user, queue, options, tasks } = job;
     return {
       ...{
@@ -172,6 +219,8 @@ export class JobRecord {
       completedReduces: phases.reduce.completed,
       gbSeconds: taskGbSeconds + gbSeconds(job.applicationMasterMb, durationMs),
       ...{ forgivenAttempts, taskGbSeconds, residentGbSeconds, ownSizeGbSeconds, spilledRecords },
+      harm,
+      notResized: harm ? undefined : describeNotResized(situation, this.sizeAccounts, leftAloneBecause),
     };
   }
 
@@ -182,7 +231,7 @@ export class JobRecord {
       best: {},
     };
     for (const type of TASK_TYPES) {
-      const best = job.tasks[type].count > 0 ? strategies[type].best(situation) : undefined;
+      const best = job.tasks[type].count > 0 && !summary.harm ? strategies[type].best(situation) : undefined;
       if (best) settings.best[type] = formatSettings(type, changesFrom(type, job.tasks[type].own, best));
       const search = job.tasks[type].count > 0 ? strategies[type].progress?.(situation) : undefined;
       if (search) settings.search = { ...settings.search, [type]: search };

@@ -30,7 +30,10 @@ test('a restarted master takes the job up again, and its record stays whole', ()
 });
 
 test('a restarted master does not list an earlier death again', () => {
-  const job = simulate({ maps: 24, programHeapMb: ({ type, index }) => (type === 'map' && index === 5 ? 500 : 30) });
+  const job = simulate({
+    maps: 24,
+    failsWith: ({ index, attempt }) => (index === 5 && attempt === 0 ? 'Exit code: 134' : undefined),
+  });
   const deathsIn = ({ decisions }) => decisions.filter(({ rule }) => rule === 'forgiven');
   expect(deathsIn(job.run(({ launched }) => launched.length > 16))).toHaveLength(1);
   job.core = createCore({ ...job.core });

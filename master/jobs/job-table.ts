@@ -11,10 +11,11 @@ import { changesFrom, formatSettings, readSettings } from '../../shared/settings
 import { sum } from '../../shared/statistics.js';
 import { DESCRIPTION_WANTED } from '../monitor/job-profile.js';
 import type { ConfigurationView, JobDetail } from '../views.js';
+import { CoreClaims } from './core-claims.js';
 import { Fitter } from './fitter.js';
 import { attemptView } from './job-record.js';
 import { Throttle } from './throttle.js';
-import { END_STATES, type JobServices, TunedJob } from './tuned-job.js';
+import { type Commons, END_STATES, type JobServices, TunedJob } from './tuned-job.js';
 
 const SILENT_AFTER_MS = 120_000;
 /** Each holds all its attempts in memory. Hadoop's history completes the record of any more. */
@@ -29,11 +30,16 @@ export class JobTable {
   private readonly unsaved = new Set<TunedJob>();
   private readonly startedMs: number;
   private readonly throttle = new Throttle();
-  private readonly fitter: Fitter;
+  private readonly commons: Commons;
 
   constructor(private readonly services: JobServices) {
     this.awaited = new Set(services.store.runningJobIds());
-    this.fitter = new Fitter(services.log);
+    this.commons = {
+      throttle: this.throttle,
+      fitter: new Fitter(services.log),
+      claims: new CoreClaims(),
+      seenEnforcement: {},
+    };
     this.startedMs = services.now();
     // Agents would otherwise take their files for stale.
     for (const jobId of this.awaited) services.files.startJob(jobId);
@@ -63,7 +69,7 @@ export class JobTable {
         throw badInput(`${jobId} has ended`);
       if (!description) return HeartbeatResponse.create({ descriptionWanted: DESCRIPTION_WANTED });
       job?.loseApplicationMaster();
-      job = new TunedJob({ ...this.services, throttle: this.throttle, fitter: this.fitter }, request, description);
+      job = new TunedJob({ ...this.services, ...this.commons }, request, description);
       this.jobs.set(jobId, job);
       this.awaited.delete(jobId);
     } else if (request.sequence <= job.lastHeartbeat.sequence) {
@@ -145,6 +151,7 @@ export class JobTable {
   private drop(jobId: string): void {
     this.jobs.delete(jobId);
     this.awaited.delete(jobId);
+    this.commons.claims.set(jobId);
     this.services.files.endJob(jobId);
   }
 }

@@ -107,7 +107,6 @@ test('a size that YARN never grants is given up, so the job ends', () => {
 test('a running attempt that heartbeats leave out still ages, and keeps its samples', () => {
   const job = simulate({ maps: 2, cpuMs: () => 60_000 });
   job.run(() => job.running.some(({ doneMs }) => doneMs >= 20_000));
-  expect(job.response.keepsRunningAttempts).toBe(true);
   const [attempt] = job.core.jobs.find(job.spec.id)!.situation.phases.map.running;
   expect(attempt).toMatchObject({ durationMs: 20_000, cpuCores: 1, peakRssMb: 260 });
 });

@@ -13,17 +13,18 @@ import {
   JobDescription,
   ReportTaskRequest,
 } from '../../shared/generated/mronline/v1/hook.js';
-import type { Broadcast } from '../../shared/generated/mronline/v1/task_files.js';
+import { type Broadcast, ListTaskFilesResponse } from '../../shared/generated/mronline/v1/task_files.js';
 import { StreamSamplesRequest } from '../../shared/generated/mronline/v1/telemetry.js';
-import { TASK_TYPES, type TaskType, taskIdOf } from '../../shared/hadoop-ids.js';
+import { TASK_TYPES, taskIdOf, type TaskType } from '../../shared/hadoop-ids.js';
 import { readJvmOptions } from '../../shared/jvm-options.js';
 import { readSettings } from '../../shared/settings.js';
 import { sum } from '../../shared/statistics.js';
 import { BYTES_PER_MB as MB } from '../../shared/units.js';
-import { fileProperties } from '../configurator/configurations.js';
+import { fileProperties, limitFileOf } from '../configurator/configurations.js';
 import { type Core, createCore } from '../core.js';
 import { PLAIN_EVIDENCE } from '../monitor/cautions.fixture.js';
 import { openDatabase } from '../store/database.js';
+import { HOLD_MARGIN_MB } from '../tuner/reservation.js';
 
 /** A master without sockets, on a clock that the simulation moves. Call it inside a test. */
 export function testCore(directory = mkdtempSync(join(tmpdir(), 'mronline-core-'))) {
@@ -48,6 +49,8 @@ export function testCore(directory = mkdtempSync(join(tmpdir(), 'mronline-core-'
 export interface SimulatedTask {
   type: TaskType;
   index: number;
+  /** 0 for a task's first. */
+  attempt: number;
   settings: TaskSettings;
 }
 
@@ -76,12 +79,22 @@ const SIMULATION = {
   programHeapMb: always(30),
   usesClassArchive: (() => false) as (task: SimulatedTask) => boolean,
   outsideHeapMb: (() => 130) as (task: SimulatedTask, ageMs: number) => number,
+  hasChildProcesses: (() => false) as (task: SimulatedTask) => boolean,
+  ownMb: 1024,
+  applicationAttempt: 1,
+  /** The diagnostics with which an attempt dies for a reason other than its memory. */
+  failsWith: (() => undefined) as (task: SimulatedTask) => string | undefined,
 };
 
 interface Running extends SimulatedTask {
   report: AttemptReport;
+  configuration?: Configuration;
   forgivable: boolean;
   doneMs: number;
+  ranMs: number;
+  /** The size below which it is held, and the time that it has been; both 0 for a task that nothing holds. */
+  limitMb: number;
+  heldMs: number;
 }
 
 const STEP_MS = 500;
@@ -93,6 +106,10 @@ export class SimulatedJob {
   running: Running[] = [];
   response = HeartbeatResponse.create();
   finalState = '';
+  /** The other jobs on its node. */
+  neighbours: SimulatedJob[] = [];
+  /** The most that its tasks may hold together. */
+  queueMb = Infinity;
   private readonly waiting: Record<TaskType, { index: number; attempt: number }[]>;
   private readonly completed = { map: 0, reduce: 0 };
   private readonly startMs: number;
@@ -114,7 +131,7 @@ export class SimulatedJob {
   /** Steps until `until` holds or the job has ended, and gives the master's record. */
   run(until: (job: this) => boolean = () => false) {
     for (let steps = 0; this.finalState === '' && !until(this); steps++) {
-      if (steps > 50_000) throw new Error('The job has stalled');
+      if (steps > 20_000) throw new Error('The job has stalled');
       this.step();
     }
     return this.core.jobs.detail(this.spec.id)!;
@@ -122,9 +139,18 @@ export class SimulatedJob {
 
   step(): void {
     const { cores, demand, maps, reduces } = this.spec;
-    this.clock.nowMs += STEP_MS;
-    const share = Math.min(demand, cores / Math.max(1, this.running.length));
-    for (const task of this.running) task.doneMs += share * STEP_MS;
+    this.clock.nowMs += STEP_MS / (1 + this.neighbours.length);
+    const share = Math.min(demand, cores / Math.max(1, this.onNode.length));
+    this.readLimits();
+    for (const task of this.running) {
+      const ranMs = this.isHeld(task) ? 0 : STEP_MS;
+      task.heldMs += STEP_MS - ranMs;
+      task.ranMs += ranMs;
+      task.doneMs += share * ranMs;
+      task.report.meanContainerMb +=
+        ((task.report.containerMb - task.report.meanContainerMb) * STEP_MS) /
+        Math.max(STEP_MS, this.clock.nowMs - task.report.startMs);
+    }
     if (this.sequence % 2 === 0) this.sample(share);
     for (const task of this.running) this.advance(task);
     this.running = this.running.filter(({ report }) => report.state === 'RUNNING');
@@ -133,16 +159,41 @@ export class SimulatedJob {
     this.response = this.core.jobs.heartbeat(this.heartbeat(false));
     if (this.response.descriptionWanted) this.response = this.core.jobs.heartbeat(this.heartbeat(true));
     this.unreported = [];
-    for (const { containerId, containerMb } of this.response.growths) {
-      const grown = this.running.find(({ report }) => report.containerId === containerId)!;
-      grown.report.containerMb = grown.settings.containerMb = containerMb;
-      this.unreported.push(grown);
+    for (const { containerId, containerMb } of this.response.resizes) {
+      const resized = this.running.find(({ report }) => report.containerId === containerId)!;
+      if (containerMb - resized.report.containerMb > this.freeMb) continue;
+      resized.report.containerMb = containerMb;
+      this.unreported.push(resized);
     }
     for (const type of TASK_TYPES) this.launchByPlan(type);
   }
 
+  /** The same job from its start, as after the death of its ApplicationMaster. */
+  withNewApplicationMaster(): SimulatedJob {
+    this.clock.nowMs += STEP_MS;
+    return new SimulatedJob(
+      this.core,
+      { ...this.spec, applicationAttempt: this.spec.applicationAttempt + 1 },
+      this.clock,
+    );
+  }
+
+  /** Takes back a map's success, as Hadoop does when its output cannot be fetched. */
+  loseOutput(index: number): void {
+    const task = this.launched.findLast((one) => one.type === 'map' && one.index === index)!;
+    Object.assign(task.report, { state: 'FAILED', diagnostics: 'Too many fetch failures' });
+    this.unreported.push(task);
+    this.completed.map--;
+    this.waiting.map.push({ index, attempt: task.attempt + 1 });
+  }
+
+  private get onNode() {
+    return [this, ...this.neighbours].flatMap(({ running }) => running);
+  }
+
   private get freeMb() {
-    return this.spec.nodeMb - sum(this.running.map(({ settings }) => settings.containerMb));
+    const heldMb = (tasks: Running[]) => sum(tasks.map(({ report }) => report.containerMb));
+    return Math.min(this.spec.nodeMb - heldMb(this.onNode), this.queueMb - heldMb(this.running));
   }
 
   private askedFor(type: TaskType) {
@@ -161,7 +212,41 @@ export class SimulatedJob {
   }
 
   private outsideMb(task: Running) {
-    return this.spec.outsideHeapMb(task, this.clock.nowMs - task.report.startMs);
+    return this.spec.outsideHeapMb(task, task.ranMs);
+  }
+
+  private isHeld(task: Running) {
+    const { limitMb } = task;
+    return (
+      limitMb > 0 &&
+      limitMb < this.spec.ownMb &&
+      this.liveHeapMb(task) + this.outsideMb(task) + HOLD_MARGIN_MB > limitMb
+    );
+  }
+
+  private residentMb(task: Running) {
+    return this.isHeld(task) ? task.limitMb - HOLD_MARGIN_MB + 1 : this.liveHeapMb(task) + this.outsideMb(task);
+  }
+
+  private readLimits(): void {
+    const holding = this.running.filter(({ limitMb }) => limitMb > 0);
+    const files = holding.length > 0 ? ListTaskFilesResponse.decode(this.core.files.encodedList()).files : [];
+    for (const task of holding) {
+      const file = files.find(({ name }) => name === limitFileOf(task.report.attemptId));
+      task.limitMb = Number(Object.values(file?.properties ?? {})[0] ?? task.limitMb);
+    }
+  }
+
+  /** The diagnostics with which it dies now, if it does. */
+  private deathOf(task: Running): string | undefined {
+    const { properties, failsWith } = this.spec;
+    if (this.response.abandonedAttemptIds.includes(task.report.attemptId))
+      return 'Its node had no room for it to grow.';
+    if (!this.isHeld(task) && this.liveHeapMb(task) > longLivedMb(task.settings)) return 'Error: Java heap space';
+    const enforced = properties['yarn.nodemanager.resource.memory.enforced'] === 'false';
+    if (enforced && this.residentMb(task) > task.report.containerMb)
+      return "Container is running beyond the 'PHYSICAL' memory limit.";
+    return failsWith(task);
   }
 
   private sample(share: number): void {
@@ -170,20 +255,21 @@ export class SimulatedJob {
       node: 'node-1:8041',
       sequence: this.sequence,
       timeMs: this.clock.nowMs,
-      runnableThreads: Math.round(this.running.length * demand),
+      runnableThreads: Math.round(this.onNode.length * demand),
       host: {
         cores,
-        cpuBusyShare: (share * this.running.length) / cores,
+        cpuBusyShare: (share * this.onNode.length) / cores,
         memoryTotalBytes: 16_384 * MB,
         memoryAvailableBytes: 12_000 * MB,
       },
-      containers: this.running.map((task) => ({
+      containers: this.onNode.map((task) => ({
         containerId: task.report.containerId,
         attemptId: task.report.attemptId,
         cpuMs: Math.round(task.doneMs),
-        rssBytes: Math.round((this.liveHeapMb(task) + this.outsideMb(task)) * MB),
+        rssBytes: Math.round(this.residentMb(task) * MB),
         virtualBytes: (task.settings.heapMb + 2000) * MB,
-        processes: 2,
+        childProcesses: Number(this.spec.hasChildProcesses(task)),
+        stopped: this.isHeld(task),
       })),
     });
     this.core.nodes.add(tick, this.core.now());
@@ -193,8 +279,8 @@ export class SimulatedJob {
   private advance(task: Running): void {
     const { report, type, index, settings } = task;
     const { reduces, outputMb, combinedShare, maps } = this.spec;
-    const abandoned = this.response.abandonedAttemptIds.includes(report.attemptId);
-    const died = this.liveHeapMb(task) > longLivedMb(settings) || abandoned;
+    const diagnostics = this.deathOf(task);
+    const died = diagnostics !== undefined;
     const done = task.doneMs >= this.spec.cpuMs(task) && (type === 'map' || this.completed.map === maps);
     const partitions = Array.from({ length: reduces }, (_, partition) =>
       this.inputMb({ ...task, type: 'reduce', index: partition }),
@@ -204,8 +290,9 @@ export class SimulatedJob {
         attemptId: report.attemptId,
         properties: fileProperties(type, settings),
         liveHeapBytes: this.liveHeapMb(task) * MB,
-        committedHeapBytes: settings.heapMb * MB,
+        committedHeapBytes: this.liveHeapMb(task) * MB,
         nonHeapBytes: this.outsideMb(task) * MB,
+        holdLimitMb: task.limitMb,
         usesClassArchive: this.spec.usesClassArchive(task),
         elapsedMs: this.clock.nowMs - report.startMs,
         partitionBytes:
@@ -216,9 +303,12 @@ export class SimulatedJob {
     report.finishMs = this.clock.nowMs;
     this.unreported.push(task);
     if (died) {
-      const attempt = Number(report.attemptId.split('_').at(-1)) + 1;
-      const diagnostics = abandoned ? 'exit code is -104' : 'Error: Java heap space';
-      Object.assign(report, { state: task.forgivable ? 'KILLED' : 'FAILED', forgiven: task.forgivable, diagnostics });
+      const attempt = task.attempt + 1;
+      // As the hook judges it.
+      const smaller = task.report.meanContainerMb < this.spec.ownMb && !diagnostics.startsWith('Error: ');
+      const diedUnderOurSettings = task.configuration !== undefined && (task.configuration.changesProgram || smaller);
+      const forgiven = diedUnderOurSettings && task.forgivable;
+      Object.assign(report, { state: forgiven ? 'KILLED' : 'FAILED', forgiven, diedUnderOurSettings, diagnostics });
       this.waiting[type].push({ index, attempt });
       if (attempt >= 4) this.finalState = 'FAILED';
       return;
@@ -244,7 +334,7 @@ export class SimulatedJob {
   }
 
   private heartbeat(describe: boolean): HeartbeatRequest {
-    const { id, maps, reduces, splitMb, properties, description } = this.spec;
+    const { id, maps, reduces, splitMb, ownMb, nodeMb, properties, description } = this.spec;
     const demand = (type: TaskType) => ({
       waiting: this.askedFor(type).filter(({ attempt }) => attempt === 0).length,
       retryingTaskIds: this.askedFor(type).flatMap(({ index, attempt }) =>
@@ -252,13 +342,18 @@ export class SimulatedJob {
       ),
       completed: this.completed[type],
     });
-    const tasks = (count: number) => ({ count, containerMb: 1024, vcores: 1, jvmOptions: ['-Xmx820m'] });
+    const tasks = (count: number) => ({
+      count,
+      containerMb: ownMb,
+      vcores: 1,
+      jvmOptions: [`-Xmx${Math.ceil(0.8 * ownMb)}m`],
+    });
     return HeartbeatRequest.create({
       jobId: id,
       sequence: ++this.sequence,
       timeMs: this.clock.nowMs,
       finalState: this.finalState,
-      applicationMasterContainerId: `${id.replace('job', 'container')}_01_000001`,
+      applicationMasterContainerId: `${id.replace('job', 'container')}_0${this.spec.applicationAttempt}_000001`,
       applicationMasterLiveHeapMb: 50,
       clusterNodes: 1,
       headroomMb: Math.max(0, this.freeMb),
@@ -282,54 +377,64 @@ export class SimulatedJob {
             },
             ...{ evidence: PLAIN_EVIDENCE, staysInCluster: true, maximumContainerMb: 4096, maximumVcores: 4 },
             properties: { 'yarn.scheduler.minimum-allocation-mb': '128', ...properties },
+            nodeProperties: { 'yarn.nodemanager.resource.memory-mb': String(nodeMb) },
+            hadoopVersion: '3.4.2',
             ...description,
           })
         : undefined,
     });
   }
 
-  private launchByPlan(type: TaskType): void {
+  launchByPlan(type: TaskType): void {
     const plan = type === 'map' ? this.response.maps : this.response.reduces;
     const slots = plan?.slots ?? [{ configuration: undefined, count: Infinity, taskIds: [] as string[] }];
     const slotOf = (index: number) =>
       slots.find(({ taskIds }) => taskIds.includes(taskIdOf(this.spec.id, type, index)));
     const steered = this.askedFor(type).filter(({ index, attempt }) => attempt > 0 || slotOf(index));
     for (const task of steered) this.launch(type, task, slotOf(task.index)?.configuration);
-    if (steered.length > 0) return;
     for (const { configuration, count } of slots) {
-      for (const task of this.askedFor(type).slice(0, count)) this.launch(type, task, configuration);
+      for (const task of this.askedFor(type)
+        .filter((one) => !steered.includes(one))
+        .slice(0, count))
+        this.launch(type, task, configuration);
     }
   }
 
   private launch(type: TaskType, task: { index: number; attempt: number }, configuration?: Configuration): void {
-    const { id, properties, splitMb } = this.spec;
+    const { id, properties, splitMb, ownMb } = this.spec;
     const settings = {
       ...DEFAULT_SETTINGS,
       ...readSettings(type, { ...properties, ...configuration?.properties }),
-      ...readJvmOptions(configuration ? [...configuration.jvmFlags, ...configuration.compilerFlags] : []),
-      containerMb: configuration?.containerMb ?? 1024,
+      heapMb: Math.ceil(0.8 * ownMb),
+      ...readJvmOptions(configuration?.jvmFlags ?? []),
+      containerMb: configuration?.containerMb ?? ownMb,
     };
     // Like Hadoop, it keeps room for a map while maps remain.
-    const keptMb = type === 'reduce' && this.completed.map < this.spec.maps ? 1024 : 0;
+    const keptMb = type === 'reduce' && this.completed.map < this.spec.maps ? ownMb : 0;
     if (settings.containerMb + keptMb > this.freeMb) return;
     this.waiting[type] = this.waiting[type].filter((other) => other !== task);
     const report = AttemptReport.create({
-      attemptId: `${taskIdOf(id, type, task.index).replace('task', 'attempt')}_${task.attempt}`,
-      containerId: `${id.replace('job', 'container')}_01_${String(this.launched.length + 2).padStart(6, '0')}`,
+      attemptId: `${taskIdOf(id, type, task.index).replace('task', 'attempt')}_${1000 * (this.spec.applicationAttempt - 1) + task.attempt}`,
+      containerId: `${id.replace('job', 'container')}_0${this.spec.applicationAttempt}_${String(this.launched.length + 2).padStart(6, '0')}`,
       node: 'node-1:8041',
       configurationId: configuration?.id ?? '',
       containerMb: settings.containerMb,
+      meanContainerMb: settings.containerMb,
       state: 'RUNNING',
       startMs: this.clock.nowMs,
       splitBytes: type === 'map' ? splitMb * MB : 0,
     });
     const started = {
       type,
-      index: task.index,
+      ...task,
       settings,
       report,
       forgivable: configuration?.forgivable ?? false,
+      configuration,
       doneMs: 0,
+      ranMs: 0,
+      limitMb: configuration?.hold ? settings.containerMb : 0,
+      heldMs: 0,
     };
     this.running.push(started);
     this.launched.push(started);

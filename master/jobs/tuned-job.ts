@@ -7,27 +7,30 @@ import {
   type JobDescription,
   type ReportTaskRequest,
 } from '../../shared/generated/mronline/v1/hook.js';
-import { parseAttemptId } from '../../shared/hadoop-ids.js';
+import { parseAttemptId, TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { createRandom } from '../../shared/random.js';
-import { Configurations, fileProperties, type PlanResponse } from '../configurator/configurations.js';
+import { Configurations, fileProperties, limitFileOf, type PlanResponse } from '../configurator/configurations.js';
 import { missedTasks } from '../configurator/parameter-rules.js';
 import type { TaskFiles } from '../configurator/task-files.js';
 import type { Control } from '../control/control.js';
 import { describePause } from '../control/describe.js';
 import { leftOutBecause } from '../control/rollout.js';
 import { RememberedJob } from '../knowledge/remembered-job.js';
-import { clusterTraits } from '../monitor/cluster-traits.js';
+import { addSeenEnforcement, clusterTraits, type Enforcement, enforcementShownBy } from '../monitor/cluster-traits.js';
 import { JobMonitor } from '../monitor/job-monitor.js';
-import { jobProfile } from '../monitor/job-profile.js';
+import { jobProfile, noteChildren } from '../monitor/job-profile.js';
 import type { NodeTable } from '../monitor/node-table.js';
 import type { JobStore } from '../store/job-store.js';
 import type { KnowledgeStore } from '../store/knowledge-store.js';
 import type { ScopedValues, UserValueStore } from '../store/user-value-store.js';
+import { TUNING_STOPPED } from '../tuner/deaths.js';
+import { RUNS_ONCE, runsOnceNote } from '../tuner/job-notes.js';
 import { JobTuner } from '../tuner/job-tuner.js';
 import type { RescueLimits } from '../tuner/rescue.js';
 import type { Attempt, Explain, JobProfile, Situation } from '../tuner/situation.js';
 import { noUserValues } from '../tuner/user-values.js';
 import type { JobState, JobSummary } from '../views.js';
+import { CoreClaims } from './core-claims.js';
 import type { Fitter } from './fitter.js';
 import { JobRecord } from './job-record.js';
 import type { Throttle } from './throttle.js';
@@ -49,6 +52,15 @@ export interface JobServices {
 
 export const END_STATES: readonly JobState[] = ['SUCCEEDED', 'FAILED', 'KILLED'];
 
+/** What the running jobs have in common. */
+export interface Commons {
+  throttle: Throttle;
+  fitter: Fitter;
+  claims: CoreClaims;
+  /** The checks that NodeManagers have been seen to make since the master started. */
+  seenEnforcement: Partial<Enforcement>;
+}
+
 const ENOUGH_MAPS = 16;
 
 /** One running job's loop: monitor, tuner, configurator, store. */
@@ -67,9 +79,10 @@ export class TunedJob {
   private readonly remembered?: RememberedJob;
   private readonly seenProblems = new Set<string>();
   private wasPaused = false;
+  private markedHarmed = false;
 
   constructor(
-    private readonly services: JobServices & { throttle: Throttle; fitter: Fitter },
+    private readonly services: JobServices & Commons,
     public lastHeartbeat: HeartbeatRequest,
     description: JobDescription,
   ) {
@@ -77,6 +90,7 @@ export class TunedJob {
     const profile = jobProfile(lastHeartbeat.jobId, description);
     profile.watchOnlyBecause ??= leftOutBecause(services.control.state.rollout, profile);
     const cluster = clusterTraits(clusterProperties() ?? description.properties, description);
+    addSeenEnforcement(cluster, services.seenEnforcement);
     this.record = new JobRecord(profile, store);
     if (profile.options.useKnowledge && profile.options.mode !== 'off') {
       const options = { ...services, job: profile, cluster, description, explain: this.explain };
@@ -84,15 +98,19 @@ export class TunedJob {
     }
     const job = this.remembered?.job ?? profile;
     this.job = job;
+    for (const type of TASK_TYPES) {
+      if (this.record.hasDecided(RUNS_ONCE, type) && !job.tasks[type].runsOnceBecause) noteChildren(job, type);
+    }
     files.startJob(job.id);
     this.configurations = new Configurations({
       job,
+      cluster,
       files,
       known: store.configurations(job.id),
       onNew: (named) => this.record.addConfiguration(named),
     });
     this.monitor = new JobMonitor({ job, cluster, nodes, choiceOf: (id) => this.configurations.choiceOf(id) });
-    this.situation = this.monitor.situation(lastHeartbeat, now());
+    this.situation = this.monitor.situation(lastHeartbeat, now(), services.claims.ofOthers(job.id));
     const { userValues, explain } = this;
     this.tuner = new JobTuner({
       job,
@@ -101,6 +119,7 @@ export class TunedJob {
       userValues,
       rescueLimits,
       explain,
+      stoppedEarlier: this.record.hasDecided(TUNING_STOPPED),
       random: createRandom(job.startMs),
       fitElsewhere: (request) => (services.throttle.shared ? services.fitter.fit(request) : undefined),
     });
@@ -110,23 +129,26 @@ export class TunedJob {
   readonly explain: Explain = (decision) => this.record.addDecision(decision, this.services.now());
 
   heartbeat(request: HeartbeatRequest): HeartbeatResponse {
-    const { files, control, throttle, now } = this.services;
-    for (const attempt of this.monitor.addHeartbeat(request)) {
+    const { files, control, throttle, claims, now } = this.services;
+    const ended = this.monitor.addHeartbeat(request);
+    for (const attempt of ended) {
       this.guarded('saving', () => this.record.addEnded(attempt));
       files.retire(this.job.id, attempt.id);
+      files.retire(this.job.id, limitFileOf(attempt.id));
       this.guarded('counting failures', () => control.attemptEnded(this.job.id, attempt));
     }
     this.lastHeartbeat = { ...request, attempts: [], description: undefined };
-    this.situation = this.monitor.situation(request, now());
+    this.situation = this.monitor.situation(request, now(), claims.ofOthers(this.job.id));
+    this.takeSurprises(request, ended);
     this.record.countEnded(this.situation);
     this.state = END_STATES.find((state) => state === request.finalState) ?? 'RUNNING';
     const response = this.state === 'RUNNING' ? this.guarded('tuning', () => this.plan()) : undefined;
     if (this.userValues.byTask.size > 0) missedTasks(this.situation, this.userValues).forEach(this.explain);
+    if (ended.length > 0 || this.state !== 'RUNNING') this.guarded('saving', () => this.markHarm());
     if (this.state !== 'RUNNING') this.guarded('learning', () => this.remember());
     this.flush(throttle.totalsRestMs);
     return {
       ...(response ?? HeartbeatResponse.create()),
-      keepsRunningAttempts: true,
       reportRestMs: this.restsFromLaunch ? throttle.reportRestMs : 0,
     };
   }
@@ -200,29 +222,60 @@ export class TunedJob {
     return measured && this.services.throttle.skipsFirstReports;
   }
 
-  /** Without a plan, the hook leaves everything to Hadoop. */
-  private plan(): PlanResponse | undefined {
-    const { pause } = this.services.control;
+  /** What the job's attempts show that neither its description nor the site files did. */
+  private takeSurprises({ attempts }: HeartbeatRequest, ended: readonly Attempt[]): void {
+    const { job, cluster, phases } = this.situation;
+    const { seenEnforcement } = this.services;
+    for (const { diagnostics } of attempts) Object.assign(seenEnforcement, enforcementShownBy(diagnostics));
+    addSeenEnforcement(cluster, seenEnforcement);
+    for (const { type, hasChildProcesses } of [...phases.map.running, ...phases.reduce.running, ...ended]) {
+      if (!hasChildProcesses || job.tasks[type].startsChildren) continue;
+      noteChildren(job, type);
+      const note = runsOnceNote(job, type);
+      if (note) this.explain(note);
+    }
+  }
+
+  /** Marked at the death and cleared at a good end, so that it holds even if no master sees the job fail. */
+  private markHarm(): void {
+    const running = this.state === 'RUNNING';
+    if (running && this.markedHarmed) return;
+    const harmed = (running || this.state === 'FAILED') && this.record.harm !== undefined;
+    if (harmed || !running) this.services.knowledge.markHarmed(this.job.id, harmed);
+    this.markedHarmed = harmed;
+  }
+
+  private plan(): PlanResponse {
+    const { control, claims, throttle } = this.services;
+    const { pause } = control;
     if (pause && !this.job.watchOnlyBecause) {
       this.wasPaused = true;
-      this.tuner.countDeaths(this.situation);
       this.explain({ rule: 'paused', message: `New tasks get the job's own settings: ${describePause(pause)}.` });
-      return undefined;
+    } else if (this.wasPaused) {
+      this.explain({ rule: 'paused', message: 'Tuning has been resumed.' });
     }
-    if (this.wasPaused) this.explain({ rule: 'paused', message: 'Tuning has been resumed.' });
-    const plan = this.tuner.plan(this.situation, this.services.throttle.leastHeartbeatMs);
+    const { claim, ...plan } = pause
+      ? this.tuner.planWhilePaused(this.situation)
+      : this.tuner.plan(this.situation, throttle.leastHeartbeatMs);
+    claims.set(this.job.id, claim);
     return this.configurations.response(plan, this.situation.nowMs);
   }
 
   private summary(): JobSummary {
     const durationMs = Math.max(0, this.lastHeartbeat.timeMs - this.record.startMs);
-    return { ...this.record.summary(this.situation, this.state, durationMs), recurringId: this.remembered?.id };
+    const leftAloneBecause =
+      this.job.watchOnlyBecause ?? this.tuner.stoppedBecause ?? (this.wasPaused ? 'tuning was paused' : undefined);
+    return {
+      ...this.record.summary(this.situation, this.state, durationMs, leftAloneBecause),
+      recurringId: this.remembered?.id,
+    };
   }
 
   private remember(): void {
     this.remembered?.end({
       situation: this.situation,
       summary: this.summary(),
+      totals: this.record.runTotals,
       strategies: this.tuner.strategies,
       heartbeat: this.lastHeartbeat,
       steered:

@@ -69,8 +69,8 @@ export interface Code {
   goal: string;
 }
 
-/** Stored digests lack this field. The digest of the JVM options covers it. */
-const asStored = (own: TaskSettings) => ({ ...own, compiler: undefined });
+/** Stored digests lack these fields. The digest of the JVM options covers them. */
+const asStored = (own: TaskSettings) => ({ ...own, initialHeapMb: undefined, compiler: undefined });
 
 export function codeOf({ tasks, options }: JobProfile, { jarBytes, digests }: JobDescription): Code {
   return {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
 import type { Goal } from '../../shared/job-options.js';
 import { median, standardDeviation } from '../../shared/statistics.js';
@@ -7,11 +8,17 @@ import type { Decision } from '../tuner/situation.js';
 import { FIRST_PREFERENCES } from '../tuner/sizing.js';
 import type { Lesson } from '../tuner/strategy.js';
 import { type Code, codeChange } from './identity.js';
+import { RunTotals } from './run-totals.js';
 import type { RecurringRun } from './views.js';
 
 /** `best` is for the user to read: sizes are computed again for each run. */
 export type Lessons = Partial<Record<TaskType, Lesson & { best: Record<string, string> }>>;
-type RunCost = Pick<RecurringRun, 'durationMs' | 'gbSeconds' | 'inputBytes'>;
+
+interface RunCost extends Pick<RunTotals, 'workMs' | 'workGbSeconds'> {
+  inputBytes: number;
+  /** A digest of all else that bears on the cost, such as the cluster's step and whether tasks may be resized. */
+  conditions: string;
+}
 
 /** All that is remembered of a recurring job. Plain JSON. */
 export interface Memory {
@@ -21,6 +28,8 @@ export interface Memory {
   proven: Lessons;
   /** Of the latest good runs since code or data last changed. */
   costs: RunCost[];
+  /** Of the last run that taught it. */
+  outputShare?: number;
 }
 
 export interface EndedRun {
@@ -35,7 +44,8 @@ export interface EndedRun {
   cost: RunCost;
   /** False for a test run, or one that was paused or given values: its cost and deaths say nothing of the lessons. */
   typical: boolean;
-  forgivenDeaths: number;
+  deaths: number;
+  outputShare?: number;
 }
 
 export interface Learned {
@@ -47,7 +57,6 @@ export interface Learned {
 
 const KEPT_COSTS = 8;
 const DATA_CHANGE_FACTOR = 2;
-const LEAST_HEAP_CHANGE_MB = 64;
 /** In bytes of output for each byte of input. Below it, a filter that passes a few more records would count. */
 const LEAST_OUTPUT_CHANGE = 0.05;
 const RUNS_TO_KNOW_NOISE = 3;
@@ -59,22 +68,18 @@ function farApart(a: number, b: number, leastGap: number): boolean {
   return Math.abs(a - b) > leastGap && Math.max(a, b) > DATA_CHANGE_FACTOR * Math.min(a, b);
 }
 
-function dataChange(type: TaskType, before?: Needs, now?: Needs): string | undefined {
-  if (!before || !now) return undefined;
-  if (farApart(before.programHeapMb, now.programHeapMb, LEAST_HEAP_CHANGE_MB)) {
-    return `its ${type} tasks hold ${now.programHeapMb} MB of heap, where they held ${before.programHeapMb}`;
-  }
-  if (before.inputBytes === 0 || now.inputBytes === 0) return undefined;
-  const outputBefore = before.bufferBytes / before.inputBytes;
-  const outputNow = now.bufferBytes / now.inputBytes;
-  if (!farApart(outputBefore, outputNow, LEAST_OUTPUT_CHANGE)) return undefined;
-  return `its maps emit ${outputNow.toFixed(2)} bytes for each one read, where they emitted ${outputBefore.toFixed(2)}`;
+/** The heap that tasks hold is no sign of it: that also follows the collector and buffers that we gave them. */
+function dataChange(before?: number, now?: number): string | undefined {
+  if (before === undefined || now === undefined || !farApart(before, now, LEAST_OUTPUT_CHANGE)) return undefined;
+  return `its maps emit ${now.toFixed(2)} bytes for each one read, where they emitted ${before.toFixed(2)}`;
 }
 
 /** By how much a run cost more than earlier ones, if that is beyond their noise. */
-function excess(earlier: readonly RunCost[], run: RunCost, measure: 'durationMs' | 'gbSeconds'): number | undefined {
+function excess(earlier: readonly RunCost[], run: RunCost, measure: 'workMs' | 'workGbSeconds'): number | undefined {
   // Part of a job's cost is fixed, so only inputs of like size compare, and less input need not cost less.
-  const alike = earlier.filter(({ inputBytes }) => !farApart(inputBytes, run.inputBytes, 0));
+  const alike = earlier.filter(
+    ({ inputBytes, conditions }) => conditions === run.conditions && !farApart(inputBytes, run.inputBytes, 0),
+  );
   const expected = alike.map((cost) => cost[measure] * Math.max(1, (run.inputBytes + 1) / (cost.inputBytes + 1)));
   const usual = median(expected);
   const spread = Math.max(LEAST_NOISE, (NOISE_DEVIATIONS * standardDeviation(expected)) / usual);
@@ -83,15 +88,20 @@ function excess(earlier: readonly RunCost[], run: RunCost, measure: 'durationMs'
   return share > noise ? share : undefined;
 }
 
-function regression({ costs }: Memory, run: EndedRun): string | undefined {
-  if (!run.typical || Object.keys(run.used).length === 0) return undefined;
-  if (run.forgivenDeaths > 0) return `${run.forgivenDeaths} of its attempts died under changed settings`;
+const preferencesIn = (lessons: Lessons, type: TaskType) => lessons[type]?.preferences ?? FIRST_PREFERENCES;
+
+function regression({ costs, proven }: Memory, run: EndedRun): string | undefined {
+  // A run that preferred just what the last good one did has nothing to take back, whatever it cost.
+  const isNew = (type: TaskType) =>
+    run.used[type] && !isDeepStrictEqual(preferencesIn(run.used, type), preferencesIn(proven, type));
+  if (!run.typical || !TASK_TYPES.some(isNew)) return undefined;
+  if (run.deaths > 0) return `${run.deaths} of its attempts died under changed settings`;
   if (!run.succeeded) return undefined;
-  const slower = run.goal === 'memory' ? undefined : excess(costs, run.cost, 'durationMs');
-  const larger = run.goal === 'time' ? undefined : excess(costs, run.cost, 'gbSeconds');
-  if (slower) return `it took ${formatPercent(slower)} longer than earlier runs, allowing for its input`;
+  const slower = run.goal === 'memory' ? undefined : excess(costs, run.cost, 'workMs');
+  const larger = run.goal === 'time' ? undefined : excess(costs, run.cost, 'workGbSeconds');
+  if (slower) return `its tasks took ${formatPercent(slower)} longer than in earlier runs, allowing for its input`;
   return larger
-    ? `it reserved ${formatPercent(larger)} more memory than earlier runs, allowing for its input`
+    ? `its tasks reserved ${formatPercent(larger)} more memory than in earlier runs, allowing for its input`
     : undefined;
 }
 
@@ -103,28 +113,26 @@ function mapLessons(lessons: Lessons, change: (lesson: NonNullable<Lessons['map'
 
 function rolledBack(memory: Memory, run: EndedRun, because: string): Learned {
   // What was measured and what lost stay true; only what was preferred goes back.
-  const lessons = mapLessons(memory.proven, (lesson, type) => {
-    const { needs, exhausted } = (run.succeeded ? run.taught[type] : undefined) ?? lesson;
-    return { ...lesson, needs, exhausted };
-  });
-  const next = Object.keys(lessons).length > 0 ? 'what the last good run started with' : "the job's own settings";
-  const message = `What this run started from is rolled back: ${because}. The next run starts from ${next}.`;
+  const lessons = mapLessons({ ...memory.lessons, ...(run.succeeded && run.taught) }, (lesson, type) => ({
+    ...lesson,
+    preferences: preferencesIn(memory.proven, type),
+    best: memory.proven[type]?.best ?? {},
+  }));
+  const message = `The settings that this run preferred are rolled back: ${because}. The next run keeps what was measured, and prefers what the last good run did.`;
   return {
     outcome: 'rolled-back',
-    memory: { ...memory, lessons, proven: {} },
+    memory: { ...memory, lessons },
     decision: { rule: 'knowledge-rolled-back', message },
   };
 }
 
 /** What one ended run does to what is remembered of its job. */
 export function learn(remembered: Memory | undefined, run: EndedRun): Learned {
-  const { code, taught, measured, succeeded } = run;
+  const { code, taught, measured, succeeded, outputShare } = run;
   const memory = remembered && !codeChange(remembered.code, code) ? remembered : undefined;
   const costs = run.typical ? [run.cost] : [];
 
-  const changed = TASK_TYPES.map((type) => dataChange(type, memory?.lessons[type]?.needs, measured[type])).find(
-    Boolean,
-  );
+  const changed = dataChange(memory?.outputShare, outputShare);
   if (succeeded && changed) {
     const lessons = mapLessons(
       taught,
@@ -133,7 +141,7 @@ export function learn(remembered: Memory | undefined, run: EndedRun): Learned {
     const message = `The job's data has changed: ${changed}. Only this run's measurements are kept, and it learns again.`;
     return {
       outcome: 'relearned',
-      memory: { code, lessons, proven: {}, costs: run.forgivenDeaths > 0 ? [] : costs },
+      memory: { code, lessons, outputShare, proven: {}, costs: run.deaths > 0 ? [] : costs },
       decision: { rule: 'knowledge-data-changed', message },
     };
   }
@@ -150,6 +158,7 @@ export function learn(remembered: Memory | undefined, run: EndedRun): Learned {
     outcome: remembered && !memory ? 'relearned' : 'learned',
     memory: {
       code,
+      outputShare,
       lessons: { ...memory?.lessons, ...taught },
       proven: vouches ? run.used : (memory?.proven ?? {}),
       costs: [...(memory?.costs ?? []), ...costs].slice(-KEPT_COSTS),

@@ -3,7 +3,7 @@ import { serve } from '../server/served-core.fixture.js';
 import { recurringJobs, type Spec } from './recurring.fixture.js';
 
 const SORT_MB = 'mapreduce.task.io.sort.mb';
-const OWN = { containerMb: 1024, sortMb: 100 };
+const OWN = { collector: 0, sortMb: 100 };
 
 describe('a recurring job', () => {
   it("starts from its lessons, scaled to today's input", async () => {
@@ -25,7 +25,7 @@ describe('a recurring job', () => {
     const spec: Spec = { maps: 300, reduces: 0, cores: 32, nodeMb: 32_768, cpuMs: () => 1500 };
     spec.programHeapMb = ({ index }) => (index < 8 ? 500 : 30);
     run(spec);
-    expect(run({ ...spec, maps: 8 }).forgivenAttempts).toBe(0);
+    expect(run({ ...spec, maps: 8 }).firstMap.containerMb).toBeGreaterThan(630);
   });
 
   it('does not size its maps from a trial on a small sample', () => {
@@ -44,7 +44,7 @@ describe('a recurring job', () => {
     const memory = core.knowledge.find(id)!.memory!;
     memory.lessons.map!.preferences.untuned = true;
     core.knowledge.saveMemory(id, memory);
-    const tuned = Array.from({ length: 11 }, () => run(tiny).firstMap.containerMb < 1024);
+    const tuned = Array.from({ length: 11 }, () => run(tiny).firstMap.collector > 0);
     expect(tuned).toEqual([...Array<boolean>(9).fill(false), true, true]);
   });
 
@@ -73,7 +73,7 @@ describe('a recurring job', () => {
     expect(second.configurations).toEqual([]);
     expect(second.said('knowledge-used')).toMatch(/advice/);
     expect((await show(second.id)).lastRun).toMatchObject({ usedLessons: false, mode: 'observe' });
-    expect(run().firstMap.containerMb).toBeLessThan(1024);
+    expect(run().firstMap.sortMb).toBe(160);
   });
 
   it('learns nothing from a run that failed', () => {
@@ -101,34 +101,61 @@ describe('change', () => {
     expect(run(spec).said('knowledge-used')).toBeDefined();
   });
 
-  it.each<[Spec, RegExp]>([
-    [{ outputMb: 20 }, /emit 0.16 bytes for each one read, where they emitted 1.17/],
-    [{ programHeapMb: () => 400 }, /hold 400 MB of heap, where they held 30/],
-  ])('of data is learned again: %j', (spec, reason) => {
+  it('of data is learned again', () => {
     const { run } = recurringJobs();
     run();
-    expect(run(spec).said('knowledge-data-changed')).toMatch(reason);
-    const third = run(spec);
-    expect(third.forgivenAttempts).toBe(0);
-    expect(third.said('knowledge-learned')).toBeDefined();
+    expect(run({ outputMb: 20 }).said('knowledge-data-changed')).toMatch(
+      /emit 0.16 bytes for each one read, where they emitted 1.17/,
+    );
+    expect(run({ outputMb: 20 }).said('knowledge-learned')).toBeDefined();
   });
 
-  it('that makes a run much slower is rolled back, but noise and more input are not', () => {
-    const { run } = recurringJobs();
-    run();
-    expect(run({ cpuMs: () => 12_000 }).said('knowledge-rolled-back')).toBeUndefined();
-    expect(run({ maps: 16 }).said('knowledge-rolled-back')).toBeUndefined();
-    expect(run({ cpuMs: () => 40_000 }).said('knowledge-rolled-back')).toMatch(/longer.*last good run/);
-    expect(run({ cpuMs: () => 40_000 }).said('knowledge-rolled-back')).toMatch(/own settings/);
-    expect(run().firstMap).toMatchObject(OWN);
+  it("of the heap that tasks seem to hold, or of the ApplicationMaster's size, is neither new data nor a step back", async () => {
+    const { run, show } = recurringJobs();
+    // The job's own collector leaves more garbage in the old generation than ours.
+    const programHeapMb = ({ settings }) => (settings.collector === 0 ? 200 : 30);
+    const runs = [6144, 768, 6144, 768, 6144].map((applicationMasterMb) =>
+      run({ programHeapMb, description: { applicationMasterMb } }),
+    );
+    const { runs: remembered } = await show(runs[0]!.recurringId);
+    expect(remembered.map(({ outcome }) => outcome)).toEqual(Array(5).fill('learned'));
+    expect(remembered.map(({ usedLessons }) => usedLessons)).toEqual([false, true, true, true, true]);
   });
 
-  it('that kills tasks is rolled back', () => {
+  function preferring(values: object) {
+    const jobs = recurringJobs();
+    const id = jobs.run().recurringId!;
+    const memory = jobs.core.knowledge.find(id)!.memory!;
+    memory.lessons.map!.preferences.values = values;
+    jobs.core.knowledge.saveMemory(id, memory);
+    return jobs;
+  }
+
+  it('of preferences that makes tasks much slower is rolled back, and what was measured stays', () => {
+    const { run } = preferring({ sortMb: 8 });
+    const cpuMs = ({ settings }) => (settings.sortMb === 8 ? 40_000 : 10_000);
+    expect(run({ cpuMs }).said('knowledge-rolled-back')).toMatch(/longer than in earlier runs/);
+    expect(run({ cpuMs }).firstMap).toMatchObject({ sortMb: 160, containerMb: 512 });
+  });
+
+  it('of preferences is not blamed for noise, more input or another step of the scheduler', () => {
+    const coarse = { properties: { 'yarn.scheduler.minimum-allocation-mb': '1024' } };
+    for (const spec of [{ cpuMs: () => 12_000 }, { maps: 7 }, coarse]) {
+      expect(preferring({ sortMb: 8 }).run(spec).said('knowledge-learned')).toBeDefined();
+    }
+  });
+
+  it('of nothing that we chose leaves nothing to roll back, however slow the run', () => {
     const { run } = recurringJobs();
     run();
-    const spec: Spec = { programHeapMb: ({ type, settings }) => (type === 'map' && settings.heapMb < 820 ? 900 : 30) };
-    expect(run(spec).said('knowledge-rolled-back')).toMatch(/attempts died/);
-    expect(run(spec).firstMap).toMatchObject(OWN);
+    expect(run({ cpuMs: () => 40_000 }).said('knowledge-learned')).toBeDefined();
+  });
+
+  it('of preferences that kills tasks is rolled back', () => {
+    const { run } = preferring({ sortMb: 8 });
+    const failsWith = ({ settings }) => (settings.sortMb === 8 ? 'Error: Java heap space' : undefined);
+    expect(run({ failsWith }).said('knowledge-rolled-back')).toMatch(/attempts died/);
+    expect(run({ failsWith }).forgivenAttempts).toBe(0);
   });
 });
 

@@ -5,16 +5,19 @@ import { applicationAttemptOf, TASK_TYPES, type TaskType } from '../../shared/ha
 import { changesFrom, formatSettings } from '../../shared/settings.js';
 import { asGranted } from '../configurator/parameter-changes.js';
 import { checkedLaunch, readChange, valuesOf } from '../configurator/parameter-rules.js';
+import { noteChildren } from '../monitor/job-profile.js';
 import type { NodeTable } from '../monitor/node-table.js';
 import type { KnowledgeStore } from '../store/knowledge-store.js';
 import type { ScopedValues } from '../store/user-value-store.js';
 import { type Needs, needsOf } from '../tuner/needs.js';
+import { lockedFields } from '../tuner/safety.js';
 import type { ClusterTraits, Explain, JobProfile, Situation } from '../tuner/situation.js';
 import type { Strategy } from '../tuner/strategy.js';
 import type { JobSummary } from '../views.js';
 import { type Code, codeChange, codeOf, digestOf, kindOf } from './identity.js';
-import { type EndedRun, type Lessons, learn } from './learning.js';
+import { type EndedRun, learn, type Lessons } from './learning.js';
 import { recall } from './recall.js';
+import { RunTotals } from './run-totals.js';
 import { obstacleOf } from './submission-advice.js';
 
 export interface RememberedJobOptions {
@@ -30,6 +33,7 @@ export interface RememberedJobOptions {
 export interface JobEnd {
   situation: Situation;
   summary: JobSummary;
+  totals: RunTotals;
   strategies: Record<TaskType, Strategy>;
   heartbeat: HeartbeatRequest;
   /** Whether the run was disturbed: by values through the parameter API, a pause, or a new ApplicationMaster. */
@@ -47,6 +51,13 @@ function withExclusions(job: JobProfile, excluded: readonly string[]): JobProfil
 /** The tuner looks only at the latest tasks. They have the smallest splits, and the next run starts with the largest. */
 function wholeRunNeeds({ phases, job }: Situation, type: TaskType): Needs | undefined {
   return needsOf(phases[type].ended, job.tasks.reduce.count > 0);
+}
+
+function conditionsOf({ job, cluster }: Situation): string {
+  const { limits, enforcesMemory, virtualRatio, growsContainers } = cluster;
+  const locked = TASK_TYPES.map((type) => [...lockedFields({ job, cluster }, type)].sort());
+  const helps = [job.watchOnlyBecause === undefined, job.options.prefixSort, job.options.classArchive];
+  return digestOf([limits.minimumMb, limits.stepMb, enforcesMemory, virtualRatio, growsContainers, locked, helps]);
 }
 
 function lessonsOf({ situation, strategies }: JobEnd, measured: EndedRun['measured']): Lessons {
@@ -78,47 +89,55 @@ export class RememberedJob {
   ) {
     const { knowledge, job, description, explain } = options;
     this.id = knowledge.atomically(() => this.enrol());
-    const { memory, runCount = 0, pinned = {}, excluded = [] } = knowledge.find(this.id) ?? {};
+    const { memory, runCount = 0, pinned = {}, excluded = [], harmedJobId } = knowledge.find(this.id) ?? {};
     this.code = codeOf(job, description);
-    this.job = withExclusions(job, excluded);
     const changed = memory && codeChange(memory.code, this.code);
     this.lessons = memory && !changed ? recall(memory.lessons, { job, runCount, explain }) : {};
+    this.job = withExclusions(job, excluded);
+    for (const type of TASK_TYPES) if (this.lessons[type]?.needs.hasChildProcesses) noteChildren(this.job, type);
+    if (harmedJobId !== undefined && harmedJobId !== job.id) {
+      this.job.watchOnlyBecause ??= `an attempt of its run ${harmedJobId} died under mronline's settings, and that run has not succeeded; \`mronline knowledge forget ${this.id}\` lets it be tuned again`;
+    }
 
     const evidence = { recurringId: this.id, earlierRuns: runCount };
     if (changed) {
       const message = `This job has run before, but ${changed}, so it learns again.`;
       explain({ rule: 'knowledge-code-changed', message, evidence });
     } else if (Object.keys(this.lessons).length > 0) {
-      const who = job.watchOnlyBecause ? 'The advice starts' : 'Its first tasks start';
+      const who = this.job.watchOnlyBecause ? 'The advice starts' : 'Its first tasks start';
       const message = `This job has run before. ${who} from what that taught, scaled to today's input.`;
       explain({ rule: 'knowledge-used', message, evidence });
     }
-    this.pins = job.watchOnlyBecause ? new Map<string, never>() : this.checkedPins(pinned);
+    this.pins = this.job.watchOnlyBecause ? new Map<string, never>() : this.checkedPins(pinned);
     this.noteApplicationMaster(heartbeat, 0, false);
   }
 
   /** Does nothing for a job that was forgotten while it ran, or whose end is told twice. */
   end(end: JobEnd): void {
     const { knowledge, job, explain } = this.options;
-    const { situation, summary, heartbeat, steered } = end;
-    const { id, state, startMs, durationMs, gbSeconds, mode, goal, forgivenAttempts } = summary;
+    const { situation, summary, totals, heartbeat, steered } = end;
+    const { id, state, startMs, durationMs, gbSeconds, mode, goal } = summary;
     if (state === 'RUNNING' || state === 'UNKNOWN' || knowledge.enrolled(id)?.ended !== 0) return;
-    const used = job.watchOnlyBecause ? {} : this.lessons;
-    const cost = { durationMs, gbSeconds, inputBytes: job.inputBytes };
+    const used = this.job.watchOnlyBecause ? {} : this.lessons;
+    const { inputBytes } = job;
+    const { workMs, workGbSeconds, deaths, outputShare } = totals;
     const measured = { map: wholeRunNeeds(situation, 'map'), reduce: wholeRunNeeds(situation, 'reduce') };
     const { outcome, memory, decision } = learn(knowledge.find(this.id)?.memory, {
-      ...{ used, cost, goal },
+      used,
+      goal,
+      deaths,
+      outputShare,
+      cost: { workMs, workGbSeconds, inputBytes, conditions: conditionsOf(situation) },
       succeeded: state === 'SUCCEEDED',
       code: this.code,
       taught: lessonsOf(end, measured),
       measured,
       typical: mode !== 'aggressive' && !steered,
-      forgivenDeaths: forgivenAttempts,
     });
     knowledge.atomically(() => {
       if (memory) knowledge.saveMemory(this.id, memory);
       const usedLessons = Object.keys(used).length > 0;
-      knowledge.addRun(this.id, { id, state, startMs, ...cost, mode, usedLessons, outcome });
+      knowledge.addRun(this.id, { id, state, startMs, durationMs, gbSeconds, inputBytes, mode, usedLessons, outcome });
       this.noteApplicationMaster(heartbeat, durationMs, outcome === 'relearned');
     });
     explain(decision);

@@ -60,7 +60,8 @@ const PATIENCE_MS = 600_000;
 
 export function obstacleOf({ job }: Pick<Situation, 'job'>, properties: Record<string, string>): string | undefined {
   if (job.tasks.map.count + job.tasks.reduce.count > MOST_TASKS) return `has more than ${MOST_TASKS} tasks`;
-  if (job.runsOnceBecause) return 'must not run twice';
+  if (Object.values(job.tasks).some(({ count, runsOnceBecause }) => count > 0 && runsOnceBecause))
+    return 'must not run twice';
   if (!job.staysInCluster) return 'reaches outside the cluster';
   return properties[UBER_KEY]?.trim().toLowerCase() === 'true' ? 'may run inside its ApplicationMaster' : undefined;
 }

@@ -27,6 +27,8 @@ export interface RecurringSummary {
   /** Runs recorded so far, of which only the latest are kept. */
   runCount: number;
   lastRun?: RecurringRun;
+  /** A run that has not succeeded since an attempt of it died under our settings. Later runs are only watched. */
+  harmedJobId?: string;
 }
 
 export interface LessonView {

@@ -2,6 +2,7 @@ import type { TaskSettings } from '../../shared/catalogue.js';
 import { classifyFailure } from '../../shared/failure.js';
 import type { AttemptReport, ReportTaskRequest } from '../../shared/generated/mronline/v1/hook.js';
 import type { TaskIdentity } from '../../shared/hadoop-ids.js';
+import { errorIdOf } from '../../shared/harm.js';
 import { readSettings } from '../../shared/settings.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
 import type { Attempt, Choice } from '../tuner/situation.js';
@@ -23,9 +24,12 @@ export function newAttempt(report: AttemptReport, task: TaskIdentity, own: TaskS
     startMs,
     choice,
     settings: { ...(choice?.settings ?? own) },
+    meanContainerMb: report.containerMb,
     confirmed: false,
     state: 'running',
     cause: undefined,
+    diedUnderOurSettings: false,
+    errorId: undefined,
     durationMs: 0,
     inputBytes: 0,
     mapOutputBytes: 0,
@@ -45,6 +49,10 @@ export function newAttempt(report: AttemptReport, task: TaskIdentity, own: TaskS
     recentRssMb: [],
     cpuCores: 0,
     hasChildProcesses: false,
+    sampledAtMs: 0,
+    stopped: false,
+    nodeIsShortOfMemory: false,
+    holdLimitMb: 0,
     usesClassArchive: false,
     contention: 1,
     reportedAtMs: 0,
@@ -62,11 +70,16 @@ export function addMasterReport(attempt: Attempt, report: AttemptReport, masterT
   attempt.startMs = report.startMs;
   attempt.durationMs = Math.max(0, (report.finishMs || masterTimeMs) - report.startMs);
   attempt.settings.containerMb = report.containerMb;
+  attempt.meanContainerMb = report.meanContainerMb || report.containerMb;
   attempt.inputBytes = report.splitBytes;
   if (state === 'running') return;
 
   attempt.cause = state === 'succeeded' ? undefined : classifyFailure(report.diagnostics);
-  if (attempt.type === 'reduce') attempt.inputBytes = attempt.shuffle?.fetchedBytes ?? counter('REDUCE_SHUFFLE_BYTES');
+  attempt.diedUnderOurSettings = report.diedUnderOurSettings;
+  attempt.errorId = state === 'succeeded' ? undefined : errorIdOf(report.diagnostics);
+  // The counter is of compressed bytes, and the task's own figure may be an early one.
+  if (attempt.type === 'reduce')
+    attempt.inputBytes = Math.max(attempt.shuffle?.fetchedBytes ?? 0, counter('REDUCE_SHUFFLE_BYTES'));
   attempt.mapOutputBytes = counter('MAP_OUTPUT_BYTES');
   attempt.mapOutputRecords = counter('MAP_OUTPUT_RECORDS');
   attempt.combineInputRecords = counter('COMBINE_INPUT_RECORDS');
@@ -82,6 +95,15 @@ export function addMasterReport(attempt: Attempt, report: AttemptReport, masterT
   attempt.peakRssMb = Math.max(attempt.peakRssMb, peakBytes / BYTES_PER_MB);
 }
 
+/** A running attempt has had its present size since the last news of it. */
+export function addTime(attempt: Attempt, masterTimeMs: number): void {
+  const durationMs = masterTimeMs - attempt.startMs;
+  if (durationMs <= attempt.durationMs) return;
+  const addedShare = 1 - attempt.durationMs / durationMs;
+  attempt.meanContainerMb += addedShare * (attempt.settings.containerMb - attempt.meanContainerMb);
+  attempt.durationMs = durationMs;
+}
+
 export function addUsage(attempt: Attempt, usage: ContainerUsage): void {
   attempt.cpuMs = Math.max(attempt.cpuMs, usage.cpuMs);
   attempt.peakRssMb = Math.max(attempt.peakRssMb, usage.peakRssMb);
@@ -91,6 +113,9 @@ export function addUsage(attempt: Attempt, usage: ContainerUsage): void {
   attempt.cpuCores = usage.cpuCores;
   attempt.contention = usage.contention;
   attempt.hasChildProcesses = usage.hasChildProcesses;
+  attempt.sampledAtMs = usage.seenMs;
+  attempt.stopped = usage.stopped;
+  attempt.nodeIsShortOfMemory = usage.nodeIsShortOfMemory;
 }
 
 export function addTaskReport(attempt: Attempt, report: ReportTaskRequest): void {
@@ -106,6 +131,9 @@ export function addTaskReport(attempt: Attempt, report: ReportTaskRequest): void
   attempt.committedHeapMb = report.committedHeapBytes / BYTES_PER_MB;
   attempt.nonHeapMb = report.nonHeapBytes / BYTES_PER_MB;
   attempt.usesClassArchive = report.usesClassArchive;
+  attempt.holdLimitMb = report.holdLimitMb;
+  // Its last report can come after its end.
+  if (attempt.state !== 'running') attempt.inputBytes = Math.max(attempt.inputBytes, report.shuffle?.fetchedBytes ?? 0);
 
   attempt.reportedAtMs = report.elapsedMs;
   attempt.sortBuffer = report.sortBuffer;

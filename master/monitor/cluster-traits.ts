@@ -1,35 +1,77 @@
-import { STOCK_VIRTUAL_RATIO, STOCK_LIMITS } from '../../shared/constraints.js';
+import { STOCK_LIMITS, STOCK_VIRTUAL_RATIO } from '../../shared/constraints.js';
+import { memoryKillOf } from '../../shared/failure.js';
 import type { JobDescription } from '../../shared/generated/mronline/v1/hook.js';
-import { isFairScheduler, SCHEDULER_KEY, stepMbOf } from '../../shared/scheduler.js';
+import { isFairScheduler, resizesContainers, SCHEDULER_KEY, stepMbOf } from '../../shared/scheduler.js';
 import type { ClusterTraits } from '../tuner/situation.js';
 
 type Properties = Readonly<Record<string, string>>;
 
-const KEY = {
-  ...SCHEDULER_KEY,
+/** Read by each NodeManager from its own site files. */
+const NODE_KEY = {
   physicalCheck: 'yarn.nodemanager.pmem-check-enabled',
   virtualCheck: 'yarn.nodemanager.vmem-check-enabled',
   virtualRatio: 'yarn.nodemanager.vmem-pmem-ratio',
   strict: 'yarn.nodemanager.resource.memory.enforced',
   cgroups: 'yarn.nodemanager.resource.memory.enabled',
   elastic: 'yarn.nodemanager.elastic-memory-control.enabled',
+  memoryMb: 'yarn.nodemanager.resource.memory-mb',
 } as const;
 
-export const CLUSTER_KEYS: readonly string[] = Object.values(KEY);
+export const NODE_KEYS: readonly string[] = Object.values(NODE_KEY);
+export const CLUSTER_KEYS: readonly string[] = [...Object.values(SCHEDULER_KEY), ...NODE_KEYS];
+
+/** Releases known to skip their own checks under strict control. Older ones check, and so do those with YARN-11967. */
+const SKIPS_CHECKS_IF_STRICT = /^3\.(3\.\d+|4\.[0-2]|5\.0)(?!\d)/;
+
+export type Enforcement = Pick<ClusterTraits, 'enforcesMemory' | 'killsOneProcess' | 'virtualRatio'>;
+
+function positive(properties: Properties, key: string): number | undefined {
+  const value = Number.parseFloat(properties[key] ?? '');
+  return value > 0 ? value : undefined;
+}
+
+function enforcementOf(properties: Properties, hadoopVersion: string): Enforcement {
+  const flag = (key: string, stock: boolean) => (properties[key]?.trim().toLowerCase() || String(stock)) === 'true';
+  // With strict control on, as it is by default, the NodeManager leaves the limit to cgroups, which are off by default.
+  const strict = flag(NODE_KEY.strict, true) && !flag(NODE_KEY.elastic, false);
+  const polls = !strict || !SKIPS_CHECKS_IF_STRICT.test(hadoopVersion);
+  const killsOneProcess = strict && flag(NODE_KEY.cgroups, false);
+  const checksVirtual = polls && flag(NODE_KEY.virtualCheck, true);
+  return {
+    enforcesMemory: killsOneProcess || flag(NODE_KEY.elastic, false) || (polls && flag(NODE_KEY.physicalCheck, true)),
+    killsOneProcess,
+    virtualRatio: checksVirtual ? (positive(properties, NODE_KEY.virtualRatio) ?? STOCK_VIRTUAL_RATIO) : undefined,
+  };
+}
+
+function stricter(one: Enforcement, other: Enforcement): Enforcement {
+  const ratio = Math.min(one.virtualRatio ?? Infinity, other.virtualRatio ?? Infinity);
+  return {
+    enforcesMemory: one.enforcesMemory || other.enforcesMemory,
+    killsOneProcess: one.killsOneProcess || other.killsOneProcess,
+    virtualRatio: ratio < Infinity ? ratio : undefined,
+  };
+}
+
+/** What a NodeManager's notice of a kill proves, whatever the site files say. */
+export function enforcementShownBy(diagnostics: string): Partial<Enforcement> {
+  // A task can throw an error that quotes such a notice.
+  const kind = diagnostics.includes('Error: ') ? undefined : memoryKillOf(diagnostics)?.kind;
+  if (kind === 'virtual') return { virtualRatio: STOCK_VIRTUAL_RATIO };
+  return kind ? { enforcesMemory: true } : {};
+}
+
+export function addSeenEnforcement(cluster: ClusterTraits, seen: Partial<Enforcement>): void {
+  cluster.enforcesMemory ||= seen.enforcesMemory === true;
+  cluster.virtualRatio ??= seen.virtualRatio;
+}
 
 /** `properties` are the ResourceManager's where it could be read, else the job's copy of the site files. */
 export function clusterTraits(properties: Properties, job: JobDescription): ClusterTraits {
-  const positive = (key: string) => {
-    const value = Number.parseFloat(properties[key] ?? '');
-    return value > 0 ? value : undefined;
-  };
-  const flag = (key: string, stock: boolean) => (properties[key]?.trim().toLowerCase() ?? String(stock)) === 'true';
-  const fair = isFairScheduler(properties[KEY.scheduler]);
+  const { scheduler, minimumMb: minimumKey } = SCHEDULER_KEY;
   // The Fair Scheduler allows a minimum of 0.
-  const hasNoMinimum = fair && properties[KEY.minimumMb]?.trim() === '0';
-  const minimumMb = hasNoMinimum ? 1 : (positive(KEY.minimumMb) ?? STOCK_LIMITS.minimumMb);
-  // With strict control on, as it is by default, the NodeManager leaves the limit to cgroups, which are off by default.
-  const polls = !flag(KEY.strict, true) || flag(KEY.elastic, false);
+  const hasNoMinimum = isFairScheduler(properties[scheduler]) && properties[minimumKey]?.trim() === '0';
+  const minimumMb = hasNoMinimum ? 1 : (positive(properties, minimumKey) ?? STOCK_LIMITS.minimumMb);
   return {
     limits: {
       minimumMb,
@@ -38,9 +80,8 @@ export function clusterTraits(properties: Properties, job: JobDescription): Clus
       maximumVcores: job.maximumVcores,
     },
     schedulesVcores: job.schedulesVcores,
-    enforcesMemory: polls ? flag(KEY.physicalCheck, true) : flag(KEY.cgroups, false),
-    virtualRatio:
-      polls && flag(KEY.virtualCheck, true) ? (positive(KEY.virtualRatio) ?? STOCK_VIRTUAL_RATIO) : undefined,
-    growsContainers: !fair,
+    ...stricter(enforcementOf(properties, job.hadoopVersion), enforcementOf(job.nodeProperties, job.hadoopVersion)),
+    growsContainers: resizesContainers(properties[scheduler]),
+    nodeMb: positive(job.nodeProperties, NODE_KEY.memoryMb) ?? job.maximumContainerMb,
   };
 }

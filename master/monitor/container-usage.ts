@@ -1,9 +1,8 @@
 import type { ContainerSample } from '../../shared/generated/mronline/v1/telemetry.js';
+import { jobOfContainer } from '../../shared/hadoop-ids.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
 
 const RECENT_SAMPLES = 6;
-/** The shell that YARN launches, and the JVM. */
-const PLAIN_TASK_PROCESSES = 2;
 
 const perSecond = (now: number, before: number, elapsedMs: number) => (Math.max(0, now - before) * 1000) / elapsedMs;
 
@@ -19,6 +18,9 @@ export class ContainerUsage {
   writtenBytesPerSecond = Number.NaN;
   peakRssMb = 0;
   peakVirtualMb = 0;
+  hasChildProcesses = false;
+  stopped = false;
+  nodeIsShortOfMemory = false;
   readonly recentRssMb: number[] = [];
   /** By the master's clock. */
   seenMs = 0;
@@ -27,12 +29,15 @@ export class ContainerUsage {
   private readBytes = Number.NaN;
   private writtenBytes = Number.NaN;
   private samples = 0;
-  private samplesWithChildren = 0;
   private rssSumMb = 0;
   private threadsPerCoreSum = 0;
   private lastTimeMs = 0;
 
-  constructor(readonly containerId: string) {}
+  readonly jobId: string;
+
+  constructor(readonly containerId: string) {
+    this.jobId = jobOfContainer(containerId) ?? '';
+  }
 
   get meanRssMb(): number {
     return this.rssSumMb / Math.max(1, this.samples);
@@ -40,11 +45,6 @@ export class ContainerUsage {
 
   get contention(): number {
     return Math.max(1, this.threadsPerCoreSum / Math.max(1, this.samples));
-  }
-
-  /** Hadoop itself forks brief helpers such as chmod, so one sighting does not count. */
-  get hasChildProcesses(): boolean {
-    return this.samplesWithChildren >= Math.max(1, Math.min(2, this.samples - 3));
   }
 
   /** Samples must come in order of time. */
@@ -63,7 +63,8 @@ export class ContainerUsage {
     if (this.recentRssMb.push(rssMb) > RECENT_SAMPLES) this.recentRssMb.shift();
     this.rssSumMb += rssMb;
     this.threadsPerCoreSum += Math.max(1, threadsPerCore);
-    if (sample.processes > PLAIN_TASK_PROCESSES) this.samplesWithChildren++;
+    this.hasChildProcesses ||= sample.childProcesses > 0;
+    this.stopped = sample.stopped;
     this.samples++;
     if (this.attemptId !== sample.attemptId) this.attemptId = sample.attemptId;
     this.cpuMs = sample.cpuMs;

@@ -5,8 +5,10 @@ import {
   type ReportTaskRequest,
 } from '../../shared/generated/mronline/v1/hook.js';
 import { parseAttemptId, TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
-import type { Attempt, Choice, ClusterTraits, JobProfile, Phase, Situation } from '../tuner/situation.js';
-import { addMasterReport, addTaskReport, addUsage, newAttempt } from './attempt.js';
+import { teaches } from '../tuner/needs.js';
+import { ranAsOwn } from '../tuner/own-resized.js';
+import type { Attempt, Choice, ClusterTraits, CoreClaim, JobProfile, Phase, Situation } from '../tuner/situation.js';
+import { addMasterReport, addTaskReport, addTime, addUsage, newAttempt } from './attempt.js';
 import type { ContainerUsage } from './container-usage.js';
 import type { NodeTable } from './node-table.js';
 
@@ -22,6 +24,7 @@ const MOST_EARLY_REPORTS = 10_000;
 
 /** Twice what the tuner learns from. */
 const ENDED_KEPT_WHOLE = 512;
+const BASELINE_KEPT = 16;
 /** The next run is sized for the largest tasks, which start first. Steps of this size keep their number small. */
 const RECORD_STEP = 1.02;
 const RECORD_FIELDS = ['inputBytes', 'mapOutputBytes', 'liveHeapMb'] as const;
@@ -30,6 +33,7 @@ class PhaseRecord {
   /** Each with its container's samples, once there are any. */
   readonly running = new Map<Attempt, ContainerUsage | undefined>();
   readonly ended: Attempt[] = [];
+  readonly baseline: Attempt[] = [];
   readonly latest = new Map<string, Attempt>();
   /** Takes the place of old successes, of which only the store has more to say. */
   readonly oldSuccess: Attempt;
@@ -48,14 +52,21 @@ class PhaseRecord {
       const usage = known && !known.forgotten ? known : nodes.usageOf(attempt.containerId);
       if (usage !== known) this.running.set(attempt, usage);
       if (usage) addUsage(attempt, usage);
-      attempt.durationMs = Math.max(0, masterTimeMs - attempt.startMs);
+      addTime(attempt, masterTimeMs);
     });
+  }
+
+  end(attempt: Attempt): void {
+    if (!this.running.delete(attempt)) return;
+    this.ended.push(attempt);
+    if (attempt.state === 'succeeded' && ranAsOwn(attempt) && this.baseline.push(attempt) > BASELINE_KEPT)
+      this.baseline.shift();
   }
 
   thin(attempts: Map<string, Attempt>): void {
     for (; this.thinned < this.ended.length - ENDED_KEPT_WHOLE; this.thinned++) {
       const attempt = this.ended[this.thinned];
-      if (attempt?.state !== 'succeeded' || this.setsRecord(attempt)) continue;
+      if (attempt?.state !== 'succeeded' || attempt.choice?.label === 'rescue' || this.setsRecord(attempt)) continue;
       this.ended[this.thinned] = this.oldSuccess;
       attempts.set(attempt.id, this.oldSuccess);
       if (this.latest.get(attempt.taskId) === attempt) this.latest.set(attempt.taskId, this.oldSuccess);
@@ -100,7 +111,7 @@ export class JobMonitor {
       const early = this.earlyReports.get(attempt.id);
       if (early && this.earlyReports.delete(attempt.id)) this.addTaskReport(early);
       if (attempt.state !== stateBefore) ended.push(attempt);
-      if (attempt.state !== 'running' && phase.running.delete(attempt)) phase.ended.push(attempt);
+      if (attempt.state !== 'running') phase.end(attempt);
     }
     for (const type of TASK_TYPES) this.phases[type].refreshRunning(nodes, heartbeat.timeMs);
     return ended;
@@ -128,7 +139,7 @@ export class JobMonitor {
     return attempt;
   }
 
-  situation(heartbeat: HeartbeatRequest, nowMs: number): Situation {
+  situation(heartbeat: HeartbeatRequest, nowMs: number, othersClaim: CoreClaim): Situation {
     const { job, cluster, nodes, choiceOf } = this.options;
     const phase = (type: TaskType, demand = Demand.create()): Phase => ({
       waiting: demand.waiting,
@@ -137,13 +148,17 @@ export class JobMonitor {
       starting: demand.startingConfigurationIds.map(choiceOf),
       running: [...this.phases[type].running.keys()],
       ended: this.phases[type].ended,
+      baseline: this.phases[type].baseline.filter(teaches),
       latest: this.phases[type].latest,
     });
     return {
       ...{ nowMs, job, cluster, partitions: this.partitions },
       nodes: nodes.nodeLoads,
       clusterNodes: heartbeat.clusterNodes || nodes.nodeLoads.length,
+      applications: nodes.applications,
+      othersClaim,
       headroomMb: heartbeat.headroomMb,
+      knowsHeadroom: heartbeat.clusterNodes > 0,
       phases: { map: phase('map', heartbeat.maps), reduce: phase('reduce', heartbeat.reduces) },
     };
   }

@@ -13,7 +13,7 @@ import { readSettings } from '../../shared/settings.js';
 import { PROGRAM_KEYS, SCRIPT_KEYS } from '../knowledge/identity.js';
 import type { JobProfile, TaskProfile } from '../tuner/situation.js';
 import { CAUTION_KEYS, cautionsOf } from './cautions.js';
-import { CLUSTER_KEYS } from './cluster-traits.js';
+import { CLUSTER_KEYS, NODE_KEYS } from './cluster-traits.js';
 
 const SLOW_START_KEY = 'mapreduce.job.reduce.slowstart.completedmaps';
 const COMBINER_KEYS = ['mapreduce.job.combine.class', 'mapred.combiner.class'];
@@ -36,6 +36,7 @@ export const DESCRIPTION_WANTED: DescriptionWanted = {
     REDUCE_TOTAL_KEY,
     SPILL_LIMIT_KEY,
   ],
+  nodeKeys: [...NODE_KEYS],
   digestKeys: [javaOptionsKey('map'), javaOptionsKey('reduce'), SHARED_JAVA_OPTIONS_KEY, ...SCRIPT_KEYS],
 };
 
@@ -58,12 +59,19 @@ function taskProfile(type: TaskType, job: JobDescription, options: JobOptions): 
     vcores,
   };
 
-  return { count, own, fixed, ...cautionsOf(type, job, options) };
+  const limitsDirectMemory = jvmOptions.some((option) => option.startsWith('-XX:MaxDirectMemorySize='));
+  return { count, own, fixed, limitsDirectMemory, ...cautionsOf(type, job, options) };
 }
 
 function watchOnlyBecause(job: JobDescription, { mode }: JobOptions): string | undefined {
   if (job.watchOnlyReason !== '') return job.watchOnlyReason;
   return changesJobs(mode) ? undefined : `the mode is ${mode}`;
+}
+
+/** For tasks that were seen to start a program, where the job's code showed no sign of that. */
+export function noteChildren({ tasks, options }: JobProfile, type: TaskType): void {
+  tasks[type].startsChildren = true;
+  if (!options.repeatable) tasks[type].runsOnceBecause ??= 'one was seen to start another program';
 }
 
 export function jobProfile(id: string, job: JobDescription): JobProfile {
@@ -74,7 +82,6 @@ export function jobProfile(id: string, job: JobDescription): JobProfile {
   return {
     ...{ id, user, name, queue, startMs, inputBytes, largestSplitBytes, applicationMasterMb, options },
     tasks,
-    runsOnceBecause: tasks.map.runsOnceBecause ?? (tasks.reduce.count > 0 ? tasks.reduce.runsOnceBecause : undefined),
     staysInCluster: job.staysInCluster && !tasks.map.reachesOutside && !tasks.reduce.reachesOutside,
     slowStartFixed: job.finalKeys.includes(SLOW_START_KEY),
     watchOnlyBecause: watchOnlyBecause(job, options),

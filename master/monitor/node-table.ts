@@ -3,8 +3,8 @@ import {
   HostSample,
   type StreamSamplesRequest,
 } from '../../shared/generated/mronline/v1/telemetry.js';
-import { jobOfContainer } from '../../shared/hadoop-ids.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
+import { KEPT_FREE_MEMORY_SHARE } from '../tuner/capacity.js';
 import type { NodeLoad } from '../tuner/situation.js';
 import type { NodeView } from '../views.js';
 import { ContainerUsage } from './container-usage.js';
@@ -47,6 +47,8 @@ const known = (figure: number) => (Number.isNaN(figure) ? undefined : figure);
 export class NodeTable {
   private readonly nodes = new Map<string, NodeState>();
   private readonly containers = new Map<string, ContainerUsage>();
+  /** YARN applications with a container on a reporting node, as of the last sweep. */
+  applications = 0;
   private loads: NodeLoad[] = [];
   private forgotMs = 0;
 
@@ -64,6 +66,7 @@ export class NodeTable {
     if (node.clockOffsetsMs.push(tick.timeMs - nowMs) > CLOCK_TICKS) node.clockOffsetsMs.shift();
 
     const threadsPerCore = node.host.cores > 0 ? tick.runnableThreads / node.host.cores : 1;
+    const shortOfMemory = node.host.memoryAvailableBytes < node.host.memoryTotalBytes * KEPT_FREE_MEMORY_SHARE;
     node.containerCores = 0;
     tick.containers.forEach((sample, place) => {
       // Most are where they were in the last tick, which spares a search of the whole cluster's.
@@ -73,6 +76,7 @@ export class NodeTable {
       }
       usage.add(sample, tick.timeMs, threadsPerCore);
       usage.seenMs = nowMs;
+      usage.nodeIsShortOfMemory = shortOfMemory;
       node.containerCores += usage.cpuCores;
     });
     node.containers.length = tick.containers.length;
@@ -90,18 +94,22 @@ export class NodeTable {
   /** Call about once a second. */
   sweep(nowMs: number): void {
     if (Math.abs(nowMs - this.forgotMs) >= FORGET_EVERY_MS) this.forgetOld(nowMs);
-    this.loads = [...this.nodes.values()]
-      .filter(({ seenMs, host }) => nowMs - seenMs <= QUIET_AFTER_MS && host.cores > 0)
-      .map(({ name, hostName, machine, host, containerCores }) => ({
-        node: name,
-        host: hostName,
-        machine: machine || name,
-        cores: host.cores,
-        cpuBusyShare: host.cpuBusyShare,
-        containerCores,
-        memoryTotalMb: host.memoryTotalBytes / BYTES_PER_MB,
-        memoryAvailableMb: host.memoryAvailableBytes / BYTES_PER_MB,
-      }));
+    const reporting = [...this.nodes.values()].filter(
+      ({ seenMs, host }) => nowMs - seenMs <= QUIET_AFTER_MS && host.cores > 0,
+    );
+    const jobIds = new Set<string>();
+    for (const { containers } of reporting) for (const { jobId } of containers) jobIds.add(jobId);
+    this.applications = jobIds.size;
+    this.loads = reporting.map(({ name, hostName, machine, host, containerCores }) => ({
+      node: name,
+      host: hostName,
+      machine: machine || name,
+      cores: host.cores,
+      cpuBusyShare: host.cpuBusyShare,
+      containerCores,
+      memoryTotalMb: host.memoryTotalBytes / BYTES_PER_MB,
+      memoryAvailableMb: host.memoryAvailableBytes / BYTES_PER_MB,
+    }));
   }
 
   *views(nowMs: number, sizeOf: (containerId: string, attemptId: string) => number | undefined): Iterable<NodeView> {
@@ -121,7 +129,7 @@ export class NodeTable {
         agentProblems: health?.problems ?? [],
         containers: containers.map((usage) => ({
           id: usage.containerId,
-          jobId: jobOfContainer(usage.containerId) ?? '',
+          jobId: usage.jobId,
           attemptId: usage.attemptId,
           cpuCores: usage.cpuCores,
           rssMb: Math.round(usage.recentRssMb.at(-1) ?? 0),

@@ -13,6 +13,9 @@ export interface SeenJob {
   id: string;
   name: string;
   state: string;
+  /** Empty where they do not apply. */
+  harm: string;
+  notResized: string;
 }
 
 const fieldsOf = (value: unknown): Record<string, unknown> => (typeof value === 'object' ? { ...value } : {});
@@ -43,7 +46,11 @@ export async function fetchAdvice(masterUrl: string, commandKey: string): Promis
 export async function fetchJobsOfRun(masterUrl: string, runId: string): Promise<SeenJob[]> {
   const { jobs } = await getJson(masterUrl, `jobs?run=${runId}`);
   if (!Array.isArray(jobs)) throw new Error('its reply lists no jobs');
-  return jobs
-    .map(fieldsOf)
-    .map(({ id, name, state }) => ({ id: textOf(id), name: textOf(name), state: textOf(state) }));
+  return jobs.map(fieldsOf).map(({ id, name, state, harm, notResized }) => ({
+    id: textOf(id),
+    name: textOf(name),
+    state: textOf(state),
+    harm: textOf(harm),
+    notResized: textOf(notResized),
+  }));
 }

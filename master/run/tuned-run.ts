@@ -55,7 +55,11 @@ async function prepareMirror(run: Run, runId: string): Promise<string> {
 async function reportJobs(masterUrl: string, runId: string, note: Run['note']): Promise<void> {
   try {
     const jobs = await fetchJobsOfRun(masterUrl, runId);
-    for (const { id, name, state } of jobs) note(`${name} (${state.toLowerCase()}): see \`mronline job ${id}\``);
+    for (const { harm } of jobs) if (harm) note(harm);
+    for (const { id, name, state, notResized } of jobs) {
+      note(`${name} (${state.toLowerCase()}): see \`mronline job ${id}\``);
+      if (notResized) note(notResized);
+    }
     if (jobs.length > 0) return;
     note(
       'no job reached the tuner. Likely causes: the command submitted none, or has not waited for it; it ran in ' +

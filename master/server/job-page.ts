@@ -53,7 +53,8 @@ function groupsOf({ attempts, configurations }: JobDetail): Map<string, AttemptG
   return new Map(groups);
 }
 
-function bestSettings({ settings, findings = [] }: JobDetail): Export {
+function bestSettings({ settings, findings = [], harm }: JobDetail): Export {
+  if (harm) return { properties: {}, notes: [] };
   if (Object.keys(settings.best).length === 0) return { properties: advisedSettings(findings), notes: [] };
   try {
     return exportSettings(settings);

@@ -20,6 +20,7 @@ export function addMetrics(server: FastifyInstance, core: Core, ownExpiresMs?: n
   const containers = gauge('container_memory_bytes', 'Memory of the running containers of watched jobs.', 'kind');
   const jobs = gauge('running_jobs', 'Jobs that report to the master.', 'mode');
   const attempts = gauge('running_attempts', 'Task attempts of those jobs.', 'task_type');
+  const harmed = gauge('harmed_jobs', "Recorded jobs that failed after an attempt had died under mronline's settings.");
   const broadcasting = gauge('broadcasting', '1 while the master is connected to NATS.');
   const paused = gauge('paused', '1 while all tuning is paused.');
   const certificate = gauge('certificate_expiry_timestamp_seconds', 'When the first certificate runs out.', 'role');
@@ -54,6 +55,7 @@ export function addMetrics(server: FastifyInstance, core: Core, ownExpiresMs?: n
     for (const type of TASK_TYPES) {
       attempts.set({ task_type: type }, sum(running.map(({ situation }) => situation.phases[type].running.length)));
     }
+    harmed.set(core.store.harmedCount());
     broadcasting.set(Number(core.broadcasts.connected()));
     paused.set(Number(core.control.pause !== undefined));
     const agentsMs = live.flatMap(({ certificateExpiresMs }) => certificateExpiresMs ?? []);

@@ -30,6 +30,8 @@ export const JobSummarySchema = z.object({
   taskGbSeconds: number.describe("The tasks' part of it."),
   residentGbSeconds: number.describe("What the tasks had resident. Of an imported job, each attempt's peak."),
   ownSizeGbSeconds: number.describe("An estimate: the same attempts and times at the job's own size."),
+  harm: text.optional().describe("Present where it failed after an attempt had died under mronline's settings."),
+  notResized: text.optional().describe('Why its containers kept their size, and what resizing would have saved.'),
   imported: z.boolean().optional(),
   ...fields(number.optional(), 'findingCount', 'advisedGbSeconds'),
 });
@@ -41,6 +43,9 @@ const Attempt = z.object({
   cause: (text as z.ZodType<FailureCause>).optional(),
   ...fields(number, 'startMs', 'durationMs', 'containerMb', 'heapMb', 'peakRssMb', 'liveHeapMb', 'cpuMs', 'gcMs'),
   ...fields(number, 'inputBytes', 'spilledRecords'),
+  meanContainerMb: number.optional().describe('Averaged over its time, where its container was resized as it ran.'),
+  diedUnderOurSettings: z.boolean().optional(),
+  errorId: text.optional(),
   ranWith: properties,
 });
 
@@ -127,6 +132,7 @@ export const RecurringSummarySchema = z.object({
   ...fields(text, 'id', 'user', 'name'),
   runCount: number,
   lastRun: Run.optional(),
+  harmedJobId: text.optional(),
 });
 
 export const RecurringDetailSchema = RecurringSummarySchema.extend({

@@ -5,6 +5,7 @@ import type { ImportedJob } from '../history/imported-job.js';
 import type { Diagnosis } from '../views.js';
 import type { Database } from './database.js';
 import { ATTEMPTS_PER_TURN, type JobStore } from './job-store.js';
+import { KnowledgeStore } from './knowledge-store.js';
 
 /** `diagnosed`: the master had its own record of the job, which gained the findings. */
 export type ImportOutcome = 'added' | 'diagnosed' | 'known';
@@ -17,6 +18,7 @@ export class HistoryStore {
   constructor(
     private readonly database: Database,
     private readonly jobs: JobStore,
+    private readonly knowledge: KnowledgeStore,
   ) {}
 
   /** A history that was cut short does not count, since a whole one may follow. */
@@ -44,10 +46,12 @@ export class HistoryStore {
     const findings = tuned ? job.findingsIfTuned : job.findings;
     // A master that was away when the job ended has heard neither the end nor the last attempts.
     const unfinished = whole && (ours?.state === 'RUNNING' || ours?.state === 'UNKNOWN');
-    const { durationMs, completedMaps, completedReduces } = job.summary;
+    const { durationMs, completedMaps, completedReduces, harm } = job.summary;
+    if (unfinished) this.knowledge.markHarmed(id, harm !== undefined);
     const summary = {
       ...(ours ?? job.summary),
       ...(unfinished && { state, durationMs, completedMaps, completedReduces }),
+      ...(unfinished && harm !== undefined && { harm, ownSizeGbSeconds: ours.taskGbSeconds }),
       findingCount: findings.length,
       // Each saving is of one finding alone, so they do not add up. That of an error is the whole lost run.
       advisedGbSeconds: maximum(findings.map(({ severity, saving }) => (severity === 'error' ? 0 : saving.gbSeconds))),

@@ -101,6 +101,20 @@ export class JobStore {
     return this.rows('SELECT attempt FROM attempts WHERE job_id = ?', jobId);
   }
 
+  deaths(jobId: string): AttemptView[] {
+    return this.rows(
+      "SELECT attempt FROM attempts WHERE job_id = ? AND attempt ->> 'state' IN ('failed', 'forgiven')",
+      jobId,
+    );
+  }
+
+  harmedCount(): number {
+    return this.database
+      .prepare("SELECT count(*) FROM jobs WHERE json_extract(summary, '$.harm') IS NOT NULL")
+      .pluck()
+      .get() as number;
+  }
+
   attemptIds(jobId: string): string[] {
     return this.database.prepare('SELECT id FROM attempts WHERE job_id = ?').pluck().all(jobId) as string[];
   }

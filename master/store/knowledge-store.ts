@@ -27,7 +27,8 @@ export interface Enrolment {
 const KEPT_RUNS = 50;
 const KEPT_COMMAND_RUNS = 5;
 const NO_CHOICES = JSON.stringify({ pinned: {}, excluded: [] } satisfies UserChoices);
-const SUMMARY = `json_object('id', id, 'user', user, 'name', name, 'runCount', run_count, 'lastRun', json(
+const SUMMARY = `json_object('id', id, 'user', user, 'name', name, 'runCount', run_count,
+  'harmedJobId', harmed_job_id, 'lastRun', json(
   (SELECT run FROM recurring_runs WHERE recurring_id = id AND run IS NOT NULL ORDER BY start_ms DESC LIMIT 1)))`;
 
 /** Recurring jobs and the commands that submit them. */
@@ -100,6 +101,13 @@ export class KnowledgeStore {
     this.run('UPDATE recurring SET memory = ? WHERE id = ?', JSON.stringify(memory), id);
   }
 
+  /** Whether this run is to keep its job's later runs from being tuned. The mark of another run stays. */
+  markHarmed(jobId: string, harmed: boolean): void {
+    const [from, to] = harmed ? [null, jobId] : [jobId, null];
+    const ofJob = 'id = (SELECT recurring_id FROM recurring_runs WHERE job_id = ?)';
+    this.run(`UPDATE recurring SET harmed_job_id = ? WHERE ${ofJob} AND harmed_job_id IS ?`, to, jobId, from);
+  }
+
   saveChoices(id: string, choices: UserChoices): void {
     this.run('UPDATE recurring SET choices = ? WHERE id = ?', JSON.stringify(choices), id);
   }
@@ -141,13 +149,14 @@ export class KnowledgeStore {
     this.run('UPDATE commands SET state = ? WHERE key = ?', JSON.stringify(state), key);
   }
 
-  /** Age alone never takes a job for which the user has made choices, and the limit on their number takes it last. */
+  /** Age alone never takes a job that was harmed or for which the user has made choices, and the limit on their number takes it last. */
   prune({ days, jobs }: Retention, nowMs: number): void {
     const oldestMs = nowMs - days * MS_PER_DAY;
+    const plain = '(choices = ? AND harmed_job_id IS NULL)';
     const beyond = (table: string, order: string) =>
       `rowid IN (SELECT rowid FROM ${table} ORDER BY ${order} LIMIT -1 OFFSET ?)`;
     this.run(
-      `DELETE FROM recurring WHERE (last_ms < ? AND choices = ?) OR ${beyond('recurring', 'choices = ?, last_ms DESC')}`,
+      `DELETE FROM recurring WHERE (last_ms < ? AND ${plain}) OR ${beyond('recurring', `${plain}, last_ms DESC`)}`,
       ...[oldestMs, NO_CHOICES, NO_CHOICES, jobs],
     );
     this.run('DELETE FROM recurring_runs WHERE run IS NULL AND start_ms < ?', oldestMs);

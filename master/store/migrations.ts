@@ -44,4 +44,6 @@ export const MIGRATIONS: readonly string[] = [
   `CREATE TABLE control (id INTEGER PRIMARY KEY CHECK (id = 1), state TEXT NOT NULL);
    CREATE TABLE audit (time_ms INTEGER NOT NULL, made_by TEXT NOT NULL, action TEXT NOT NULL, detail TEXT NOT NULL);
    CREATE INDEX audit_by_time ON audit (time_ms);`,
+  `ALTER TABLE recurring ADD COLUMN harmed_job_id TEXT;
+   CREATE INDEX harmed_jobs ON jobs (id) WHERE json_extract(summary, '$.harm') IS NOT NULL;`,
 ];

@@ -1,11 +1,22 @@
 import { sum } from '../../shared/statistics.js';
-import type { NodeLoad } from './situation.js';
+import type { CoreClaim, NodeLoad } from './situation.js';
+
+/** Of a machine's real memory. */
+export const KEPT_FREE_MEMORY_SHARE = 0.1;
 
 export interface Capacity {
   cores: number;
   busyShare: number;
   /** Real memory beyond a tenth kept free on each machine. */
   spareMemoryMb: number;
+}
+
+export const NO_CLAIM: CoreClaim = { jobs: 0, cores: 0, usedCores: 0 };
+
+export function addClaims(one: CoreClaim, other: CoreClaim, sign = 1): CoreClaim {
+  // Sums of fractions drift, and could otherwise end just below 0.
+  const add = (part: keyof CoreClaim) => Math.max(0, one[part] + sign * other[part]);
+  return { jobs: add('jobs'), cores: add('cores'), usedCores: add('usedCores') };
 }
 
 // All jobs are given the same list for a second.
@@ -25,6 +36,10 @@ function addUp(nodes: readonly NodeLoad[]): Capacity {
   return {
     cores,
     busyShare: sum(machines.map((machine) => machine.cores * machine.cpuBusyShare)) / cores,
-    spareMemoryMb: sum(machines.map((machine) => Math.max(0, machine.memoryAvailableMb - machine.memoryTotalMb / 10))),
+    spareMemoryMb: sum(
+      machines.map((machine) =>
+        Math.max(0, machine.memoryAvailableMb - machine.memoryTotalMb * KEPT_FREE_MEMORY_SHARE),
+      ),
+    ),
   };
 }

@@ -1,4 +1,6 @@
+import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { capacityOf } from './capacity.js';
+import { ranAsOwn } from './own-resized.js';
 import type { Attempt, Situation } from './situation.js';
 
 /** Writing an archive costs what two tasks save, and the two waves before it is ready save nothing. */
@@ -9,13 +11,15 @@ const LATEST_ATTEMPTS = 8;
 export function archivesClasses({ job, nodes, clusterNodes }: Situation): boolean {
   // A test run compares its waves, so none may start with more help than another.
   if (!job.options.classArchive || job.options.mode === 'aggressive') return false;
+  // A damaged archive could crash a JVM.
+  if (TASK_TYPES.every((type) => job.tasks[type].count === 0 || job.tasks[type].runsOnceBecause)) return false;
   const cores = capacityOf(nodes, clusterNodes)?.cores ?? Infinity;
   return job.tasks.map.count + job.tasks.reduce.count >= LEAST_TASKS_PER_CORE * cores;
 }
 
 /** An archive saves more than most settings do, so tuned attempts compare only if they started as most now do. */
 export function startedAlike(attempts: readonly Attempt[]): readonly Attempt[] {
-  const latest = attempts.filter(({ choice }) => choice).slice(-LATEST_ATTEMPTS);
+  const latest = attempts.filter((attempt) => !ranAsOwn(attempt)).slice(-LATEST_ATTEMPTS);
   const isUsual = 2 * latest.filter(({ usesClassArchive }) => usesClassArchive).length >= latest.length;
-  return attempts.filter(({ choice, usesClassArchive }) => !choice || usesClassArchive === isUsual);
+  return attempts.filter((attempt) => ranAsOwn(attempt) || attempt.usesClassArchive === isUsual);
 }

@@ -46,7 +46,7 @@ export function createCost(situation: Situation, type: Attempt['type']): (attemp
     const size = typicalBytes > 0 ? attempt.inputBytes / typicalBytes : 1;
     return size >= 0.5 && size <= 2 ? Math.max(1, workMs(attempt)) / size : undefined;
   };
-  const untunedMs = median(successes.flatMap((attempt) => (attempt.choice ? [] : (scaledWorkMs(attempt) ?? []))));
+  const untunedMs = median(phases[type].baseline.flatMap((attempt) => scaledWorkMs(attempt) ?? []));
   const slowestMs = maximum(successes.map((attempt) => attempt.durationMs));
   // The ApplicationMaster is held for as long as its tasks take, so each task's time also costs a share of it.
   const tasksAtOnce = clamp(mostCores(nodes) * situation.clusterNodes, 1, job.tasks[type].count);
@@ -57,7 +57,7 @@ export function createCost(situation: Situation, type: Attempt['type']): (attemp
     if (timeMs === undefined) return undefined;
     if (job.options.cost === 'equation-1') return equationOne(attempt, slowestMs);
     if (job.options.goal === 'time') return timeMs;
-    const memoryCost = timeMs * (attempt.settings.containerMb + masterShareMb);
+    const memoryCost = timeMs * (attempt.meanContainerMb + masterShareMb);
     const slower = job.options.goal === 'balanced' && untunedMs > 0 ? Math.max(1, timeMs / untunedMs) : 1;
     return memoryCost * slower ** SLOWER_PENALTY_POWER;
   };

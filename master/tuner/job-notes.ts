@@ -1,9 +1,18 @@
 import { nameOf } from '../../shared/catalogue.js';
-import { TASK_TYPES } from '../../shared/hadoop-ids.js';
-import type { Decision, Situation } from './situation.js';
+import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
+import type { Decision, JobProfile, Situation } from './situation.js';
 
 /** Up to this, rounding wastes too little to mention. */
 const TOLERABLE_STEP_MB = 256;
+
+export const RUNS_ONCE = 'runs-once';
+
+export function runsOnceNote({ tasks }: JobProfile, taskType: TaskType): Decision | undefined {
+  const { count, runsOnceBecause } = tasks[taskType];
+  if (count === 0 || !runsOnceBecause) return undefined;
+  const message = `${taskType === 'map' ? 'Maps' : 'Reducers'} must not run twice: ${runsOnceBecause}. They get only changes that cannot kill a task.`;
+  return { rule: RUNS_ONCE, taskType, message };
+}
 
 /** What the user should know before any task has run: what will be left alone, and why. */
 export function jobNotes({ job, cluster }: Pick<Situation, 'job' | 'cluster'>): Decision[] {
@@ -11,11 +20,6 @@ export function jobNotes({ job, cluster }: Pick<Situation, 'job' | 'cluster'>): 
   const notes: [string, string | false | undefined][] = [
     ['options', job.options.problems.length > 0 && job.options.problems.join(' ')],
     ['watch-only', job.watchOnlyBecause && `Nothing is changed: ${job.watchOnlyBecause}. What follows is advice.`],
-    [
-      'runs-once',
-      job.runsOnceBecause &&
-        `Only changes that cannot kill a task are made: ${job.runsOnceBecause}. Set mronline.repeatable=true if its tasks may run twice.`,
-    ],
     [
       'fixed',
       fixed.size > 0 && `Left alone, being final, pinned or set by the job's JVM options: ${[...fixed].join(', ')}.`,
@@ -36,5 +40,6 @@ export function jobNotes({ job, cluster }: Pick<Situation, 'job' | 'cluster'>): 
         `Containers come in steps of ${cluster.limits.stepMb} MB here. A smaller yarn.scheduler.minimum-allocation-mb would let them fit their tasks.`,
     ],
   ];
-  return notes.flatMap(([rule, message]) => (message ? [{ rule, message }] : []));
+  const general = notes.flatMap(([rule, message]) => (message ? [{ rule, message }] : []));
+  return [...general, ...TASK_TYPES.flatMap((type) => runsOnceNote(job, type) ?? [])];
 }

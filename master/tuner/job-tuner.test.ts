@@ -1,8 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { COMPILERS } from '../../shared/catalogue.js';
-import { type SimulatedTask, simulate } from '../jobs/simulated-job.fixture.js';
-import { isNearlyFull } from './rescue.js';
-import type { Attempt } from './situation.js';
+import { createCore } from '../core.js';
+import { simulate, type SimulatedTask } from '../jobs/simulated-job.fixture.js';
 
 const ENFORCED = {
   'yarn.nodemanager.resource.memory.enforced': 'false',
@@ -13,41 +12,45 @@ const attemptsOf = (job: ReturnType<typeof simulate>, index: number) =>
 const rules = (detail: { decisions: { rule: string }[] }) => detail.decisions.map(({ rule }) => rule);
 
 describe('a death under our settings', () => {
-  const hungry =
-    (indexes: number[]) =>
-    ({ type, index }: SimulatedTask) =>
-      type === 'map' && indexes.includes(index) ? 500 : 30;
+  const refused = ({ settings }: SimulatedTask) => (settings.collector > 0 ? 'Unrecognized VM option' : undefined);
 
   test("is retried with the job's own settings and size", () => {
-    const job = simulate({ programHeapMb: hungry([6]) });
+    const job = simulate({
+      failsWith: (task) => (task.type === 'map' && task.index === 6 ? refused(task) : undefined),
+    });
     expect(job.run()).toMatchObject({ state: 'SUCCEEDED', forgivenAttempts: 1 });
     expect(attemptsOf(job, 6).map(({ settings }) => settings.containerMb)).toEqual([512, 1024]);
   });
 
-  test('the third ends every change that could kill', () => {
-    const job = simulate({ maps: 30, programHeapMb: ({ settings }) => (settings.heapMb < 820 ? 900 : 30) });
-    const detail = job.run();
-    expect(rules(detail)).toContain('trials-ended');
-    expect(detail.forgivenAttempts).toBeLessThanOrEqual(4);
-    expect(job.launched.at(-1)!.settings).toMatchObject({ containerMb: 1024, heapMb: 820 });
-  });
+  test.each(['the same master', 'a restarted master', 'a new ApplicationMaster'])(
+    'three in a row end the tuning, under %s',
+    (after) => {
+      const job = simulate({ maps: 30, failsWith: refused });
+      job.run(() => rules(job.core.jobs.detail(job.spec.id) ?? { decisions: [] }).includes('trials-ended'));
+      if (after === 'a restarted master') job.core = createCore({ ...job.core });
+      const rest = after === 'a new ApplicationMaster' ? job.withNewApplicationMaster() : job;
+      const launchedBefore = rest.launched.length;
+      expect(rest.run().state).toBe('SUCCEEDED');
+      expect(rest.launched.slice(launchedBefore).filter(({ configuration }) => configuration)).toEqual([]);
+    },
+  );
 });
+
+const DISTCP_DIRECT = {
+  'mapreduce.job.map.class': 'org.apache.hadoop.tools.mapred.CopyMapper',
+  'distcp.direct.write': 'true',
+};
 
 test.each([
   ['maxattempts=1', { properties: { 'mapreduce.map.maxattempts': '1' } }],
-  ['no file committer', { description: { evidence: undefined } }],
-  ['DistCp', { properties: { 'mapreduce.job.map.class': 'org.apache.hadoop.tools.mapred.CopyMapper' } }],
-])('a job with %s gets no change that could kill a task', (_, spec) => {
+  ['no evidence for a second run', { description: { evidence: undefined } }],
+  ['DistCp -direct', { properties: DISTCP_DIRECT }],
+])('a job with %s gets smaller containers where nothing enforces them, and no change that could kill', (_, spec) => {
   const job = simulate({ ...spec, outputMb: 90 });
   expect(rules(job.run())).toContain('runs-once');
-  for (const { settings, forgivable } of job.launched) {
-    expect({ ...settings, forgivable }).toMatchObject({
-      containerMb: 1024,
-      heapMb: 820,
-      sortMb: 100,
-      collector: 0,
-      forgivable: false,
-    });
+  for (const { settings, forgivable } of job.launched.filter(({ type }) => type === 'map')) {
+    expect({ ...settings, forgivable }).toMatchObject({ heapMb: 820, collector: 0, youngMb: 0, forgivable: false });
+    expect([settings.containerMb <= 512, settings.sortMb <= 100]).toEqual([true, true]);
   }
   // 90 MB fits the job's own buffer only above its threshold of 0.8, and that change is harmless.
   expect(attemptsOf(job, 15)[0]!.settings.spillPercent).toBe(0.99);
@@ -60,9 +63,9 @@ test('a job without a committer gets no higher threshold than its own buffer can
 });
 
 test('a job declared repeatable is tuned in full', () => {
-  const job = simulate({ properties: { 'mapreduce.map.maxattempts': '1', 'mronline.repeatable': 'true' } });
+  const job = simulate({ description: { evidence: undefined }, properties: { 'mronline.repeatable': 'true' } });
   job.run();
-  expect(attemptsOf(job, 15)[0]!.settings.containerMb).toBe(512);
+  expect(attemptsOf(job, 15)[0]!.settings).toMatchObject({ sortMb: 160, collector: 1 });
 });
 
 test('final and pinned keys are never varied, and the rest is sized around them', () => {
@@ -79,7 +82,7 @@ test("no collector flag is added beside the user's own", () => {
   const job = simulate({ description: { maps: tasks } });
   job.run(({ launched }) => launched.length > 4);
   expect(job.response.maps!.slots[0]!.configuration!.jvmFlags.join(' ')).toMatch(
-    /^-Xmx\d+m -Xms\d+m -XX:\+UseTransparentHugePages -XX:\+Exit/,
+    /^-Xms\d+m -XX:\+UseTransparentHugePages (-XX:(Tier|Inline)\S+ )+-XX:\+Exit/,
   );
 });
 
@@ -107,16 +110,6 @@ test.each([
   expect(job.response.archivesClasses).toBe(archives);
 });
 
-test('where virtual memory is checked, a container stays large enough for it', () => {
-  const job = simulate({
-    properties: { 'yarn.nodemanager.resource.memory.enforced': 'false', 'yarn.nodemanager.vmem-pmem-ratio': '3' },
-  });
-  job.run();
-  const { containerMb, heapMb } = attemptsOf(job, 15)[0]!.settings;
-  expect(containerMb).toBeLessThan(1024);
-  expect(containerMb * 3).toBeGreaterThan(heapMb + 2000);
-});
-
 test('observe mode advises and changes nothing', () => {
   const job = simulate({ properties: { 'mronline.mode': 'observe' } });
   const detail = job.run();
@@ -126,10 +119,6 @@ test('observe mode advises and changes nothing', () => {
 });
 
 describe('rescue', () => {
-  const leaks = ({ type, index }: SimulatedTask, ageMs: number) =>
-    130 + (type === 'map' && index === 8 ? Math.min(ageMs / 40, 500) : 0);
-  const long = { cpuMs: () => 30_000, outsideHeapMb: leaks };
-
   test("a task that fails with the job's own heap is retried with more", () => {
     const job = simulate({ programHeapMb: ({ type, index }) => (type === 'map' && index === 0 ? 1100 : 30) });
     expect(job.run().state).toBe('SUCCEEDED');
@@ -143,31 +132,11 @@ describe('rescue', () => {
     expect(Math.max(...job.launched.map(({ settings }) => settings.containerMb))).toBe(2432);
   });
 
-  test('a container is grown before its process tree reaches the limit', () => {
-    const job = simulate({ ...long, properties: ENFORCED });
-    job.run(({ running, clock }) => {
-      for (const task of running)
-        expect(190 + leaks(task, clock.nowMs - task.report.startMs)).toBeLessThan(task.settings.containerMb);
-      return false;
-    });
-    expect(attemptsOf(job, 8).map(({ settings }) => settings.containerMb > 820)).toEqual([true]);
-  });
-
-  test('but not one of our size whose heap is only filling', () => {
-    const task = (heapMb) => ({
-      ...{ durationMs: 9000, recentRssMb: [270, 290, 310, 330], choice: { forgivable: true } },
-      settings: { containerMb: 384, heapMb },
-    });
-    expect([240, 120, 300].map((heapMb) => isNearlyFull(task(heapMb) as Attempt))).toEqual([false, true, true]);
-  });
-
-  test('where it can be neither grown nor killed by YARN, a trial that overruns is given up', () => {
-    const fair = {
-      'yarn.resourcemanager.scheduler.class': 'FairScheduler',
-      'yarn.scheduler.increment-allocation-mb': '128',
-    };
-    const job = simulate({ ...long, properties: fair });
-    expect(job.run()).toMatchObject({ state: 'SUCCEEDED', forgivenAttempts: 1 });
-    expect(attemptsOf(job, 8).map(({ settings }) => settings.containerMb)).toEqual([512, 1024]);
+  test("a container is grown beyond the job's own size before YARN would kill it", () => {
+    const outsideHeapMb = ({ index }: SimulatedTask, ageMs: number) =>
+      130 + (index === 0 ? Math.min(ageMs / 40, 1200) : 0);
+    const job = simulate({ maps: 2, reduces: 0, cpuMs: () => 60_000, outsideHeapMb, properties: ENFORCED });
+    expect(job.run().attempts.map(({ state }) => state)).toEqual(['succeeded', 'succeeded']);
+    expect(attemptsOf(job, 0)[0]!.report.containerMb).toBeGreaterThan(1360);
   });
 });

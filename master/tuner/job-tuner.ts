@@ -1,33 +1,49 @@
-import type { Field, TaskSettings } from '../../shared/catalogue.js';
+import { type Field, parametersOf, type TaskSettings } from '../../shared/catalogue.js';
 import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
 import type { Random } from '../../shared/random.js';
+import { addClaims, NO_CLAIM } from './capacity.js';
 import { archivesClasses } from './class-archive.js';
 import { fillsCores } from './core-limit.js';
+import { Deaths } from './deaths.js';
 import { HotSpots } from './hot-spots.js';
 import { jobNotes } from './job-notes.js';
 import { LiveRules } from './live-rules.js';
 import { typicalDurationMs } from './needs.js';
+import { ranAsOwn } from './own-resized.js';
 import { PhaseTuner } from './phase-tuner.js';
-import { growthFor, isNearlyFull, overrunsItsNode, type RescueLimits } from './rescue.js';
-import { lockedFields, MOST_FORGIVEN_DEATHS } from './safety.js';
-import type { Attempt, ClusterTraits, Explain, JobProfile, Situation } from './situation.js';
+import type { RescueLimits } from './rescue.js';
+import { type ResizePlan, Resizing } from './resizing.js';
+import { lockedFields } from './safety.js';
+import type { Attempt, ClusterTraits, CoreClaim, Explain, JobProfile, Situation } from './situation.js';
 import { STRATEGIES } from './strategies.js';
 import type { Batch, Lesson, Strategy, StrategyOptions } from './strategy.js';
 import { type UserValues, userValuesFor } from './user-values.js';
 
-export interface JobPlan {
-  /** Absent while the job is only watched. */
-  launches?: Record<TaskType, Batch[]>;
-  growths: { containerId: string; containerMb: number }[];
-  abandonedAttemptIds: string[];
+export interface JobPlan extends ResizePlan {
+  /** Absent while new tasks are left to Hadoop. */
+  launches?: Record<TaskType, { batches: Batch[]; liveChanges: boolean }>;
+  claim: CoreClaim;
   avoidedHosts: string[];
   /** 0 for the job's own. */
   heartbeatMs: number;
-  liveChanges: boolean;
+  wrapsTasks: boolean;
   sortsByPrefix: boolean;
   archivesClasses: boolean;
   holdsSpeculation: boolean;
 }
+
+const NO_PLAN: JobPlan = {
+  resizes: [],
+  limits: [],
+  abandonedAttemptIds: [],
+  claim: NO_CLAIM,
+  avoidedHosts: [],
+  heartbeatMs: 0,
+  wrapsTasks: false,
+  sortsByPrefix: false,
+  archivesClasses: false,
+  holdsSpeculation: false,
+};
 
 export interface JobTunerOptions {
   job: JobProfile;
@@ -37,6 +53,8 @@ export interface JobTunerOptions {
   rescueLimits: RescueLimits;
   random: Random;
   explain: Explain;
+  /** Whether deaths ended this job's tuning under an earlier master or ApplicationMaster. */
+  stoppedEarlier?: boolean;
   fitElsewhere?: StrategyOptions['fitElsewhere'];
 }
 
@@ -53,59 +71,71 @@ export class JobTuner {
   private readonly phases: Record<TaskType, PhaseTuner>;
   private readonly hotSpots: HotSpots;
   private readonly liveRules = new LiveRules();
-  private readonly seenEnded = { map: 0, reduce: 0 };
-  private deaths = 0;
+  private readonly resizing: Resizing;
+  private readonly deaths: Deaths;
 
   constructor(private readonly options: JobTunerOptions) {
     const { job, lessons, random, explain, fitElsewhere } = options;
     const strategy = (type: TaskType) =>
       STRATEGIES[job.options.mode]({ type, prior: lessons[type], random, explain, fitElsewhere });
-    const phase = (type: TaskType) => new PhaseTuner({ ...options, type, strategy: this.strategies[type] });
+    const phase = (type: TaskType) =>
+      new PhaseTuner({
+        ...options,
+        type,
+        strategy: this.strategies[type],
+        earlierPeakMb: lessons[type]?.needs.peakRssMb,
+      });
     this.strategies = { map: strategy('map'), reduce: strategy('reduce') };
     this.phases = { map: phase('map'), reduce: phase('reduce') };
     this.hotSpots = new HotSpots(explain);
+    this.resizing = new Resizing(options.rescueLimits, explain);
+    this.deaths = new Deaths(explain, options.stoppedEarlier ?? false);
     jobNotes(options).forEach(explain);
   }
 
-  get riskAllowed(): boolean {
-    return !this.options.job.runsOnceBecause && this.deaths < MOST_FORGIVEN_DEATHS;
+  /** Why new tasks get the job's own settings after all. */
+  get stoppedBecause(): string | undefined {
+    return this.deaths.stoppedBecause;
   }
 
   /** `leastHeartbeatMs` is how often the master can afford to hear from each job. */
   plan(situation: Situation, leastHeartbeatMs = 0): JobPlan {
-    if (situation.job.watchOnlyBecause) {
+    const { job } = situation;
+    if (job.watchOnlyBecause) {
       // Room for one task draws the strategy's reasons without starting a trial that could never run.
       const advice = TASK_TYPES.flatMap((type) => this.strategies[type].propose(withNothingWaiting(situation), 1));
       advice.flatMap(({ reasons = [] }) => reasons).forEach(this.options.explain);
-      return {
-        growths: [],
-        abandonedAttemptIds: [],
-        avoidedHosts: [],
-        heartbeatMs: 0,
-        liveChanges: false,
-        sortsByPrefix: false,
-        archivesClasses: false,
-        holdsSpeculation: false,
-      };
+      return { ...NO_PLAN, wrapsTasks: true };
     }
-    this.countDeaths(situation);
-    const launches = {
-      map: this.phases.map.plan(situation, this.riskAllowed),
-      reduce: this.phases.reduce.plan(situation, this.riskAllowed),
-    };
-    const running = [...situation.phases.map.running, ...situation.phases.reduce.running];
-    const asking = launches.map.length + launches.reduce.length > 0;
+    this.deaths.count(situation);
+    const stopped = this.stoppedBecause !== undefined;
+    const [map, reduce] = [this.phases.map.plan(situation, stopped), this.phases.reduce.plan(situation, stopped)];
+    const launch = (type: TaskType, batches: Batch[]) => ({
+      batches,
+      liveChanges: !stopped && !job.tasks[type].runsOnceBecause,
+    });
+    const asking = map.batches.length + reduce.batches.length > 0 || !situation.knowsHeadroom;
+    const resizePlan = this.resizing.plan(situation, !stopped);
+    const avoidedHosts = this.hotSpots.hostsToAvoid(situation, asking);
     return {
-      launches,
-      growths: running.filter(isNearlyFull).flatMap((attempt) => this.growth(situation, attempt)),
-      abandonedAttemptIds: running.filter((attempt) => overrunsItsNode(situation, attempt)).map(({ id }) => id),
-      avoidedHosts: this.hotSpots.hostsToAvoid(situation, asking),
+      launches: { map: launch('map', map.batches), reduce: launch('reduce', reduce.batches) },
+      claim: { ...addClaims(map.claim, reduce.claim), jobs: Math.max(map.claim.jobs, reduce.claim.jobs) },
+      ...resizePlan,
+      // YARN makes no increase on a host that the job avoids.
+      avoidedHosts: this.resizing.isGrowing ? [] : avoidedHosts,
       holdsSpeculation: fillsCores(situation),
       heartbeatMs: this.heartbeatMs(situation, asking, leastHeartbeatMs),
-      liveChanges: !situation.job.runsOnceBecause,
-      sortsByPrefix: situation.job.options.prefixSort,
-      archivesClasses: this.riskAllowed && archivesClasses(situation),
+      wrapsTasks: true,
+      sortsByPrefix: job.options.prefixSort,
+      archivesClasses: !stopped && archivesClasses(situation),
     };
+  }
+
+  /** New tasks are left to Hadoop, but those that we changed earlier can still die, or need a larger container. */
+  planWhilePaused(situation: Situation): JobPlan {
+    if (situation.job.watchOnlyBecause) return NO_PLAN;
+    this.deaths.count(situation);
+    return { ...NO_PLAN, ...this.resizing.plan(situation, false) };
   }
 
   /** Values to change inside a running attempt, in the light of its latest report. */
@@ -114,45 +144,18 @@ export class JobTuner {
     const change = job.watchOnlyBecause ? undefined : this.liveRules.changeFor(attempt, job);
     // A test run's tasks, its baseline included, must run with the values that they are testing.
     if (!change || job.options.mode === 'aggressive') return undefined;
-    const locked = lockedFields(this.options, attempt.type, this.riskAllowed && attempt.choice?.forgivable === true);
+    const locked = lockedFields(this.options, attempt.type);
+    const mayRisk = !this.stoppedBecause && attempt.choice?.forgivable === true && !ranAsOwn(attempt);
+    for (const { field, canKill } of parametersOf(attempt.type)) if (canKill && !mayRisk) locked.add(field);
     const users = userValuesFor(userValues, attempt.type, attempt.taskId);
     if ((Object.keys(change.values) as Field[]).some((field) => locked.has(field) || field in users)) return undefined;
     explain({ rule: change.rule, taskType: attempt.type, message: change.message, evidence: { first: attempt.id } });
     return change.values;
   }
 
-  /** Part of each plan. While tuning is paused, attempts that we changed earlier can still die. */
-  countDeaths({ phases }: Situation): void {
-    const { explain } = this.options;
-    for (const type of TASK_TYPES) {
-      for (const { id, state, cause } of phases[type].ended.slice(this.seenEnded[type])) {
-        if (state !== 'forgiven') continue;
-        this.deaths++;
-        const message = `${id} died under changed settings (${cause ?? 'unknown'}). It does not count as a failure, and the task runs again with the job's own.`;
-        explain({ rule: `forgiven:${id}`, taskType: type, message });
-      }
-      this.seenEnded[type] = phases[type].ended.length;
-    }
-    if (this.deaths >= MOST_FORGIVEN_DEATHS) {
-      const message = `After ${MOST_FORGIVEN_DEATHS} such deaths, no more changes that could kill a task are made in this job.`;
-      explain({ rule: 'trials-ended', message });
-    }
-  }
-
-  private growth(situation: Situation, attempt: Attempt): JobPlan['growths'] {
-    const containerMb = growthFor(situation, attempt, this.options.rescueLimits);
-    if (containerMb === undefined) return [];
-    this.options.explain({
-      rule: `growth:${attempt.id}`,
-      taskType: attempt.type,
-      message: `${attempt.id} is about to outgrow its ${attempt.settings.containerMb} MB, so YARN is asked to grow it.`,
-      evidence: { rssMb: Math.round(attempt.recentRssMb.at(-1) ?? 0), containerMb },
-    });
-    return [{ containerId: attempt.containerId, containerMb }];
-  }
-
   private heartbeatMs({ phases, job, nowMs }: Situation, asking: boolean, leastMs: number): number {
     if (leastMs >= STOCK_HEARTBEAT_MS) return 0;
+    if (this.resizing.isGrowing) return Math.max(leastMs, QUICK_HEARTBEAT_MS);
     const phase =
       phases.map.completed < job.tasks.map.count || phases.reduce.ended.length === 0 ? phases.map : phases.reduce;
     const taskMs = typicalDurationMs(phase);

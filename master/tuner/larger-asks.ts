@@ -1,5 +1,5 @@
 import type { TaskType } from '../../shared/hadoop-ids.js';
-import { ownContainerMb } from './safety.js';
+import { ownContainerMb } from './reservation.js';
 import type { Explain, Situation } from './situation.js';
 import type { Batch } from './strategy.js';
 

@@ -3,7 +3,7 @@ import { BYTES_PER_MB } from '../../shared/units.js';
 import { ONE_SPILL_PERCENT } from './map-sizing.js';
 import { HOLD_ALL_MERGE_PERCENT } from './reduce-sizing.js';
 import type { Attempt, JobProfile } from './situation.js';
-import { sortFactorFor } from './sizing.js';
+import { MOST_TAKEN_HEAP_SHARE, sortFactorFor } from './sizing.js';
 
 export interface LiveChange {
   rule: string;
@@ -47,7 +47,9 @@ function reducerChange({ settings, shuffle }: Attempt, job: JobProfile): LiveCha
   const maps = job.tasks.map.count;
   if (!shuffle || shuffle.spilled || shuffle.fetchedMaps < Math.max(1, maps * LEAST_SEEN_SHARE)) return undefined;
   const fills = (shuffle.fetchedBytes * maps) / shuffle.fetchedMaps / shuffle.bufferBytes;
-  if (fills > 0.9 || settings.retainedInputPercent === 1) return undefined;
+  // Input that stays in a large buffer is heap that the program has untuned.
+  const large = shuffle.bufferBytes > settings.heapMb * BYTES_PER_MB * MOST_TAKEN_HEAP_SHARE;
+  if (large || fills > 0.9 || settings.retainedInputPercent === 1) return undefined;
   const message = "Some running reducers' input fits their buffer after all, so they keep it in memory.";
   return {
     rule: 'live-keep-input',

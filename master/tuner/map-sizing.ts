@@ -2,7 +2,7 @@ import type { TaskSettings } from '../../shared/catalogue.js';
 import { LARGEST_SORT_MB } from '../../shared/constraints.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
 import { sizingProfile, withOwnValues } from './safety.js';
-import { bufferCeilingMb, fits, type Sizing, sizedFor, sortFactorFor } from './sizing.js';
+import { fits, type Sizing, sortFactorFor, withMemory } from './sizing.js';
 
 export const ONE_SPILL_PERCENT = 0.99;
 export const LEAST_SORT_MB = 8;
@@ -27,23 +27,18 @@ function withBuffer(sizing: Sizing, sortMb: number): TaskSettings {
   // A buffer that cannot hold everything should spill early, so that the map goes on while it is written.
   const holdsAll = expectedBufferMb(sizing) <= sortMb * ONE_SPILL_PERCENT;
   const spillPercent = holdsAll ? Math.max(ONE_SPILL_PERCENT, own.spillPercent) : own.spillPercent;
-  const buffered = withOwnValues(
-    { ...sizedFor(sizing, sortMb), spillPercent, ...sizing.preferences.values, sortMb },
-    own,
-    fixed,
-  );
-  const sortFactor = sortFactorFor(expectedSpills(sizing, buffered), own.sortFactor);
-  return withOwnValues({ ...buffered, sortFactor: sizing.preferences.values.sortFactor ?? sortFactor }, own, fixed);
+  const buffered = withOwnValues({ ...own, spillPercent, ...sizing.preferences.values, sortMb }, own, fixed);
+  const sortFactor =
+    sizing.preferences.values.sortFactor ?? sortFactorFor(expectedSpills(sizing, buffered), own.sortFactor);
+  return withMemory(sizing, { ...buffered, sortFactor }, sortMb);
 }
 
 /** Section 6.2 of the paper for maps: a buffer that holds the output, in a container that holds the buffer. */
 export function mapSettings(sizing: Sizing): TaskSettings {
   const { situation, needs, preferences } = sizing;
   const { own, fixed } = sizingProfile(situation, 'map');
-  if (situation.job.tasks.reduce.count === 0) {
-    // No buffer is allocated, but the constraints cannot know that, so its size has to fit too.
-    return fixed.has('sortMb') ? sizedFor(sizing, own.sortMb) : { ...sizedFor(sizing, 1), sortMb: 1 };
-  }
+  if (situation.job.tasks.reduce.count === 0)
+    return withMemory(sizing, { ...own, ...preferences.values, sortMb: own.sortMb }, 0);
   if (fixed.has('sortMb')) return withBuffer(sizing, own.sortMb);
   const oneSpillMb = Math.max(LEAST_SORT_MB, 4 * Math.ceil(expectedBufferMb(sizing) / ONE_SPILL_PERCENT / 4));
   if (preferences.values.sortMb !== undefined)
@@ -51,8 +46,7 @@ export function mapSettings(sizing: Sizing): TaskSettings {
 
   const oneSpill = withBuffer(sizing, Math.min(oneSpillMb, LARGEST_SORT_MB));
   const wanted = preferences.oneSpill ?? needs.combinedShare >= STRONG_COMBINER_SHARE;
-  const affordable =
-    oneSpillMb <= LARGEST_SORT_MB && oneSpill.containerMb <= bufferCeilingMb(sizing) && fits(sizing, oneSpill);
+  const affordable = oneSpillMb <= LARGEST_SORT_MB && fits(sizing, oneSpill);
   return oneSpillMb <= own.sortMb || (wanted && affordable) ? oneSpill : withBuffer(sizing, own.sortMb);
 }
 

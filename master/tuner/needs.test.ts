@@ -34,5 +34,5 @@ describe("a spilling reducer's program", () => {
 test('a job with few tasks shrinks again after a run in which they needed more', () => {
   const { run } = recurringJobs();
   const firstMapMb = (programHeapMb) => run({ programHeapMb: () => programHeapMb }).firstMap.containerMb;
-  expect([300, 30, 30].map(firstMapMb)).toEqual([1024, 1024, 512]);
+  expect([300, 30, 30].map(firstMapMb)).toEqual([512, 896, 512]);
 });

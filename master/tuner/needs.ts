@@ -1,5 +1,6 @@
 import { SERIAL_COLLECTOR, type TaskSettings } from '../../shared/catalogue.js';
-import { METADATA_BYTES, FRAMEWORK_HEAP_MB, LEAST_NON_HEAP_MB, shufflePeakMb } from '../../shared/constraints.js';
+import { FRAMEWORK_HEAP_MB, LEAST_NON_HEAP_MB, METADATA_BYTES, shufflePeakMb } from '../../shared/constraints.js';
+import { isNodeFault } from '../../shared/failure.js';
 import { maximum, median } from '../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
 import type { Attempt, Phase } from './situation.js';
@@ -15,13 +16,19 @@ export interface Needs {
   serialOutsideHeapMb?: number;
   /** Address space beside the heap. */
   virtualOutsideHeapMb: number;
-  /** The largest container in which a task has succeeded. */
+  /** The whole process tree less Hadoop's buffer, in tasks whose young generation was left to the JVM. */
+  unboundedResidentMb?: number;
+  /** The whole process tree. Like the other optional figures, it is absent from lessons that earlier releases stored. */
+  peakRssMb?: number;
+  /** The largest container, and the largest heap, in which a task has succeeded. */
   provenContainerMb: number;
+  provenHeapMb?: number;
   /** The largest input, and what it put in the sort buffer. */
   inputBytes: number;
   bufferBytes: number;
   /** Records left by the combiner for each one emitted; 1 without a combiner. */
   combinedShare: number;
+  hasChildProcesses?: boolean;
   /** Of a typical task. Absent where it is not known. */
   cpuMs?: number;
 }
@@ -36,7 +43,7 @@ export function recentlyEnded(phase: Phase): Attempt[] {
   return phase.ended.slice(-WINDOW_ATTEMPTS);
 }
 
-const teaches = ({ state, confirmed }: Attempt) => state === 'succeeded' && confirmed;
+export const teaches = ({ state, confirmed }: Attempt) => state === 'succeeded' && confirmed;
 
 /** The latest attempts that we may learn from. */
 export function recentSuccesses(phase: Phase): Attempt[] {
@@ -48,7 +55,7 @@ export function typicalDurationMs(phase: Phase): number {
   return median(recentSuccesses(phase).map(({ durationMs }) => durationMs));
 }
 
-function bufferBytesOf(map: Attempt): number {
+export function bufferBytesOf(map: Attempt): number {
   return map.mapOutputBytes + METADATA_BYTES * map.mapOutputRecords;
 }
 
@@ -95,7 +102,9 @@ export function outsideHeapMbUnder(settings: TaskSettings, needs: Needs): number
 export function needsOf(ended: readonly Attempt[], sorts: boolean): Needs | undefined {
   const measured = ended.filter((attempt) => teaches(attempt) && attempt.liveHeapMb > 0 && attempt.peakRssMb > 0);
   if (measured.length === 0) return undefined;
-  const deaths = ended.filter(({ state }) => state === 'forgiven' || state === 'failed');
+  const deaths = ended.filter(
+    ({ state, cause }) => (state === 'forgiven' || state === 'failed') && !isNodeFault(cause),
+  );
   const diedTaskIds = new Set(deaths.map(({ taskId }) => taskId));
   const most = (measure: (attempt: Attempt) => number, floor = 0) => Math.ceil(maximum(measured.map(measure), floor));
   const combined = measured.filter((attempt) => attempt.combineInputRecords > 0);
@@ -108,9 +117,15 @@ export function needsOf(ended: readonly Attempt[], sorts: boolean): Needs | unde
     outsideHeapMb: most(outsideHeapMb, LEAST_NON_HEAP_MB),
     serialOutsideHeapMb: serialTasks >= LEAST_SERIAL_TASKS ? most(asIfSerialMb, LEAST_NON_HEAP_MB) : undefined,
     virtualOutsideHeapMb: most((attempt) => attempt.peakVirtualMb - attempt.settings.heapMb),
+    unboundedResidentMb: most((attempt) =>
+      attempt.settings.youngMb > 0 ? 0 : attempt.peakRssMb - bufferHeapMb(attempt, sorts),
+    ),
+    peakRssMb: most((attempt) => attempt.peakRssMb),
     provenContainerMb: most((attempt) => attempt.settings.containerMb),
+    provenHeapMb: most((attempt) => attempt.settings.heapMb),
     inputBytes: most((attempt) => attempt.inputBytes),
     bufferBytes: most(bufferBytesOf),
+    hasChildProcesses: measured.some(({ hasChildProcesses }) => hasChildProcesses),
     cpuMs: median(measured.map(({ cpuMs }) => cpuMs)),
     combinedShare:
       combined.length === 0

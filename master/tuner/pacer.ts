@@ -3,8 +3,9 @@ import { clamp, mean, sum } from '../../shared/statistics.js';
 import { type Capacity, capacityOf } from './capacity.js';
 import { CoreLimit } from './core-limit.js';
 import { fullSized, recentSuccesses } from './needs.js';
-import { ownContainerMb } from './safety.js';
-import type { Attempt, Explain, Phase, Situation } from './situation.js';
+import { ranAsOwn } from './own-resized.js';
+import { ownContainerMb } from './reservation.js';
+import type { Attempt, CoreClaim, Explain, Phase, Situation } from './situation.js';
 
 /** From an ask to a starting JVM, at a NodeManager heartbeat of one second. */
 const HANDOVER_MS = 1200;
@@ -16,15 +17,16 @@ const SPARE_BELOW_BUSY_SHARE = 0.8;
 /** A task that uses less is waiting for something, which more tasks might overload. */
 const LEAST_TASK_CORES = 0.3;
 const REFUSED_MS = 4000;
-const CROWDED_MS = 10_000;
+const SQUEEZED_MS = 10_000;
 
 export interface Pace {
   /** Fresh tasks that may start now with the job's own container size. */
   room: number;
   /** And with a smaller one, with which YARN would let more run than it does untuned. */
   roomIfSmaller: number;
-  /** Others take what we free while no core is spare. Smaller containers would then only cost the job its share. */
-  crowded: boolean;
+  /** Whether all that may run now would surely fit at the job's own size. */
+  couldAllGrow: boolean;
+  claim: CoreClaim;
 }
 
 /**
@@ -34,10 +36,10 @@ export interface Pace {
 function leaving(phase: Phase): number {
   const recent = fullSized(recentSuccesses(phase).slice(-4));
   const quickestMs = (peers: Attempt[]) => Math.min(...peers.map(({ cpuMs }) => cpuMs));
-  const own = recent.filter(({ choice }) => !choice);
+  const own = recent.filter(ranAsOwn);
   const [ownMs, tunedMs] = [quickestMs(own.length > 0 ? own : recent), quickestMs(recent)];
   return phase.running.filter(({ choice, cpuMs, cpuCores }) => {
-    const leftMs = ((choice ? tunedMs : ownMs) - cpuMs) / cpuCores;
+    const leftMs = ((ranAsOwn({ choice }) ? ownMs : tunedMs) - cpuMs) / cpuCores;
     return leftMs < HANDOVER_MS + SAMPLE_AGE_MS && leftMs > -2 * HANDOVER_MS;
   }).length;
 }
@@ -47,7 +49,6 @@ export class Pacer {
   private readonly coreLimit: CoreLimit;
   private untunedAtOnce = 1;
   private squeezedSinceMs?: number;
-  private crowded = false;
   private unusableMb = 0;
   private refused?: { running: number; sinceMs: number };
 
@@ -69,32 +70,50 @@ export class Pacer {
 
     const spare = this.spareTasks(situation, capacity);
     this.trackUnusable(situation, room);
-    this.trackShare(situation, spare > 0);
-    if (spare > 0 && room > 0 && active >= this.untunedAtOnce) {
+    this.trackShare(situation);
+    if (spare.tasks > 0 && room > 0 && active >= this.untunedAtOnce) {
       const message = 'More tasks run at once than would untuned, as samples show spare cores and memory.';
       this.explain({ rule: 'more-at-once', taskType: this.type, message });
     }
+    const roomIfSmaller = Math.min(room, Math.max(0, this.untunedAtOnce - active, spare.tasks));
+    const extraTasks = clamp(active + roomIfSmaller - this.untunedAtOnce, 0, spare.unseenTasks + roomIfSmaller);
     return {
       room,
-      roomIfSmaller: Math.min(room, Math.max(0, this.untunedAtOnce - active, spare)),
-      crowded: this.crowded,
+      roomIfSmaller,
+      couldAllGrow: active + roomIfSmaller <= this.surelyFitting(situation),
+      claim: {
+        jobs: Number(room > 0 && spare.wanted),
+        cores: extraTasks * spare.taskCores,
+        usedCores: spare.usedCores,
+      },
     };
   }
 
-  private spareTasks({ job, phases }: Situation, capacity: Capacity | undefined): number {
+  /** Spare cores are shared equally among the jobs that want them, and none takes what another has claimed. */
+  private spareTasks({ job, phases, othersClaim }: Situation, capacity: Capacity | undefined) {
     const { running, starting } = phases[this.type];
     const seen = running.filter((attempt) => attempt.durationMs >= UNSEEN_MS);
+    const unseenTasks = running.length - seen.length + starting.length;
     const taskCores = mean(seen.map((attempt) => attempt.cpuCores));
-    if (!capacity || !job.staysInCluster || !(taskCores >= LEAST_TASK_CORES)) return 0;
-    const byCores = ((SPARE_BELOW_BUSY_SHARE - capacity.busyShare) * capacity.cores) / taskCores;
-    const byMemory = capacity.spareMemoryMb / mean(seen.map((attempt) => attempt.settings.containerMb));
-    return Math.floor(Math.min(byCores, byMemory)) - (running.length - seen.length) - starting.length;
+    // A job whose tasks have yet to be seen is counted in, or the first to be seen would take everything.
+    const wanted = job.staysInCluster && !(taskCores < LEAST_TASK_CORES);
+    if (!capacity || !wanted || seen.length === 0) return { tasks: 0, taskCores: 0, usedCores: 0, unseenTasks, wanted };
+    const spareCores = (SPARE_BELOW_BUSY_SHARE - capacity.busyShare) * capacity.cores;
+    const share = 1 / (1 + othersClaim.jobs);
+    const usedCores = Math.max(0, seen.length - this.untunedAtOnce) * taskCores;
+    const dueCores = Math.max(taskCores, (spareCores + usedCores + othersClaim.usedCores) * share);
+    const byCores = Math.min(spareCores - othersClaim.cores, dueCores - usedCores) / taskCores;
+    const byMemory = (capacity.spareMemoryMb * share) / mean(seen.map((attempt) => attempt.settings.containerMb));
+    return { tasks: Math.floor(Math.min(byCores, byMemory)) - unseenTasks, taskCores, usedCores, unseenTasks, wanted };
   }
 
   /** Headroom is summed over the nodes. What stays free while own-size asks wait is in pieces too small for one. */
-  private trackUnusable({ nowMs, headroomMb, phases }: Situation, room: number): void {
+  private trackUnusable(situation: Situation, room: number): void {
+    const { nowMs, headroomMb, phases } = situation;
     const { running, starting, ended } = phases[this.type];
-    const firstWave = ended.length === 0 && running.length > 0 && running.every((attempt) => !attempt.choice);
+    const ownMb = ownContainerMb(situation, this.type);
+    const firstWave =
+      ended.length === 0 && running.length > 0 && running.every(({ settings }) => settings.containerMb >= ownMb);
     if (!firstWave || room === 0 || starting.length > 0) {
       this.refused = undefined;
     } else if (this.refused?.running !== running.length) {
@@ -105,23 +124,31 @@ export class Pacer {
     }
   }
 
-  /** Untuned, the job would fill what it holds and what it could still get with containers of its own size. */
-  private trackShare(situation: Situation, coresSpare: boolean): void {
-    const { nowMs, headroomMb, phases } = situation;
-    const ownMb = ownContainerMb(situation, this.type);
-    // Granted containers are left out: the headroom may predate them, and counting both would overstate the share.
+  /** What the job holds and could still get. Granted containers are left out, as the headroom may predate them. */
+  private withinReachMb({ headroomMb, phases }: Situation): number {
     const held = this.type === 'map' ? phases.map.running : [...phases.map.running, ...phases.reduce.running];
-    const heldMb = sum(held.map(({ settings }) => settings.containerMb));
-    const atOnce = Math.floor((Math.max(0, headroomMb - this.unusableMb) + heldMb) / ownMb);
-    const full = phases[this.type].waiting > 0 && headroomMb < ownMb && !coresSpare;
-    const squeezed = full && (this.crowded || atOnce < this.untunedAtOnce * 0.75);
+    return headroomMb + sum(held.map(({ settings }) => settings.containerMb));
+  }
+
+  /** Every node but one may have a remainder that is just too small for a container. */
+  private surelyFitting(situation: Situation): number {
+    const ownMb = ownContainerMb(situation, this.type);
+    const remaindersMb = Math.max(0, situation.clusterNodes - 1) * Math.max(0, ownMb - situation.cluster.limits.stepMb);
+    return Math.floor((this.withinReachMb(situation) - remaindersMb) / ownMb);
+  }
+
+  /** Untuned, the job would fill what is within its reach with containers of its own size. */
+  private trackShare(situation: Situation): void {
+    const { nowMs, headroomMb, phases, cluster, clusterNodes, applications } = situation;
+    const ownMb = ownContainerMb(situation, this.type);
+    const atOnce = Math.floor((this.withinReachMb(situation) - Math.min(headroomMb, this.unusableMb)) / ownMb);
+    this.untunedAtOnce = Math.max(this.untunedAtOnce, atOnce);
+    // Where others take all that is freed, headroom never shows what the job could have, so it asks for an equal share.
+    const squeezed =
+      phases[this.type].waiting > 0 && headroomMb < ownMb && atOnce < this.untunedAtOnce && applications > 1;
     this.squeezedSinceMs = squeezed ? (this.squeezedSinceMs ?? nowMs) : undefined;
-    this.crowded = nowMs - (this.squeezedSinceMs ?? nowMs) >= CROWDED_MS;
-    this.untunedAtOnce = Math.max(1, atOnce, this.crowded ? 0 : this.untunedAtOnce);
-    if (this.crowded) {
-      const message =
-        "The cluster is full and no core is spare, so containers keep the job's own size, and the job its share.";
-      this.explain({ rule: 'crowded', taskType: this.type, message });
-    }
+    if (nowMs - (this.squeezedSinceMs ?? nowMs) < SQUEEZED_MS) return;
+    const equalShare = Math.floor((clusterNodes * cluster.nodeMb) / applications / ownMb);
+    this.untunedAtOnce = Math.max(this.untunedAtOnce, equalShare);
   }
 }

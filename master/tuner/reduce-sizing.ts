@@ -1,12 +1,12 @@
 import type { Field, TaskSettings } from '../../shared/catalogue.js';
-import { grantedMb } from '../../shared/constraints.js';
-import { DEFAULT_HEAP_RATIO } from '../../shared/job-settings.js';
+import { grantedMb, shufflePeakMb } from '../../shared/constraints.js';
 import { clamp, maximum, median, sum } from '../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
 import type { Needs } from './needs.js';
-import { sizingProfile, withOwnValues } from './safety.js';
+import { ownContainerMb } from './reservation.js';
+import { isSafe, sizingProfile, withOwnValues } from './safety.js';
 import type { Situation } from './situation.js';
-import { bufferCeilingMb, fits, type Sizing, sizedFor, sortFactorFor } from './sizing.js';
+import { fits, heapFor, type Sizing, sortFactorFor, withMemory } from './sizing.js';
 
 export const HOLD_ALL_MERGE_PERCENT = 0.99;
 export const SHUFFLE_FIELDS: readonly Field[] = [
@@ -21,7 +21,7 @@ const INPUT_MARGIN = 1.1;
 const USABLE_HEAP_SHARE = 0.95;
 const LEAST_BUFFER_MB = 16;
 const LEAST_DISK_BUFFER_MB = 64;
-/** The paper keeps the merge threshold this far below the buffer, both as shares of the heap. */
+/** The paper keeps the merge threshold this far below the buffer, both as shares of the heap in use. */
 const PAPER_MERGE_GAP = 0.04;
 const SKEW_FACTOR = 1.5;
 const LEAST_SKEW_BYTES = 16 * BYTES_PER_MB;
@@ -59,23 +59,17 @@ function classifyPartitions({ partitions, job }: Pick<Situation, 'partitions' | 
   return { totalBytes: sum(scaled), typicalBytes, skewed };
 }
 
-/** Before any reducer has run, its code is taken to need twice a map's heap, and a fair part of what the user gave it. */
-export function guessReducerNeeds(mapNeeds: Needs, own: TaskSettings): Needs {
-  return {
-    ...mapNeeds,
-    tasks: 0,
-    programHeapMb: Math.ceil(Math.max(2 * mapNeeds.programHeapMb, own.heapMb / 10)),
-    provenContainerMb: 0,
-    inputBytes: 0,
-    cpuMs: undefined,
-  };
+/** Before any reducer has run, its code is taken to need twice a map's heap. Its container grows if it needs more. */
+export function guessReducerNeeds(mapNeeds: Needs): Needs {
+  const programHeapMb = 2 * mapNeeds.programHeapMb;
+  const unproven = { peakRssMb: 0, provenContainerMb: 0, provenHeapMb: 0 };
+  return { ...mapNeeds, ...unproven, tasks: 0, programHeapMb, inputBytes: 0, cpuMs: undefined };
 }
 
 function withShuffleBuffer(sizing: Sizing, bufferMb: number, singleFetchPercent: number): TaskSettings {
-  // Rounding the share up to a hundredth can add that much of the heap.
-  const sized = sizedFor(sizing, (bufferMb / USABLE_HEAP_SHARE) * (1 + singleFetchPercent) * 1.03);
-  const shuffleBufferPercent = Math.ceil((100 * bufferMb) / (sized.heapMb * USABLE_HEAP_SHARE)) / 100;
-  return { ...sized, shuffleBufferPercent, singleFetchPercent };
+  const heapMb = heapFor(sizing);
+  const shuffleBufferPercent = Math.ceil((1000 * bufferMb) / (heapMb * USABLE_HEAP_SHARE)) / 1000;
+  return { ...sizing.situation.job.tasks.reduce.own, heapMb, shuffleBufferPercent, singleFetchPercent };
 }
 
 function inMemory(sizing: Sizing, inputMb: number): TaskSettings {
@@ -92,13 +86,17 @@ function throughDisk(sizing: Sizing, inputMb: number): TaskSettings {
   const { own } = sizing.situation.job.tasks.reduce;
   const maps = sizing.situation.job.tasks.map.count;
   const singleFetchPercent = Math.min(own.singleFetchPercent, 0.25);
-  const usualMb = Math.min(Math.max(inputMb / 50, LEAST_DISK_BUFFER_MB), own.heapMb * own.shuffleBufferPercent);
+  const usualMb = Math.min(
+    Math.max(inputMb / 50, LEAST_DISK_BUFFER_MB),
+    own.heapMb * own.shuffleBufferPercent * USABLE_HEAP_SHARE,
+  );
   // Hadoop fetches large map outputs straight to disk, and the buffer then stays empty.
   const straightToDisk = inputMb / maps > usualMb * singleFetchPercent;
   const bufferMb = straightToDisk ? Math.min(usualMb, LEAST_BUFFER_MB) : usualMb;
   const sized = withShuffleBuffer(sizing, bufferMb, singleFetchPercent);
   // Today's threshold is a share of the buffer, so the paper's gap is converted. Taken as written it crashes reducers.
-  const gapped = Math.floor(100 * (1 - PAPER_MERGE_GAP / sized.shuffleBufferPercent)) / 100;
+  const usedHeapMb = bufferMb + sizing.needs.programHeapMb * sizing.preferences.heapMargin;
+  const gapped = Math.floor(100 * (1 - (PAPER_MERGE_GAP * usedHeapMb) / bufferMb)) / 100;
   const mergePercent = Math.max(gapped, Math.min(own.mergePercent, 1));
   const files = straightToDisk ? maps : Math.ceil((inputMb * INPUT_MARGIN) / (bufferMb * mergePercent));
   return { ...sized, mergePercent, retainedInputPercent: 0, sortFactor: sortFactorFor(files, own.sortFactor) };
@@ -112,26 +110,28 @@ export function reduceSettings(sizing: Sizing, inputBytes: number): TaskSettings
   // The program's heap may grow with its input.
   const growth = sizing.needs.inputBytes > 0 ? clamp(inputBytes / sizing.needs.inputBytes, 1, 4) : 1;
   const scaled = { ...sizing, needs: { ...sizing.needs, programHeapMb: sizing.needs.programHeapMb * growth } };
-  const finish = (settings: TaskSettings) =>
-    withOwnValues({ ...settings, inMemoryMergeCount: 0, ...preferences.values }, own, fixed);
+  const finish = (buffers: TaskSettings) => {
+    const chosen = withOwnValues({ ...buffers, inMemoryMergeCount: 0, ...preferences.values }, own, fixed);
+    return withMemory(scaled, chosen, Math.min(inputMb * INPUT_MARGIN, shufflePeakMb(chosen)));
+  };
 
-  if (SHUFFLE_FIELDS.some((field) => fixed.has(field))) return finish(own);
-  const held = inMemory(scaled, inputMb);
-  const spilled = throughDisk(scaled, inputMb);
-  const ceilingMb = situation.job.options.goal === 'memory' ? spilled.containerMb : bufferCeilingMb(sizing);
-  return finish(held.containerMb <= ceilingMb && fits(scaled, held) ? held : spilled);
+  if (SHUFFLE_FIELDS.some((field) => field !== 'retainedInputPercent' && fixed.has(field))) return finish(own);
+  const held = finish(inMemory(scaled, inputMb));
+  const spilled = finish(throughDisk(scaled, inputMb));
+  const wanted = situation.job.options.goal !== 'memory' || held.containerMb <= spilled.containerMb;
+  const possible = !fixed.has('retainedInputPercent') && fits(scaled, held) && isSafe(situation, 'reduce', held);
+  return wanted && possible ? held : spilled;
 }
 
 /** A reducer with several times its siblings' input: its program is given more in proportion, and at least a step. */
 export function skewedReducerSettings(sizing: Sizing, inputBytes: number, typicalBytes: number): TaskSettings {
+  const { situation } = sizing;
   const siblings = reduceSettings(sizing, typicalBytes);
   const needs = { ...sizing.needs, inputBytes: Math.max(1, sizing.needs.inputBytes, typicalBytes) };
   const settings = reduceSettings({ ...sizing, needs }, inputBytes);
-  const leastMb = grantedMb(siblings.containerMb + 1, sizing.situation.cluster.limits);
-  if (settings.containerMb >= leastMb) return settings;
-  return {
-    ...settings,
-    containerMb: leastMb,
-    heapMb: settings.heapMb + Math.floor((leastMb - settings.containerMb) * DEFAULT_HEAP_RATIO),
-  };
+  const leastMb = Math.min(
+    grantedMb(siblings.containerMb + 1, situation.cluster.limits),
+    ownContainerMb(situation, 'reduce'),
+  );
+  return { ...settings, containerMb: Math.max(settings.containerMb, leastMb) };
 }

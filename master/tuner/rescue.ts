@@ -1,10 +1,12 @@
 import type { TaskSettings } from '../../shared/catalogue.js';
-import { FRAMEWORK_HEAP_MB, grantedMb, LEAST_NON_HEAP_MB, violations } from '../../shared/constraints.js';
-import type { FailureCause } from '../../shared/failure.js';
+import { FRAMEWORK_HEAP_MB, grantedMb, violations } from '../../shared/constraints.js';
+import { isNodeFault } from '../../shared/failure.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import { DEFAULT_HEAP_RATIO } from '../../shared/job-settings.js';
 import { changesFrom } from '../../shared/settings.js';
-import { ownContainerMb, reachableMb, withOwnValues } from './safety.js';
+import { SETTLED_MS } from './own-resized.js';
+import { ownContainerMb } from './reservation.js';
+import { reachableMb, withOwnValues } from './safety.js';
 import type { Attempt, Choice, Explain, Situation } from './situation.js';
 
 /** Set by the operator. */
@@ -18,11 +20,6 @@ const NEARLY_FULL_SHARE = 0.95;
 /** Growing takes about a second, and the NodeManager looks every three. */
 const LOOK_AHEAD_SAMPLES = 4;
 const STEADY_SAMPLES = 4;
-/** A JVM's memory climbs quickly and harmlessly while it starts and first touches its heap. */
-const SETTLED_MS = 5000;
-const OVERRUN_SAMPLES = 3;
-/** Where the NodeManager is thought to kill, it gets the time to do so. */
-const ENFORCED_OVERRUN_SAMPLES = 6;
 const RETRY_GROWTH = 2;
 const CONTAINER_MARGIN = 1.05;
 const LEAST_OUTSIDE_MB = 200;
@@ -30,7 +27,6 @@ const LEAST_OUTSIDE_MB = 200;
 const HEAP_PER_BUFFER = 1.75;
 const ROOMY_SHARE = 0.7;
 const LEAST_SHUFFLE_SHARE = 0.05;
-const NODE_FAULTS: readonly FailureCause[] = ['disk', 'fetch', 'node-lost', 'preempted'];
 
 function ceilingMb(situation: Situation, type: TaskType, limits: RescueLimits): number {
   const ownMb = ownContainerMb(situation, type);
@@ -39,17 +35,10 @@ function ceilingMb(situation: Situation, type: TaskType, limits: RescueLimits): 
   return Math.max(ownMb, stepMb * Math.floor(allowedMb / stepMb));
 }
 
-/** Where we left room for a full heap, a rise that the heap can explain will stop in time. */
-function onlyFillsHeap({ recentRssMb, choice, settings, hasChildProcesses }: Attempt): boolean {
-  if (!choice?.forgivable || hasChildProcesses) return false;
-  const fullMb = settings.heapMb + LEAST_NON_HEAP_MB;
-  return (recentRssMb.at(-1) ?? 0) <= fullMb && fullMb < settings.containerMb * NEARLY_FULL_SHARE;
-}
-
 /** MB a sample, where the last few samples all rose and may go on; else 0. */
 function steadyRiseMb(attempt: Attempt): number {
   const { recentRssMb, durationMs } = attempt;
-  if (durationMs < SETTLED_MS || recentRssMb.length < STEADY_SAMPLES || onlyFillsHeap(attempt)) return 0;
+  if (durationMs < SETTLED_MS || recentRssMb.length < STEADY_SAMPLES) return 0;
   let leastMb = Infinity;
   for (let at = recentRssMb.length - STEADY_SAMPLES + 1; at < recentRssMb.length; at++) {
     leastMb = Math.min(leastMb, (recentRssMb[at] ?? 0) - (recentRssMb[at - 1] ?? 0));
@@ -57,7 +46,7 @@ function steadyRiseMb(attempt: Attempt): number {
   return Math.max(0, leastMb);
 }
 
-export function isNearlyFull(attempt: Attempt): boolean {
+function isNearlyFull(attempt: Attempt): boolean {
   const { containerMb } = attempt.settings;
   const rssMb = attempt.recentRssMb.at(-1) ?? 0;
   return (
@@ -65,34 +54,18 @@ export function isNearlyFull(attempt: Attempt): boolean {
   );
 }
 
-/** The size to which a running container should grow, if it is about to outgrow its own. */
+/** A size above the job's own for a running container that YARN is about to kill. */
 export function growthFor(situation: Situation, attempt: Attempt, limits: RescueLimits): number | undefined {
   const { cluster, job } = situation;
   const { containerMb } = attempt.settings;
   const rssMb = attempt.recentRssMb.at(-1) ?? 0;
   const riseMb = steadyRiseMb(attempt);
-  // Where nothing kills it, only a container that we made smaller has to be put right.
-  const matters = cluster.enforcesMemory || containerMb < ownContainerMb(situation, attempt.type);
-  if (
-    !cluster.growsContainers ||
-    !isNearlyFull(attempt) ||
-    !matters ||
-    job.tasks[attempt.type].fixed.has('containerMb')
-  )
-    return undefined;
+  const mayGrow =
+    cluster.growsContainers && cluster.enforcesMemory && !job.tasks[attempt.type].fixed.has('containerMb');
+  if (!mayGrow || !isNearlyFull(attempt)) return undefined;
   const wantedMb = grantedMb(Math.max(containerMb * 1.25, rssMb + riseMb * 3 * LOOK_AHEAD_SAMPLES), cluster.limits);
   const grownMb = Math.min(wantedMb, ceilingMb(situation, attempt.type, limits));
   return grownMb > containerMb ? grownMb : undefined;
-}
-
-/** Stock YARN lets a container overrun, which would overfill a node packed by our smaller sizes. */
-export function overrunsItsNode(situation: Situation, attempt: Attempt): boolean {
-  const { containerMb } = attempt.settings;
-  if ((attempt.recentRssMb.at(-1) ?? 0) <= containerMb) return false;
-  const needed = situation.cluster.enforcesMemory ? ENFORCED_OVERRUN_SAMPLES : OVERRUN_SAMPLES;
-  const samples = attempt.recentRssMb.slice(-needed);
-  const overrun = samples.length === needed && samples.every((rssMb) => rssMb > containerMb);
-  return overrun && attempt.choice?.forgivable === true && containerMb < ownContainerMb(situation, attempt.type);
 }
 
 interface Remedy {
@@ -167,12 +140,15 @@ export function rescueFor(
   limits: RescueLimits,
   explain: Explain,
 ): Choice | undefined {
-  const { type, settings: before, state, cause } = died;
+  const { type, state, cause } = died;
   // A rescued attempt that was merely preempted, or let down by its node, still needs what it was given.
-  const blameless = state === 'killed' || (state === 'failed' && NODE_FAULTS.some((fault) => fault === cause));
+  const blameless = state === 'killed' || (state === 'failed' && isNodeFault(cause));
   if (blameless && died.choice?.label === 'rescue') return died.choice;
   if (state !== 'failed' || limits.factor <= 1) return undefined;
   const { own, fixed } = situation.job.tasks[type];
+  // Its container may have been smaller than the job's own when it ran out of heap.
+  const containerMb = Math.max(died.settings.containerMb, ownContainerMb(situation, type));
+  const before = { ...died.settings, containerMb, initialHeapMb: own.initialHeapMb };
   // On a cluster that is full just now the ask waits its turn, and the hook gives up on one that never comes.
   const nowMb = reachableMb(situation, type);
   const mostMb = Math.min(ceilingMb(situation, type, limits), nowMb > before.containerMb ? nowMb : Infinity);
@@ -180,7 +156,7 @@ export function rescueFor(
     fixed.has('containerMb')
       ? before.containerMb
       : Math.max(before.containerMb, Math.min(mostMb, grantedMb(wantedMb, situation.cluster.limits)));
-  const remedy = remedyFor(died, situation, sized);
+  const remedy = remedyFor({ ...died, settings: before }, situation, sized);
   if (!remedy) return undefined;
   const settings = withOwnValues({ ...before, ...remedy.values }, own, fixed);
   const changes = changesFrom(type, own, settings);

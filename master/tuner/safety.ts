@@ -1,43 +1,68 @@
 import { type Field, parametersOf, type TaskSettings } from '../../shared/catalogue.js';
-import { grantedMb, violations } from '../../shared/constraints.js';
+import { keptBufferMb, violations } from '../../shared/constraints.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import { changesFrom } from '../../shared/settings.js';
 import { clamp, sum } from '../../shared/statistics.js';
-import type { Choice, Situation } from './situation.js';
-
-/** This many deaths under our settings end a job's risky trials. */
-export const MOST_FORGIVEN_DEATHS = 3;
+import { changesProgram } from './own-resized.js';
+import { keepsSizeBecause, killsForMemory, ownContainerMb } from './reservation.js';
+import type { Choice, Proposal, Situation } from './situation.js';
 
 type Setting = Pick<Situation, 'job' | 'cluster'>;
 
-export function ownContainerMb({ job, cluster }: Setting, type: TaskType): number {
-  return grantedMb(job.tasks[type].own.containerMb, cluster.limits);
-}
+/** A JVM may refuse these flags beside options that we cannot see, and more fetchers need more memory. */
+const LOCKED_IF_RUN_ONCE: readonly Field[] = [
+  'heapMb',
+  'youngMb',
+  'collector',
+  'hugePages',
+  'compiler',
+  'parallelCopies',
+  'retainedInputPercent',
+];
+/** Both change the largest heap that the JVM reports, by a survivor space. */
+const LOCKED_IF_SIZED_BY_HEAP: readonly Field[] = ['youngMb', 'collector'];
+/** The job's own heap need not fit in a container that follows what is really used. */
+const WAIVED_FOR_OWN_HEAP = ['heap-exceeds-container', 'heap-near-container'];
 
 /** Fields that the tuner may not vary in this job. */
-export function lockedFields({ job, cluster }: Setting, type: TaskType, riskAllowed: boolean): Set<Field> {
-  const risky = riskAllowed ? [] : parametersOf(type).filter((parameter) => parameter.canKill);
-  const inert: Field[] = cluster.schedulesVcores ? [] : ['vcores'];
-  return new Set([...job.tasks[type].fixed, ...risky.map((parameter) => parameter.field), ...inert]);
+export function lockedFields(setting: Setting, type: TaskType): Set<Field> {
+  const { fixed, runsOnceBecause, sizesByHeap } = setting.job.tasks[type];
+  const locked = new Set([
+    ...fixed,
+    ...(runsOnceBecause ? LOCKED_IF_RUN_ONCE : []),
+    ...(sizesByHeap ? LOCKED_IF_SIZED_BY_HEAP : []),
+  ]);
+  if (!setting.cluster.schedulesVcores) locked.add('vcores');
+  if (keepsSizeBecause(setting, type)) locked.add('containerMb');
+  return locked;
 }
 
 /** What sizes are computed around, so that they need not be cut back to the job's own values afterwards. */
 export function sizingProfile(setting: Setting, type: TaskType): { own: TaskSettings; fixed: Set<Field> } {
-  return { own: setting.job.tasks[type].own, fixed: lockedFields(setting, type, !setting.job.runsOnceBecause) };
+  return { own: setting.job.tasks[type].own, fixed: lockedFields(setting, type) };
 }
 
 export function withOwnValues(settings: TaskSettings, own: TaskSettings, fields: Iterable<Field>): TaskSettings {
   return { ...settings, ...Object.fromEntries([...fields].map((field) => [field, own[field]])) };
 }
 
+/** How much less heap the program has under these settings than under the job's own; negative where it has more. */
+export function heapTakenMb(type: TaskType, own: TaskSettings, settings: TaskSettings): number {
+  const programsMb = (given: TaskSettings) => given.heapMb - keptBufferMb(type, given);
+  return programsMb(own) - programsMb(settings);
+}
+
 /** No broken constraint, not even a warning, among the fields that differ from the job's own. */
 export function isSafe(setting: Setting, type: TaskType, settings: TaskSettings): boolean {
-  const changes = changesFrom(type, setting.job.tasks[type].own, settings);
+  const { own, runsOnceBecause } = setting.job.tasks[type];
+  if (runsOnceBecause && heapTakenMb(type, own, settings) > 0) return false;
+  const changes = changesFrom(type, own, settings);
   // A value of the job's own that is outside our range would hide every other violation.
   const kept = parametersOf(type).filter(({ field }) => !(field in changes));
   const inRange = Object.fromEntries(kept.map(({ field, range }) => [field, clamp(settings[field], ...range)]));
-  const broken = violations(type, { ...settings, ...inRange }, setting.cluster.limits);
-  return !broken.some(({ fields }) => fields.some((field) => field in changes));
+  return !violations(type, { ...settings, ...inRange }, setting.cluster.limits)
+    .filter(({ rule }) => 'heapMb' in changes || !WAIVED_FOR_OWN_HEAP.includes(rule))
+    .some(({ fields }) => fields.some((field) => field in changes));
 }
 
 /** The largest container that the job could be granted once its own running tasks have ended. */
@@ -50,12 +75,16 @@ export function reachableMb(situation: Situation, type: TaskType): number {
 }
 
 /** The last gate for whatever a strategy proposes. Undefined means the job's own settings. */
-export function vetted(situation: Situation, type: TaskType, choice: Choice, riskAllowed: boolean): Choice | undefined {
-  const { own } = situation.job.tasks[type];
-  const settings = withOwnValues(choice.settings, own, lockedFields(situation, type, riskAllowed));
-  const unchanged = Object.keys(changesFrom(type, own, settings)).length === 0;
+export function vetted(situation: Situation, type: TaskType, proposal: Proposal): Choice | undefined {
+  const { cluster, job } = situation;
+  const { own, runsOnceBecause } = job.tasks[type];
+  const locked = lockedFields(situation, type);
+  const settings = withOwnValues(proposal.settings, own, locked);
+  const resizable = cluster.growsContainers && !locked.has('containerMb');
+  const unchanged = !resizable && Object.keys(changesFrom(type, own, settings)).length === 0;
   if (unchanged || settings.containerMb > reachableMb(situation, type) || !isSafe(situation, type, settings)) {
     return undefined;
   }
-  return { ...choice, settings, forgivable: riskAllowed };
+  const canKill = changesProgram(type, own, settings) || killsForMemory(cluster);
+  return { label: proposal.label, settings, resizable, forgivable: canKill && !runsOnceBecause };
 }

@@ -23,6 +23,8 @@ export interface TaskProfile extends Cautions {
   own: TaskSettings;
   /** Final, pinned by the user, or set by JVM options that ours would clash with. */
   fixed: ReadonlySet<Field>;
+  /** Whether its own JVM options set -XX:MaxDirectMemorySize. */
+  limitsDirectMemory: boolean;
 }
 
 /** What is known of a job before any task has run. */
@@ -37,8 +39,6 @@ export interface JobProfile {
   inputBytes: number;
   largestSplitBytes: number;
   applicationMasterMb: number;
-  /** Why a task must not run twice; absent when it may. */
-  runsOnceBecause?: string;
   /** False where more tasks at once could overload something we cannot see. */
   staysInCluster: boolean;
   /** Whether the user has fixed when reducers start. */
@@ -52,18 +52,28 @@ export interface ClusterTraits {
   schedulesVcores: boolean;
   /** Whether a NodeManager kills a container that outgrows its size. Stock YARN does not. */
   enforcesMemory: boolean;
+  /** Whether cgroups enforce that, so that the kernel kills one process where YARN would end the whole container. */
+  killsOneProcess: boolean;
   /** Virtual memory allowed per MB of container; absent where it is not checked. */
   virtualRatio?: number;
-  /** The Fair Scheduler never answers a request to grow a container. */
+  /** Whether the scheduler resizes running containers. The Fair Scheduler does not. */
   growsContainers: boolean;
+  /** What a NodeManager hands out in all. */
+  nodeMb: number;
 }
 
 /** Settings for a task, with the name of the trial or role they play. */
-export interface Choice {
+export interface Proposal {
   label: string;
   settings: TaskSettings;
+}
+
+/** A proposal that a task may be launched with. */
+export interface Choice extends Proposal {
   /** Whether a death under it is ours to forgive. */
   forgivable: boolean;
+  /** Whether its container follows its use as it runs. */
+  resizable?: boolean;
 }
 
 /** Samples, task reports and counters for one attempt. Figures not yet known are 0. */
@@ -77,13 +87,18 @@ export interface Attempt {
   /** Absent for the job's own settings. */
   choice?: Choice;
   configurationId: string;
-  /** What it really runs with, live changes and a grown container included. */
+  /** What it really runs with, live changes and its container's present size included. */
   settings: TaskSettings;
+  /** What YARN has reserved for it, averaged over its time so far. */
+  meanContainerMb: number;
   /** Whether the task itself has reported its settings. Nothing is learned from it otherwise. */
   confirmed: boolean;
   /** `forgiven`: died under our settings, and counted by Hadoop as killed. */
   state: 'running' | 'succeeded' | 'failed' | 'killed' | 'forgiven';
   cause?: FailureCause;
+  /** Our settings or its smaller container may have caused its death, forgiven or not. */
+  diedUnderOurSettings: boolean;
+  errorId?: string;
   startMs: number;
   /** So far, while it runs. */
   durationMs: number;
@@ -108,6 +123,13 @@ export interface Attempt {
   recentRssMb: number[];
   cpuCores: number;
   hasChildProcesses: boolean;
+  /** By the master's clock. */
+  sampledAtMs: number;
+  /** Whether its JVM was stopped then. */
+  stopped: boolean;
+  nodeIsShortOfMemory: boolean;
+  /** The container size below which it says it is held; 0 where nothing holds it. */
+  holdLimitMb: number;
   usesClassArchive: boolean;
   /** Mean threads wanting each core of its node while it ran, at least 1. */
   contention: number;
@@ -128,6 +150,8 @@ export interface Phase {
   running: readonly Attempt[];
   /** In the order they ended. It only grows, but of successes before the last 512 only the state is kept. */
   ended: readonly Attempt[];
+  /** The latest successes under the job's own settings, however long ago they ran. */
+  baseline: readonly Attempt[];
   /** The newest attempt of each task that has had one, by task id. */
   latest: ReadonlyMap<string, Attempt>;
 }
@@ -145,6 +169,16 @@ export interface NodeLoad {
   memoryAvailableMb: number;
 }
 
+/** A job's part in the use of spare cores, or the sum of several jobs' parts. */
+export interface CoreClaim {
+  /** Jobs that would start more tasks if they had the cores. */
+  jobs: number;
+  /** Cores for tasks that are asked for or too young to show in samples. */
+  cores: number;
+  /** Cores that samples show in use by tasks beyond those that would run untuned. */
+  usedCores: number;
+}
+
 /** Everything that the tuner may look at in one pass. */
 export interface Situation {
   nowMs: number;
@@ -153,7 +187,13 @@ export interface Situation {
   /** Nodes whose agents are reporting. */
   nodes: readonly NodeLoad[];
   clusterNodes: number;
+  /** YARN applications of any kind that have a container on those nodes. */
+  applications: number;
+  /** Of all other tuned jobs. */
+  othersClaim: CoreClaim;
   headroomMb: number;
+  /** False until the ResourceManager has first answered the job. */
+  knowsHeadroom: boolean;
   phases: Record<TaskType, Phase>;
   /** Uncompressed output for each reducer, summed over the maps that reported it. */
   partitions: { maps: number; splitBytes: number; bytes: readonly number[] };

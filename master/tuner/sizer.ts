@@ -1,14 +1,15 @@
 import type { TaskSettings } from '../../shared/catalogue.js';
+import { isContainerKill, isHeapFailure } from '../../shared/failure.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import { mapSettings } from './map-sizing.js';
 import { type Needs, needsOf, recentlyEnded } from './needs.js';
 import { guessReducerNeeds, type ReducerInputs, reducerInputs, reduceSettings } from './reduce-sizing.js';
-import { isSafe, ownContainerMb } from './safety.js';
+import { isSafe } from './safety.js';
 import type { Situation } from './situation.js';
-import { bufferCeilingMb, fits, type Sizing } from './sizing.js';
+import { fits, type Sizing } from './sizing.js';
 import type { Preferences } from './strategy.js';
 
-/** Each death under our settings is evidence of a need that we did not see. */
+/** Each death for want of memory under our settings is evidence of a need that we did not see. */
 const NEED_AFTER_DEATH = 1.5;
 /** Until this many of today's tasks have ended, or all of them, the larger of today's and the last run's need is used. */
 const TASKS_TO_REPLACE_PRIOR = 8;
@@ -19,7 +20,7 @@ export interface Sizer {
   /** Reducers only. */
   inputs?: ReducerInputs;
   sizing(preferences: Preferences): Sizing;
-  /** Undefined where nothing safe, and no larger than allowed, can be computed. */
+  /** Undefined where nothing safe can be computed. */
   settings(preferences: Preferences): TaskSettings | undefined;
 }
 
@@ -30,7 +31,10 @@ function merged(today: Needs | undefined, prior: Needs | undefined, count: numbe
     programHeapMb: Math.max(today.programHeapMb, prior.programHeapMb),
     outsideHeapMb: Math.max(today.outsideHeapMb, prior.outsideHeapMb),
     serialOutsideHeapMb: Math.max(...[today, prior].map((needs) => needs.serialOutsideHeapMb ?? needs.outsideHeapMb)),
+    unboundedResidentMb: Math.max(today.unboundedResidentMb ?? 0, prior.unboundedResidentMb ?? 0),
+    peakRssMb: Math.max(today.peakRssMb ?? 0, prior.peakRssMb ?? 0),
     provenContainerMb: Math.max(today.provenContainerMb, prior.provenContainerMb),
+    provenHeapMb: Math.max(today.provenHeapMb ?? 0, prior.provenHeapMb ?? 0),
   };
 }
 
@@ -44,15 +48,16 @@ function knownNeeds(situation: Situation, type: TaskType, prior?: Needs): Needs 
   const measured = measuredNeeds(situation, type, prior);
   if (measured || type === 'map') return measured;
   const mapNeeds = measuredNeeds(situation, 'map');
-  return mapNeeds && guessReducerNeeds(mapNeeds, situation.job.tasks.reduce.own);
+  return mapNeeds && guessReducerNeeds(mapNeeds);
 }
 
 function afterDeaths(needs: Needs, situation: Situation, type: TaskType): Needs {
   const deaths = recentlyEnded(situation.phases[type]).filter((attempt) => attempt.state === 'forgiven');
-  const outside = deaths.filter(({ cause }) => cause === 'off-heap').length;
+  const inHeap = deaths.filter(({ cause }) => isHeapFailure(cause)).length;
+  const outside = deaths.filter(({ cause }) => isContainerKill(cause)).length;
   return {
     ...needs,
-    programHeapMb: Math.ceil(needs.programHeapMb * NEED_AFTER_DEATH ** (deaths.length - outside)),
+    programHeapMb: Math.ceil(needs.programHeapMb * NEED_AFTER_DEATH ** inHeap),
     outsideHeapMb: Math.ceil(needs.outsideHeapMb * NEED_AFTER_DEATH ** outside),
     serialOutsideHeapMb: outside > 0 ? undefined : needs.serialOutsideHeapMb,
   };
@@ -73,10 +78,7 @@ export function createSizer(situation: Situation, type: TaskType, prior?: Needs)
       if (preferences.untuned) return undefined;
       const given = sizing(preferences);
       const settings = inputs ? reduceSettings(given, inputs.typicalBytes) : mapSettings(given);
-      // More than the job's own size only for a job whose tasks had to be rescued.
-      const rescued = needs.provenContainerMb > ownContainerMb(situation, type);
-      const allowed = rescued || settings.containerMb <= bufferCeilingMb(given);
-      return allowed && fits(given, settings) && isSafe(situation, type, settings) ? settings : undefined;
+      return fits(given, settings) && isSafe(situation, type, settings) ? settings : undefined;
     },
   };
 }

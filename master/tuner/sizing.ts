@@ -1,9 +1,15 @@
-import { LATE_COMPILER, LEAN_COMPILER, SERIAL_COLLECTOR, type TaskSettings } from '../../shared/catalogue.js';
-import { grantedMb, longLivedMb } from '../../shared/constraints.js';
+import {
+  LATE_COMPILER,
+  LEAN_COMPILER,
+  parametersOf,
+  SERIAL_COLLECTOR,
+  type TaskSettings,
+} from '../../shared/catalogue.js';
+import { FRAMEWORK_HEAP_MB, grantedMb, keptBufferMb, longLivedMb } from '../../shared/constraints.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
-import { clamp } from '../../shared/statistics.js';
 import { type Needs, outsideHeapMbUnder } from './needs.js';
-import { ownContainerMb, sizingProfile, withOwnValues } from './safety.js';
+import { chargedMb, containerFor, killsForMemory, ownContainerMb } from './reservation.js';
+import { heapTakenMb, sizingProfile, withOwnValues } from './safety.js';
 import type { Situation } from './situation.js';
 import type { Preferences } from './strategy.js';
 
@@ -15,24 +21,27 @@ export const OVER_USED_SHARE = 0.9;
 
 /** Beyond this a single collecting thread pauses for too long. */
 const LARGEST_SERIAL_HEAP_MB = 2048;
-/** A full heap and the rest of the process fill at most this much of a container. */
-const FULLEST_CONTAINER_SHARE = 0.92;
+const LEAST_YOUNG_MB = 48;
 /** Inlining less saves a JVM a second or two of compiling, and slows its hot code by about a twentieth. */
 const LONGEST_LEAN_CPU_MS = 40_000;
 const LARGEST_COMPUTED_SORT_FACTOR = 110;
 const SORT_FACTOR_STEP = 20;
+/** Where a wrong size would kill, a later task may need this many times what the measured ones did. */
+const LATE_TASK_FACTOR = 10;
+/** A JVM with no native work of its own holds up to this outside its heap. */
+const PLAIN_OUTSIDE_HEAP_MB = 160;
+/** The most of the heap that a larger buffer takes from the program, unless time alone counts. */
+export const MOST_TAKEN_HEAP_SHARE = 1 / 3;
+
+const JVM_FIELDS: readonly string[] = parametersOf('map').flatMap(({ field, carrier }) =>
+  carrier === 'jvm' ? [field] : [],
+);
 
 export interface Sizing {
   situation: Pick<Situation, 'job' | 'cluster'>;
   type: TaskType;
   needs: Needs;
   preferences: Preferences;
-}
-
-/** The largest container that a larger buffer is worth: more than the job's own only when time alone counts. */
-export function bufferCeilingMb({ situation, type }: Sizing): number {
-  const ownMb = ownContainerMb(situation, type);
-  return Math.min(situation.cluster.limits.maximumMb, situation.job.options.goal === 'time' ? 2 * ownMb : ownMb);
 }
 
 /** Raised by the paper's step until one merge pass takes all the files. */
@@ -45,44 +54,95 @@ export function nextSortFactor(factor: number): number {
   return factor + SORT_FACTOR_STEP;
 }
 
-/** A JVM and a container just large enough for the program and for `bufferMb` of Hadoop's buffers. */
-export function sizedFor({ situation, type, needs, preferences }: Sizing, bufferMb: number): TaskSettings {
+const lateMb = (measuredMb: number, plainMb: number) =>
+  measuredMb + (LATE_TASK_FACTOR - 1) * Math.max(0, measuredMb - plainMb);
+
+/** The job's own, unless its tasks were seen to hold more than that: they must then have been rescued. */
+export function heapFor({ situation, type, needs }: Sizing): number {
   const { own, fixed } = sizingProfile(situation, type);
-  const { limits, virtualRatio } = situation.cluster;
-  const oldMb = Math.ceil(bufferMb + needs.programHeapMb * preferences.heapMargin);
-  // One thread, no write barriers and huge pages: the cheapest way to run a small, short-lived heap.
-  const small = oldMb <= LARGEST_SERIAL_HEAP_MB && !fixed.has('collector') && !fixed.has('youngMb');
-  const youngMb = clamp(16 * Math.round((needs.programHeapMb * preferences.heapMargin) / 32), 48, 512);
-  const compiler = (needs.cpuMs ?? Infinity) <= LONGEST_LEAN_CPU_MS ? LEAN_COMPILER : LATE_COMPILER;
-  const jvm = { ...own, ...(small && { collector: SERIAL_COLLECTOR, youngMb }), hugePages: 1, compiler };
-  const base = withOwnValues({ ...jvm, ...preferences.values }, own, fixed);
-
-  const leastHeapMb = base.youngMb > 0 ? oldMb + base.youngMb : Math.ceil(oldMb / longLivedMb({ ...base, heapMb: 1 }));
-  const heapMb = fixed.has('heapMb') ? own.heapMb : leastHeapMb;
-  const outsideHeapMb = outsideHeapMbUnder(base, needs);
-  const residentMb = (heapMb + outsideHeapMb) / FULLEST_CONTAINER_SHARE;
-  const virtualMb = virtualRatio ? (heapMb + needs.virtualOutsideHeapMb) / virtualRatio / FULLEST_CONTAINER_SHARE : 0;
-  const containerMb = fixed.has('containerMb') ? own.containerMb : grantedMb(Math.max(residentMb, virtualMb), limits);
-
-  // Rounding up to the scheduler's step leaves room that is paid for anyway, and is safest in the heap.
-  const roomMb = Math.min(
-    containerMb * FULLEST_CONTAINER_SHARE - outsideHeapMb,
-    virtualRatio ? containerMb * virtualRatio * FULLEST_CONTAINER_SHARE - needs.virtualOutsideHeapMb : Infinity,
-  );
-  const roomyHeapMb = fixed.has('heapMb')
-    ? heapMb
-    : Math.max(heapMb, 16 * Math.floor(Math.min(roomMb, own.heapMb) / 16));
-  return { ...base, containerMb, heapMb: roomyHeapMb };
+  const outgrown = needs.programHeapMb + (type === 'map' ? own.sortMb : 0) > own.heapMb && !fixed.has('heapMb');
+  return outgrown ? Math.max(own.heapMb, needs.provenHeapMb ?? 0) : own.heapMb;
 }
 
-/** False where a fixed heap, or a fixed or capped container, is too small for what was computed. */
-export function fits({ situation, type, needs }: Sizing, settings: TaskSettings): boolean {
-  const bufferMb =
-    type === 'map' ? settings.sortMb : settings.heapMb * settings.shuffleBufferPercent * settings.retainedInputPercent;
-  const { own } = situation.job.tasks[type];
-  const ownSize = settings.heapMb === own.heapMb && settings.containerMb === own.containerMb;
+/** Whether buffers leave the program the heap that it has untuned, or at least far more than it was seen to need. */
+export function sparesProgram(sizing: Sizing, settings: TaskSettings): boolean {
+  const { situation, type, needs } = sizing;
+  const { own, runsOnceBecause } = situation.job.tasks[type];
+  const takenMb = heapTakenMb(type, own, settings);
+  if (takenMb <= 0) return true;
+  const leftMb = longLivedMb(settings) - keptBufferMb(type, settings);
+  const mostMb = situation.job.options.goal === 'time' ? Infinity : own.heapMb * MOST_TAKEN_HEAP_SHARE;
+  return !runsOnceBecause && takenMb <= mostMb && leftMb >= lateMb(needs.programHeapMb, FRAMEWORK_HEAP_MB);
+}
+
+function withJvm(sizing: Sizing, buffers: TaskSettings, bufferMb: number): TaskSettings {
+  const { situation, type, needs, preferences } = sizing;
+  const { own, fixed } = sizingProfile(situation, type);
+  const heapMb = heapFor(sizing);
+  const programMb = needs.programHeapMb * preferences.heapMargin;
+  // One thread and no write barriers: the cheapest way to run a heap of which little is used.
+  const small = bufferMb + programMb <= LARGEST_SERIAL_HEAP_MB && !fixed.has('collector') && !fixed.has('youngMb');
+  const youngMb = Math.max(LEAST_YOUNG_MB, 16 * Math.round(Math.min(programMb / 2, heapMb / 8) / 16));
+  const compiler = (needs.cpuMs ?? Infinity) <= LONGEST_LEAN_CPU_MS ? LEAN_COMPILER : LATE_COMPILER;
+  const preferredJvm = Object.fromEntries(
+    Object.entries(preferences.values).filter(([field]) => JVM_FIELDS.includes(field)),
+  );
+  const ours = { heapMb, ...(small && { collector: SERIAL_COLLECTOR, youngMb }), hugePages: 1, compiler };
+  const jvm = withOwnValues({ ...buffers, ...ours, ...preferredJvm }, own, fixed);
+  const initialHeapMb = Math.min(heapMb, 16 * Math.ceil((bufferMb + programMb + (jvm.youngMb || LEAST_YOUNG_MB)) / 16));
+  return withOwnValues({ ...jvm, initialHeapMb }, own, fixed);
+}
+
+/** What a task's process tree is expected to hold at most. */
+function residentMb({ needs, preferences }: Sizing, settings: TaskSettings, bufferMb: number): number {
+  const heapMb = Math.min(
+    settings.heapMb,
+    bufferMb + needs.programHeapMb * preferences.heapMargin + (settings.youngMb || LEAST_YOUNG_MB),
+  );
+  const computedMb = heapMb + outsideHeapMbUnder(settings, needs);
+  // Left to itself, a collector lets its young generation grow as it likes, which only measuring can tell.
+  return settings.youngMb > 0 ? computedMb : Math.max(computedMb, bufferMb + (needs.unboundedResidentMb ?? 0));
+}
+
+function containerMbFor(sizing: Sizing, settings: TaskSettings, bufferMb: number): number {
+  const { situation, type, needs } = sizing;
+  const { cluster } = situation;
+  const ownMb = ownContainerMb(situation, type);
+  const usualMb = residentMb(sizing, settings, bufferMb);
+  const virtualMb = settings.heapMb + needs.virtualOutsideHeapMb;
+  const fittingMb = containerFor(cluster, chargedMb(cluster, usualMb, virtualMb));
+  // Tasks that needed more than the job's own size, and got it, would only die and be rescued one by one.
+  const outgrown =
+    settings.heapMb > situation.job.tasks[type].own.heapMb ||
+    (killsForMemory(cluster) && chargedMb(cluster, needs.peakRssMb ?? 0, virtualMb) > ownMb);
+  const mostMb = outgrown ? Math.max(ownMb, needs.provenContainerMb) : ownMb;
+  if (cluster.growsContainers || !killsForMemory(cluster)) return Math.min(fittingMb, mostMb);
+
+  const outsideMb = outsideHeapMbUnder(settings, needs);
+  const unusualMb =
+    lateMb(needs.programHeapMb, 0) - needs.programHeapMb + lateMb(outsideMb, PLAIN_OUTSIDE_HEAP_MB) - outsideMb;
+  return Math.min(
+    Math.max(fittingMb, containerFor(cluster, usualMb + unusualMb), grantedMb(ownMb / 2, cluster.limits)),
+    mostMb,
+  );
+}
+
+/** Adds a JVM and a container to settings whose buffers hold up to `bufferMb`. */
+export function withMemory(sizing: Sizing, buffers: TaskSettings, bufferMb: number): TaskSettings {
+  const { own, fixed } = sizingProfile(sizing.situation, sizing.type);
+  const settings = withJvm(sizing, buffers, bufferMb);
+  return withOwnValues({ ...settings, containerMb: containerMbFor(sizing, settings, bufferMb) }, own, fixed);
+}
+
+/** False where the program and its buffer may not fit in the heap, or with the rest of the process in the container. */
+export function fits(sizing: Sizing, settings: TaskSettings): boolean {
+  const { situation, type, needs } = sizing;
+  const buffered = type === 'reduce' || situation.job.tasks.reduce.count > 0;
+  const heldMb = (buffered ? keptBufferMb(type, settings) : 0) + needs.programHeapMb;
+  const overruns = heldMb + settings.youngMb + outsideHeapMbUnder(settings, needs) > settings.containerMb;
   return (
-    bufferMb + needs.programHeapMb <= longLivedMb(settings) &&
-    (ownSize || settings.heapMb + outsideHeapMbUnder(settings, needs) <= settings.containerMb)
+    heldMb <= longLivedMb(settings) &&
+    sparesProgram(sizing, settings) &&
+    !(overruns && killsForMemory(situation.cluster))
   );
 }

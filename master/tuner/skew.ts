@@ -1,12 +1,12 @@
 import { taskIdOf } from '../../shared/hadoop-ids.js';
 import { formatBytes } from '../../shared/units.js';
 import { skewedReducerSettings } from './reduce-sizing.js';
+import type { Decision, Proposal, Situation } from './situation.js';
 import type { Sizer } from './sizer.js';
-import type { Decision, Situation } from './situation.js';
 import type { Batch, Preferences } from './strategy.js';
 
 /** A batch of its own for each reducer with a large partition that has not started, largest first. */
-export function skewedBatches(situation: Situation, sizer: Sizer, preferences: Preferences): Batch[] {
+export function skewedBatches(situation: Situation, sizer: Sizer, preferences: Preferences): Batch<Proposal>[] {
   const { inputs } = sizer;
   if (!inputs || preferences.untuned) return [];
   return [...inputs.skewed].flatMap(([partition, inputBytes]) => {
@@ -19,8 +19,6 @@ export function skewedBatches(situation: Situation, sizer: Sizer, preferences: P
       message: `Reducer ${partition} has a far larger partition than its siblings, so it starts first, with ${settings.containerMb} MB.`,
       evidence: { input: formatBytes(inputBytes), siblingInput: formatBytes(inputs.typicalBytes) },
     };
-    return [
-      { choice: { label: 'skewed', settings, forgivable: true }, count: 0, taskIds: [taskId], reasons: [reason] },
-    ];
+    return [{ choice: { label: 'skewed', settings }, count: 0, taskIds: [taskId], reasons: [reason] }];
   });
 }

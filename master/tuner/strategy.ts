@@ -3,13 +3,13 @@ import type { TaskType } from '../../shared/hadoop-ids.js';
 import type { Random } from '../../shared/random.js';
 import type { Needs } from './needs.js';
 import type { SearchState } from './search/search.js';
-import type { Choice, Decision, Explain, Situation } from './situation.js';
+import type { Choice, Decision, Explain, Proposal, Situation } from './situation.js';
 
 /** What measurement has preferred, apart from sizes, which are computed again for each run's input. */
 export interface Preferences {
   /** Values that take the place of computed ones. Heap and container size are never among them. */
   values: Partial<TaskSettings>;
-  /** Heap for the program, as a multiple of the most it was seen to hold. */
+  /** Initial heap and container room for the program, as a multiple of the most it was seen to hold. */
   heapMargin: number;
   /** Size the sort buffer for one spill even with a combiner. */
   oneSpill?: boolean;
@@ -28,8 +28,8 @@ export interface Lesson {
 }
 
 /** Fresh tasks to start. An absent choice means the job's own settings. */
-export interface Batch {
-  choice?: Choice;
+export interface Batch<Settings = Choice> {
+  choice?: Settings;
   count: number;
   /** Particular tasks, in place of whichever Hadoop picks. `count` is then 0. */
   taskIds?: string[];
@@ -58,7 +58,7 @@ export interface SearchView {
 
 export interface Strategy {
   /** Called at every heartbeat. `room` is how many fresh tasks may start now; fewer holds the rest back. */
-  propose(situation: Situation, room: number): Batch[];
+  propose(situation: Situation, room: number): Batch<Proposal>[];
   /** The settings it now thinks best; absent while it knows none better than the job's own. */
   best(situation: Situation): TaskSettings | undefined;
   lesson(situation: Situation): Lesson | undefined;

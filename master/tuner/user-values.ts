@@ -29,6 +29,10 @@ const INDEPENDENT_FIELDS: readonly Field[] = [
   'inMemoryMergeCount',
 ];
 
+export function leavesSizes(values: Partial<TaskSettings>): boolean {
+  return (Object.keys(values) as Field[]).every((field) => INDEPENDENT_FIELDS.includes(field));
+}
+
 /**
  * The user's values over the tuner's. Heap, buffers and container only work as a set, so a user who sets one of them
  * starts from the job's own; a heap or a container given alone takes the other with it, in the job's own proportion.
@@ -39,8 +43,7 @@ export function withUserValues(
   values: Partial<TaskSettings>,
   limits: SchedulerLimits,
 ): TaskSettings {
-  const fields = Object.keys(values) as Field[];
-  const base = fields.every((field) => INDEPENDENT_FIELDS.includes(field)) ? tuned : own;
+  const base = leavesSizes(values) ? tuned : own;
   const heapShare = Math.min(own.heapMb / own.containerMb, DEFAULT_HEAP_RATIO);
   const { containerMb, heapMb } = values;
   if (containerMb !== undefined && heapMb === undefined) {

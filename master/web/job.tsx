@@ -137,7 +137,13 @@ export function Job({ job, standalone }: { job: JobPage; standalone?: boolean })
         <span>{formatTime(job.startMs)}</span>
         <span>{job.imported ? 'from history' : `${job.mode}, goal ${job.goal}`}</span>
       </p>
+      {job.harm && (
+        <p class="banner" role="alert">
+          {job.harm}
+        </p>
+      )}
       <Figures job={job} />
+      {job.notResized && <p class="quiet">{job.notResized}</p>}
       {job.imported && findings}
       <Section
         title="Attempts"

@@ -55,6 +55,7 @@ function JobList({ jobs, query: { compare } }: { jobs: JobSummary[]; query: Quer
   );
   const used = (share?: number) => (share === undefined ? '–' : <Meter share={share} />);
   const saving = (job: JobSummary) => {
+    if (job.harm) return <span class="tag error">tuning may have failed it</span>;
     const found = savingOf(job);
     return found ? (
       <span class={found.word}>

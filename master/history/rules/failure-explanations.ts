@@ -26,6 +26,10 @@ export const EXPLANATIONS: Record<FailureCause, Explanation> = {
   'gc-overhead': { what: 'did little but collect garbage in a full heap', remedy: largerHeap },
   'off-heap': { what: 'used too much memory outside the heap', remedy: moreRoomOffHeap },
   virtual: { what: 'went over the limit on virtual memory', remedy: moreVirtualRoom },
+  'no-room': {
+    what: 'could not get a larger container on a full node',
+    remedy: say("Such a task runs again with the job's own size."),
+  },
   shuffle: { what: 'ran out of heap while fetching map output', remedy: smallerShuffle },
   'shuffle-setting': {
     what: "refused the shuffle's settings",

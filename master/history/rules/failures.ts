@@ -4,9 +4,14 @@ import { counted } from '../../../shared/text.js';
 import type { Failure, FinishedAttempt } from '../finished-job.js';
 import { countOf, gbSecondsOf, type JobProfile } from '../job-profile.js';
 import { EXPLANATIONS } from './failure-explanations.js';
-import { type Draft, type Rule, type RuleContext } from './rule.js';
+import type { Draft, Rule, RuleContext } from './rule.js';
+import { harmOf } from './tuning-harm.js';
 
 const WORTH_TELLING_WHEN_KILLED: readonly FailureCause[] = ['preempted', 'node-lost'];
+const AFTER_HARM = {
+  advice:
+    "This may only follow from the attempt that died under mronline's settings. Run the job untuned before you change it.",
+};
 const taskOf = ({ id }: FinishedAttempt) => parseAttemptId(id)?.taskId;
 
 /** Hadoop reports a main thread's lack of heap without its stack, so a sort buffer too large has to be inferred. */
@@ -57,7 +62,9 @@ export const failures: Rule = {
           ...(failed.length > 0 && { severity: fatal ? 'error' : 'warning' }),
           message: `${counted(attempts.length, `${stage.type} attempt`)} ${what}${fatal ? ', and the job failed' : ''}.`,
           evidence: [`${id}: ${failure.summary || 'no diagnostics'}`, ...describeNodes(attempts)],
-          ...remedy({ failure, role: stage.type, settings: planned, profile }),
+          ...(fatal && harmOf(profile.job)
+            ? AFTER_HARM
+            : remedy({ failure, role: stage.type, settings: planned, profile })),
           saving: fatal
             ? lostRun(profile)
             : { gbSeconds: gbSecondsOf(stage, attempts), elapsedMs: 0, basis: 'by not losing those attempts' },

@@ -17,9 +17,11 @@ import { slowNodes } from './slow-nodes.js';
 import { slowReading } from './slow-reading.js';
 import { slowShuffle } from './slow-shuffle.js';
 import { stragglers } from './stragglers.js';
+import { tuningHarm } from './tuning-harm.js';
 
 /** Each builds on the advice before it: what stops a failure comes first, and giving memory back comes last. */
 export const RULES: readonly Rule[] = [
+  tuningHarm,
   failures,
   jobFailure,
   masterRestarts,

@@ -28,6 +28,8 @@ export interface Draft extends Remedy {
   evidence: string[];
   saving: Saving;
   appliesAlone?: boolean;
+  /** It is told before all others. */
+  leads?: boolean;
 }
 
 export interface RuleContext {

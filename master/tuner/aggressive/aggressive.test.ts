@@ -110,7 +110,7 @@ describe('trouble', () => {
   });
 
   it('holds nothing in a job whose tasks must run once', () => {
-    const { map } = playJob({ noise: 0.3, job: { runsOnceBecause: 'mapreduce.map.maxattempts is 1' } });
+    const { map } = playJob({ noise: 0.3, cautions: { runsOnceBecause: 'mapreduce.map.maxattempts is 1' } });
     expect(overlapping(map.attempts)).toHaveLength(1);
     expect(map.said('wave')).toEqual([]);
   });

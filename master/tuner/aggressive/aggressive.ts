@@ -29,7 +29,7 @@ export function createAggressive(options: StrategyOptions): Strategy {
       const skewed = sizer ? skewedBatches(situation, sizer, verdict.preferences).slice(0, room) : [];
       if (!ended && !early) return skewed.length > 0 ? skewed : run.batches(situation, room);
       const settings = starved ? undefined : sizer?.settings(verdict.preferences);
-      const choice = settings && { label: 'best', settings, forgivable: true };
+      const choice = settings && { label: 'best', settings };
       return [...skewed, { choice, count: room - skewed.length }];
     },
 

@@ -51,7 +51,7 @@ export function costUnder(situation: Situation, type: Attempt['type'], cost: Cos
 /** What the safety gate would let start; undefined where it would not. */
 export function launchable({ situation, type, sizer }: Ground, preferences: Preferences): TaskSettings | undefined {
   const settings = sizer.settings(preferences);
-  return settings && vetted(situation, type, { label: '', settings, forgivable: true }, true)?.settings;
+  return settings && vetted(situation, type, { label: '', settings })?.settings;
 }
 
 function typicalTaskBytes({ situation, type, sizer }: Ground): number {
@@ -159,7 +159,7 @@ export class Exploration {
       const limit = `${side === 'lower' ? 'at least' : 'at most'} ${valueAt(this.ground(), field, share)}`;
       const subject =
         field === MEMORY_FIELD
-          ? `the program's heap is ${limit} times what it holds`
+          ? `the program's initial heap is ${limit} times what it holds`
           : `${nameOf(type, field)} is ${limit}`;
       explain({ rule, taskType: type, message: `${trials} trials ${symptom}, so from now on ${subject}.` });
     }

@@ -3,7 +3,7 @@ import { DEFAULT_SETTINGS } from '../../../shared/catalogue.js';
 import type { Attempt } from '../situation.js';
 import { narrowings } from './narrowing.js';
 
-const FIELDS = ['heapMb', 'sortMb'] as const;
+const FIELDS = ['initialHeapMb', 'sortMb'] as const;
 
 /** The 80th percentile of these six is the fifth, 0.5. */
 function samples(peakRssMb: number, spilledRecords: number) {
@@ -14,14 +14,14 @@ function samples(peakRssMb: number, spilledRecords: number) {
 
 it('raises the lower bounds where memory is over 90% used and records spill twice', () => {
   expect(narrowings('map', FIELDS, samples(950, 200), [])).toMatchObject([
-    { field: 'heapMb', side: 'lower', share: 0.5 },
+    { field: 'initialHeapMb', side: 'lower', share: 0.5 },
     { field: 'sortMb', side: 'lower', share: 0.5 },
   ]);
 });
 
 it('lowers the upper bounds where memory is under half used and records spill once', () => {
   expect(narrowings('map', FIELDS, samples(500, 100), [])).toMatchObject([
-    { field: 'heapMb', side: 'upper', share: 0.5 },
+    { field: 'initialHeapMb', side: 'upper', share: 0.5 },
     { field: 'sortMb', side: 'upper', share: 0.5 },
   ]);
 });

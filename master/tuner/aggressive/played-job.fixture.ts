@@ -1,13 +1,14 @@
 import { DEFAULT_SETTINGS, type Field, type TaskSettings } from '../../../shared/catalogue.js';
 import { AttemptReport } from '../../../shared/generated/mronline/v1/hook.js';
-import { TASK_TYPES, type TaskType, taskIdOf } from '../../../shared/hadoop-ids.js';
+import { TASK_TYPES, taskIdOf, type TaskType } from '../../../shared/hadoop-ids.js';
 import { readJobOptions } from '../../../shared/job-options.js';
 import { createRandom, normal } from '../../../shared/random.js';
 import { sum } from '../../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
 import { newAttempt } from '../../monitor/attempt.js';
+import { NO_CLAIM } from '../capacity.js';
 import { JobTuner } from '../job-tuner.js';
-import type { Attempt, Choice, Decision, JobProfile, Situation } from '../situation.js';
+import type { Attempt, Cautions, Choice, Decision, JobProfile, Situation } from '../situation.js';
 import type { Lesson } from '../strategy.js';
 import { noUserValues, type UserValues } from '../user-values.js';
 
@@ -22,6 +23,7 @@ export interface Script {
   properties?: Record<string, string>;
   job?: Partial<JobProfile>;
   fixed?: Field[];
+  cautions?: Partial<Cautions>;
   lessons?: Partial<Record<TaskType, Lesson>>;
   userValues?: UserValues;
   /** The true time of a task. */
@@ -37,12 +39,20 @@ export interface Script {
 }
 
 const JOB_ID = 'job_1700000000000_0001';
+const NO_CAUTIONS = { startsChildren: false, sizesByHeap: false, reachesOutside: false };
 const STEP_MS = 1000;
 const CLUSTER_MB = 4096;
 const MOST_STEPS = 5000;
 
 function situationOf({ maps = 16, reduces = 1, splitMb = 60, ...script }: Script): Situation {
-  const tasks = (count: number) => ({ count, own: { ...DEFAULT_SETTINGS }, fixed: new Set(script.fixed) });
+  const tasks = (count: number) => ({
+    count,
+    own: { ...DEFAULT_SETTINGS },
+    fixed: new Set(script.fixed),
+    limitsDirectMemory: false,
+    ...NO_CAUTIONS,
+    ...script.cautions,
+  });
   const phase = () => ({
     waiting: 0,
     completed: 0,
@@ -50,6 +60,7 @@ function situationOf({ maps = 16, reduces = 1, splitMb = 60, ...script }: Script
     starting: [],
     running: [],
     ended: [],
+    baseline: [],
     latest: new Map(),
   });
   const limits = { minimumMb: 64, stepMb: 64, maximumMb: CLUSTER_MB, maximumVcores: 4 };
@@ -64,10 +75,20 @@ function situationOf({ maps = 16, reduces = 1, splitMb = 60, ...script }: Script
       ...{ hasCombiner: false, staysInCluster: true, slowStartFixed: false },
       ...script.job,
     },
-    cluster: { limits, schedulesVcores: false, enforcesMemory: true, growsContainers: false },
+    cluster: {
+      limits,
+      schedulesVcores: false,
+      enforcesMemory: false,
+      killsOneProcess: false,
+      growsContainers: false,
+      nodeMb: CLUSTER_MB,
+    },
     nodes: [],
     clusterNodes: 2,
+    applications: 1,
+    othersClaim: NO_CLAIM,
     headroomMb: CLUSTER_MB,
+    knowsHeadroom: true,
     phases: { map: phase(), reduce: phase() },
     partitions: { maps: 0, splitBytes: 0, bytes: [] },
   };
@@ -110,7 +131,11 @@ export function playJob(script: Script = {}) {
     if (sizeMb > situation.headroomMb || !granted(choice, situation.nowMs)) return;
     const phase = phases[type];
     const taskId = taskIdOf(JOB_ID, type, index);
-    const report = AttemptReport.create({ attemptId: `${taskId}_${attempts.length}`, startMs: situation.nowMs });
+    const report = AttemptReport.create({
+      attemptId: `${taskId}_${attempts.length}`,
+      startMs: situation.nowMs,
+      containerMb: sizeMb,
+    });
     const attempt = newAttempt(report, { jobId: JOB_ID, taskId, type, index }, own, choice);
     Object.assign(attempt, measurements(situation, attempt));
     needsMs.set(attempt, timeMs(attempt.settings, attempt) * Math.exp(noise * normal(random)));
@@ -132,6 +157,8 @@ export function playJob(script: Script = {}) {
     situation.headroomMb += attempt.settings.containerMb;
     phase.running = phase.running.filter((other) => other !== attempt);
     phase.ended = [...phase.ended, attempt];
+    attempt.diedUnderOurSettings = attempt.state === 'forgiven';
+    if (attempt.state === 'succeeded' && !attempt.choice) phase.baseline = [...phase.baseline, attempt];
     if (attempt.state === 'succeeded') phase.completed++;
     else phase.retryingTaskIds = [...phase.retryingTaskIds, attempt.taskId];
   }
@@ -154,7 +181,7 @@ export function playJob(script: Script = {}) {
     const { launches } = tuner.plan(situation);
     for (const type of TASK_TYPES) {
       for (const id of phases[type].retryingTaskIds) launch(type, phases[type].latest.get(id)?.index ?? 0);
-      for (const { choice, count } of launches?.[type] ?? [{ count: phases[type].waiting }]) {
+      for (const { choice, count } of launches?.[type].batches ?? [{ count: phases[type].waiting }]) {
         for (let task = 0; task < count && fresh(type) > 0; task++) launch(type, phases[type].latest.size, choice);
       }
     }

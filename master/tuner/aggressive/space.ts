@@ -27,8 +27,8 @@ interface Axis {
   scale: 'log' | 'linear' | 'steps';
 }
 
-/** The coordinate of this field is the heap margin, from which both heap and container are computed. */
-export const MEMORY_FIELD: Field = 'heapMb';
+/** The coordinate of this field is the heap margin, from which both initial heap and container are computed. */
+export const MEMORY_FIELD: Field = 'initialHeapMb';
 export const BUFFER_FIELD: Record<TaskType, Field> = { map: 'sortMb', reduce: 'shuffleBufferPercent' };
 /** These matter only while the buffer is too small for a task's data. */
 const SPILL_FIELDS: readonly Field[] = [
@@ -56,9 +56,9 @@ const between = (lowest: number, highest: number, scale: Axis['scale']): Axis =>
   scale,
 });
 
-/** Container size follows from the heap, and YARN never reads the in-memory merge count, so neither has an axis. */
+/** Container size follows from the initial heap, and YARN never reads the in-memory merge count, so neither has an axis. */
 const AXES: Partial<Record<Field, Axis>> = {
-  heapMb: between(1.2, 6, 'log'),
+  initialHeapMb: between(1.2, 6, 'log'),
   youngMb: between(24, 512, 'log'),
   collector: between(SERIAL_COLLECTOR, SERIAL_COLLECTOR + 2, 'steps'),
   hugePages: between(0, 1, 'steps'),
@@ -72,7 +72,7 @@ const AXES: Partial<Record<Field, Axis>> = {
   sortMb: { span: (ground) => [LEAST_SORT_MB, oneSpillMb(ground) * ONE_SPILL_REACH], scale: 'log' },
   spillPercent: between(0.5, 0.95, 'linear'),
   sortFactor: between(10, 110, 'log'),
-  shuffleBufferPercent: between(0.05, 0.8, 'log'),
+  shuffleBufferPercent: between(0.01, 0.8, 'log'),
   mergePercent: between(0.55, 0.99, 'linear'),
   singleFetchPercent: between(0.05, 0.5, 'linear'),
   retainedInputPercent: between(0, 1, 'linear'),
@@ -89,7 +89,7 @@ const AXES: Partial<Record<Field, Axis>> = {
 /** The catalogue's fields that can be varied, and would change something, in this job. */
 export function searchedFields(ground: Ground): Field[] {
   const { situation, type } = ground;
-  const locked = lockedFields(situation, type, true);
+  const locked = lockedFields(situation, type);
   if (locked.has('containerMb')) locked.add(MEMORY_FIELD);
   if (!maySpill(ground)) for (const field of [BUFFER_FIELD[type], ...SPILL_FIELDS]) locked.add(field);
   return parametersOf(type).flatMap(({ field }) => {

@@ -1,9 +1,10 @@
+import { isNodeFault } from '../../../shared/failure.js';
 import { TASK_TYPES } from '../../../shared/hadoop-ids.js';
 import { clamp } from '../../../shared/statistics.js';
 import { capacityOf } from '../capacity.js';
-import { MOST_FORGIVEN_DEATHS } from '../safety.js';
+import { FEWEST_DEATHS_TO_STOP } from '../deaths.js';
 import type { Trial } from '../search/search.js';
-import type { Choice, Situation } from '../situation.js';
+import type { Proposal, Situation } from '../situation.js';
 import { createSizer } from '../sizer.js';
 import { FIRST_PREFERENCES } from '../sizing.js';
 import type { Batch, Preferences, StrategyOptions, TrialView } from '../strategy.js';
@@ -51,7 +52,7 @@ export class TestRun {
   starved = false;
   private readonly incumbent: Preferences;
   private readonly measurements: Measurement[] = [];
-  private current?: { wave: Wave; stage: Stage; entries: (Entry & { choice: Choice; view: TrialView })[] };
+  private current?: { wave: Wave; stage: Stage; entries: (Entry & { choice: Proposal; view: TrialView })[] };
   private ground?: Ground;
   private waves = 0;
   private fruitlessWaves = 0;
@@ -83,16 +84,19 @@ export class TestRun {
   }
 
   /** Call `settle` first. */
-  batches(situation: Situation, room: number): Batch[] {
+  batches(situation: Situation, room: number): Batch<Proposal>[] {
     if (!this.current && room > 0 && !isBusy(situation.phases[this.options.type])) this.open(situation);
     return this.current?.wave.batches(situation, room) ?? [];
   }
 
   private obstacle({ job, phases }: Situation): string | undefined {
     if (job.watchOnlyBecause) return job.watchOnlyBecause;
-    if (job.runsOnceBecause) return `a trial could kill a task, and ${job.runsOnceBecause}`;
-    const deaths = TASK_TYPES.flatMap((type) => phases[type].ended.filter(({ state }) => state === 'forgiven'));
-    if (deaths.length >= MOST_FORGIVEN_DEATHS) return `${deaths.length} have died under changed settings`;
+    const { runsOnceBecause } = job.tasks[this.options.type];
+    if (runsOnceBecause) return `a trial could kill a task, and ${runsOnceBecause}`;
+    const deaths = TASK_TYPES.flatMap((type) =>
+      phases[type].ended.filter(({ state, cause }) => state === 'forgiven' && !isNodeFault(cause)),
+    );
+    if (deaths.length >= FEWEST_DEATHS_TO_STOP) return `${deaths.length} have died under changed settings`;
     if (this.fruitlessWaves >= MOST_FRUITLESS_WAVES) return `${this.fruitlessWaves} waves gave no measurement`;
     if (this.ground && searchedFields(this.ground).length === 0) return 'every parameter is fixed';
     return undefined;
@@ -142,7 +146,7 @@ export class TestRun {
       const settings = entry.preferences && this.ground && launchable(this.ground, entry.preferences);
       const label = `${stage === 'check' ? 'check' : 'trial'}-${first + index + 1}`;
       const view: TrialView = { label, state: 'pending' };
-      return settings ? [{ ...entry, choice: { label, settings, forgivable: true }, view }] : [];
+      return settings ? [{ ...entry, choice: { label, settings }, view }] : [];
     });
     const choices = tuned.map(({ choice }) => choice);
     this.current = { wave: new Wave(situation, type, choices, entries.length - tuned.length), stage, entries: tuned };

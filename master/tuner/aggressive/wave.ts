@@ -4,7 +4,7 @@ import { changesFrom } from '../../../shared/settings.js';
 import { median } from '../../../shared/statistics.js';
 import { recentSuccesses } from '../needs.js';
 import { vetted } from '../safety.js';
-import type { Attempt, Choice, Phase, Situation } from '../situation.js';
+import type { Attempt, Phase, Proposal, Situation } from '../situation.js';
 import type { Batch } from '../strategy.js';
 
 /** With nothing running, trials wait this long for their containers. */
@@ -32,7 +32,7 @@ export function isBusy(phase: Phase): boolean {
 }
 
 /** False where the user's values, pacing or a live change got in between. */
-export function ranAsAsked(attempt: Attempt, asked: Choice): boolean {
+export function ranAsAsked(attempt: Attempt, asked: Proposal): boolean {
   const { type, choice, settings } = attempt;
   const planned = changesFrom(type, asked.settings, choice?.settings ?? settings);
   const reported = changesFrom(type, asked.settings, settings);
@@ -49,7 +49,7 @@ export class Wave {
   constructor(
     situation: Situation,
     private readonly type: TaskType,
-    private readonly trials: readonly Choice[],
+    private readonly trials: readonly Proposal[],
     private readonly ownTasks: number,
   ) {
     const { ended, running } = situation.phases[type];
@@ -64,7 +64,7 @@ export class Wave {
   }
 
   /** What has yet to get a container. It is asked for again at each heartbeat, so pacing only delays it. */
-  batches(situation: Situation, room: number): Batch[] {
+  batches(situation: Situation, room: number): Batch<Proposal>[] {
     const { type, trials, ownTasks } = this;
     // A task's later attempts are Hadoop's doing, and take no place in the wave.
     const firsts = new Map(
@@ -76,7 +76,7 @@ export class Wave {
     const others = begun.filter((label) => !trials.some((trial) => trial.label === label)).length;
     const waiting = [
       // One that the safety gate would turn into the job's own settings could never be told from them.
-      ...trials.filter((trial) => !begun.includes(trial.label) && vetted(situation, type, trial, true)),
+      ...trials.filter((trial) => !begun.includes(trial.label) && vetted(situation, type, trial)),
       ...Array.from({ length: Math.max(0, ownTasks - others) }, () => undefined),
     ];
     const places = Math.min(room, trials.length + ownTasks - begun.length);

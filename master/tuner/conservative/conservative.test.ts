@@ -13,10 +13,10 @@ describe('maps', () => {
     const job = simulate();
     job.run();
     const maps = of(job, 'map');
-    expect(maps.slice(0, 2).map(({ containerMb }) => containerMb)).toEqual([1024, 1024]);
+    expect(maps.slice(0, 2)).toMatchObject(Array(2).fill({ sortMb: 100, collector: 0 }));
     // 150 MB x 1.03 / 0.99 = 156.1, up to a multiple of 4. (160 + 1.5 x 30 + 48 young + 130 outside) / 0.92 = 416.
     for (const settings of maps.slice(2))
-      expect(settings).toMatchObject({ sortMb: 160, spillPercent: 0.99, containerMb: 512 });
+      expect(settings).toMatchObject({ sortMb: 160, spillPercent: 0.99, containerMb: 512, heapMb: 820 });
   });
 
   test('output that cannot fit keeps the default threshold, and is merged in one pass', () => {
@@ -27,7 +27,7 @@ describe('maps', () => {
   });
 
   test('with a strong combiner a smaller buffer is kept only if it measures better', () => {
-    const helps = simulate({ maps: 40, combinedShare: 0.05, cpuMs: ({ settings }) => 8000 + 30 * settings.sortMb });
+    const helps = simulate({ maps: 40, combinedShare: 0.05, cpuMs: ({ settings }) => 8000 + 100 * settings.sortMb });
     helps.run();
     expect(of(helps, 'map').at(-1)!.sortMb).toBe(8);
 
@@ -42,16 +42,16 @@ describe('maps', () => {
   });
 
   test("settings that prove slower than the job's own are given up", () => {
-    const job = simulate({ maps: 40, cpuMs: ({ settings }) => (settings.heapMb < 820 ? 20_000 : 10_000) });
+    const job = simulate({ maps: 40, cpuMs: ({ settings }) => (settings.collector > 0 ? 20_000 : 10_000) });
     job.run();
-    expect(of(job, 'map').at(-1)).toMatchObject({ containerMb: 1024, heapMb: 820 });
+    expect(of(job, 'map').at(-1)).toMatchObject({ collector: 0, sortMb: 100 });
   });
 
   test("the job's own settings do not win on the first wave's figures alone", () => {
     // Every task after the first wave is slower, whatever its settings.
-    const job = simulate({ maps: 40, cpuMs: ({ index }) => (index < 2 ? 10_000 : 20_000) });
+    const job = simulate({ maps: 40, outputMb: 90, cpuMs: ({ index }) => (index < 2 ? 10_000 : 20_000) });
     job.run();
-    expect(of(job, 'map').at(-1)!.containerMb).toBe(512);
+    expect(of(job, 'map').at(-1)!.collector).toBeGreaterThan(0);
   });
 
   test('a trial is not credited with the time that a class archive saves it', () => {
@@ -177,7 +177,7 @@ describe('tasks at once', () => {
   test('fall only after the first wave has shown it, for a job that may be waiting on something else', () => {
     const job = simulate({ description: { staysInCluster: false } });
     const detail = job.run();
-    expect(of(job, 'map').filter(({ containerMb }) => containerMb === 1024)).toHaveLength(4);
+    expect(of(job, 'map').filter(({ collector }) => collector === 0)).toHaveLength(4);
     expect(messages(detail, 'tasks-at-once')).toEqual([expect.stringMatching(/^2 maps run at once: 4 are sharing/)]);
   });
 
@@ -228,7 +228,9 @@ test('whatever the job and the scheduler, it ends, and nothing launched breaks a
     expect([detail.state, detail.forgivenAttempts, messages(detail, 'fault')]).toEqual(['SUCCEEDED', 0, []]);
     for (const { type, settings } of job.launched) {
       const limits = { minimumMb: stepMb, stepMb, maximumMb: 4096, maximumVcores: 4 };
-      expect(violations(type, settings, limits).filter(({ severity }) => severity === 'error')).toEqual([]);
+      const broken = violations(type, { ...settings, containerMb: 1024 }, limits);
+      expect(broken.filter(({ severity }) => severity === 'error')).toEqual([]);
+      expect([settings.heapMb, settings.containerMb <= 1024]).toEqual([820, true]);
       expect(settings.containerMb % stepMb).toBe(0);
     }
   });

@@ -1,3 +1,4 @@
+import type { Proposal } from '../situation.js';
 import { createSizer, measuredNeeds } from '../sizer.js';
 import { skewedBatches } from '../skew.js';
 import type { Batch, Strategy, StrategyOptions } from '../strategy.js';
@@ -17,12 +18,12 @@ export function createConservative(options: StrategyOptions): Strategy {
 
       const { preferences } = ladder.incumbent;
       const skewed = skewedBatches(situation, sizer, preferences).slice(0, room);
-      const shared = ladder.share(situation, room - skewed.length).map(([arm, count]): Batch => {
+      const shared = ladder.share(situation, room - skewed.length).map(([arm, count]): Batch<Proposal> => {
         const settings = sizer.settings(arm.preferences);
         if (!settings) return { count };
         const reasons =
           arm === ladder.incumbent ? reasonsFor(sizer.sizing(preferences), settings, sizer.inputs?.typicalBytes) : [];
-        return { choice: { label: arm.label, settings, forgivable: true }, count, reasons };
+        return { choice: { label: arm.label, settings }, count, reasons };
       });
       return [...skewed, ...shared];
     },

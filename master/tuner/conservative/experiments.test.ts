@@ -3,15 +3,15 @@ import { EXPERIMENTS } from './experiments.js';
 
 describe("another try of the job's own settings", () => {
   const experiment = EXPERIMENTS.find(({ rule }) => rule === 'own-settings');
-  const own = { cpuMs: 10_000, durationMs: 12_000, inputBytes: 1000, settings: { containerMb: 1024 } };
-  const lighter = { ...own, cpuMs: 8000, durationMs: 10_000, settings: { containerMb: 512 } };
+  const own = { cpuMs: 10_000, durationMs: 12_000, inputBytes: 1000, meanContainerMb: 1024 };
+  const lighter = { ...own, cpuMs: 8000, durationMs: 10_000, meanContainerMb: 512 };
   const challenge = (ours, costAgainstOwn = 1.5) =>
     experiment.challenge({ sizing: { preferences: {} }, successes: [ours], ownSuccesses: [own], costAgainstOwn });
 
   test.each([
     ['more CPU time', { cpuMs: 11_000 }],
     ['more time', { durationMs: 13_000 }],
-    ['a larger container', { settings: { containerMb: 1536 } }],
+    ['a larger container', { meanContainerMb: 1536 }],
   ])('is made where ours cost more and take %s', (_, change) => {
     expect(challenge({ ...lighter, ...change }).preferences.untuned).toBe(true);
     expect(challenge({ ...lighter, ...change }, 1)).toBeUndefined();

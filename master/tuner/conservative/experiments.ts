@@ -52,7 +52,7 @@ function takesMoreThanOwn({ successes, ownSuccesses }: Incumbent): boolean {
   return (
     isHigher(({ cpuMs, inputBytes }) => cpuMs / Math.max(1, inputBytes)) ||
     isHigher(({ durationMs, inputBytes }) => durationMs / Math.max(1, inputBytes)) ||
-    isHigher(({ settings }) => settings.containerMb)
+    isHigher(({ meanContainerMb }) => meanContainerMb)
   );
 }
 
@@ -94,13 +94,15 @@ const oneSpill: Experiment = {
 const memory: Experiment = {
   rule: 'memory',
   challenge({ sizing: { preferences }, settings, successes, random }) {
-    const usedShare = maximum(successes.map((attempt) => attempt.liveHeapMb)) / longLivedMb(settings);
+    const usedShare =
+      maximum(successes.map((attempt) => attempt.liveHeapMb)) /
+      longLivedMb({ ...settings, heapMb: settings.initialHeapMb || settings.heapMb });
     const pressed = usedShare > OVER_USED_SHARE || shareOfTime(successes, (attempt) => attempt.gcMs) > 0.1;
     if (!pressed && usedShare >= UNDER_USED_SHARE) return undefined;
     // As in the paper, the direction that use points to is likely but not certain.
     const lower = random() < (pressed ? 1 - LIKELY : LIKELY);
     const heapMargin = lower ? Math.max(LEAST_HEAP_MARGIN, preferences.heapMargin / 1.25) : preferences.heapMargin * 2;
-    const what = `${lower ? 'less' : 'more'} memory: tasks fill ${formatPercent(usedShare)} of their long-lived heap`;
+    const what = `${lower ? 'less' : 'more'} initial heap: tasks fill ${formatPercent(usedShare)} of its long-lived part`;
     return { preferences: { ...preferences, heapMargin }, what };
   },
 };

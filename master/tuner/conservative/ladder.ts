@@ -1,12 +1,14 @@
+import { isNodeFault } from '../../../shared/failure.js';
 import { changesFrom } from '../../../shared/settings.js';
 import { maximum, median } from '../../../shared/statistics.js';
 import { formatPercent } from '../../../shared/units.js';
 import { startedAlike } from '../class-archive.js';
 import { createCost } from '../cost.js';
 import { recentlyEnded, recentSuccesses } from '../needs.js';
+import { ranAsOwn } from '../own-resized.js';
 import { reachableMb } from '../safety.js';
+import type { Attempt, Choice, Situation } from '../situation.js';
 import type { Sizer } from '../sizer.js';
-import type { Attempt, Situation } from '../situation.js';
 import { FIRST_PREFERENCES } from '../sizing.js';
 import type { Preferences, StrategyOptions } from '../strategy.js';
 import { EXPERIMENTS } from './experiments.js';
@@ -24,9 +26,8 @@ const LEAST_GAIN = 0.03;
 /** With fewer tasks left, a winner would have nothing to win on. */
 const LEAST_WAITING_TASKS = 2 * TRIAL_TASKS + 1;
 
-/** The job's own settings are launched without a label. */
-function labelOf(arm: Arm): string | undefined {
-  return arm.preferences.untuned ? undefined : arm.label;
+function isOf(arm: Arm, choice: Choice | undefined): boolean {
+  return arm.preferences.untuned ? ranAsOwn({ choice }) : choice?.label === arm.label;
 }
 
 /** Hill climbing by the paper's rules: one challenger at a time, run beside the incumbent and never waited for. */
@@ -61,7 +62,7 @@ export class Ladder {
     if (!challenger) return [[incumbent, room]];
     const { running, starting } = situation.phases[this.options.type];
     const fresh = running.filter((attempt) => attempt.startMs >= challenger.sinceMs).map((attempt) => attempt.choice);
-    const begun = [...starting, ...fresh].filter((choice) => choice?.label === labelOf(challenger));
+    const begun = [...starting, ...fresh].filter((choice) => isOf(challenger, choice));
     const wanted = (challenger.leading ? 2 : 1) * TRIAL_TASKS - begun.length - this.costs(situation, challenger).length;
     const trials = Math.max(0, Math.min(room, wanted));
     return [
@@ -71,8 +72,9 @@ export class Ladder {
   }
 
   private attemptsOf(situation: Situation, arm: Arm): Attempt[] {
-    const successes = startedAlike(recentSuccesses(situation.phases[this.options.type]));
-    return successes.filter((attempt) => attempt.choice?.label === labelOf(arm) && attempt.startMs >= arm.sinceMs);
+    const phase = situation.phases[this.options.type];
+    const successes = arm.preferences.untuned ? phase.baseline : startedAlike(recentSuccesses(phase));
+    return successes.filter((attempt) => isOf(arm, attempt.choice) && attempt.startMs >= arm.sinceMs);
   }
 
   private canLaunch(situation: Situation, sizer: Sizer, preferences: Preferences): boolean {
@@ -94,7 +96,8 @@ export class Ladder {
   private judge(situation: Situation, challenger: NonNullable<Ladder['challenger']>): void {
     const { type, explain } = this.options;
     const died = recentlyEnded(situation.phases[type]).some(
-      (attempt) => attempt.state === 'forgiven' && attempt.choice?.label === challenger.label,
+      ({ diedUnderOurSettings, cause, choice }) =>
+        diedUnderOurSettings && !isNodeFault(cause) && choice?.label === challenger.label,
     );
     const costs = this.costs(situation, challenger);
     const rivalCosts = this.costs(situation, this.incumbent);

@@ -4,7 +4,7 @@ import { formatBytes } from '../../../shared/units.js';
 import { expectedBufferMb, expectedSpills } from '../map-sizing.js';
 import { outsideHeapMbUnder } from '../needs.js';
 import { SHUFFLE_FIELDS } from '../reduce-sizing.js';
-import { ownContainerMb } from '../safety.js';
+import { ownContainerMb } from '../reservation.js';
 import type { Decision } from '../situation.js';
 import type { Sizing } from '../sizing.js';
 import { finerStepReasons } from './finer-step.js';
@@ -36,12 +36,16 @@ function shuffleReason(settings: TaskSettings, inputBytes: number): Decision {
 function sizeReason({ situation, type, needs }: Sizing, settings: TaskSettings): Decision {
   const { own } = situation.job.tasks[type];
   const outsideHeapMb = outsideHeapMbUnder(settings, needs);
+  const heap =
+    settings.heapMb === own.heapMb
+      ? `keep their heap limit of ${own.heapMb} MB`
+      : `a heap of ${settings.heapMb} MB, as rescued ones needed`;
   const basis = needs.tasks > 0 ? 'they hold' : 'they are expected, from the maps, to hold';
   return {
     rule: 'container-size',
     message:
-      `${type === 'map' ? 'Maps' : 'Reducers'} get ${settings.containerMb} MB and a heap of ${settings.heapMb}, ` +
-      `against ${ownContainerMb(situation, type)} and ${own.heapMb}: beside their buffer ${basis} ` +
+      `${type === 'map' ? 'Maps' : 'Reducers'} get ${settings.containerMb} MB, against ${ownContainerMb(situation, type)}, and ${heap}: ` +
+      `beside their buffer ${basis} ` +
       `${needs.programHeapMb} MB of heap and ${outsideHeapMb} MB outside it.`,
     evidence: { measuredTasks: needs.tasks, programHeapMb: needs.programHeapMb, outsideHeapMb },
   };
@@ -65,7 +69,7 @@ function collectorReasons({ situation, type }: Sizing, settings: TaskSettings): 
   return [
     {
       rule: 'collector',
-      message: `${type === 'map' ? "A map's" : "A reducer's"} heap is small, so the serial collector${pages} will spend the least CPU on it.`,
+      message: `${type === 'map' ? 'A map' : 'A reducer'} uses little heap, so the serial collector${pages} will spend the least CPU on it.`,
     },
   ];
 }

@@ -210,7 +210,13 @@ export class ApplicationMaster {
       ...{ user: 'etl', name, queue: 'default', startMs: this.startMs, applicationMasterMb: 1536 },
       ...{ maps: each(tasks.map), reduces: each(tasks.reduce) },
       ...{ inputBytes: tasks.map * SPLIT_MB * MB, largestSplitBytes: SPLIT_MB * MB },
-      ...{ evidence: PLAIN_EVIDENCE, staysInCluster: true, maximumContainerMb: 8192, maximumVcores: 4 },
+      ...{
+        evidence: PLAIN_EVIDENCE,
+        hadoopVersion: '3.4.2',
+        staysInCluster: true,
+        maximumContainerMb: 8192,
+        maximumVcores: 4,
+      },
       properties: { 'yarn.scheduler.minimum-allocation-mb': '128', 'mronline.mode': mode, 'mronline.name': name },
     });
   }

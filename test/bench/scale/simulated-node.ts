@@ -26,7 +26,14 @@ export interface Container {
 }
 
 export function newContainer(containerId: string, attemptId: string, rssMb: number): Container {
-  const fixed = { containerId, attemptId, virtualBytes: 2800 * BYTES_PER_MB, writtenBytes: 5e7, processes: 2 };
+  const fixed = {
+    containerId,
+    attemptId,
+    virtualBytes: 2800 * BYTES_PER_MB,
+    writtenBytes: 5e7,
+    childProcesses: 0,
+    stopped: false,
+  };
   return { sample: ContainerSample.encode(ContainerSample.create(fixed)).finish(), startMs: Date.now(), rssMb };
 }
 

@@ -1,0 +1,60 @@
+import { followsFromSettings, isContainerKill, isNodeFault } from '../../shared/failure.js';
+import { TASK_TYPES } from '../../shared/hadoop-ids.js';
+import type { Attempt, Explain, Situation } from './situation.js';
+
+/** Fewer say nothing of a rate. A test run, which may try settings that kill, ends at this many. */
+export const FEWEST_DEATHS_TO_STOP = 3;
+/** Of the attempts under our settings: for deaths that those explain, and for others, which every cluster has. */
+const TOLERATED_SHARE = { explained: 0.001, unexplained: 0.02 };
+
+/** Counts a job's deaths under our settings by cause, and says when they must end its tuning. */
+export class Deaths {
+  /** Why new tasks get the job's own settings; absent while they need not. */
+  stoppedBecause?: string;
+  private readonly seenEnded = { map: 0, reduce: 0 };
+  private readonly counts = { ended: 0, explained: 0, unexplained: 0 };
+
+  /** `stoppedEarlier`: under another master or ApplicationMaster. */
+  constructor(
+    private readonly explain: Explain,
+    stoppedEarlier: boolean,
+  ) {
+    if (stoppedEarlier) this.stoppedBecause = "attempts died under mronline's settings earlier in this job";
+  }
+
+  count(situation: Situation): void {
+    for (const type of TASK_TYPES) {
+      const { ended } = situation.phases[type];
+      for (const attempt of ended.slice(this.seenEnded[type])) this.add(situation, attempt);
+      this.seenEnded[type] = ended.length;
+    }
+  }
+
+  private add(
+    { cluster, job }: Situation,
+    { id, type, state, cause = 'unknown', choice, diedUnderOurSettings }: Attempt,
+  ): void {
+    const { counts, explain } = this;
+    counts.ended += Number(choice !== undefined);
+    if (state === 'forgiven') {
+      const message = `${id} died under changed settings (${cause}). It does not count as a failure, and the task runs again with the job's own.`;
+      explain({ rule: `forgiven:${id}`, taskType: type, message });
+    }
+    if (!diedUnderOurSettings || isNodeFault(cause) || choice?.label === 'rescue') return;
+    const kind = followsFromSettings(cause) ? 'explained' : 'unexplained';
+    const deaths = ++counts[kind];
+    if (!cluster.growsContainers && isContainerKill(cause) && job.options.mode !== 'aggressive') {
+      this.stop(`${id} outgrew its container, and this scheduler cannot grow one`);
+    } else if (deaths >= FEWEST_DEATHS_TO_STOP && deaths > TOLERATED_SHARE[kind] * counts.ended) {
+      this.stop(`${deaths} of the ${counts.ended} attempts that ended under mronline's settings died`);
+    }
+  }
+
+  private stop(because: string): void {
+    if (this.stoppedBecause) return;
+    this.stoppedBecause = because;
+    this.explain({ rule: TUNING_STOPPED, message: `New tasks get the job's own settings from here on: ${because}.` });
+  }
+}
+
+export const TUNING_STOPPED = 'trials-ended';

@@ -1,0 +1,72 @@
+import { grantedMb, LEAST_NON_HEAP_MB } from '../../shared/constraints.js';
+import { maximum, mean } from '../../shared/statistics.js';
+import { firstResidentMb, PEAK_MARGIN, ranAsOwn, SETTLED_MS } from './own-resized.js';
+import { chargedMb, containerFor, HOLD_MARGIN_MB, peakChargedMb } from './reservation.js';
+import type { Attempt, ClusterTraits, Situation } from './situation.js';
+
+// The sizes that one running container should have, from its samples. They come once a second.
+
+/** Growing takes two or three heartbeats. */
+const LOOK_AHEAD_SAMPLES = 3;
+/** A new size leaves room for this many seconds of the present rise. */
+const ROOM_FOR_SAMPLES = 8;
+/** A smaller change is not worth the calls to YARN. */
+const LEAST_SHRINK = { share: 0.2, mb: 256 };
+
+export function usedMb(cluster: ClusterTraits, { recentRssMb, peakVirtualMb }: Attempt): number {
+  return chargedMb(cluster, recentRssMb.at(-1) ?? 0, peakVirtualMb);
+}
+
+/** The smallest container in which it could go on for now. */
+export function leastMb(cluster: ClusterTraits, attempt: Attempt): number {
+  return grantedMb(usedMb(cluster, attempt) + 2 * HOLD_MARGIN_MB, cluster.limits);
+}
+
+/** A sample from before its container grew still shows it stopped, but no longer near its limit. */
+export function isHeld(cluster: ClusterTraits, attempt: Attempt): boolean {
+  return attempt.stopped && attempt.holdLimitMb > 0 && leastMb(cluster, attempt) > attempt.settings.containerMb;
+}
+
+function risesMb({ recentRssMb }: Attempt, count: number): number[] {
+  const latest = recentRssMb.slice(-count - 1);
+  return latest.slice(1).map((rssMb, at) => rssMb - (latest[at] ?? 0));
+}
+
+/** A rise that neither starting nor filling the initial heap explains; else 0. */
+function steadyRiseMb(attempt: Attempt): number {
+  const { recentRssMb, durationMs, settings } = attempt;
+  const latest = risesMb(attempt, 2);
+  const filling = (recentRssMb.at(-1) ?? 0) <= settings.initialHeapMb + 2 * LEAST_NON_HEAP_MB;
+  return durationMs < SETTLED_MS || latest.length < 2 || filling ? 0 : Math.max(0, Math.min(...latest));
+}
+
+export function largerMb(cluster: ClusterTraits, attempt: Attempt): number | undefined {
+  const [nowMb, sizeMb] = [usedMb(cluster, attempt), attempt.settings.containerMb];
+  const held = isHeld(cluster, attempt);
+  if (!held && nowMb + LOOK_AHEAD_SAMPLES * steadyRiseMb(attempt) + HOLD_MARGIN_MB <= sizeMb) return undefined;
+  // Each hold costs seconds, so a task that has met one is given enough not to meet the next soon.
+  const riseMb = held ? maximum(risesMb(attempt, 3)) : steadyRiseMb(attempt);
+  const scaledMb = grantedMb(sizeMb * (held ? 2 : 1.25), cluster.limits);
+  return Math.max(scaledMb, containerFor(cluster, nowMb + ROOM_FOR_SAMPLES * riseMb));
+}
+
+/** `peersMb` is the most that the latest like tasks used, if any has ended. */
+export function smallerMb(
+  { cluster, job }: Situation,
+  attempt: Attempt,
+  peersMb: number | undefined,
+): number | undefined {
+  if (attempt.durationMs < SETTLED_MS || attempt.recentRssMb.length < 3) return undefined;
+  const riseMb = Math.max(0, mean(risesMb(attempt, 2)));
+  const peakMb = Math.max(peakChargedMb(cluster, attempt), peersMb ?? 0) * PEAK_MARGIN;
+  const firstMb = ranAsOwn(attempt) && peersMb === undefined ? firstResidentMb(job, attempt.type) : 0;
+  const fittingMb = containerFor(
+    cluster,
+    Math.max(peakMb, firstMb, usedMb(cluster, attempt) + ROOM_FOR_SAMPLES * riseMb),
+  );
+  // A computed size is for what it has yet to do, such as fetching its input.
+  const unfinished = !ranAsOwn(attempt) && (peersMb === undefined || attempt.type === 'reduce');
+  const wantedMb = Math.max(fittingMb, unfinished ? (attempt.choice?.settings.containerMb ?? 0) : 0);
+  const { containerMb } = attempt.settings;
+  return containerMb - wantedMb >= Math.max(LEAST_SHRINK.mb, LEAST_SHRINK.share * containerMb) ? wantedMb : undefined;
+}

@@ -1,0 +1,46 @@
+import { clamp } from '../../shared/statistics.js';
+import { isHeld } from './follow-use.js';
+import { killsForMemory } from './reservation.js';
+import type { Attempt, Situation } from './situation.js';
+
+/** A held task goes on by itself after 15 s without news. */
+const NEWS_INTERVAL_MS = 5000;
+/** It waits for room as long as running it again would take, within these bounds. */
+const PATIENCE_MS = { least: 45_000, most: 300_000 };
+/** By then the memory of an ended attempt has reached another. */
+const HANDOVER_MS = 10_000;
+
+/** Deals with the script that holds a task just below its container's limit, on clusters that kill for memory. */
+export class Holds {
+  private readonly told = new WeakMap<Attempt, { limitMb: number; atMs: number }>();
+  private heldSinceMs = new Map<Attempt, number>();
+  private readonly endedMsByNode = new Map<string, number>();
+
+  /** Whether its script should be told this limit now: it is new, seems to have been missed, or keeps a hold alive. */
+  isNews({ nowMs, cluster }: Situation, attempt: Attempt, limitMb: number): boolean {
+    if (!attempt.choice?.resizable || !killsForMemory(cluster)) return false;
+    const knownMb = attempt.holdLimitMb || attempt.choice.settings.containerMb;
+    const last = this.told.get(attempt) ?? { limitMb: knownMb, atMs: -Infinity };
+    const repeats = (limitMb !== knownMb || isHeld(cluster, attempt)) && nowMs - last.atMs >= NEWS_INTERVAL_MS;
+    if (limitMb === last.limitMb && !repeats) return false;
+    this.told.set(attempt, { limitMb, atMs: nowMs });
+    return true;
+  }
+
+  /**
+   * On each node where a held attempt has waited too long for room, the youngest held one, which has least to lose.
+   * Its task runs again at the job's own size. `growing` is oldest first.
+   */
+  toEnd({ nowMs, cluster, job }: Situation, growing: readonly Attempt[]): Attempt[] {
+    const held = growing.filter((attempt) => isHeld(cluster, attempt));
+    this.heldSinceMs = new Map(held.map((attempt) => [attempt, this.heldSinceMs.get(attempt) ?? nowMs]));
+    const mayEnd = ({ choice, type }: Attempt) => choice?.forgivable && !job.tasks[type].runsOnceBecause;
+    return [...this.heldSinceMs].flatMap(([{ node, durationMs }, sinceMs]) => {
+      const heldMs = nowMs - sinceMs;
+      const patient = heldMs < clamp(durationMs - heldMs, PATIENCE_MS.least, PATIENCE_MS.most);
+      if (patient || nowMs - (this.endedMsByNode.get(node) ?? -Infinity) < HANDOVER_MS) return [];
+      this.endedMsByNode.set(node, nowMs);
+      return held.findLast((attempt) => attempt.node === node && mayEnd(attempt)) ?? [];
+    });
+  }
+}

@@ -1,0 +1,84 @@
+import type { SchedulerLimits } from '../../shared/constraints.js';
+import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
+import { sum } from '../../shared/statistics.js';
+import { counted } from '../../shared/text.js';
+import { formatPercent, gbSeconds } from '../../shared/units.js';
+import { PEAK_MARGIN } from './own-resized.js';
+import { containerFor, keepsSizeBecause, ownContainerMb } from './reservation.js';
+import type { Attempt, Situation } from './situation.js';
+
+const FINE_LIMITS = { minimumMb: 128, stepMb: 128 };
+
+/** What the ended attempts of one task type held, and what they need have. */
+export class SizeAccount {
+  attempts = 0;
+  resized = false;
+  reservedGbSeconds = 0;
+  /** Of attempts whose memory was sampled; with this scheduler's steps, and with fine ones. */
+  readonly spare = { measured: false, gbSeconds: 0, fineGbSeconds: 0 };
+
+  add(situation: Situation, attempt: Attempt): void {
+    const { cluster } = situation;
+    const { type, meanContainerMb, durationMs, peakRssMb } = attempt;
+    const ownMb = ownContainerMb(situation, type);
+    const spareGbSeconds = (limits: SchedulerLimits) =>
+      gbSeconds(Math.max(0, meanContainerMb - containerFor({ limits }, peakRssMb * PEAK_MARGIN)), durationMs);
+    this.attempts++;
+    this.resized ||= meanContainerMb < ownMb;
+    this.reservedGbSeconds += gbSeconds(meanContainerMb, durationMs);
+    if (peakRssMb === 0) return;
+    this.spare.measured = true;
+    this.spare.gbSeconds += spareGbSeconds(cluster.limits);
+    this.spare.fineGbSeconds += spareGbSeconds({ ...cluster.limits, ...FINE_LIMITS });
+  }
+}
+
+function reasonFor(situation: Situation, type: TaskType, { spare }: SizeAccount): string {
+  const { cluster, job } = situation;
+  const kept = keepsSizeBecause(situation, type);
+  if (kept) return kept;
+  if (!spare.measured) return 'no agent sampled the memory of its tasks';
+  if (spare.fineGbSeconds === 0) return 'its tasks use the containers that they have';
+  if (spare.gbSeconds === 0)
+    return `the scheduler hands out containers in steps of ${Math.max(cluster.limits.stepMb, cluster.limits.minimumMb)} MB`;
+  if (cluster.virtualRatio) return "YARN's check of virtual memory counts the whole of -Xmx, which mronline keeps";
+  if (job.options.mode === 'aggressive') return "its tasks were the test run's baseline, with the job's own settings";
+  if (cluster.growsContainers) return 'its tasks ended, or needed their memory, before their containers could shrink';
+  return cluster.enforcesMemory
+    ? 'this scheduler cannot resize a running container, so a smaller one needs a measured task and a wide margin'
+    : 'this scheduler cannot resize a running container, and its tasks started before one had been measured';
+}
+
+function describeSaving(accounts: readonly SizeAccount[]): string {
+  const [spare, fine] = (['gbSeconds', 'fineGbSeconds'] as const).map((figure) =>
+    sum(accounts.map((account) => account.spare[figure])),
+  );
+  const reserved = sum(accounts.map(({ reservedGbSeconds }) => reservedGbSeconds));
+  const amount = (saved: number) =>
+    `about ${counted(saved, 'GB-second')}, ${formatPercent(saved / reserved)} of what these tasks reserved`;
+  if (spare) return ` Resizing would have saved ${amount(spare)}.`;
+  if (fine) return ` With steps of ${FINE_LIMITS.stepMb} MB, resizing would have saved ${amount(fine)}.`;
+  return accounts.some((account) => account.spare.measured) ? ' Resizing would have saved nothing.' : '';
+}
+
+/**
+ * For the task types of which some attempts have ended, all at the job's own size or more. `leftAloneBecause` is a
+ * reason that holds for the whole job.
+ */
+export function describeNotResized(
+  situation: Situation,
+  accounts: Record<TaskType, SizeAccount>,
+  leftAloneBecause: string | undefined,
+): string | undefined {
+  const ran = TASK_TYPES.filter((type) => accounts[type].attempts > 0);
+  const kept = ran.filter((type) => !accounts[type].resized);
+  const reasons = kept.map((type) => leftAloneBecause ?? reasonFor(situation, type, accounts[type]));
+  if (kept.length === 0) return undefined;
+  const plural = (type: TaskType | undefined) => (type === 'map' ? 'maps' : 'reducers');
+  const subject = kept.length === ran.length ? 'This job is' : `This job's ${plural(kept[0])} are`;
+  const because =
+    new Set(reasons).size === 1
+      ? reasons[0]
+      : reasons.map((reason, at) => `for its ${plural(kept[at])}, ${reason}`).join('; ');
+  return `${subject} not resized: ${because ?? ''}.${describeSaving(kept.map((type) => accounts[type]))}`;
+}

@@ -1,0 +1,74 @@
+import type { TaskSettings } from '../../shared/catalogue.js';
+import type { TaskType } from '../../shared/hadoop-ids.js';
+import { changesFrom } from '../../shared/settings.js';
+import { maximum } from '../../shared/statistics.js';
+import { recentSuccesses } from './needs.js';
+import { containerFor, killsForMemory, ownContainerMb, peakChargedMb } from './reservation.js';
+import type { Attempt, JobProfile, Phase, Proposal, Situation } from './situation.js';
+
+/** The job's own settings, but for a container that follows use and a small initial heap. */
+export const OWN_RESIZED = 'own, resized';
+
+/** A JVM's memory climbs quickly while it starts, and says little before this. */
+export const SETTLED_MS = 5000;
+/** Hadoop's code and a small program start in this much heap, beside any sort buffer. */
+const FIRST_HEAP_MB = 96;
+/** The same for their whole process. */
+const FIRST_RESIDENT_MB = 340;
+/** Tasks of one job differ by about this much when none is unusual. */
+export const PEAK_MARGIN = 1.1;
+const LATEST_PEERS = 8;
+
+/** Whether a task's program can tell these settings from the job's own. */
+export function changesProgram(type: TaskType, own: TaskSettings, settings: TaskSettings): boolean {
+  return Object.keys(changesFrom(type, own, settings)).some(
+    (field) => field !== 'containerMb' && field !== 'initialHeapMb',
+  );
+}
+
+export function ranAsOwn({ choice }: Pick<Attempt, 'choice'>): boolean {
+  return choice === undefined || choice.label === OWN_RESIZED;
+}
+
+/** The latest tasks to succeed with the job's own settings, or else with ours. */
+export function latestPeers(phase: Phase, asOwn: boolean): readonly Attempt[] {
+  const peers = asOwn ? phase.baseline : recentSuccesses(phase).filter((attempt) => !ranAsOwn(attempt));
+  return peers.slice(-LATEST_PEERS).filter(({ peakRssMb }) => peakRssMb > 0);
+}
+
+function sortBufferMb({ tasks }: JobProfile, type: TaskType): number {
+  return type === 'map' && tasks.reduce.count > 0 ? tasks.map.own.sortMb : 0;
+}
+
+/** What a task with the job's own settings is taken to need until one has ended, even if it uses less so far. */
+export function firstResidentMb(job: JobProfile, type: TaskType): number {
+  return sortBufferMb(job, type) + FIRST_RESIDENT_MB;
+}
+
+/**
+ * For tasks of which too little is known to compute settings. With nothing measured they start small only where
+ * `couldAllGrow`, so that a wrong guess costs a moment; elsewhere they shrink once their use is seen.
+ */
+export function ownResized(situation: Situation, type: TaskType, couldAllGrow: boolean, earlierPeakMb = 0): Proposal {
+  const { job, cluster, phases } = situation;
+  const { own } = job.tasks[type];
+  const ended = latestPeers(phases[type], true);
+  const running = phases[type].running.filter((attempt) => ranAsOwn(attempt) && attempt.peakRssMb > 0);
+  const usedMb = maximum(
+    [...ended, ...running].map((peer) => peakChargedMb(cluster, peer) * PEAK_MARGIN),
+    ended.length > 0 ? 0 : Math.max(firstResidentMb(job, type), earlierPeakMb * PEAK_MARGIN),
+  );
+  const settled = running.some(({ durationMs }) => durationMs >= SETTLED_MS);
+  // A JVM's address space cannot be guessed.
+  const guessed = couldAllGrow && cluster.virtualRatio === undefined;
+  const shrinks = cluster.growsContainers
+    ? ended.length > 0 || settled || guessed
+    : ended.length > 0 && !killsForMemory(cluster);
+  const containerMb = containerFor(cluster, usedMb);
+  const settings = {
+    ...own,
+    initialHeapMb: Math.min(own.heapMb, sortBufferMb(job, type) + FIRST_HEAP_MB),
+    containerMb: shrinks && containerMb < ownContainerMb(situation, type) ? containerMb : own.containerMb,
+  };
+  return { label: OWN_RESIZED, settings };
+}

@@ -1,0 +1,48 @@
+import { nameOf } from '../../shared/catalogue.js';
+import { grantedMb } from '../../shared/constraints.js';
+import type { TaskType } from '../../shared/hadoop-ids.js';
+import type { Attempt, ClusterTraits, Situation } from './situation.js';
+
+/** A task is held this far below its container's limit. The hook's hold.sh has the same figure. */
+export const HOLD_MARGIN_MB = 32;
+/** What a task is expected to use fills at most this much of its container. */
+const FULLEST_CONTAINER_SHARE = 0.92;
+
+type Setting = Pick<Situation, 'job' | 'cluster'>;
+
+export function ownContainerMb({ job, cluster }: Setting, type: TaskType): number {
+  return grantedMb(job.tasks[type].own.containerMb, cluster.limits);
+}
+
+/** Whether YARN kills a container that is too small for its task, by either of its checks. */
+export function killsForMemory({ enforcesMemory, virtualRatio }: ClusterTraits): boolean {
+  return enforcesMemory || virtualRatio !== undefined;
+}
+
+/** The smallest container that both of YARN's checks would allow for these figures. */
+export function chargedMb({ virtualRatio }: ClusterTraits, residentMb: number, virtualMb: number): number {
+  return Math.max(residentMb, virtualMb / (virtualRatio ?? Infinity));
+}
+
+export function peakChargedMb(cluster: ClusterTraits, { peakRssMb, peakVirtualMb }: Attempt): number {
+  return chargedMb(cluster, peakRssMb, peakVirtualMb);
+}
+
+/** The container for a task that uses this much. */
+export function containerFor({ limits }: Pick<ClusterTraits, 'limits'>, usedMb: number): number {
+  return grantedMb(Math.max(usedMb / FULLEST_CONTAINER_SHARE, usedMb + HOLD_MARGIN_MB), limits);
+}
+
+/** Why these tasks must have the container that the job asks for, as a clause; undefined where it may follow use. */
+export function keepsSizeBecause({ job, cluster }: Setting, type: TaskType): string | undefined {
+  const { fixed, runsOnceBecause, startsChildren } = job.tasks[type];
+  if (fixed.has('containerMb')) return `${nameOf(type, 'containerMb')} is final, pinned or excluded`;
+  // Holding a task is never sure to save it, since YARN promises no room for its container to grow.
+  if (killsForMemory(cluster) && runsOnceBecause) {
+    return `this cluster kills a task that outgrows its container, and these tasks must not run twice (${runsOnceBecause})`;
+  }
+  if (cluster.killsOneProcess && startsChildren) {
+    return 'these tasks start other programs, and at the limit of a cgroup the kernel kills just one process, which a pipeline may not notice';
+  }
+  return undefined;
+}

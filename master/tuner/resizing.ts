@@ -1,0 +1,136 @@
+import { TASK_TYPES } from '../../shared/hadoop-ids.js';
+import { maximum } from '../../shared/statistics.js';
+import { isHeld, largerMb, leastMb, smallerMb } from './follow-use.js';
+import { Holds } from './holds.js';
+import { latestPeers, ranAsOwn, SETTLED_MS } from './own-resized.js';
+import { growthFor, type RescueLimits } from './rescue.js';
+import { keepsSizeBecause, killsForMemory, ownContainerMb, peakChargedMb } from './reservation.js';
+import type { Attempt, Explain, Situation } from './situation.js';
+
+export interface ResizePlan {
+  /** Named until YARN has made each. */
+  resizes: { containerId: string; containerMb: number }[];
+  /** The sizes below which tasks are to be held from now on. */
+  limits: { attempt: Attempt; limitMb: number }[];
+  abandonedAttemptIds: string[];
+}
+
+const CALM_AFTER_GROWTH_MS = 10_000;
+const UNSAMPLED_MS = 8000;
+/** An increase stands unchanged this long, since asking anew gives up the place that YARN keeps for it on its node. */
+const ASK_STANDS_MS = 10_000;
+
+const sizeOf = ({ settings }: Attempt) => settings.containerMb;
+
+/** Makes running containers follow their tasks' use. */
+export class Resizing {
+  /** Whether the last plan had a container wait to grow. */
+  isGrowing = false;
+  private readonly holds = new Holds();
+  private readonly firstSeenMs = new WeakMap<Attempt, number>();
+  private readonly asked = new WeakMap<Attempt, { containerMb: number; atMs: number }>();
+
+  constructor(
+    private readonly rescueLimits: RescueLimits,
+    private readonly explain: Explain,
+  ) {}
+
+  /** Without `mayShrink`, containers that are small already are still seen through. */
+  plan(situation: Situation, mayShrink: boolean): ResizePlan {
+    const running = TASK_TYPES.flatMap((type) => situation.phases[type].running);
+    const larger = this.increases(situation, running);
+    const smaller = mayShrink ? this.decreases(situation, larger) : new Map<Attempt, number>();
+    const ended = this.holds.toEnd(situation, [...larger.keys()]);
+    this.isGrowing = larger.size > 0;
+    // A task learns of a lower limit before its container shrinks, and of a higher one after that has grown.
+    const limits = running
+      .map((attempt) => ({ attempt, limitMb: smaller.get(attempt) ?? sizeOf(attempt) }))
+      .filter(({ attempt, limitMb }) => this.holds.isNews(situation, attempt, limitMb));
+    const ready = [...smaller].filter(([{ holdLimitMb }, containerMb]) =>
+      killsForMemory(situation.cluster) ? holdLimitMb > 0 && holdLimitMb <= containerMb : true,
+    );
+    const message = 'Running containers shrink to what their tasks use, and grow again if those come to need more.';
+    for (const [{ type }] of ready) this.explain({ rule: 'shrink', taskType: type, message });
+    const resizes = [...larger, ...ready]
+      .filter(([attempt]) => !ended.includes(attempt))
+      .map(([{ containerId }, containerMb]) => ({ containerId, containerMb }));
+    return { resizes, limits, abandonedAttemptIds: ended.map(({ id }) => id) };
+  }
+
+  /** Oldest first, and so served: if all grew a little, a node could fill up with tasks of which none can end. */
+  private increases(situation: Situation, running: readonly Attempt[]): Map<Attempt, number> {
+    const { nowMs, cluster } = situation;
+    const wishes = running.flatMap((attempt) => {
+      const ask = this.asked.get(attempt);
+      const stands = ask && ask.containerMb > sizeOf(attempt) && nowMs - ask.atMs < ASK_STANDS_MS;
+      const wishMb = stands ? ask.containerMb : this.wishMb(situation, attempt);
+      return wishMb !== undefined && wishMb > sizeOf(attempt) ? [{ attempt, wishMb, stands }] : [];
+    });
+    const increases = new Map<Attempt, number>();
+    const fullNodes = new Set<string>();
+    let roomMb = situation.headroomMb;
+    for (const { attempt, wishMb, stands } of wishes.sort(
+      (one, other) => one.attempt.startMs - other.attempt.startMs,
+    )) {
+      const affordableMb = sizeOf(attempt) + cluster.limits.stepMb * Math.floor(roomMb / cluster.limits.stepMb);
+      // Beyond the headroom an increase blocks the job's other asks, so only what a task cannot do without is asked.
+      const neededMb = fullNodes.has(attempt.node) ? 0 : leastMb(cluster, attempt);
+      const containerMb = stands ? wishMb : Math.min(wishMb, Math.max(affordableMb, neededMb));
+      if (containerMb > affordableMb) fullNodes.add(attempt.node);
+      if (containerMb <= sizeOf(attempt)) continue;
+      if (!stands) this.ask(situation, attempt, containerMb);
+      roomMb = Math.max(0, roomMb - (containerMb - sizeOf(attempt)));
+      increases.set(attempt, containerMb);
+    }
+    return increases;
+  }
+
+  private wishMb(situation: Situation, attempt: Attempt): number | undefined {
+    const ownMb = ownContainerMb(situation, attempt.type);
+    if (sizeOf(attempt) >= ownMb) return growthFor(situation, attempt, this.rescueLimits);
+    if (!attempt.choice?.resizable) return undefined;
+    const wishMb = this.isUnsafeSmall(situation, attempt) ? ownMb : largerMb(situation.cluster, attempt);
+    return wishMb && Math.min(wishMb, ownMb);
+  }
+
+  private ask({ nowMs, cluster }: Situation, attempt: Attempt, containerMb: number): void {
+    this.asked.set(attempt, { containerMb, atMs: nowMs });
+    const state = isHeld(cluster, attempt) ? 'is held at the limit of' : 'may come to need more than';
+    this.explain({
+      rule: `growth:${attempt.id}`,
+      taskType: attempt.type,
+      message: `${attempt.id} ${state} its ${sizeOf(attempt)} MB, so YARN is asked for ${containerMb}.`,
+      evidence: { rssMb: Math.round(attempt.recentRssMb.at(-1) ?? 0), containerMb },
+    });
+  }
+
+  private decreases(situation: Situation, growing: ReadonlyMap<Attempt, number>): Map<Attempt, number> {
+    const { nowMs, cluster, phases } = situation;
+    const decreases = new Map<Attempt, number>();
+    for (const type of TASK_TYPES) {
+      const [tunedPeersMb, ownPeersMb] = [false, true].map((asOwn) => {
+        const peers = latestPeers(phases[type], asOwn);
+        return peers.length > 0 ? maximum(peers.map((peer) => peakChargedMb(cluster, peer))) : undefined;
+      });
+      for (const attempt of phases[type].running) {
+        const calm =
+          !growing.has(attempt) && nowMs - (this.asked.get(attempt)?.atMs ?? -Infinity) >= CALM_AFTER_GROWTH_MS;
+        if (!calm || !attempt.choice?.resizable || this.isUnsafeSmall(situation, attempt)) continue;
+        const containerMb = smallerMb(situation, attempt, ranAsOwn(attempt) ? ownPeersMb : tunedPeersMb);
+        if (containerMb !== undefined) decreases.set(attempt, containerMb);
+      }
+    }
+    return decreases;
+  }
+
+  /** However little it uses now: nothing would hold it or see it grow, or its node has no real memory to spare. */
+  private isUnsafeSmall(situation: Situation, attempt: Attempt): boolean {
+    const { nowMs, cluster } = situation;
+    const { confirmed, holdLimitMb, durationMs, sampledAtMs, nodeIsShortOfMemory, type } = attempt;
+    const firstSeenMs = this.firstSeenMs.get(attempt) ?? nowMs;
+    this.firstSeenMs.set(attempt, firstSeenMs);
+    const unheld = killsForMemory(cluster) && confirmed && holdLimitMb === 0 && durationMs >= SETTLED_MS;
+    const unsampled = nowMs - Math.max(firstSeenMs, sampledAtMs) > UNSAMPLED_MS;
+    return unheld || unsampled || nodeIsShortOfMemory || keepsSizeBecause(situation, type) !== undefined;
+  }
+}
