@@ -35,6 +35,7 @@ export interface Measurement {
   reduces: TaskFigures[];
   checksums: Record<string, string>;
   decisions: DecisionView[];
+  notResized?: string;
 }
 
 function taskFigures(attempts: records.AttemptRecord[], containers: ContainerRecord[], type: 'MAP' | 'REDUCE') {
@@ -62,7 +63,7 @@ export async function measure(session: Session, workload: Workload, runFlags?: s
 
   const { elapsedMs, gbSeconds, peakMb, containers } = await records.readUsage(sandbox, jobId);
   const attempts = await records.readAttempts(sandbox, jobId);
-  const { decisions } = runFlags
+  const { decisions, notResized }: Pick<JobDetail, 'decisions' | 'notResized'> = runFlags
     ? await records.getJson<JobDetail>(`${sandbox.urls.master}/api/v1/jobs/${jobId}`)
     : { decisions: [] };
   return {
@@ -79,6 +80,7 @@ export async function measure(session: Session, workload: Workload, runFlags?: s
     reduces: taskFigures(attempts, containers, 'REDUCE'),
     checksums: await records.readChecksums(sandbox, output),
     decisions,
+    notResized,
   };
 }
 

@@ -57,7 +57,8 @@ export function describeComparison(untuned: Measurement, tuned: Measurement): st
   return `${table}\n\n${verdict}`;
 }
 
-export function describeDecisions({ decisions }: Measurement): string {
-  if (decisions.length === 0) return 'The tuner changed nothing.';
-  return ['What the tuner changed, and why:', ...decisions.map(({ message }) => `- ${printable(message)}`)].join('\n');
+export function describeDecisions({ decisions, notResized }: Measurement): string {
+  const messages = [...decisions.map(({ message }) => message), ...(notResized ? [notResized] : [])];
+  if (messages.length === 0) return 'The tuner changed nothing.';
+  return ['What the tuner changed, and why:', ...messages.map((message) => `- ${printable(message)}`)].join('\n');
 }

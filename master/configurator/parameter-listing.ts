@@ -35,7 +35,7 @@ function describe(tuned: TunedJob, type: TaskType, settings: TaskSettings, users
 function beforeLaunch(tuned: TunedJob, type: TaskType, users: Values): ConfigurableParameter[] {
   const { situation, tuner, job } = tuned;
   const { own } = job.tasks[type];
-  const best = tuner.strategies[type].best(situation);
+  const best = tuner.stoppedBecause ? undefined : tuner.strategies[type].best(situation);
   const safe = best && vetted(situation, type, { label: '', settings: best });
   return describe(tuned, type, withUserValues(safe?.settings ?? own, own, users, situation.cluster.limits), users);
 }

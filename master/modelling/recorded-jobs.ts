@@ -34,6 +34,8 @@ function attemptOf({
   return { id, type: taskType, state: STATES[state], node, startMs, finishMs: startMs + durationMs, counters };
 }
 
+const mbMillisOf = (view: AttemptView) => view.durationMs * (view.meanContainerMb ?? view.containerMb);
+
 /** A job of the master's record, as far as that tells what history would. */
 function jobOf(summary: JobSummary, { own }: JobSettings, views: readonly AttemptView[], source: string): FinishedJob {
   const { id, name, user, queue, maps, reduces, startMs, state } = summary;
@@ -49,8 +51,8 @@ function jobOf(summary: JobSummary, { own }: JobSettings, views: readonly Attemp
       BYTES_READ: total('map', (view) => (view.state === 'succeeded' ? view.inputBytes : 0)),
       MILLIS_MAPS: total('map', (view) => view.durationMs),
       MILLIS_REDUCES: total('reduce', (view) => view.durationMs),
-      MB_MILLIS_MAPS: total('map', (view) => view.durationMs * view.containerMb),
-      MB_MILLIS_REDUCES: total('reduce', (view) => view.durationMs * view.containerMb),
+      MB_MILLIS_MAPS: total('map', mbMillisOf),
+      MB_MILLIS_REDUCES: total('reduce', mbMillisOf),
     },
     configuration: { ...own.map, ...own.reduce, [JOB_OPTION.mode]: summary.mode },
     notes: ["The master keeps no slow start, compression or limit on tasks at once, so Hadoop's defaults stand in."],

@@ -88,7 +88,7 @@ export function Groups({ job }: { job: JobPage }) {
           },
           { title: 'Median time', class: 'number', cell: ({ durationMs }) => formatDuration(durationMs) },
           {
-            title: 'Container',
+            title: 'Container at end',
             class: 'number',
             cell: ({ containerMb }) => (containerMb > 0 ? formatMb(containerMb) : '–'),
           },

@@ -1,0 +1,45 @@
+import { mkdtempSync, readFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
+import { expect, test } from 'vitest';
+import { SERIAL_COLLECTOR } from '../../shared/catalogue.js';
+import { SimulatedJob, testCore } from '../jobs/simulated-job.fixture.js';
+import { serveHttp } from '../server/http.fixture.js';
+import { storePath } from './database.js';
+
+const FORMAT_4 = readFileSync(new URL('version-4.fixture.sql', import.meta.url), 'utf8');
+const SECOND_RUN = 'job_1800000000000_0002';
+
+function contentsOf(database: Sqlite.Database) {
+  const tables = database.prepare("SELECT name FROM sqlite_master WHERE type = 'table'").pluck().all() as string[];
+  return Object.fromEntries(tables.map((table) => [table, database.prepare(`SELECT * FROM ${table}`).all()]));
+}
+
+function masterOnFormat4() {
+  const directory = mkdtempSync(join(tmpdir(), 'mronline-core-'));
+  const old = new Sqlite(storePath(directory)).exec(FORMAT_4);
+  const before = contentsOf(old);
+  old.close();
+  return { ...testCore(directory), before };
+}
+
+test('a store of format 4 opens with every row, and shows its jobs', async () => {
+  const master = masterOnFormat4();
+  expect(contentsOf(master.core.database)).toMatchObject(master.before);
+  const { get } = await serveHttp(master);
+  const job = await get(`jobs/${SECOND_RUN}`);
+  expect(job).toMatchObject({ state: 'SUCCEEDED', forgivenAttempts: 1, attempts: { length: 5 } });
+  expect(await get(`recurring/${job.recurringId}`)).toMatchObject({
+    runCount: 2,
+    excluded: ['mapreduce.task.io.sort.factor'],
+  });
+});
+
+test('what it had learned sizes the next run, which keeps its heap', () => {
+  const { core, clock } = masterOnFormat4();
+  clock.nowMs += 3_600_000;
+  const job = new SimulatedJob(core, { id: 'job_1800000000000_0003', maps: 3, reduces: 1 }, clock);
+  expect(job.run().decisions.map(({ rule }) => rule)).toContain('knowledge-used');
+  expect(job.launched[0]!.settings).toMatchObject({ collector: SERIAL_COLLECTOR, heapMb: 820 });
+});
