@@ -7,7 +7,6 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { execa } from 'execa';
-import { inject } from 'vitest';
 import type { SandboxOptions } from '../../deploy/sandbox/layout.js';
 import { killAtExit } from '../../deploy/sandbox/processes.js';
 import * as records from '../../deploy/sandbox/records.js';
@@ -16,6 +15,9 @@ import { jobOfContainer } from '../../shared/hadoop-ids.js';
 
 /** Most of a test's time is JVMs starting, which they do sooner without verifying classes or optimising them. */
 export const QUICK_START = '-XX:TieredStopAtLevel=1 -XX:-PrintWarnings -Xverify:none';
+
+/** For the site's files: a job that switches speculation off itself is taken to have side effects. */
+export const NO_SPECULATION = { 'mapreduce.map.speculative': false, 'mapreduce.reduce.speculative': false };
 
 export interface RunOptions {
   env?: Record<string, string>;
@@ -164,6 +166,8 @@ export class Cluster {
 
 /** The two-node cluster that all cluster tests share. A test that stops a daemon starts it again. */
 export async function sharedCluster(): Promise<Cluster> {
+  // Imported here, since the soak uses this file outside vitest.
+  const { inject } = await import('vitest');
   return new Cluster(await attachSandbox(inject('sandboxDirectory')));
 }
 
@@ -179,7 +183,9 @@ class OwnCluster extends Cluster {
 export async function startOwnCluster(options: Partial<SandboxOptions>) {
   const directory = await mkdtemp(join(tmpdir(), 'mronline-test-'));
   killAtExit(directory);
-  return new OwnCluster(await startSandbox({ directory, ...options }));
+  return new OwnCluster(
+    await startSandbox({ directory, ...options, properties: { ...NO_SPECULATION, ...options.properties } }),
+  );
 }
 
 /** Runs `use` on a sandbox of its own. Its files are kept if `use` throws. */

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { TestProject } from 'vitest/node';
 import { killAtExit } from '../../deploy/sandbox/processes.js';
 import { attachSandbox, startSandbox } from '../../deploy/sandbox/sandbox.js';
+import { NO_SPECULATION } from './cluster.fixture.js';
 
 declare module 'vitest' {
   interface ProvidedContext {
@@ -23,7 +24,7 @@ export default async function setup(project: TestProject) {
 
   const directory = await mkdtemp(join(tmpdir(), 'mronline-test-'));
   killAtExit(directory);
-  const sandbox = await startSandbox({ directory, nodes: 2, report: console.error });
+  const sandbox = await startSandbox({ directory, nodes: 2, properties: NO_SPECULATION, report: console.error });
   project.provide('sandboxDirectory', sandbox.directory);
   return async () => {
     await sandbox.down();

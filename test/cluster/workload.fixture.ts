@@ -15,8 +15,6 @@ export const LIGHT: Properties = {
   'yarn.app.mapreduce.am.command-opts': `-Xmx400m -XX:+UseSerialGC ${QUICK_START}`,
   'mapreduce.map.java.opts': QUICK_START,
   'mapreduce.reduce.java.opts': QUICK_START,
-  'mapreduce.map.speculative': false,
-  'mapreduce.reduce.speculative': false,
   'mapreduce.client.progressmonitor.pollinterval': 300,
 };
 

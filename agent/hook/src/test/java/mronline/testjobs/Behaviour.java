@@ -83,7 +83,7 @@ final class Behaviour {
   }
 
   private long amount(String name, String unit) {
-    return applies(name) ? conf.getLong(prefix + name + "." + unit, 0) : 0;
+    return conf.getLong(prefix + name + (applies(name) ? "." : ".others.") + unit, 0);
   }
 
   boolean applies(String name) {

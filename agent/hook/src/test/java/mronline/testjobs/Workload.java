@@ -56,6 +56,7 @@ import org.apache.hadoop.util.ToolRunner;
  *
  * Each of these applies to every task of the type unless TYPE.NAME.tasks
  * lists indexes: {@code workload.map.heap.tasks=3,6-} means map 3, and those from 6 on. Maps start in index order.
+ * The other tasks then take their amounts from options such as TYPE.heap.others.mb.
  */
 public final class Workload extends Configured implements Tool {
   public static void main(String[] args) throws Exception {
