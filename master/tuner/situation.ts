@@ -9,6 +9,8 @@ import type { JobOptions } from '../../shared/job-options.js';
 export interface Cautions {
   /** Why a task must not run twice, as a clause for the user; absent when it may. */
   runsOnceBecause?: string;
+  /** Whether there is such a reason, and `--repeatable` would lift it. */
+  liftedByRepeatable: boolean;
   /** Its tasks start other programs. */
   startsChildren: boolean;
   /** What its tasks write may depend on the largest heap that the JVM reports, as Parquet's row groups do. */

@@ -11,20 +11,286 @@ export const protobufPackage = "mronline.v1";
 
 export const protobufFileName = "mronline/v1/evidence.proto";
 
-/** What the hook found out about whether a job's tasks may run twice. The master draws the conclusions. */
+/** The program that made the job, known by the exact class of its mapper. */
+export enum Tool {
+  TOOL_UNSPECIFIED = 0,
+  TOOL_DISTCP = 1,
+  /** TOOL_SQOOP_IMPORT - An import to text, sequence, Avro or Parquet files. */
+  TOOL_SQOOP_IMPORT = 2,
+  TOOL_SQOOP_EXPORT = 3,
+  /** TOOL_SQOOP_OTHER - Such as a direct-mode import, or one to HBase. Its code is read like any job's. */
+  TOOL_SQOOP_OTHER = 4,
+  TOOL_HIVE = 5,
+  /** TOOL_HIVE_MAINTENANCE - Merging, concatenating, compacting or truncating a table's files. */
+  TOOL_HIVE_MAINTENANCE = 6,
+  TOOL_PIG = 7,
+  UNRECOGNIZED = -1,
+}
+
+export function toolFromJSON(object: any): Tool {
+  switch (object) {
+    case 0:
+    case "TOOL_UNSPECIFIED":
+      return Tool.TOOL_UNSPECIFIED;
+    case 1:
+    case "TOOL_DISTCP":
+      return Tool.TOOL_DISTCP;
+    case 2:
+    case "TOOL_SQOOP_IMPORT":
+      return Tool.TOOL_SQOOP_IMPORT;
+    case 3:
+    case "TOOL_SQOOP_EXPORT":
+      return Tool.TOOL_SQOOP_EXPORT;
+    case 4:
+    case "TOOL_SQOOP_OTHER":
+      return Tool.TOOL_SQOOP_OTHER;
+    case 5:
+    case "TOOL_HIVE":
+      return Tool.TOOL_HIVE;
+    case 6:
+    case "TOOL_HIVE_MAINTENANCE":
+      return Tool.TOOL_HIVE_MAINTENANCE;
+    case 7:
+    case "TOOL_PIG":
+      return Tool.TOOL_PIG;
+    case -1:
+    case "UNRECOGNIZED":
+    default:
+      return Tool.UNRECOGNIZED;
+  }
+}
+
+export function toolToJSON(object: Tool): string {
+  switch (object) {
+    case Tool.TOOL_UNSPECIFIED:
+      return "TOOL_UNSPECIFIED";
+    case Tool.TOOL_DISTCP:
+      return "TOOL_DISTCP";
+    case Tool.TOOL_SQOOP_IMPORT:
+      return "TOOL_SQOOP_IMPORT";
+    case Tool.TOOL_SQOOP_EXPORT:
+      return "TOOL_SQOOP_EXPORT";
+    case Tool.TOOL_SQOOP_OTHER:
+      return "TOOL_SQOOP_OTHER";
+    case Tool.TOOL_HIVE:
+      return "TOOL_HIVE";
+    case Tool.TOOL_HIVE_MAINTENANCE:
+      return "TOOL_HIVE_MAINTENANCE";
+    case Tool.TOOL_PIG:
+      return "TOOL_PIG";
+    case Tool.UNRECOGNIZED:
+    default:
+      return "UNRECOGNIZED";
+  }
+}
+
+export enum SignKind {
+  SIGN_KIND_UNSPECIFIED = 0,
+  /** SIGN_KIND_SPECULATION_OFF - By the job, and not by the site's files. */
+  SIGN_KIND_SPECULATION_OFF = 1,
+  SIGN_KIND_MULTIPLE_OUTPUTS = 2,
+  /** SIGN_KIND_CHANGES_FILES - Creates, appends to, renames or deletes them. */
+  SIGN_KIND_CHANGES_FILES = 3,
+  SIGN_KIND_STARTS_PROGRAM = 4,
+  SIGN_KIND_CONNECTS = 5,
+  SIGN_KIND_SUBMITS_JOB = 6,
+  SIGN_KIND_NATIVE_CODE = 7,
+  SIGN_KIND_SCRIPT_ENGINE = 8,
+  /** SIGN_KIND_LOADS_CODE - Through a class loader, a service loader or Java's deserialisation. */
+  SIGN_KIND_LOADS_CODE = 9,
+  SIGN_KIND_UNREADABLE_CLASS = 10,
+  /** SIGN_KIND_TOO_MUCH_CODE - The reading stopped at its budget of classes or of time. */
+  SIGN_KIND_TOO_MUCH_CODE = 11,
+  /** SIGN_KIND_READS_HEAP_SIZE - Asks how large the heap may be, or uses a Parquet or ORC writer, which does. It says nothing against a second run. */
+  SIGN_KIND_READS_HEAP_SIZE = 12,
+  SIGN_KIND_STREAMING = 13,
+  SIGN_KIND_PIPES = 14,
+  SIGN_KIND_UNREADABLE_PLAN = 15,
+  /** SIGN_KIND_CALLS_BY_NAME - A function of Hive or Pig that calls whatever the script names, such as reflect. */
+  SIGN_KIND_CALLS_BY_NAME = 16,
+  SIGN_KIND_HIVE_TRANSFORM = 17,
+  SIGN_KIND_HIVE_STORAGE_HANDLER = 18,
+  SIGN_KIND_HIVE_TRANSACTIONAL = 19,
+  SIGN_KIND_PIG_STREAM = 20,
+  UNRECOGNIZED = -1,
+}
+
+export function signKindFromJSON(object: any): SignKind {
+  switch (object) {
+    case 0:
+    case "SIGN_KIND_UNSPECIFIED":
+      return SignKind.SIGN_KIND_UNSPECIFIED;
+    case 1:
+    case "SIGN_KIND_SPECULATION_OFF":
+      return SignKind.SIGN_KIND_SPECULATION_OFF;
+    case 2:
+    case "SIGN_KIND_MULTIPLE_OUTPUTS":
+      return SignKind.SIGN_KIND_MULTIPLE_OUTPUTS;
+    case 3:
+    case "SIGN_KIND_CHANGES_FILES":
+      return SignKind.SIGN_KIND_CHANGES_FILES;
+    case 4:
+    case "SIGN_KIND_STARTS_PROGRAM":
+      return SignKind.SIGN_KIND_STARTS_PROGRAM;
+    case 5:
+    case "SIGN_KIND_CONNECTS":
+      return SignKind.SIGN_KIND_CONNECTS;
+    case 6:
+    case "SIGN_KIND_SUBMITS_JOB":
+      return SignKind.SIGN_KIND_SUBMITS_JOB;
+    case 7:
+    case "SIGN_KIND_NATIVE_CODE":
+      return SignKind.SIGN_KIND_NATIVE_CODE;
+    case 8:
+    case "SIGN_KIND_SCRIPT_ENGINE":
+      return SignKind.SIGN_KIND_SCRIPT_ENGINE;
+    case 9:
+    case "SIGN_KIND_LOADS_CODE":
+      return SignKind.SIGN_KIND_LOADS_CODE;
+    case 10:
+    case "SIGN_KIND_UNREADABLE_CLASS":
+      return SignKind.SIGN_KIND_UNREADABLE_CLASS;
+    case 11:
+    case "SIGN_KIND_TOO_MUCH_CODE":
+      return SignKind.SIGN_KIND_TOO_MUCH_CODE;
+    case 12:
+    case "SIGN_KIND_READS_HEAP_SIZE":
+      return SignKind.SIGN_KIND_READS_HEAP_SIZE;
+    case 13:
+    case "SIGN_KIND_STREAMING":
+      return SignKind.SIGN_KIND_STREAMING;
+    case 14:
+    case "SIGN_KIND_PIPES":
+      return SignKind.SIGN_KIND_PIPES;
+    case 15:
+    case "SIGN_KIND_UNREADABLE_PLAN":
+      return SignKind.SIGN_KIND_UNREADABLE_PLAN;
+    case 16:
+    case "SIGN_KIND_CALLS_BY_NAME":
+      return SignKind.SIGN_KIND_CALLS_BY_NAME;
+    case 17:
+    case "SIGN_KIND_HIVE_TRANSFORM":
+      return SignKind.SIGN_KIND_HIVE_TRANSFORM;
+    case 18:
+    case "SIGN_KIND_HIVE_STORAGE_HANDLER":
+      return SignKind.SIGN_KIND_HIVE_STORAGE_HANDLER;
+    case 19:
+    case "SIGN_KIND_HIVE_TRANSACTIONAL":
+      return SignKind.SIGN_KIND_HIVE_TRANSACTIONAL;
+    case 20:
+    case "SIGN_KIND_PIG_STREAM":
+      return SignKind.SIGN_KIND_PIG_STREAM;
+    case -1:
+    case "UNRECOGNIZED":
+    default:
+      return SignKind.UNRECOGNIZED;
+  }
+}
+
+export function signKindToJSON(object: SignKind): string {
+  switch (object) {
+    case SignKind.SIGN_KIND_UNSPECIFIED:
+      return "SIGN_KIND_UNSPECIFIED";
+    case SignKind.SIGN_KIND_SPECULATION_OFF:
+      return "SIGN_KIND_SPECULATION_OFF";
+    case SignKind.SIGN_KIND_MULTIPLE_OUTPUTS:
+      return "SIGN_KIND_MULTIPLE_OUTPUTS";
+    case SignKind.SIGN_KIND_CHANGES_FILES:
+      return "SIGN_KIND_CHANGES_FILES";
+    case SignKind.SIGN_KIND_STARTS_PROGRAM:
+      return "SIGN_KIND_STARTS_PROGRAM";
+    case SignKind.SIGN_KIND_CONNECTS:
+      return "SIGN_KIND_CONNECTS";
+    case SignKind.SIGN_KIND_SUBMITS_JOB:
+      return "SIGN_KIND_SUBMITS_JOB";
+    case SignKind.SIGN_KIND_NATIVE_CODE:
+      return "SIGN_KIND_NATIVE_CODE";
+    case SignKind.SIGN_KIND_SCRIPT_ENGINE:
+      return "SIGN_KIND_SCRIPT_ENGINE";
+    case SignKind.SIGN_KIND_LOADS_CODE:
+      return "SIGN_KIND_LOADS_CODE";
+    case SignKind.SIGN_KIND_UNREADABLE_CLASS:
+      return "SIGN_KIND_UNREADABLE_CLASS";
+    case SignKind.SIGN_KIND_TOO_MUCH_CODE:
+      return "SIGN_KIND_TOO_MUCH_CODE";
+    case SignKind.SIGN_KIND_READS_HEAP_SIZE:
+      return "SIGN_KIND_READS_HEAP_SIZE";
+    case SignKind.SIGN_KIND_STREAMING:
+      return "SIGN_KIND_STREAMING";
+    case SignKind.SIGN_KIND_PIPES:
+      return "SIGN_KIND_PIPES";
+    case SignKind.SIGN_KIND_UNREADABLE_PLAN:
+      return "SIGN_KIND_UNREADABLE_PLAN";
+    case SignKind.SIGN_KIND_CALLS_BY_NAME:
+      return "SIGN_KIND_CALLS_BY_NAME";
+    case SignKind.SIGN_KIND_HIVE_TRANSFORM:
+      return "SIGN_KIND_HIVE_TRANSFORM";
+    case SignKind.SIGN_KIND_HIVE_STORAGE_HANDLER:
+      return "SIGN_KIND_HIVE_STORAGE_HANDLER";
+    case SignKind.SIGN_KIND_HIVE_TRANSACTIONAL:
+      return "SIGN_KIND_HIVE_TRANSACTIONAL";
+    case SignKind.SIGN_KIND_PIG_STREAM:
+      return "SIGN_KIND_PIG_STREAM";
+    case SignKind.UNRECOGNIZED:
+    default:
+      return "UNRECOGNIZED";
+  }
+}
+
+/**
+ * What the hook found out about whether a job's tasks may run twice. The master draws the conclusions. It holds kinds
+ * and the names of classes, and never a value of the configuration or any text of a query.
+ */
 export interface Evidence {
-  /** Whether output goes through a file committer, so that a second attempt leaves no trace of the first. */
-  commitsFiles: boolean;
+  tool: Tool;
+  /** Absent where the hook could not find out, and for reducers in a job that has none. */
+  maps: StageEvidence | undefined;
+  reduces: StageEvidence | undefined;
+}
+
+export interface StageEvidence {
+  /** At most one of each kind: the first that was found. */
+  signs: Sign[];
+  /** Absent for tasks that only feed the shuffle. */
+  output: StageOutput | undefined;
+}
+
+export interface StageOutput {
+  /** The output format, or the one that LazyOutputFormat wraps. For Pig, the storers. */
+  formatClasses: string[];
+  /** Those that do the work, where one only hands it on. */
+  committerClasses: string[];
+  /** Whether the format descends from FileOutputFormat, and the job has an output folder. */
+  toFolder: boolean;
+  /**
+   * Whether the format extends FileOutputFormat itself, and its code was read. Its files at the committer's work path
+   * are then no sign, and any others are.
+   */
+  formatWasRead: boolean;
+}
+
+export interface Sign {
+  kind: SignKind;
+  /** The class in which it was seen, or the class that could not be read. Empty if it was not seen in code. */
+  className: string;
+  /** The class, named by the configuration or the plan, whose code led there. */
+  rootClassName: string;
 }
 
 function createBaseEvidence(): Evidence {
-  return { commitsFiles: false };
+  return { tool: 0, maps: undefined, reduces: undefined };
 }
 
 export const Evidence: MessageFns<Evidence> = {
   encode(message: Evidence, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.commitsFiles !== false) {
-      writer.uint32(8).bool(message.commitsFiles);
+    if (message.tool !== 0) {
+      writer.uint32(16).int32(message.tool);
+    }
+    if (message.maps !== undefined) {
+      StageEvidence.encode(message.maps, writer.uint32(26).fork()).join();
+    }
+    if (message.reduces !== undefined) {
+      StageEvidence.encode(message.reduces, writer.uint32(34).fork()).join();
     }
     return writer;
   },
@@ -42,12 +308,28 @@ export const Evidence: MessageFns<Evidence> = {
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
-          case 1: {
-            if (tag !== 8) {
+          case 2: {
+            if (tag !== 16) {
               break;
             }
 
-            message.commitsFiles = reader.bool();
+            message.tool = reader.int32() as any;
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.maps = StageEvidence.decode(reader, reader.uint32());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.reduces = StageEvidence.decode(reader, reader.uint32());
             continue;
           }
         }
@@ -64,18 +346,22 @@ export const Evidence: MessageFns<Evidence> = {
 
   fromJSON(object: any): Evidence {
     return {
-      commitsFiles: isSet(object.commitsFiles)
-        ? globalThis.Boolean(object.commitsFiles)
-        : isSet(object.commits_files)
-        ? globalThis.Boolean(object.commits_files)
-        : false,
+      tool: isSet(object.tool) ? toolFromJSON(object.tool) : 0,
+      maps: isSet(object.maps) ? StageEvidence.fromJSON(object.maps) : undefined,
+      reduces: isSet(object.reduces) ? StageEvidence.fromJSON(object.reduces) : undefined,
     };
   },
 
   toJSON(message: Evidence): unknown {
     const obj: any = {};
-    if (message.commitsFiles !== false) {
-      obj.commitsFiles = message.commitsFiles;
+    if (message.tool !== 0) {
+      obj.tool = toolToJSON(message.tool);
+    }
+    if (message.maps !== undefined) {
+      obj.maps = StageEvidence.toJSON(message.maps);
+    }
+    if (message.reduces !== undefined) {
+      obj.reduces = StageEvidence.toJSON(message.reduces);
     }
     return obj;
   },
@@ -85,7 +371,342 @@ export const Evidence: MessageFns<Evidence> = {
   },
   fromPartial(object: DeepPartial<Evidence>): Evidence {
     const message = createBaseEvidence();
-    message.commitsFiles = object.commitsFiles ?? false;
+    message.tool = object.tool ?? 0;
+    message.maps = (object.maps !== undefined && object.maps !== null)
+      ? StageEvidence.fromPartial(object.maps)
+      : undefined;
+    message.reduces = (object.reduces !== undefined && object.reduces !== null)
+      ? StageEvidence.fromPartial(object.reduces)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseStageEvidence(): StageEvidence {
+  return { signs: [], output: undefined };
+}
+
+export const StageEvidence: MessageFns<StageEvidence> = {
+  encode(message: StageEvidence, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.signs) {
+      Sign.encode(v!, writer.uint32(10).fork()).join();
+    }
+    if (message.output !== undefined) {
+      StageOutput.encode(message.output, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): StageEvidence {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseStageEvidence();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.signs.push(Sign.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.output = StageOutput.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): StageEvidence {
+    return {
+      signs: globalThis.Array.isArray(object?.signs) ? object.signs.map((e: any) => Sign.fromJSON(e)) : [],
+      output: isSet(object.output) ? StageOutput.fromJSON(object.output) : undefined,
+    };
+  },
+
+  toJSON(message: StageEvidence): unknown {
+    const obj: any = {};
+    if (message.signs?.length) {
+      obj.signs = message.signs.map((e) => Sign.toJSON(e));
+    }
+    if (message.output !== undefined) {
+      obj.output = StageOutput.toJSON(message.output);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<StageEvidence>): StageEvidence {
+    return StageEvidence.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<StageEvidence>): StageEvidence {
+    const message = createBaseStageEvidence();
+    message.signs = object.signs?.map((e) => Sign.fromPartial(e)) || [];
+    message.output = (object.output !== undefined && object.output !== null)
+      ? StageOutput.fromPartial(object.output)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseStageOutput(): StageOutput {
+  return { formatClasses: [], committerClasses: [], toFolder: false, formatWasRead: false };
+}
+
+export const StageOutput: MessageFns<StageOutput> = {
+  encode(message: StageOutput, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.formatClasses) {
+      writer.uint32(10).string(v!);
+    }
+    for (const v of message.committerClasses) {
+      writer.uint32(18).string(v!);
+    }
+    if (message.toFolder !== false) {
+      writer.uint32(24).bool(message.toFolder);
+    }
+    if (message.formatWasRead !== false) {
+      writer.uint32(32).bool(message.formatWasRead);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): StageOutput {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseStageOutput();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.formatClasses.push(reader.string());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.committerClasses.push(reader.string());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.toFolder = reader.bool();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.formatWasRead = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): StageOutput {
+    return {
+      formatClasses: globalThis.Array.isArray(object?.formatClasses)
+        ? object.formatClasses.map((e: any) => globalThis.String(e))
+        : globalThis.Array.isArray(object?.format_classes)
+        ? object.format_classes.map((e: any) => globalThis.String(e))
+        : [],
+      committerClasses: globalThis.Array.isArray(object?.committerClasses)
+        ? object.committerClasses.map((e: any) => globalThis.String(e))
+        : globalThis.Array.isArray(object?.committer_classes)
+        ? object.committer_classes.map((e: any) => globalThis.String(e))
+        : [],
+      toFolder: isSet(object.toFolder)
+        ? globalThis.Boolean(object.toFolder)
+        : isSet(object.to_folder)
+        ? globalThis.Boolean(object.to_folder)
+        : false,
+      formatWasRead: isSet(object.formatWasRead)
+        ? globalThis.Boolean(object.formatWasRead)
+        : isSet(object.format_was_read)
+        ? globalThis.Boolean(object.format_was_read)
+        : false,
+    };
+  },
+
+  toJSON(message: StageOutput): unknown {
+    const obj: any = {};
+    if (message.formatClasses?.length) {
+      obj.formatClasses = message.formatClasses;
+    }
+    if (message.committerClasses?.length) {
+      obj.committerClasses = message.committerClasses;
+    }
+    if (message.toFolder !== false) {
+      obj.toFolder = message.toFolder;
+    }
+    if (message.formatWasRead !== false) {
+      obj.formatWasRead = message.formatWasRead;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<StageOutput>): StageOutput {
+    return StageOutput.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<StageOutput>): StageOutput {
+    const message = createBaseStageOutput();
+    message.formatClasses = object.formatClasses?.map((e) => e) || [];
+    message.committerClasses = object.committerClasses?.map((e) => e) || [];
+    message.toFolder = object.toFolder ?? false;
+    message.formatWasRead = object.formatWasRead ?? false;
+    return message;
+  },
+};
+
+function createBaseSign(): Sign {
+  return { kind: 0, className: "", rootClassName: "" };
+}
+
+export const Sign: MessageFns<Sign> = {
+  encode(message: Sign, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.kind !== 0) {
+      writer.uint32(8).int32(message.kind);
+    }
+    if (message.className !== "") {
+      writer.uint32(18).string(message.className);
+    }
+    if (message.rootClassName !== "") {
+      writer.uint32(26).string(message.rootClassName);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Sign {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSign();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.kind = reader.int32() as any;
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.className = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.rootClassName = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Sign {
+    return {
+      kind: isSet(object.kind) ? signKindFromJSON(object.kind) : 0,
+      className: isSet(object.className)
+        ? globalThis.String(object.className)
+        : isSet(object.class_name)
+        ? globalThis.String(object.class_name)
+        : "",
+      rootClassName: isSet(object.rootClassName)
+        ? globalThis.String(object.rootClassName)
+        : isSet(object.root_class_name)
+        ? globalThis.String(object.root_class_name)
+        : "",
+    };
+  },
+
+  toJSON(message: Sign): unknown {
+    const obj: any = {};
+    if (message.kind !== 0) {
+      obj.kind = signKindToJSON(message.kind);
+    }
+    if (message.className !== "") {
+      obj.className = message.className;
+    }
+    if (message.rootClassName !== "") {
+      obj.rootClassName = message.rootClassName;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Sign>): Sign {
+    return Sign.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Sign>): Sign {
+    const message = createBaseSign();
+    message.kind = object.kind ?? 0;
+    message.className = object.className ?? "";
+    message.rootClassName = object.rootClassName ?? "";
     return message;
   },
 };

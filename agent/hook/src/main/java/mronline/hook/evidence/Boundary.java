@@ -1,0 +1,57 @@
+package mronline.hook.evidence;
+
+import java.io.File;
+import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** Where the reading of code stops. Beyond it, only what {@link KnownCalls} lists is a sign. */
+final class Boundary {
+  /** These are often copied into a job's own jar, so their names must do. */
+  private static final List<String> LIBRARY_PACKAGES =
+      Arrays.asList(
+          "java/",
+          "org/slf4j/", "org/apache/log4j/", "org/apache/logging/", "org/apache/commons/logging/", "ch/qos/logback/",
+          "org/apache/parquet/", "parquet/", "org/apache/orc/", "org/apache/avro/",
+          "mronline/hook/am/", "mronline/hook/task/");
+
+  /** Not its examples, tools or tests, which are jobs like any other. */
+  private static final Pattern HADOOP_JAR =
+      Pattern.compile("/hadoop-(common|annotations|auth|client|shaded|hdfs|yarn|mapreduce-client|streaming|aws|azure)(?![^/]*tests)[^/]*\\.jar$");
+
+  /** Java 8 keeps its classes in jars below this. */
+  private static final String JAVA_LIBRARY = "jar:" + new File(System.getProperty("java.home"), "lib").toURI();
+
+  private final List<String> toolPackages;
+  private final String toolOrigin;
+
+  Boundary(List<String> toolPackages, String toolOrigin) {
+    this.toolPackages = toolPackages;
+    this.toolOrigin = toolOrigin;
+  }
+
+  /** A package that is a sign in itself could tell no more, and would use up the budget. */
+  static boolean excludesByName(String name) {
+    return isWithin(LIBRARY_PACKAGES, name) || KnownCalls.signOfPackage(name) != null;
+  }
+
+  /** The jar counts too, since users put classes of their own into the packages of Hadoop, Hive and Pig. */
+  boolean excludes(String name, String origin) {
+    if (origin == null) {
+      return false;
+    }
+    return origin.startsWith("jrt:")
+        || origin.startsWith(JAVA_LIBRARY)
+        || (name.startsWith("org/apache/hadoop/") && HADOOP_JAR.matcher(origin).find())
+        || (origin.equals(toolOrigin) && isWithin(toolPackages, name));
+  }
+
+  private static boolean isWithin(List<String> packages, String name) {
+    for (String prefix : packages) {
+      if (name.startsWith(prefix)) {
+        return true;
+      }
+    }
+    return false;
+  }
+}
