@@ -6,8 +6,8 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.util.GenericOptionsParser;
 
 /**
- * Runs each argument as a Hive statement and prints its rows, as Hive's own command would. Hive's jars must be on the
- * class path; it is called by reflection so that the hook's build need not fetch them.
+ * Runs each argument as a Hive statement and prints its rows, as Hive's own command would, until one fails. Hive's jars
+ * must be on the class path; it is called by reflection so that the hook's build need not fetch them.
  */
 public final class HiveScript {
   private HiveScript() {}
@@ -19,7 +19,10 @@ public final class HiveScript {
     Class.forName("org.apache.hadoop.hive.ql.session.SessionState").getMethod("start", hiveConf).invoke(null, conf);
     Object driver = Class.forName("org.apache.hadoop.hive.ql.Driver").getConstructor(hiveConf).newInstance(conf);
     for (String statement : statements) {
-      driver.getClass().getMethod("run", String.class).invoke(driver, statement);
+      Object response = driver.getClass().getMethod("run", String.class).invoke(driver, statement);
+      if ((Integer) response.getClass().getMethod("getResponseCode").invoke(response) != 0) {
+        System.exit(1);
+      }
       List<String> rows = new ArrayList<>();
       while ((Boolean) driver.getClass().getMethod("getResults", List.class).invoke(driver, rows)) {
         rows.forEach(System.out::println);
