@@ -90,7 +90,7 @@ final class CodeWalk {
       construct(name);
     }
     for (String name : method.possibleClassNames) {
-      if (classes.has(name)) {
+      if (method.findsClassByName && classes.has(name)) {
         construct(name);
       }
     }

@@ -11,6 +11,7 @@ import org.objectweb.asm.Type;
 /** What one method's instructions use. */
 final class MethodCode extends MethodVisitor {
   static final String PATH = "org/apache/hadoop/fs/Path";
+  private static final Type FILE_SYSTEM_PROVIDER = Type.getObjectType("java/nio/file/spi/FileSystemProvider");
 
   final String owner;
   final String selector;
@@ -23,6 +24,8 @@ final class MethodCode extends MethodVisitor {
   final List<String> classConstants = new ArrayList<>();
   /** String constants that may name a class. */
   final List<String> possibleClassNames = new ArrayList<>();
+  /** Whether it calls Class.forName or the like. Elsewhere such a string may as well be in a list of forbidden classes. */
+  boolean findsClassByName;
   /** Whether it has a Path from anywhere but a call's result. */
   boolean holdsOwnPath;
 
@@ -50,11 +53,17 @@ final class MethodCode extends MethodVisitor {
     if (lastConstant instanceof Type && onlyNames(name, descriptor)) {
       classConstants.remove(classConstants.size() - 1);
     }
-    boolean opensToRead = "r".equals(lastConstant) && type.equals("java/io/RandomAccessFile") && name.equals("<init>");
-    if (!opensToRead) {
+    findsClassByName |= descriptor.contains("(Ljava/lang/String;") && descriptor.endsWith(")Ljava/lang/Class;");
+    if (!isHarmless(type, name)) {
       addCall(type, name + descriptor, opcode == Opcodes.INVOKEVIRTUAL || opcode == Opcodes.INVOKEINTERFACE);
     }
     lastConstant = null;
+  }
+
+  /** Two calls that would be signs, but for their last argument. Jackson makes the second. */
+  private boolean isHarmless(String type, String name) {
+    return (type.equals("java/io/RandomAccessFile") && name.equals("<init>") && "r".equals(lastConstant))
+        || (type.equals("java/util/ServiceLoader") && FILE_SYSTEM_PROVIDER.equals(lastConstant));
   }
 
   /** Mappers often name their driver's class like this, which brings none of its code into the task. */
