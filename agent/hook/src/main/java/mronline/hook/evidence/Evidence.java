@@ -39,7 +39,7 @@ public final class Evidence {
       ObjectNode json = new Examination(conf, committer, loader, new File("."), budget).run();
       LOG.info("mronline read the job in {} ms: {}", Time.monotonicNow() - startMs, json);
       return json;
-    } catch (IOException | RuntimeException | LinkageError | StackOverflowError problem) {
+    } catch (IOException | RuntimeException | LinkageError | StackOverflowError | OutOfMemoryError problem) {
       LOG.warn("mronline could not read the job, so it takes it that no task may run twice", problem);
       return JsonNodeFactory.instance.objectNode();
     }

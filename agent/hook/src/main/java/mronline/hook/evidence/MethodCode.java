@@ -2,6 +2,7 @@ package mronline.hook.evidence;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.objectweb.asm.ConstantDynamic;
 import org.objectweb.asm.Handle;
 import org.objectweb.asm.MethodVisitor;
@@ -90,7 +91,7 @@ final class MethodCode extends MethodVisitor {
   public void visitFieldInsn(int opcode, String type, String name, String descriptor) {
     holdsOwnPath |= descriptor.endsWith(PATH + ";");
     if (opcode == Opcodes.GETSTATIC || opcode == Opcodes.PUTSTATIC) {
-      initialised.add(type);
+      initialised.add(Objects.requireNonNull(type));
     }
     lastConstant = null;
   }
