@@ -71,7 +71,9 @@ function watchOnlyBecause(job: JobDescription, { mode }: JobOptions): string | u
 /** For tasks that were seen to start a program, where the job's code showed no sign of that. */
 export function noteChildren({ tasks, options }: JobProfile, type: TaskType): void {
   tasks[type].startsChildren = true;
-  if (!options.repeatable) tasks[type].runsOnceBecause ??= 'one was seen to start another program';
+  if (options.repeatable || tasks[type].runsOnceBecause) return;
+  tasks[type].runsOnceBecause = 'one was seen to start another program';
+  tasks[type].liftedByRepeatable = true;
 }
 
 export function jobProfile(id: string, job: JobDescription): JobProfile {

@@ -8,9 +8,12 @@ const TOLERABLE_STEP_MB = 256;
 export const RUNS_ONCE = 'runs-once';
 
 export function runsOnceNote({ tasks }: JobProfile, taskType: TaskType): Decision | undefined {
-  const { count, runsOnceBecause } = tasks[taskType];
+  const { count, runsOnceBecause, liftedByRepeatable } = tasks[taskType];
   if (count === 0 || !runsOnceBecause) return undefined;
-  const message = `${taskType === 'map' ? 'Maps' : 'Reducers'} must not run twice: ${runsOnceBecause}. They get only changes that cannot kill a task.`;
+  const remedy = liftedByRepeatable
+    ? ' If a second run does no harm, say so with --repeatable or mronline.repeatable=true.'
+    : '';
+  const message = `${taskType === 'map' ? 'Maps' : 'Reducers'} must not run twice: ${runsOnceBecause}. They get only changes that cannot kill a task.${remedy}`;
   return { rule: RUNS_ONCE, taskType, message };
 }
 
