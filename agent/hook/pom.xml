@@ -64,6 +64,9 @@
     <finalName>mronline-hook</finalName>
     <resources>
       <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
         <directory>.</directory>
         <targetPath>META-INF</targetPath>
         <includes>

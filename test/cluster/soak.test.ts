@@ -11,7 +11,9 @@ test.each(Object.keys(SITES) as SiteName[])('generated jobs lose nothing to tuni
   const first = Object.keys(SITES).indexOf(site) * JOBS_A_SITE;
   const outcomes = await soak(site, jobs.slice(first, first + JOBS_A_SITE));
   expect(outcomes.flatMap(({ faults, lost }) => [...faults, ...lost])).toEqual([]);
-  const total = (figure: 'taskGbSeconds' | 'ownSizeGbSeconds' | 'grown') => sum(outcomes.map((one) => one[figure]));
+  const total = (figure: 'taskGbSeconds' | 'ownSizeGbSeconds' | 'grown' | 'held') =>
+    sum(outcomes.map((one) => one[figure]));
   expect(total('taskGbSeconds')).toBeLessThan(total('ownSizeGbSeconds'));
   expect(total('grown') > 0).toBe(SITES[site].scheduler === 'capacity');
+  expect(total('held') > 0).toBe(site === 'capacity-enforced');
 });

@@ -1,6 +1,7 @@
 import { createRandom } from '../../shared/random.js';
 
-export const KINDS = ['plain', 'side-files', 'marker', 'pipeline', 'script'] as const;
+/** Where YARN kills, only the plain and the repeatable ones shrink, so those come up most often. */
+const KINDS = ['plain', 'side-files', 'plain', 'pipeline', 'plain', 'marker', 'repeatable', 'plain', 'script'] as const;
 const JAVA_MEMORY = ['heap', 'array', 'direct', 'offheap'] as const;
 
 /** A job that fits in its own containers, and so succeeds untuned. */
@@ -9,7 +10,7 @@ export interface GeneratedJob {
   /**
    * `side-files`: late maps create a file outside the commit, which a second attempt would fail on. `marker`: each
    * attempt appends to a file. `pipeline`: streaming, with the memory in the middle of three processes. `script`:
-   * streaming, with a script that appends to a file.
+   * streaming, with a script that appends to a file. `repeatable`: a pipeline under --repeatable.
    */
   kind: (typeof KINDS)[number];
   maps: number;
@@ -25,12 +26,14 @@ export interface GeneratedJob {
   mbPerSecond: number;
 }
 
+export const isStreaming = (kind: GeneratedJob['kind']) => ['pipeline', 'repeatable', 'script'].includes(kind);
+
 export function generateJobs(seed: number, count: number): GeneratedJob[] {
   const random = createRandom(seed);
   const oneOf = <Choice>(...choices: Choice[]) => choices[Math.floor(random() * choices.length)] as Choice;
   return Array.from({ length: count }, (_, number) => {
     const kind = KINDS[(seed + number) % KINDS.length] ?? 'plain';
-    const streams = kind === 'pipeline' || kind === 'script';
+    const streams = isStreaming(kind);
     const maps = oneOf(2, 10, 10, 14, 14);
     const reduces = streams ? 0 : oneOf(0, 1, 3);
     const growsIn = reduces === 3 && kind === 'plain' ? 'reduce' : 'map';

@@ -8,7 +8,7 @@ import { sum } from '../../shared/statistics.js';
 import { gbSeconds } from '../../shared/units.js';
 import { type Cluster, freshPath, QUICK_START, tuned } from '../cluster/cluster.fixture.js';
 import { LIGHT, untunedOutput } from '../cluster/workload.fixture.js';
-import type { GeneratedJob } from './generated-jobs.js';
+import { type GeneratedJob, isStreaming } from './generated-jobs.js';
 
 const OWN_MB = 3072;
 const MAPPER = fileURLToPath(new URL('hold-memory.cjs', import.meta.url));
@@ -97,7 +97,7 @@ async function prepareStreaming(
     .map(shellQuoted)
     .join(' ');
   const script = `${ledger}.sh`;
-  await writeFile(script, kind === 'pipeline' ? `cat | ${mapper} | cat` : `${mapper} ${shellQuoted(ledger)}`);
+  await writeFile(script, kind === 'script' ? `${mapper} ${shellQuoted(ledger)}` : `cat | ${mapper} | cat`);
   const streaming = ['-numReduceTasks', '0', '-mapper', `bash ${script}`, '-input', input, '-output', output];
   return {
     command: cluster.streaming(...commonOptions(job), ...streaming),
@@ -115,9 +115,14 @@ async function sideEffectFaults({ kind, maps, reduces }: GeneratedJob, ledger: s
 export async function runJob(cluster: Cluster, job: GeneratedJob): Promise<Outcome> {
   const output = freshPath('soak');
   const ledger = join(await mkdtemp(join(cluster.sandbox.directory, 'soak-')), 'ledger');
-  const prepare = job.kind === 'pipeline' || job.kind === 'script' ? prepareStreaming : prepareJava;
+  const prepare = isStreaming(job.kind) ? prepareStreaming : prepareJava;
   const { command, expectedOutput } = await prepare(cluster, job, output, ledger);
-  const { exitCode, jobId, jobIds, output: log } = await cluster.run(tuned(command));
+  const {
+    exitCode,
+    jobId,
+    jobIds,
+    output: log,
+  } = await cluster.run(tuned(command, job.kind === 'repeatable' ? ['--repeatable'] : []));
   if (jobIds.length === 0) throw new Error(log);
 
   const { taskGbSeconds, containers } = await cluster.usage(jobId);

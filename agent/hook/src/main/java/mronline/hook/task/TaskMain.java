@@ -54,7 +54,7 @@ public final class TaskMain {
   }
 
   /** Returns where the settings came from. */
-  private static String overlay(Attempt attempt, String configurationId, LiveChanges live) throws IOException {
+  static String overlay(Attempt attempt, String configurationId, LiveChanges live) throws IOException {
     if (configurationId == null && live == null) {
       return "";
     }
