@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import type { SandboxOptions } from '../../deploy/sandbox/layout.js';
 import { startOwnCluster } from '../cluster/cluster.fixture.js';
 import type { GeneratedJob } from './generated-jobs.js';
@@ -32,7 +33,9 @@ export async function soak(
     }
   };
   try {
-    await Promise.all(Array.from({ length: JOBS_AT_ONCE }, work));
+    const working = Promise.all(Array.from({ length: JOBS_AT_ONCE }, work));
+    await Promise.race([working, ...(signal ? [once(signal, 'abort')] : [])]);
+    signal?.throwIfAborted();
   } finally {
     const clean = outcomes.filter(({ faults, lost }) => faults.length + lost.length === 0);
     await cluster.end({ keepFiles: clean.length < jobs.length && !signal?.aborted });
