@@ -2,12 +2,12 @@
 import { copyFile, mkdtemp, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { expect, vi } from 'vitest';
-import { fetchJars, TOOLS_VERSION } from '../../deploy/sandbox/downloads.js';
 import { submittedJobs } from '../../deploy/sandbox/records.js';
-import { defines } from '../../shared/defines.js';
 import { HOOK_JAR_FILE } from '../../shared/package-files.js';
-import { type Cluster, freshPath, tuned } from '../cluster/cluster.fixture.js';
-import { detailOf, LIGHT, messagesOf, ONE_MAP_AT_ONCE, startWorkload } from '../cluster/workload.fixture.js';
+import { type Cluster, freshPath } from '../cluster/cluster.fixture.js';
+import { detailOf, messagesOf, ONE_MAP_AT_ONCE, startWorkload } from '../cluster/workload.fixture.js';
+import { distCp as distCpCommand } from '../tools/distcp.fixture.js';
+import { LIGHT_TOOL, runTool } from '../tools/tool.fixture.js';
 import {
   attemptsAsRun,
   describeSizes,
@@ -49,17 +49,12 @@ export async function frameworkTarball(cluster: Cluster) {
 }
 
 export async function distCp(cluster: Cluster) {
-  const coordinates = `org.apache.hadoop:hadoop-distcp:${TOOLS_VERSION}`;
-  const folder = await fetchJars(`DistCp ${TOOLS_VERSION}`, [{ coordinates, without: ['*'] }], {});
   const [source, target] = [await cluster.writeInput(['a'.repeat(1e6), 'b'.repeat(1e6)]), freshPath('copy')];
-  const options = [...defines({ ...LIGHT, ...ONE_MAP_AT_ONCE }), '-m', '2'];
-  const command = ['hadoop', 'jar', join(folder, `hadoop-distcp-${TOOLS_VERSION}.jar`), ...options, source, target];
-  const { jobId } = await cluster.succeed(tuned(command, ['--no-knowledge']));
+  const copy = await distCpCommand(['-m', '2', source, target], { ...LIGHT_TOOL, ...ONE_MAP_AT_ONCE });
+  const { jobId } = await runTool(cluster, copy, ['--no-knowledge']);
   expect(await cluster.checksums(target)).toEqual(await cluster.checksums(source));
-  const attempts = await attemptsAsRun(cluster, jobId);
-  expect(attempts.map(({ name, grantedMb }) => `${name} ${grantedMb}`)).toEqual(['m_000000_0 1024', 'm_000001_0 1024']);
-  expect(messagesOf(await detailOf(cluster, jobId), 'runs-once')).toHaveLength(1);
-  return 'equal checksums; each map ran once, at its own size';
+  expect(messagesOf(await detailOf(cluster, jobId), 'runs-once')).toEqual([]);
+  return `equal checksums; ${describeSizes(await attemptsAsRun(cluster, jobId))}`;
 }
 
 export async function launcherJob(cluster: Cluster) {

@@ -9,7 +9,9 @@ import { scratchFolder, type ToolCommand, withTaskOptions } from './tool.fixture
 /** The last line of releases that has MapReduce as its default engine. */
 const VERSION = '2.3.10';
 /** It is older than Java's modules. */
-const OPENS = ['net', 'util', 'util.concurrent.atomic'].map((name) => `--add-opens=java.base/java.${name}=ALL-UNNAMED`);
+const OPENS = ['lang.reflect', 'net', 'util', 'util.concurrent.atomic', 'util.regex'].map(
+  (name) => `--add-opens=java.base/java.${name}=ALL-UNNAMED`,
+);
 
 function fetchHive() {
   const without = ['org.apache.hadoop', 'org.apache.hbase', 'co.cask.tephra', 'org.pentaho'];

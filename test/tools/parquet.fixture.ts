@@ -26,7 +26,10 @@ const CROWDED: Properties = {
 };
 
 async function parquetJars() {
-  const artifact = { coordinates: `org.apache.parquet:parquet-hadoop:${VERSION}`, without: ['org.xerial.snappy'] };
+  const artifact = {
+    coordinates: `org.apache.parquet:parquet-hadoop:${VERSION}`,
+    without: ['org.xerial.snappy', 'org.slf4j'],
+  };
   const folder = await fetchJars(`Parquet ${VERSION}`, [artifact], {});
   return (await readdir(folder)).map((name) => join(folder, name));
 }

@@ -25,7 +25,7 @@ function fetchSqoop() {
 export async function sqoop(
   cluster: Cluster,
   database: Database,
-  [tool, ...args]: ['import' | 'export', ...string[]],
+  [tool, ...args]: readonly ['import' | 'export', ...string[]],
   properties: Properties = {},
 ): Promise<ToolCommand> {
   const folder = await scratchFolder(cluster, 'sqoop');
