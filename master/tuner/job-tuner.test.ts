@@ -1,4 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { Evidence, SignKind } from '../../shared/generated/mronline/v1/evidence.js';
+import { PLAIN_EVIDENCE } from '../monitor/cautions.fixture.js';
 import { COMPILERS } from '../../shared/catalogue.js';
 import { createCore } from '../core.js';
 import { simulate, type SimulatedTask } from '../jobs/simulated-job.fixture.js';
@@ -36,15 +38,15 @@ describe('a death under our settings', () => {
   );
 });
 
-const DISTCP_DIRECT = {
-  'mapreduce.job.map.class': 'org.apache.hadoop.tools.mapred.CopyMapper',
-  'distcp.direct.write': 'true',
-};
+const SIDE_FILES = Evidence.create({
+  ...PLAIN_EVIDENCE,
+  maps: { signs: [{ kind: SignKind.SIGN_KIND_MULTIPLE_OUTPUTS }] },
+});
 
 test.each([
   ['maxattempts=1', { properties: { 'mapreduce.map.maxattempts': '1' } }],
   ['no evidence for a second run', { description: { evidence: undefined } }],
-  ['DistCp -direct', { properties: DISTCP_DIRECT }],
+  ['side files', { description: { evidence: SIDE_FILES } }],
 ])('a job with %s gets smaller containers where nothing enforces them, and no change that could kill', (_, spec) => {
   const job = simulate({ ...spec, outputMb: 90 });
   expect(rules(job.run())).toContain('runs-once');
@@ -63,7 +65,7 @@ test('a job without a committer gets no higher threshold than its own buffer can
 });
 
 test('a job declared repeatable is tuned in full', () => {
-  const job = simulate({ description: { evidence: undefined }, properties: { 'mronline.repeatable': 'true' } });
+  const job = simulate({ description: { evidence: SIDE_FILES }, properties: { 'mronline.repeatable': 'true' } });
   job.run();
   expect(attemptsOf(job, 15)[0]!.settings).toMatchObject({ sortMb: 160, collector: 1 });
 });

@@ -7,6 +7,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Command, Option } from 'commander';
 import { openProcfs } from '../../agent/sampler/procfs.js';
 import type { Session } from '../../deploy/demo/commands.js';
+import { NO_SPECULATION } from '../cluster/cluster.fixture.js';
 import { withScratchSandbox } from '../../deploy/demo/scratch-sandbox.js';
 import type { Sandbox } from '../../deploy/sandbox/sandbox.js';
 import { wholeNumber } from '../../master/cli/flags.js';
@@ -69,8 +70,6 @@ async function runTimed(session: Session, arm: ArmName) {
     'mapreduce.map.env.BASH_ENV': tasksScript,
     'mapreduce.reduce.env.BASH_ENV': tasksScript,
     'yarn.app.mapreduce.am.env.BASH_ENV': masterScript,
-    'mapreduce.map.speculative': false,
-    'mapreduce.reduce.speculative': false,
   });
   const { run: launchOf }: Arm = ARMS[arm];
   const launch = await launchOf({ sandbox, job: flags.workload, freshName: randomUUID() });
@@ -125,14 +124,17 @@ function describePairs(pairs: Pair[]): string {
 }
 
 await runBenchmark((signal) =>
-  withScratchSandbox({ scheduler: 'fair', nodeMemoryMb: NODE_MEMORY_MB, report: printNote, signal }, async (outer) => {
-    const session = { ...outer, report: undefined };
-    await warmUp(session);
-    await prepareJob(session, flags.workload, size);
-    const pairs: Pair[] = [];
-    for (let round = 0; round < flags.pairs; round++) {
-      for (const arm of flags.arm) pairs.push(await runPair(session, arm));
-    }
-    console.log(describePairs(pairs));
-  }),
+  withScratchSandbox(
+    { scheduler: 'fair', nodeMemoryMb: NODE_MEMORY_MB, properties: NO_SPECULATION, report: printNote, signal },
+    async (outer) => {
+      const session = { ...outer, report: undefined };
+      await warmUp(session);
+      await prepareJob(session, flags.workload, size);
+      const pairs: Pair[] = [];
+      for (let round = 0; round < flags.pairs; round++) {
+        for (const arm of flags.arm) pairs.push(await runPair(session, arm));
+      }
+      console.log(describePairs(pairs));
+    },
+  ),
 );

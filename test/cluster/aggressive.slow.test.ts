@@ -9,7 +9,7 @@ const endMs = ({ startMs, durationMs }: AttemptView) => startMs + durationMs;
 it('runs maps in held waves, and exports settings that work on their own', async () => {
   const cluster = await sharedCluster();
   const workload = ['hadoop', 'jar', TEST_JOBS_JAR, 'mronline.testjobs.Workload'];
-  const size = defines({ 'workload.maps': 6, 'workload.records': 150_000, 'mapreduce.map.speculative': false });
+  const size = defines({ 'workload.maps': 6, 'workload.records': 150_000 });
   const [tunedOutput, plainOutput] = [freshPath('test-run'), freshPath('exported')];
 
   const command = [...workload, ...size, '-Dmronline.knowledge=false', tunedOutput];

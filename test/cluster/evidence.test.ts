@@ -7,9 +7,9 @@ import { hive, textTable } from '../tools/hive.fixture.js';
 import { parquetJob, rowGroupsOf } from '../tools/parquet.fixture.js';
 import { pig } from '../tools/pig.fixture.js';
 import { sqoop } from '../tools/sqoop.fixture.js';
-import { LIGHT_TOOL, runTool, type ToolCommand } from '../tools/tool.fixture.js';
+import { runTool, type ToolCommand } from '../tools/tool.fixture.js';
 import { type Cluster, freshPath, sharedCluster } from './cluster.fixture.js';
-import { detailOf, messagesOf } from './workload.fixture.js';
+import { detailOf, LIGHT, messagesOf } from './workload.fixture.js';
 
 const MAY_RUN_TWICE = '';
 const runsOnce = (reason: string) => expect.stringContaining(reason);
@@ -40,7 +40,7 @@ describe.concurrent('the verdict on', () => {
       'INSERT INTO pairs SELECT l.amount, h.amount FROM sales l JOIN sales h ON l.item = h.item WHERE l.amount < h.amount',
       "SELECT TRANSFORM(low, high) USING 'tr 14 xy' AS low, high FROM pairs",
     ];
-    const { stdout, verdicts } = await judge(await hive(cluster, statements, LIGHT_TOOL));
+    const { stdout, verdicts } = await judge(await hive(cluster, statements, LIGHT));
     expect(stdout.split('\n')).toEqual(['a\t5', 'b\t2', 'x\ty']);
     expect(verdicts).toEqual([MAY_RUN_TWICE, MAY_RUN_TWICE, runsOnce('runs a script with TRANSFORM')]);
   });
@@ -57,7 +57,7 @@ describe.concurrent('the verdict on', () => {
       streamed = STREAM stored THROUGH \`tr ab xy\`;
       STORE streamed INTO '${streamed}';`;
     // An order is two jobs: one samples, and one sorts.
-    expect(await verdictsOn(await pig(cluster, script, LIGHT_TOOL))).toEqual([
+    expect(await verdictsOn(await pig(cluster, script, LIGHT))).toEqual([
       ...Array(3).fill(MAY_RUN_TWICE),
       runsOnce('runs a command with STREAM'),
     ]);
@@ -69,7 +69,7 @@ describe.concurrent('the verdict on', () => {
     [['-direct'], runsOnce('DistCp -direct')],
   ] as const)('DistCp %j', async ([flags, verdict]) => {
     const target = freshPath('copy');
-    expect(await verdictsOn(await distCp([...flags, '-m', '1', sales, target], LIGHT_TOOL))).toEqual([verdict]);
+    expect(await verdictsOn(await distCp([...flags, '-m', '1', sales, target], LIGHT))).toEqual([verdict]);
     expect(await cluster.checksums(target)).toEqual(await cluster.checksums(sales));
   });
 
@@ -80,9 +80,9 @@ describe.concurrent('the verdict on', () => {
       CREATE TABLE COPY (ID INT, ITEM VARCHAR(9))`);
     const folder = freshPath('imported');
     const importing = ['import', '-m', '1', '--table', 'SALES', '--target-dir', folder] as const;
-    expect(await verdictsOn(await sqoop(cluster, database, importing, LIGHT_TOOL))).toEqual([MAY_RUN_TWICE]);
+    expect(await verdictsOn(await sqoop(cluster, database, importing, LIGHT))).toEqual([MAY_RUN_TWICE]);
     const exporting = ['export', '-m', '1', '--table', 'COPY', '--export-dir', folder] as const;
-    expect(await verdictsOn(await sqoop(cluster, database, exporting, LIGHT_TOOL), '--repeatable')).toEqual([
+    expect(await verdictsOn(await sqoop(cluster, database, exporting, LIGHT), '--repeatable')).toEqual([
       runsOnce('it is a Sqoop export'),
     ]);
     expect(await database.query('SELECT * FROM COPY ORDER BY ID')).toEqual(['1,a', '2,b']);
@@ -90,20 +90,20 @@ describe.concurrent('the verdict on', () => {
 
   test("TeraSort's own output format", async () => {
     const records = await cluster.writeInput([`${'b'.repeat(100)}${'a'.repeat(100)}`]);
-    const command = cluster.example('terasort', ...defines(LIGHT_TOOL), records, freshPath('sorted'));
+    const command = cluster.example('terasort', ...defines(LIGHT), records, freshPath('sorted'));
     expect(await verdictsOn({ command, env: {} })).toEqual([MAY_RUN_TWICE]);
   });
 
   test('a streaming command', async () => {
     const args = ['-input', sales, '-output', freshPath('streamed'), '-mapper', 'cat', '-reducer', 'NONE'];
-    const command = cluster.streaming(...defines({ ...LIGHT_TOOL, 'mapreduce.job.maps': 1 }), ...args);
+    const command = cluster.streaming(...defines({ ...LIGHT, 'mapreduce.job.maps': 1 }), ...args);
     expect(await verdictsOn({ command, env: {} })).toEqual([runsOnce('runs a streaming command')]);
   });
 
   test("Parquet files through MultipleOutputs, under the job's own class loader", async () => {
     const output = freshPath('parquet');
     const size = { 'workload.maps': 1, 'workload.writers': 2, 'workload.records': 10 };
-    const job = await parquetJob(output, { ...LIGHT_TOOL, ...size, 'mapreduce.job.classloader': true });
+    const job = await parquetJob(output, { ...LIGHT, ...size, 'mapreduce.job.classloader': true });
     expect(await verdictsOn(job)).toEqual([runsOnce('ParquetJob$Deal writes through MultipleOutputs')]);
     expect(await rowGroupsOf(cluster, output)).toEqual({
       'writer0-m-00000.parquet': [5],

@@ -5,6 +5,9 @@ import { attemptsOf, messagesOf, ONE_MAP_AT_ONCE, quirkyJava } from './workload.
 
 // Beside our own collector's flag, this one stops the JVM.
 const REJECTED_FLAG = 'extra=-XX:+UseG1GC';
+// These stand for the heaps of a test run.
+const SMALL_HEAP = 'extra=-Xmx300m';
+const FULL_HEAP = "extra='-Xmx200m -Dworkload.thrash.mb=186 -Dmronline.ends.thrashing=true'";
 
 // The Fair Scheduler grows no container, so the NodeManager's kill cannot be escaped. The jobs run side by side.
 test('a trial that dies of its settings costs the job no attempt and the node no mark', async () => {
@@ -12,8 +15,8 @@ test('a trial that dies of its settings costs the job no attempt and the node no
     const maps = async () => {
       const needs = {
         ...ONE_MAP_AT_ONCE,
-        ...(await quirkyJava(cluster, { m_000001: REJECTED_FLAG })),
-        ...{ 'workload.map.thrash.ms': 120_000, 'workload.map.thrash.below.mb': 700, 'workload.map.thrash.tasks': 2 },
+        ...(await quirkyJava(cluster, { m_000001: REJECTED_FLAG, m_000002: FULL_HEAP, m_000003: SMALL_HEAP })),
+        ...{ 'workload.map.thrash.ms': 120_000, 'workload.map.thrash.tasks': 2 },
         ...{ 'workload.map.heap.mb': 450, 'workload.map.heap.tasks': 3 },
       };
       const deaths = { m_000001: /Exit code: 1\b/, m_000002: /exit code 87/, m_000003: /exit code 3\b/ };
@@ -27,7 +30,7 @@ test('a trial that dies of its settings costs the job no attempt and the node no
         ...ONE_MAP_AT_ONCE,
         ...(await quirkyJava(cluster, { m_000001: 'sleep 300' })),
         ...{ 'mapreduce.task.stuck.timeout-ms': 40_000, 'mapreduce.task.timeout.check-interval-ms': 1000 },
-        ...{ 'workload.map.offheap.mb': 600, 'workload.map.offheap.tasks': 2 },
+        ...{ 'workload.map.offheap.mb': 700, 'workload.map.offheap.tasks': 2 },
         ...{ 'workload.map.sleep.ms': 8000, 'workload.map.sleep.tasks': 2 },
       };
       const deaths = { m_000001: /Timed out|timeout/, m_000002: /beyond the 'PHYSICAL' memory limit/ };
@@ -39,15 +42,16 @@ test('a trial that dies of its settings costs the job no attempt and the node no
       const greedy = shares.map((share) => `-Dmronline.set.mapreduce.reduce.shuffle.${share}`).join(' ');
       const overfullShuffle = `drop=-XX:+ExitOnOutOfMemoryError extra='-Xmx56m -Xms56m -Xmn16m -Dmronline.configuration=reduce-0 ${greedy}'`;
       const needs = {
-        ...(await quirkyJava(cluster, { r_000000: overfullShuffle, r_000001: REJECTED_FLAG })),
+        ...(await quirkyJava(cluster, {
+          r_000000: overfullShuffle,
+          r_000001: REJECTED_FLAG,
+          r_000002: SMALL_HEAP,
+          r_000004: FULL_HEAP,
+        })),
         ...{ 'workload.reduce.heap.mb': 450, 'workload.reduce.heap.tasks': 2 },
-        ...{ 'workload.reduce.offheap.mb': 600, 'workload.reduce.offheap.tasks': 3 },
+        ...{ 'workload.reduce.offheap.mb': 700, 'workload.reduce.offheap.tasks': 3 },
         ...{ 'workload.reduce.sleep.ms': 8000, 'workload.reduce.sleep.tasks': 3 },
-        ...{
-          'workload.reduce.thrash.ms': 120_000,
-          'workload.reduce.thrash.below.mb': 700,
-          'workload.reduce.thrash.tasks': 4,
-        },
+        ...{ 'workload.reduce.thrash.ms': 120_000, 'workload.reduce.thrash.tasks': 4 },
       };
       const data = { 'workload.maps': 1, 'workload.reduces': 5, 'workload.records': 400_000, 'workload.skew': 0.9 };
       const detail = await survives(cluster, data, needs, {

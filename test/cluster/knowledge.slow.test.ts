@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import type { RecurringDetail } from '../../master/knowledge/views.js';
 import { freshPath, sharedCluster, tuned } from './cluster.fixture.js';
 
-it("starts a job's second run, and its ApplicationMaster, in smaller containers", async () => {
+it('keeps what a job has learned over five runs, and starts its tasks and ApplicationMaster in smaller containers', async () => {
   const cluster = await sharedCluster();
   // Letters only: digits would be taken for a date, and an earlier test's job for this one.
   const word = `q${randomUUID().replace(/[\d-]/g, '')}`;
@@ -24,14 +24,15 @@ it("starts a job's second run, and its ApplicationMaster, in smaller containers"
     };
   }
   const first = await run('2026-01-31');
-  const second = await run('2026-02-01');
+  const later = [];
+  for (const day of [1, 2, 3, 4]) later.push(await run(`2026-02-0${day}`));
 
-  const { runs } = await cluster.master<RecurringDetail>(`/api/v1/recurring/${second.jobId}`);
+  const { runs } = await cluster.master<RecurringDetail>(`/api/v1/recurring/${first.jobId}`);
   expect(runs).toMatchObject([
     { id: first.jobId, usedLessons: false, outcome: 'learned' },
-    { id: second.jobId, usedLessons: true, state: 'SUCCEEDED' },
+    ...later.map(({ jobId }) => ({ id: jobId, usedLessons: true, outcome: 'learned' })),
   ]);
-  expect(second.output).toBe(first.output);
-  expect(second.mapMb).toBeLessThan(first.mapMb);
-  expect(second.masterMb).toBeLessThan(first.masterMb);
+  for (const { output, mapMb, masterMb } of later) {
+    expect([output, mapMb < 1024, masterMb < first.masterMb]).toEqual([first.output, true, true]);
+  }
 });

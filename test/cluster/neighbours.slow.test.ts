@@ -18,7 +18,7 @@ test('a reducer with a large partition gets a larger container than its siblings
       ...ONE_MAP_AT_ONCE,
       'workload.maps': 2,
       'workload.reduces': 0,
-      'workload.map.heap.mb': 200,
+      'workload.map.heap.mb': 300,
     }),
   ]);
   const containers = await cluster.containers(skewed.jobId);
@@ -28,8 +28,8 @@ test('a reducer with a large partition gets a larger container than its siblings
     .map(({ assignedContainerId }) => containers.find(({ id }) => id === assignedContainerId)!.memoryMb);
   expect(siblings.map((sizeMb) => sizeMb < large!)).toEqual([true, true]);
   expect(attemptsOf(other.detail, 'm_000001')).toMatchObject([{ state: 'succeeded' }]);
-  expect(attemptsOf(other.detail, 'm_000001')[0]!.heapMb).toBeGreaterThan(
-    Number(skewed.detail.settings.best.map!['mronline.map.heap.mb']),
+  expect(attemptsOf(other.detail, 'm_000001')[0]!.containerMb).toBeGreaterThan(
+    Number(skewed.detail.settings.best.map!['mapreduce.map.memory.mb']),
   );
 });
 

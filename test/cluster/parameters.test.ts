@@ -17,7 +17,6 @@ it('gives one map and one reducer their containers, and changes a running map', 
     'workload.map.sleep.tasks': 0,
     'mapreduce.job.running.map.limit': 1,
     'mapreduce.job.reduce.slowstart.completedmaps': 1,
-    'mapreduce.map.speculative': false,
   };
   const workload = ['hadoop', 'jar', TEST_JOBS_JAR, 'mronline.testjobs.Workload', ...defines(properties)];
   const job = cluster.start(tuned([...workload, freshPath('parameters')], ['--no-knowledge']));
@@ -47,6 +46,6 @@ it('gives one map and one reducer their containers, and changes a running map', 
     const attempt = attempts.find(({ id, state }) => id.includes(taskId.slice('task'.length)) && state === 'SUCCEEDED');
     return containers.find(({ id }) => id === attempt?.assignedContainerId)!;
   };
-  expect([running, waiting, reducer].map((taskId) => containerOf(taskId).memoryMb)).toEqual([1024, 1536, 1280]);
+  expect([waiting, reducer].map((taskId) => containerOf(taskId).lastMemoryMb)).toEqual([1536, 1280]);
   expect(await cluster.containerLog(containerOf(running).id)).toContain(`mronline changed ${SPILL} to 0.55`);
 });

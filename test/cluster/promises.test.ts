@@ -27,12 +27,13 @@ describe.concurrent('side by side', () => {
     const marker = join(cluster.sandbox.directory, `marker-${Date.now()}`);
     const { detail } = await runWorkload(cluster, {
       ...{ ...ONE_MAP_AT_ONCE, 'mapreduce.map.maxattempts': 1, 'workload.marker': marker },
-      // In a heap sized from the first map, the second would die.
+      // In a container sized from the first map, the second would die.
       ...{ 'workload.maps': 2, 'workload.map.heap.mb': 450, 'workload.map.heap.tasks': 1 },
     });
     const starts = (await readFile(marker, 'utf8')).match(/[mr]_\d{6}_\d+/g);
     expect(starts).toEqual(['m_000000_0', 'm_000001_0', 'r_000000_0']);
-    expect(messagesOf(detail, 'runs-once')).toEqual([expect.stringContaining('mapreduce.map.maxattempts is 1')]);
+    expect(messagesOf(detail, 'runs-once')[0]).toContain('mapreduce.map.maxattempts is 1');
+    expect(detail.notResized).toMatch(/not resized: .*must not run twice.* would have saved about/);
   });
 
   test('a job with a bug of its own still fails, with its own message', async () => {
@@ -43,11 +44,11 @@ describe.concurrent('side by side', () => {
     expect(exitCode).toBe(1);
     expect(output).toContain('IllegalStateException: row 7 has no price');
     const detail = await detailOf(cluster, jobId);
-    expect(detail.state).toBe('FAILED');
+    expect([detail.state, detail.harm]).toEqual(['FAILED', undefined]);
     expect(attemptsOf(detail, 'm_000001').map(({ state }) => state)).toEqual(['forgiven', 'failed', 'failed']);
   });
 
-  test('a task whose file is missing still gets buffers that fit its heap', async () => {
+  test('a task whose file is missing still gets buffers that fit its container', async () => {
     const data = { 'workload.maps': 2 };
     const { jobId, output, detail } = await runWorkload(cluster, {
       ...{ ...data, ...ONE_MAP_AT_ONCE, 'mapreduce.task.io.sort.mb': 400 },
@@ -55,7 +56,7 @@ describe.concurrent('side by side', () => {
     });
     const [first, second, reducer] = await cluster.attempts(jobId);
     expect(attemptsOf(detail, 'm_000001')).toMatchObject([{ state: 'succeeded' }]);
-    expect(attemptsOf(detail, 'm_000001')[0]!.heapMb).toBeLessThan(400);
+    expect(attemptsOf(detail, 'm_000001')[0]!.containerMb).toBeLessThan(400);
     expect(await cluster.containerLog(first!.assignedContainerId!)).toContain('mapreduce.task.io.sort.mb: 400');
     expect(await cluster.containerLog(second!.assignedContainerId!)).toMatch(
       /\(from the launch\)[^]*mapreduce.task.io.sort.mb: 8\n/,
@@ -100,7 +101,7 @@ test('the master killed in mid-job leaves the job to finish with its own setting
     await cluster.sandbox.start('master');
   }
   const sizes = (await cluster.containers(jobId)).slice(1).map(({ memoryMb }) => memoryMb);
-  expect([sizes[0], Math.min(...sizes) < 1024, sizes.at(-1)]).toEqual([1024, true, 1024]);
+  expect([Math.min(...sizes) < 1024, sizes.at(-1)]).toEqual([true, 1024]);
   expect(await cluster.readOutput(job.output)).toBe(await untunedOutput(cluster, data));
   expect((await detailOf(cluster, jobId)).decisions.length).toBeGreaterThan(0);
 });

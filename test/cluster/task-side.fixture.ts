@@ -78,8 +78,6 @@ exec ${shellQuoted(join(await findJavaHome(), 'bin', 'java'))} $flags "\${@/#org
       const all = {
         'mapreduce.map.env.JAVA_HOME': directory,
         'mapreduce.reduce.env.JAVA_HOME': directory,
-        'mapreduce.map.speculative': false,
-        'mapreduce.reduce.speculative': false,
         ...properties,
       };
       const main = `mronline.testjobs.${job}`;

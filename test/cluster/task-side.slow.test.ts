@@ -108,13 +108,13 @@ test("an agent that never answers does not stop an old-API job, and the user's c
   expect(side.lastReport('m_000000_0').liveChangesOffReason).toMatch(/chose its own/);
 });
 
-test('a forgivable attempt that only collects garbage is ended', async () => {
-  const side = await taskSide(cluster, { m_000000_0: { 'mronline.forgivable': true } });
+test('an attempt that only collects garbage is ended, where its launch asks for that', async () => {
+  const side = await taskSide(cluster, { m_000000_0: { 'mronline.ends.thrashing': true } });
   const job = side.start({
     'workload.maps': 1,
     'workload.reduces': 0,
     'workload.map.thrash.ms': 200_000,
-    'mapreduce.map.java.opts': '-Xmx200m -XX:+UseSerialGC',
+    'mapreduce.map.java.opts': '-Xmx200m -XX:+UseSerialGC -Dworkload.thrash.mb=182',
     'mapreduce.map.memory.mb': 512,
     'mapreduce.map.maxattempts': 1,
   });

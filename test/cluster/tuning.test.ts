@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { spilledOnce } from '../../deploy/sandbox/records.js';
 import { defines } from '../../shared/defines.js';
 import { PACKAGE_DIRECTORY } from '../../shared/package-files.js';
-import { sum } from '../../shared/statistics.js';
+import { gbSeconds } from '../../shared/units.js';
 import { type Cluster, freshPath, sharedCluster, tuned } from './cluster.fixture.js';
 import {
   attemptsOf,
@@ -37,7 +37,7 @@ async function sameOutput(command: (options: string[], output: string) => string
 }
 
 describe.concurrent("Hadoop's examples", () => {
-  test('TeraSort gets containers of several sizes, spills once from the second wave, and validates', async () => {
+  test('TeraSort gets smaller containers, spills once from the second wave, and validates', async () => {
     const input = freshPath('teragen');
     await cluster.succeed(cluster.example('teragen', ...local(), '400000', input));
     // 4 maps of 10 MB, for which a 4 MB buffer is as short as the default is for a full block.
@@ -56,15 +56,14 @@ describe.concurrent("Hadoop's examples", () => {
 
     const maps = (await cluster.attempts(jobId)).filter(({ type }) => type === 'MAP');
     expect(maps.map(({ counters }) => spilledOnce(counters))).toEqual([false, true, true, true]);
-    const containers = await cluster.containers(jobId);
-    const sizes = maps.map(
-      ({ assignedContainerId }) => containers.find(({ id }) => id === assignedContainerId)!.memoryMb,
-    );
-    expect(sizes.map((sizeMb) => sizeMb < 1024)).toEqual([false, true, true, true]);
+    const { containers, taskGbSeconds } = await cluster.usage(jobId);
+    const held = maps.map(({ assignedContainerId }) => containers.find(({ id }) => id === assignedContainerId)!);
+    expect(held.map(({ lastMemoryMb }) => lastMemoryMb! < 1024)).toEqual([true, true, true, true]);
 
     const counters = await cluster.counters(jobId);
-    const mbMillis = sum(maps.map(({ startTime, finishTime }, index) => (finishTime - startTime) * sizes[index]!));
-    expect(counters.MB_MILLIS_MAPS).toBe(mbMillis);
+    // YARN holds each container a little before its attempt starts and after it ends.
+    const countedShare = gbSeconds(1, counters.MB_MILLIS_MAPS! + counters.MB_MILLIS_REDUCES!) / taskGbSeconds;
+    expect([countedShare > 0.5, countedShare <= 1]).toEqual([true, true]);
     // Only the first node has a DataNode.
     const onFirstNode = maps.filter(({ nodeHttpAddress }) => nodeHttpAddress === cluster.sandbox.nodes[0]!.webAddress);
     expect(counters.DATA_LOCAL_MAPS ?? 0).toBe(onFirstNode.length);
@@ -83,7 +82,8 @@ describe.concurrent("Hadoop's examples", () => {
     const text = await readFile(join(PACKAGE_DIRECTORY, 'LICENSE'), 'utf8');
     const input = await cluster.writeInput([text.repeat(300), text.repeat(301)]);
     const { detail } = await sameOutput((options, to) => cluster.example('wordcount', ...options, input, to));
-    expect(detail.attempts.map(({ containerMb }) => containerMb < 1024)).toEqual([false, true, true]);
+    expect(detail.attempts.slice(1).map(({ containerMb }) => containerMb < 1024)).toEqual([true, true]);
+    expect(detail.attempts.map(({ heapMb }) => heapMb)).toEqual([820, 820, 820]);
     expect(detail.decisions.map(({ rule }) => rule)).toContain('prefix-sort');
   });
 });
@@ -92,11 +92,11 @@ describe.concurrent('other kinds of job', () => {
   test('old API', async () => {
     const data = { 'workload.maps': 2 };
     const { output, detail } = await runWorkload(cluster, { ...data, ...ONE_MAP_AT_ONCE }, 'OldApiWorkload');
-    expect(detail.attempts.map(({ containerMb }) => containerMb < 1024)).toEqual([false, true, true]);
+    expect(detail.attempts.slice(1).map(({ containerMb }) => containerMb < 1024)).toEqual([true, true]);
     expect(await cluster.readOutput(output)).toBe(await untunedOutput(cluster, data, 'OldApiWorkload'));
   });
 
-  test('map-only streaming is sized for its whole process tree', async () => {
+  test('map-only streaming that may run twice is sized for its whole process tree', async () => {
     const input = await cluster.writeInput(['b\na\n', 'c\nd\n']);
     const script = join(cluster.sandbox.directory, `hold-${Date.now()}.cjs`);
     await writeFile(
@@ -106,6 +106,7 @@ describe.concurrent('other kinds of job', () => {
     const { detail } = await sameOutput((options, to) =>
       cluster.streaming(
         ...options,
+        '-Dmronline.repeatable=true',
         '-numReduceTasks',
         '0',
         '-mapper',
@@ -119,7 +120,7 @@ describe.concurrent('other kinds of job', () => {
     const [second] = attemptsOf(detail, 'm_000001');
     expect(second).toMatchObject({ state: 'succeeded' });
     expect(second!.containerMb).toBeLessThan(1024);
-    expect(second!.containerMb - second!.heapMb).toBeGreaterThan(400);
+    expect(second!.containerMb).toBeGreaterThan(450);
   });
 
   test("a speculative attempt has the job's own size", async () => {

@@ -49,6 +49,8 @@ export class GatedJob {
       // The gate decides how long a task takes, so under a goal of time the job's own settings could win by chance.
       'mronline.goal': 'memory',
       'mronline.knowledge': true,
+      // Its maps write to the gate's file, which would keep them from being tuned in full.
+      'mronline.repeatable': true,
       'workload.name': mode,
       'workload.maps': maps,
       'workload.gate': this.gate,

@@ -2,12 +2,9 @@
 import { copyFile, mkdtemp, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { expect, vi } from 'vitest';
-import { submittedJobs } from '../../deploy/sandbox/records.js';
 import { HOOK_JAR_FILE } from '../../shared/package-files.js';
-import { type Cluster, freshPath } from '../cluster/cluster.fixture.js';
-import { detailOf, messagesOf, ONE_MAP_AT_ONCE, startWorkload } from '../cluster/workload.fixture.js';
-import { distCp as distCpCommand } from '../tools/distcp.fixture.js';
-import { LIGHT_TOOL, runTool } from '../tools/tool.fixture.js';
+import type { Cluster } from '../cluster/cluster.fixture.js';
+import { detailOf, ONE_MAP_AT_ONCE, startWorkload } from '../cluster/workload.fixture.js';
 import {
   attemptsAsRun,
   describeSizes,
@@ -50,7 +47,7 @@ export async function frameworkTarball(cluster: Cluster) {
 
 export async function distCp(cluster: Cluster) {
   const [source, target] = [await cluster.writeInput(['a'.repeat(1e6), 'b'.repeat(1e6)]), freshPath('copy')];
-  const copy = await distCpCommand(['-m', '2', source, target], { ...LIGHT_TOOL, ...ONE_MAP_AT_ONCE });
+  const copy = await distCpCommand(['-m', '2', source, target], { ...LIGHT, ...ONE_MAP_AT_ONCE });
   const { jobId } = await runTool(cluster, copy, ['--no-knowledge']);
   expect(await cluster.checksums(target)).toEqual(await cluster.checksums(source));
   expect(messagesOf(await detailOf(cluster, jobId), 'runs-once')).toEqual([]);

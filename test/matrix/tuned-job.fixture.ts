@@ -6,7 +6,14 @@ import type { JobReport } from '../../master/history/report.js';
 import { createParameterClient } from '../../master/index.js';
 import { taskIdOf, type TaskType } from '../../shared/hadoop-ids.js';
 import type { Cluster } from '../cluster/cluster.fixture.js';
-import { attemptsOf, detailOf, ONE_MAP_AT_ONCE, startWorkload, untunedOutput } from '../cluster/workload.fixture.js';
+import {
+  attemptsOf,
+  detailOf,
+  ONE_MAP_AT_ONCE,
+  quirkyJava,
+  startWorkload,
+  untunedOutput,
+} from '../cluster/workload.fixture.js';
 
 const SORT_MB = 'mapreduce.task.io.sort.mb';
 const SPILL = 'mapreduce.map.sort.spill.percent';
@@ -48,10 +55,10 @@ export function describeSizes(attempts: { grantedMb: number }[]) {
   return `containers of ${attempts.map(({ grantedMb }) => grantedMb).join(', ')} MB`;
 }
 
-/** Checks that a job's first map had its own size, and the later tasks ours. Gives the sizes, for the table. */
+/** Checks that the tasks after a job's first had our sizes and buffers. Gives the sizes, for the table. */
 export async function expectTuned(cluster: Cluster, jobId: string) {
   const [first, ...later] = await attemptsAsRun(cluster, jobId);
-  expect(first).toMatchObject({ state: 'SUCCEEDED', grantedMb: 1024 });
+  expect(first).toMatchObject({ state: 'SUCCEEDED' });
   expect(later.length).toBeGreaterThan(0);
   for (const { name, state, grantedMb, log, type } of later) {
     expect([name, state]).toEqual([name, 'SUCCEEDED']);
@@ -86,8 +93,8 @@ interface TunedJobOptions {
 }
 
 /**
- * One job through every part of the hook. Map 0 is changed as it runs, map 1 gets our size and buffer, map 2 dies in
- * our heap and is forgiven, and the reducer gets our size and is changed as it shuffles.
+ * One job through every part of the hook. Map 0 is changed as it runs, map 1 gets our size and buffer, map 2 dies under
+ * our settings and is forgiven, and the reducer gets our size and is changed as it shuffles.
  */
 export async function runThroughEveryPart(cluster: Cluster, { properties, ownMb, onSubmit }: TunedJobOptions) {
   const { urls, options, ask } = cluster.sandbox;
@@ -101,6 +108,7 @@ export async function runThroughEveryPart(cluster: Cluster, { properties, ownMb,
   const job = startWorkload(cluster, {
     ...{ ...data, ...ONE_MAP_AT_ONCE, ...properties, [SORT_MB]: 10 },
     ...{ 'mapreduce.map.memory.mb': ownMb, 'mapreduce.reduce.memory.mb': ownMb },
+    ...(await quirkyJava(cluster, { m_000002: 'extra=-Xmx200m' })),
     ...{ 'workload.map.heap.mb': ownMb / 2, 'workload.map.heap.tasks': 2 },
     ...{ 'workload.map.sleep.ms': 6000, 'workload.map.sleep.tasks': '0,2' },
   });
@@ -121,7 +129,7 @@ async function expectEveryPartWorked(cluster: Cluster, jobId: string, ownMb: num
   const attempts = await attemptsAsRun(cluster, jobId);
   const attempt = (name: string) => attempts.find((candidate) => candidate.name === name)!;
   expect(Object.fromEntries(attempts.map(({ name, state, grantedMb }) => [name, [state, grantedMb < ownMb]]))).toEqual({
-    m_000000_0: ['SUCCEEDED', false],
+    m_000000_0: ['SUCCEEDED', cluster.sandbox.options.scheduler === 'capacity'],
     m_000001_0: ['SUCCEEDED', true],
     m_000002_0: ['KILLED', true],
     m_000002_1: ['SUCCEEDED', false],

@@ -2,12 +2,6 @@ import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Properties } from '../../deploy/sandbox/layout.js';
 import { type Cluster, tuned } from '../cluster/cluster.fixture.js';
-import { LIGHT } from '../cluster/workload.fixture.js';
-
-/** Speculation that a job switches off is a sign against running its tasks twice, so here it stays on. */
-export const LIGHT_TOOL: Properties = Object.fromEntries(
-  Object.entries(LIGHT).filter(([key]) => !key.endsWith('.speculative')),
-);
 
 /** One run of a tool: `cluster.succeed(command, { env })` as it is, or with `tuned(command)`. */
 export interface ToolCommand {

@@ -34,7 +34,6 @@ final class Behaviour {
   }
 
   void start() throws InterruptedException {
-    long largestHeapMb = Runtime.getRuntime().maxMemory() / MB;
     sleep(amount("delay", "ms"));
     for (long megabytes = amount("heap", "mb"), taken = 0; taken < megabytes; taken++) {
       for (int block = 0; block < MB / BLOCK_BYTES; block++) {
@@ -50,8 +49,8 @@ final class Behaviour {
       pace(taken, megabytes, amount("direct", "ms"));
     }
     holdNativeMemory(amount("offheap", "mb"), amount("offheap", "ms"));
-    if (amount("thrash", "ms") > 0 && largestHeapMb < conf.getLong(prefix + "thrash.below.mb", Long.MAX_VALUE)) {
-      new Thrashing().run(amount("thrash", "ms"));
+    if (amount("thrash", "ms") > 0 && Long.getLong("workload.thrash.mb") != null) {
+      new Thrashing().run(Long.getLong("workload.thrash.mb"), amount("thrash", "ms"));
     }
     sleep(amount("sleep", "ms"));
     burn(amount("burn", "ms"));

@@ -7,16 +7,16 @@ import java.util.concurrent.TimeUnit;
  * a tuned JVM exits at the first.
  */
 final class Thrashing {
-  private static final double FULL_SHARE = 0.94;
   private static final int LINK_BYTES = 24;
   private static final int CHAINS = 4096;
 
   private final Link[] chains = new Link[CHAINS];
 
-  void run(long durationMs) {
+  /** The size is given, since a task that asks for its heap's size is never given another collector. */
+  void run(long fullMb, long durationMs) {
     Runtime runtime = Runtime.getRuntime();
     System.gc();
-    long roomBytes = (long) (runtime.maxMemory() * FULL_SHARE) - (runtime.totalMemory() - runtime.freeMemory());
+    long roomBytes = (fullMb << 20) - (runtime.totalMemory() - runtime.freeMemory());
     long links = roomBytes / LINK_BYTES / CHAINS;
     for (int chain = 0; chain < CHAINS; chain++) {
       rebuild(chain, links);

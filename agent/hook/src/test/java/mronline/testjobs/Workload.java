@@ -45,8 +45,7 @@ import org.apache.hadoop.util.ToolRunner;
  * TYPE.direct.ms=0         reached evenly over this time
  * TYPE.offheap.mb=0      holds this much touched native memory,
  * TYPE.offheap.ms=0        reached evenly over this time
- * TYPE.thrash.ms=0       fills the heap nearly full and makes garbage for this long,
- * TYPE.thrash.below.mb     only if its largest heap is below this (default: any)
+ * TYPE.thrash.ms=0       makes garbage for this long, with as much heap held as its JVM's -Dworkload.thrash.mb says
  * TYPE.sleep.ms=0        sleeps
  * TYPE.burn.ms=0         uses this much CPU time
  * TYPE.fail=MESSAGE      throws an IllegalStateException
