@@ -84,7 +84,7 @@ test("no collector flag is added beside the user's own", () => {
   const job = simulate({ description: { maps: tasks } });
   job.run(({ launched }) => launched.length > 4);
   expect(job.response.maps!.slots[0]!.configuration!.jvmFlags.join(' ')).toMatch(
-    /^-Xms\d+m -XX:\+UseTransparentHugePages (-XX:(Tier|Inline)\S+ )+-XX:\+Exit/,
+    /^-Xms\d+m (-XX:(Tier|Inline)\S+ )+-XX:\+Exit/,
   );
 });
 

@@ -33,6 +33,8 @@ export function lockedFields(setting: Setting, type: TaskType): Set<Field> {
     ...(sizesByHeap ? LOCKED_IF_SIZED_BY_HEAP : []),
   ]);
   if (!setting.cluster.schedulesVcores) locked.add('vcores');
+  // With them a JVM takes memory faster than it can be stopped at its container's limit.
+  if (killsForMemory(setting.cluster)) locked.add('hugePages');
   if (keepsSizeBecause(setting, type)) locked.add('containerMb');
   return locked;
 }

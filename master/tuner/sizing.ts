@@ -87,7 +87,7 @@ function withJvm(sizing: Sizing, buffers: TaskSettings, bufferMb: number): TaskS
   const preferredJvm = Object.fromEntries(
     Object.entries(preferences.values).filter(([field]) => JVM_FIELDS.includes(field)),
   );
-  const ours = { heapMb, ...(small && { collector: SERIAL_COLLECTOR, youngMb }), hugePages: 1, compiler };
+  const ours = { heapMb, ...(small && { collector: SERIAL_COLLECTOR, youngMb }), compiler };
   const jvm = withOwnValues({ ...buffers, ...ours, ...preferredJvm }, own, fixed);
   const initialHeapMb = Math.min(heapMb, 16 * Math.ceil((bufferMb + programMb + (jvm.youngMb || LEAST_YOUNG_MB)) / 16));
   return withOwnValues({ ...jvm, initialHeapMb }, own, fixed);

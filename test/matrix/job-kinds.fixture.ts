@@ -2,9 +2,11 @@
 import { copyFile, mkdtemp, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { expect, vi } from 'vitest';
+import { submittedJobs } from '../../deploy/sandbox/records.js';
 import { HOOK_JAR_FILE } from '../../shared/package-files.js';
-import type { Cluster } from '../cluster/cluster.fixture.js';
-import { detailOf, ONE_MAP_AT_ONCE, startWorkload } from '../cluster/workload.fixture.js';
+import { type Cluster, freshPath } from '../cluster/cluster.fixture.js';
+import { detailOf, LIGHT, messagesOf, ONE_MAP_AT_ONCE, startWorkload } from '../cluster/workload.fixture.js';
+import { runTool } from '../tools/tool.fixture.js';
 import {
   attemptsAsRun,
   describeSizes,

@@ -24,6 +24,8 @@ export interface GeneratedJob {
   /** Before a late task starts to grow; long enough in some jobs for its container to have shrunk. */
   delayMs: number;
   mbPerSecond: number;
+  /** Whether it starts from the lessons of an earlier job of its kind, which behaved differently. */
+  remembers: boolean;
 }
 
 export const isStreaming = (kind: GeneratedJob['kind']) => ['pipeline', 'repeatable', 'script'].includes(kind);
@@ -46,6 +48,7 @@ export function generateJobs(seed: number, count: number): GeneratedJob[] {
       lateMb: earlyMb > 0 ? 10 * earlyMb : oneOf(700, 1200),
       delayMs: oneOf(0, 0, 3000, 9000),
       mbPerSecond: oneOf(100, 100, 400, Infinity),
+      remembers: oneOf(true, false, false),
     };
   });
 }

@@ -36,13 +36,12 @@ interface Prepared {
   expectedOutput: () => Promise<string>;
 }
 
-function commonOptions({ kind }: GeneratedJob): string[] {
+function commonOptions({ kind, remembers }: GeneratedJob): string[] {
   const sizes = (type: string) => ({
     [`mapreduce.${type}.memory.mb`]: OWN_MB,
     [`mapreduce.${type}.java.opts`]: `-Xmx2458m ${QUICK_START}`,
   });
-  // Jobs of one kind share a name, so each starts from the lessons of another that behaved differently.
-  const names = { 'workload.name': kind, 'mapreduce.job.name': kind };
+  const names = { 'workload.name': kind, 'mapreduce.job.name': kind, 'mronline.knowledge': remembers };
   // Hadoop would otherwise kill reducers of its own accord when they keep maps from running.
   return defines({
     ...LIGHT,

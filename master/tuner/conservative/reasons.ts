@@ -65,11 +65,10 @@ function compilerReason({ needs }: Sizing, { compiler }: TaskSettings): Decision
 function collectorReasons({ situation, type }: Sizing, settings: TaskSettings): Decision[] {
   if (settings.collector !== SERIAL_COLLECTOR || situation.job.tasks[type].own.collector === SERIAL_COLLECTOR)
     return [];
-  const pages = settings.hugePages ? ' and huge pages' : '';
   return [
     {
       rule: 'collector',
-      message: `${type === 'map' ? 'A map' : 'A reducer'} uses little heap, so the serial collector${pages} will spend the least CPU on it.`,
+      message: `${type === 'map' ? 'A map' : 'A reducer'} uses little heap, so the serial collector will spend the least CPU on it.`,
     },
   ];
 }

@@ -70,7 +70,6 @@ export const ARMS = {
   'no-prefix-sort': firstRun('--no-prefix-sort'),
   'no-compiler': firstRun(...pinned('compiler')),
   'no-collector': firstRun(...pinned('young.mb', 'collector')),
-  'no-huge-pages': firstRun(...pinned('huge-pages')),
 } satisfies Record<string, Arm>;
 
 export type ArmName = keyof typeof ARMS;

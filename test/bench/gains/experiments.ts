@@ -19,13 +19,7 @@ export interface Experiment {
 const OURS: ArmName[] = ['defaults', 'first-run', 'after-test', 'defaults-again'];
 const WITH_HAND: ArmName[] = [...OURS, 'by-hand'];
 const WITH_PAPER: ArmName[] = [...WITH_HAND, 'observe', 'paper-rules', 'hill-climb'];
-export const LESS_ONE_KNOB: ArmName[] = [
-  'no-class-archive',
-  'no-prefix-sort',
-  'no-compiler',
-  'no-collector',
-  'no-huge-pages',
-];
+export const LESS_ONE_KNOB: ArmName[] = ['no-class-archive', 'no-prefix-sort', 'no-compiler', 'no-collector'];
 const STUDIED: JobName[] = ['terasort', 'wordcount'];
 const SIZE_FACTORS = [0.25, 0.5, 2];
 

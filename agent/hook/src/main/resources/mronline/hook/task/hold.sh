@@ -11,6 +11,9 @@ watches_children=$5
 # What a task can add between two looks. The master's HOLD_MARGIN_MB is the same.
 readonly MARGIN_MB=32
 readonly FASTEST_MB_PER_MS=2
+readonly LEAST_WAIT_MS=4
+# YARN also counts this shell, and the one that started the JVM.
+readonly SHELLS_MB=6
 # The master writes the file every few seconds while it is getting room. Without that, waiting would not end.
 readonly SILENCE_SECONDS=15
 readonly FORKED_WITHOUT_EXEC=64
@@ -58,7 +61,7 @@ measure() {
   members=("${living[@]}")
   ((virtual_percent > 0 && virtual_pages * 100 / virtual_percent > resident_pages)) &&
     resident_pages=$((virtual_pages * 100 / virtual_percent))
-  need_mb=$((resident_pages / pages_per_mb))
+  need_mb=$((resident_pages / pages_per_mb + SHELLS_MB))
 }
 
 read_limit() {
@@ -100,7 +103,8 @@ while :; do
   fi
   ((limit_mb != told_mb)) && echo $((told_mb = limit_mb))
 
-  wait_ms=$(((limit_mb - need_mb) / FASTEST_MB_PER_MS))
+  # The margin is left for the time that a busy node takes to wake this script.
+  wait_ms=$((LEAST_WAIT_MS + (limit_mb - MARGIN_MB - need_mb) / FASTEST_MB_PER_MS))
   ((near)) && wait_ms=100
   ((wait_ms > 500 || limit_mb >= own_mb)) && wait_ms=500
   printf -v wait_seconds '0.%03d' "$wait_ms"
