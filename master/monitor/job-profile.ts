@@ -65,7 +65,8 @@ function taskProfile(type: TaskType, job: JobDescription, options: JobOptions): 
 
 function watchOnlyBecause(job: JobDescription, { mode }: JobOptions): string | undefined {
   if (job.watchOnlyReason !== '') return job.watchOnlyReason;
-  return changesJobs(mode) ? undefined : `the mode is ${mode}`;
+  if (!changesJobs(mode)) return `the mode is ${mode}`;
+  return job.evidence ? undefined : "the hook or the agent on its ApplicationMaster's node has yet to be upgraded";
 }
 
 /** For tasks that were seen to start a program, where the job's code showed no sign of that. */

@@ -45,7 +45,7 @@ const SIDE_FILES = Evidence.create({
 
 test.each([
   ['maxattempts=1', { properties: { 'mapreduce.map.maxattempts': '1' } }],
-  ['no evidence for a second run', { description: { evidence: undefined } }],
+  ['no evidence for a second run', { description: { evidence: Evidence.create() } }],
   ['side files', { description: { evidence: SIDE_FILES } }],
 ])('a job with %s gets smaller containers where nothing enforces them, and no change that could kill', (_, spec) => {
   const job = simulate({ ...spec, outputMb: 90 });
@@ -59,9 +59,14 @@ test.each([
 });
 
 test('a job without a committer gets no higher threshold than its own buffer can use', () => {
-  const job = simulate({ description: { evidence: undefined }, outputMb: 150 });
+  const job = simulate({ description: { evidence: Evidence.create() }, outputMb: 150 });
   job.run();
   expect(attemptsOf(job, 15)[0]!.settings).toMatchObject({ sortMb: 100, spillPercent: 0.8 });
+});
+
+test('a job is only watched while its hook is of an earlier release', () => {
+  const job = simulate({ description: { evidence: undefined } });
+  expect(job.run()).toMatchObject({ configurations: [], notResized: expect.stringContaining('yet to be upgraded') });
 });
 
 test('a job declared repeatable is tuned in full', () => {
@@ -103,7 +108,7 @@ test('the compiler inlines less only in tasks known to be short, and never besid
 test.each([
   ['of several waves', {}, true],
   ['of few tasks for each core', { cores: 8 }, false],
-  ['whose tasks must not run twice', { description: { evidence: undefined } }, false],
+  ['whose tasks must not run twice', { description: { evidence: Evidence.create() } }, false],
   ['in a test run', { properties: { 'mronline.mode': 'aggressive' } }, false],
   ['that opts out', { properties: { 'mronline.class-archive': 'false' } }, false],
 ])('whether classes are archived for a job %s', (_, spec, archives) => {

@@ -6,6 +6,7 @@ import { submittedJobs } from '../../deploy/sandbox/records.js';
 import { HOOK_JAR_FILE } from '../../shared/package-files.js';
 import { type Cluster, freshPath } from '../cluster/cluster.fixture.js';
 import { detailOf, LIGHT, messagesOf, ONE_MAP_AT_ONCE, startWorkload } from '../cluster/workload.fixture.js';
+import { distCp as distCpCommand } from '../tools/distcp.fixture.js';
 import { runTool } from '../tools/tool.fixture.js';
 import {
   attemptsAsRun,
