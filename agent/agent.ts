@@ -42,7 +42,7 @@ export async function startAgent(settings: AgentSettings, log: Logger): Promise<
     );
   const client = createMasterClient(settings.masterAddress, credentials);
 
-  const files = createTaskFiles(join(directory, 'jobs'), problems);
+  const files = createTaskFiles(join(directory, 'jobs'), node, problems);
   const catchUp = createCatchUp({ client, files, problems, hearsBroadcasts: () => broadcasts.connected() });
   const onConnected = (peer: string) => () => {
     log.info({ peer }, 'Connected');

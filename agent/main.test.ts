@@ -43,6 +43,7 @@ async function setUp() {
 }
 
 const fileNamed = (name: string) => ({
+  node: '',
   jobId: JOB,
   name,
   revision: 1,

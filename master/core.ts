@@ -10,6 +10,7 @@ import type { Database } from './store/database.js';
 import { HistoryStore } from './store/history-store.js';
 import { JobStore } from './store/job-store.js';
 import { KnowledgeStore } from './store/knowledge-store.js';
+import { MemoryKills } from './store/memory-kills.js';
 import { UserValueStore } from './store/user-value-store.js';
 import type { RescueLimits } from './tuner/rescue.js';
 
@@ -39,6 +40,7 @@ export function createCore(options: CoreOptions): Core {
     files: new TaskFiles(options.broadcasts.publish, options.now),
     store: new JobStore(options.database),
     knowledge: new KnowledgeStore(options.database),
+    memoryKills: new MemoryKills(options.database),
     userValueStore: new UserValueStore(options.database),
   };
   return {

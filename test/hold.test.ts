@@ -45,7 +45,7 @@ function startTask(
     stopped: () => processesOf(child.pid!).filter(({ state }) => state === 'T').length,
     tell(sizeMb: number) {
       const properties = { 'mapreduce.map.memory.mb': String(sizeMb) };
-      writeAtomically(file, formatProperties({ jobId: '', name: '', revision: ++revision, properties }));
+      writeAtomically(file, formatProperties({ jobId: '', name: '', node: '', revision: ++revision, properties }));
     },
   };
 }

@@ -145,7 +145,7 @@ test('only the master publishes, and only to a NATS that proves itself', async (
   const rogue = connectBroadcasts({ url: nats.url, credentials, onProblem: (problem) => problems.push(problem) });
   onTestFinished(rogue.close);
   const file = (name: string) => ({
-    event: { $case: 'file' as const, value: { jobId: 'job_1_0001', name, revision: 1, properties: {} } },
+    event: { $case: 'file' as const, value: { jobId: 'job_1_0001', name, node: '', revision: 1, properties: {} } },
   });
   const exists = (name: string) => existsSync(join(directory, 'jobs', 'job_1_0001', `${name}.properties`));
   rogue.publish(file('rogue'));

@@ -10,13 +10,13 @@ const SORT_MB = 'mapreduce.task.io.sort.mb';
 const OTHER_JOB = 'job_1700000000000_0008';
 
 function file(revision: number, changes: Partial<TaskFile> = {}): TaskFile {
-  return { jobId: JOB, name: 'm-1', revision, properties: { [SORT_MB]: String(100 + revision) }, ...changes };
+  return { jobId: JOB, name: 'm-1', node: '', revision, properties: { [SORT_MB]: String(100 + revision) }, ...changes };
 }
 
 function setUp(root = temporaryDirectory()) {
   const jobs = join(root, 'jobs');
   const problems = quietProblems();
-  const files = createTaskFiles(jobs, problems);
+  const files = createTaskFiles(jobs, 'node-1:8041', problems);
   const path = join(jobs, JOB, 'm-1.properties');
   return {
     root,
@@ -35,6 +35,13 @@ test('writes current names and trimmed values', () => {
   const { hear, text } = setUp();
   hear(file(3, { properties: { 'io.sort.mb': ' 160\n', 'mapreduce.map.sort.spill.percent': '0.99' } }));
   expect(text()).toBe('# revision 3\nmapreduce.map.sort.spill.percent=0.99\nmapreduce.task.io.sort.mb=160\n');
+});
+
+test('a file for another node is not written', () => {
+  const { hear, text } = setUp();
+  hear(file(1, { node: 'node-1:8041' }));
+  hear(file(2, { node: 'node-2:8041' }));
+  expect(text()).toContain('=101');
 });
 
 test('the highest revision wins in any order, even across restarts', () => {

@@ -21,7 +21,7 @@ export interface TaskFiles {
 const quoted = (text: string) => JSON.stringify(text.slice(0, 80));
 
 /** Revisions are kept in the files themselves, so a restarted agent has nothing to rebuild. */
-export function createTaskFiles(jobsDirectory: string, problems: Problems): TaskFiles {
+export function createTaskFiles(jobsDirectory: string, node: string, problems: Problems): TaskFiles {
   const endedJobs = new Set<string>();
   /** Jobs with a broadcast since the list was asked for. For these the list may be the older news. */
   let overtakenJobs: Set<string> | undefined;
@@ -42,7 +42,7 @@ export function createTaskFiles(jobsDirectory: string, problems: Problems): Task
   }
 
   function write(file: TaskFile, replaces: 'lower-revision' | 'anything'): void {
-    if (endedJobs.has(file.jobId)) return;
+    if (endedJobs.has(file.jobId) || (file.node !== '' && file.node !== node)) return;
     attempt(`File ${quoted(file.name)} of ${quoted(file.jobId)} was not written`, () => {
       const folder = folderOf(file.jobId);
       if (!FILE_NAME.test(file.name)) throw badInput('a name holds only letters, digits, dots, dashes and underscores');

@@ -18,11 +18,14 @@ function addUse(totals: Totals, { stat, io }: Member): void {
   totals.writtenBytes += io?.writtenBytes ?? 0;
 }
 
-/** Hadoop itself forks brief helpers such as chmod, and the hook has a script that holds a task at its limit. */
+/**
+ * Hadoop itself forks brief helpers such as chmod, which linger without memory while their JVM is held. The script that
+ * holds it is the hook's.
+ */
 function isLastingChild(member: Member, jvm: Member): boolean {
   const { stat, samples } = member;
   const isLater = member !== jvm && stat.startTicks > jvm.stat.startTicks;
-  return isLater && samples > 1 && stat.name !== 'mronline-hold';
+  return isLater && samples > 1 && stat.rssBytes > 0 && stat.name !== 'mronline-hold';
 }
 
 /**

@@ -80,7 +80,8 @@ export class Configurations {
     const maps = launches && this.launchPlan('map', launches.map, nowMs);
     const reduces = launches && this.launchPlan('reduce', launches.reduce, nowMs);
     for (const { attempt, limitMb } of limits) {
-      files.write(job.id, limitFileOf(attempt.id), { [nameOf(attempt.type, 'containerMb')]: String(limitMb) });
+      const limit = { [nameOf(attempt.type, 'containerMb')]: String(limitMb) };
+      files.write(job.id, limitFileOf(attempt.id), limit, attempt.sampledBy);
     }
     for (const [id, { namedMs }] of this.broadcast) {
       if (nowMs - namedMs > UNUSED_AFTER_MS && this.broadcast.delete(id)) files.retire(job.id, id);
@@ -130,7 +131,7 @@ export class Configurations {
       jvmFlags: jvmFlagsOf(job.tasks[type], type, choice),
       properties: fileProperties(type, changes),
       forgivable,
-      changesProgram: changesProgram(type, own, settings),
+      changesProgram: label !== 'rescue' && changesProgram(type, own, settings),
       resizable,
       hold,
       endsThrashing: forgivable && heapTakenMb(type, own, settings) > 0,

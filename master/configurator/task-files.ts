@@ -20,8 +20,8 @@ export class TaskFiles {
     if (!this.filesByJob.has(jobId)) this.filesByJob.set(jobId, { files: new Map() });
   }
 
-  /** Adds to what the file already holds. */
-  write(jobId: string, name: string, properties: Record<string, string>): void {
+  /** Adds to what the file already holds. With `node`, only that agent writes it. */
+  write(jobId: string, name: string, properties: Record<string, string>, node = ''): void {
     const job = this.filesByJob.get(jobId);
     if (!job) return;
     // From the clock, so that a restarted master's revisions beat those that agents already hold.
@@ -29,6 +29,7 @@ export class TaskFiles {
     const file = {
       jobId,
       name,
+      node,
       revision: this.revision,
       properties: { ...job.files.get(name)?.properties, ...properties },
     };

@@ -97,6 +97,12 @@ test.each<[string, Spec]>([
   expect(untouched(run().launched)).toBe(false);
 });
 
+test('a rescue is not blamed for getting a task as far as a bug of its own', () => {
+  const failsWith = () => 'Error: java.lang.ArithmeticException';
+  const detail = simulate({ maps: 1, reduces: 0, programHeapMb: () => 900, failsWith }).run();
+  expect([detail.state, detail.attempts[1]!.heapMb, detail.harm]).toEqual(['FAILED', 1640, undefined]);
+});
+
 test.each(['master', 'ApplicationMaster'])('a stop after deaths outlasts a restart of the %s', (restarted) => {
   const dies = ({ settings }) => (settings.collector > 0 ? 'Error: Java heap space' : undefined);
   const first = simulate({ maps: 40, reduces: 0, failsWith: dies });

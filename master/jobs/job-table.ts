@@ -38,7 +38,6 @@ export class JobTable {
       throttle: this.throttle,
       fitter: new Fitter(services.log),
       claims: new CoreClaims(),
-      seenEnforcement: {},
     };
     this.startedMs = services.now();
     // Agents would otherwise take their files for stale.

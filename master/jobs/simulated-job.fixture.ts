@@ -110,11 +110,14 @@ export class SimulatedJob {
   neighbours: SimulatedJob[] = [];
   /** The most that its tasks may hold together. */
   queueMb = Infinity;
+  /** Counts as headroom, but lies on nodes where none of its tasks runs. */
+  freeElsewhereMb = 0;
   private readonly waiting: Record<TaskType, { index: number; attempt: number }[]>;
   private readonly completed = { map: 0, reduce: 0 };
   private readonly startMs: number;
   private unreported: Running[] = [];
   private sequence = 0;
+  private hasUnmetAsk = false;
 
   /** `core` may be replaced, as by a restart. Without a clock of its own it takes the master's as its start. */
   constructor(
@@ -159,13 +162,16 @@ export class SimulatedJob {
     this.response = this.core.jobs.heartbeat(this.heartbeat(false));
     if (this.response.descriptionWanted) this.response = this.core.jobs.heartbeat(this.heartbeat(true));
     this.unreported = [];
+    // YARN serves a job's asks before its increases, and stops at the first for which there is no room.
+    this.hasUnmetAsk = false;
+    if (!this.response.withholdsAsks) for (const type of TASK_TYPES) this.launchByPlan(type);
     for (const { containerId, containerMb } of this.response.resizes) {
       const resized = this.running.find(({ report }) => report.containerId === containerId)!;
-      if (containerMb - resized.report.containerMb > this.freeMb) continue;
+      const addedMb = containerMb - resized.report.containerMb;
+      if (addedMb > 0 && (this.hasUnmetAsk || addedMb > this.freeMb)) continue;
       resized.report.containerMb = containerMb;
       this.unreported.push(resized);
     }
-    for (const type of TASK_TYPES) this.launchByPlan(type);
   }
 
   /** The same job from its start, as after the death of its ApplicationMaster. */
@@ -305,7 +311,8 @@ export class SimulatedJob {
     if (died) {
       const attempt = task.attempt + 1;
       // As the hook judges it.
-      const smaller = task.report.meanContainerMb < this.spec.ownMb && !diagnostics.startsWith('Error: ');
+      const smaller =
+        report.meanContainerMb < this.spec.ownMb && (task.forgivable || diagnostics.includes('memory limit'));
       const diedUnderOurSettings = task.configuration !== undefined && (task.configuration.changesProgram || smaller);
       const forgiven = diedUnderOurSettings && task.forgivable;
       Object.assign(report, { state: forgiven ? 'KILLED' : 'FAILED', forgiven, diedUnderOurSettings, diagnostics });
@@ -356,7 +363,7 @@ export class SimulatedJob {
       applicationMasterContainerId: `${id.replace('job', 'container')}_0${this.spec.applicationAttempt}_000001`,
       applicationMasterLiveHeapMb: 50,
       clusterNodes: 1,
-      headroomMb: Math.max(0, this.freeMb),
+      headroomMb: Math.max(0, this.freeMb) + this.freeElsewhereMb,
       maps: demand('map'),
       reduces: demand('reduce'),
       attempts: (describe ? this.launched : [...new Set(this.unreported)]).map(({ report }) => report),
@@ -411,6 +418,7 @@ export class SimulatedJob {
     };
     // Like Hadoop, it keeps room for a map while maps remain.
     const keptMb = type === 'reduce' && this.completed.map < this.spec.maps ? ownMb : 0;
+    this.hasUnmetAsk ||= settings.containerMb > this.freeMb;
     if (settings.containerMb + keptMb > this.freeMb) return;
     this.waiting[type] = this.waiting[type].filter((other) => other !== task);
     const report = AttemptReport.create({

@@ -16,12 +16,13 @@ import type { Control } from '../control/control.js';
 import { describePause } from '../control/describe.js';
 import { leftOutBecause } from '../control/rollout.js';
 import { RememberedJob } from '../knowledge/remembered-job.js';
-import { addSeenEnforcement, clusterTraits, type Enforcement, enforcementShownBy } from '../monitor/cluster-traits.js';
+import { addSeenEnforcement, clusterTraits, type Enforcement, surpriseIn } from '../monitor/cluster-traits.js';
 import { JobMonitor } from '../monitor/job-monitor.js';
 import { jobProfile, noteChildren } from '../monitor/job-profile.js';
 import type { NodeTable } from '../monitor/node-table.js';
 import type { JobStore } from '../store/job-store.js';
 import type { KnowledgeStore } from '../store/knowledge-store.js';
+import type { MemoryKills } from '../store/memory-kills.js';
 import type { ScopedValues, UserValueStore } from '../store/user-value-store.js';
 import { TUNING_STOPPED } from '../tuner/deaths.js';
 import { RUNS_ONCE, runsOnceNote } from '../tuner/job-notes.js';
@@ -42,6 +43,7 @@ export interface JobServices {
   files: TaskFiles;
   store: JobStore;
   knowledge: KnowledgeStore;
+  memoryKills: MemoryKills;
   userValueStore: UserValueStore;
   rescueLimits: RescueLimits;
   /** The ResourceManager's scheduler settings; undefined until they have been read. */
@@ -57,8 +59,6 @@ export interface Commons {
   throttle: Throttle;
   fitter: Fitter;
   claims: CoreClaims;
-  /** The checks that NodeManagers have been seen to make since the master started. */
-  seenEnforcement: Partial<Enforcement>;
 }
 
 const ENOUGH_MAPS = 16;
@@ -74,6 +74,7 @@ export class TunedJob {
   saved = true;
   /** As of the last heartbeat. */
   situation: Situation;
+  private readonly siteEnforcement: Enforcement;
   private readonly record: JobRecord;
   private readonly configurations: Configurations;
   private readonly remembered?: RememberedJob;
@@ -90,7 +91,8 @@ export class TunedJob {
     const profile = jobProfile(lastHeartbeat.jobId, description);
     profile.watchOnlyBecause ??= leftOutBecause(services.control.state.rollout, profile);
     const cluster = clusterTraits(clusterProperties() ?? description.properties, description);
-    addSeenEnforcement(cluster, services.seenEnforcement);
+    this.siteEnforcement = { ...cluster };
+    addSeenEnforcement(cluster, services.memoryKills, now());
     this.record = new JobRecord(profile, store);
     if (profile.options.useKnowledge && profile.options.mode !== 'off') {
       const options = { ...services, job: profile, cluster, description, explain: this.explain };
@@ -224,10 +226,13 @@ export class TunedJob {
 
   /** What the job's attempts show that neither its description nor the site files did. */
   private takeSurprises({ attempts }: HeartbeatRequest, ended: readonly Attempt[]): void {
-    const { job, cluster, phases } = this.situation;
-    const { seenEnforcement } = this.services;
-    for (const { diagnostics } of attempts) Object.assign(seenEnforcement, enforcementShownBy(diagnostics));
-    addSeenEnforcement(cluster, seenEnforcement);
+    const { job, cluster, phases, nowMs } = this.situation;
+    const { memoryKills } = this.services;
+    for (const { diagnostics } of attempts) {
+      const kind = surpriseIn(diagnostics, this.siteEnforcement);
+      if (kind) this.guarded('saving', () => memoryKills.add(kind, nowMs));
+    }
+    addSeenEnforcement(cluster, memoryKills, nowMs);
     for (const { type, hasChildProcesses } of [...phases.map.running, ...phases.reduce.running, ...ended]) {
       if (!hasChildProcesses || job.tasks[type].startsChildren) continue;
       noteChildren(job, type);

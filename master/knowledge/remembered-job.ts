@@ -82,6 +82,7 @@ export class RememberedJob {
   readonly lessons: Lessons;
   readonly pins: ScopedValues;
   private readonly code: Code;
+  private readonly wasHarmed: boolean;
 
   constructor(
     private readonly options: RememberedJobOptions,
@@ -95,7 +96,8 @@ export class RememberedJob {
     this.lessons = memory && !changed ? recall(memory.lessons, { job, runCount, explain }) : {};
     this.job = withExclusions(job, excluded);
     for (const type of TASK_TYPES) if (this.lessons[type]?.needs.hasChildProcesses) noteChildren(this.job, type);
-    if (harmedJobId !== undefined && harmedJobId !== job.id) {
+    this.wasHarmed = harmedJobId !== undefined && harmedJobId !== job.id;
+    if (harmedJobId && this.wasHarmed) {
       this.job.watchOnlyBecause ??= `an attempt of its run ${harmedJobId} died under mronline's settings, and that run has not succeeded; \`mronline knowledge forget ${this.id}\` lets it be tuned again`;
     }
 
@@ -193,7 +195,7 @@ export class RememberedJob {
       virtualNeedMb: (usage?.peakVirtualMb ?? 0) / (cluster.virtualRatio ?? Infinity),
       limits: cluster.limits,
       restarted: applicationAttemptOf(containerId) > 1,
-      obstacle: obstacleOf({ job }, description.properties),
+      obstacle: this.wasHarmed ? 'has been harmed by tuning' : obstacleOf({ job: this.job }, description.properties),
     });
   }
 }

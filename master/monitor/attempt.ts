@@ -50,6 +50,7 @@ export function newAttempt(report: AttemptReport, task: TaskIdentity, own: TaskS
     cpuCores: 0,
     hasChildProcesses: false,
     sampledAtMs: 0,
+    sampledBy: '',
     stopped: false,
     nodeIsShortOfMemory: false,
     holdLimitMb: 0,
@@ -114,6 +115,7 @@ export function addUsage(attempt: Attempt, usage: ContainerUsage): void {
   attempt.contention = usage.contention;
   attempt.hasChildProcesses = usage.hasChildProcesses;
   attempt.sampledAtMs = usage.seenMs;
+  attempt.sampledBy = usage.node;
   attempt.stopped = usage.stopped;
   attempt.nodeIsShortOfMemory = usage.nodeIsShortOfMemory;
 }

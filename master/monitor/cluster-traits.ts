@@ -2,6 +2,7 @@ import { STOCK_LIMITS, STOCK_VIRTUAL_RATIO } from '../../shared/constraints.js';
 import { memoryKillOf } from '../../shared/failure.js';
 import type { JobDescription } from '../../shared/generated/mronline/v1/hook.js';
 import { isFairScheduler, resizesContainers, SCHEDULER_KEY, stepMbOf } from '../../shared/scheduler.js';
+import type { MemoryKills, MemoryKind } from '../store/memory-kills.js';
 import type { ClusterTraits } from '../tuner/situation.js';
 
 type Properties = Readonly<Record<string, string>>;
@@ -53,17 +54,17 @@ function stricter(one: Enforcement, other: Enforcement): Enforcement {
   };
 }
 
-/** What a NodeManager's notice of a kill proves, whatever the site files say. */
-export function enforcementShownBy(diagnostics: string): Partial<Enforcement> {
+/** The check that a NodeManager's notice of a kill proves, if the site files deny it. */
+export function surpriseIn(diagnostics: string, site: Enforcement): MemoryKind | undefined {
   // A task can throw an error that quotes such a notice.
-  const kind = diagnostics.includes('Error: ') ? undefined : memoryKillOf(diagnostics)?.kind;
-  if (kind === 'virtual') return { virtualRatio: STOCK_VIRTUAL_RATIO };
-  return kind ? { enforcesMemory: true } : {};
+  const kill = diagnostics.includes('Error: ') ? undefined : memoryKillOf(diagnostics);
+  if (kill?.kind === 'virtual') return site.virtualRatio === undefined ? 'virtual' : undefined;
+  return kill && !site.enforcesMemory ? 'physical' : undefined;
 }
 
-export function addSeenEnforcement(cluster: ClusterTraits, seen: Partial<Enforcement>): void {
-  cluster.enforcesMemory ||= seen.enforcesMemory === true;
-  cluster.virtualRatio ??= seen.virtualRatio;
+export function addSeenEnforcement(cluster: ClusterTraits, kills: MemoryKills, nowMs: number): void {
+  cluster.enforcesMemory ||= kills.isChecked('physical', nowMs);
+  if (kills.isChecked('virtual', nowMs)) cluster.virtualRatio ??= STOCK_VIRTUAL_RATIO;
 }
 
 /** `properties` are the ResourceManager's where it could be read, else the job's copy of the site files. */

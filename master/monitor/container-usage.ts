@@ -12,6 +12,8 @@ const perSecond = (now: number, before: number, elapsedMs: number) => (Math.max(
  */
 export class ContainerUsage {
   attemptId = '';
+  /** The name of the agent that samples it. */
+  node = '';
   cpuMs = 0;
   cpuCores = 0;
   readBytesPerSecond = Number.NaN;

@@ -76,6 +76,7 @@ export class NodeTable {
       }
       usage.add(sample, tick.timeMs, threadsPerCore);
       usage.seenMs = nowMs;
+      usage.node = node.name;
       usage.nodeIsShortOfMemory = shortOfMemory;
       node.containerCores += usage.cpuCores;
     });

@@ -45,5 +45,6 @@ export const MIGRATIONS: readonly string[] = [
    CREATE TABLE audit (time_ms INTEGER NOT NULL, made_by TEXT NOT NULL, action TEXT NOT NULL, detail TEXT NOT NULL);
    CREATE INDEX audit_by_time ON audit (time_ms);`,
   `ALTER TABLE recurring ADD COLUMN harmed_job_id TEXT;
+   CREATE TABLE memory_kills (kind TEXT PRIMARY KEY, time_ms INTEGER NOT NULL);
    CREATE INDEX harmed_jobs ON jobs (id) WHERE json_extract(summary, '$.harm') IS NOT NULL;`,
 ];

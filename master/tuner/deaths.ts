@@ -40,7 +40,7 @@ export class Deaths {
       const message = `${id} died under changed settings (${cause}). It does not count as a failure, and the task runs again with the job's own.`;
       explain({ rule: `forgiven:${id}`, taskType: type, message });
     }
-    if (!diedUnderOurSettings || isNodeFault(cause) || choice?.label === 'rescue') return;
+    if (!diedUnderOurSettings || isNodeFault(cause)) return;
     const kind = followsFromSettings(cause) ? 'explained' : 'unexplained';
     const deaths = ++counts[kind];
     if (!cluster.growsContainers && isContainerKill(cause) && job.options.mode !== 'aggressive') {

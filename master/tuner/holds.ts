@@ -29,18 +29,22 @@ export class Holds {
 
   /**
    * On each node where a held attempt has waited too long for room, the youngest held one, which has least to lose.
-   * Its task runs again at the job's own size. `growing` is oldest first.
+   * Its task runs again at the job's own size.
    */
-  toEnd({ nowMs, cluster, job }: Situation, growing: readonly Attempt[]): Attempt[] {
-    const held = growing.filter((attempt) => isHeld(cluster, attempt));
+  toEnd({ nowMs, cluster, job }: Situation, running: readonly Attempt[]): Attempt[] {
+    const held = running
+      .filter((attempt) => isHeld(cluster, attempt))
+      .sort((one, other) => one.startMs - other.startMs);
     this.heldSinceMs = new Map(held.map((attempt) => [attempt, this.heldSinceMs.get(attempt) ?? nowMs]));
-    const mayEnd = ({ choice, type }: Attempt) => choice?.forgivable && !job.tasks[type].runsOnceBecause;
     return [...this.heldSinceMs].flatMap(([{ node, durationMs }, sinceMs]) => {
       const heldMs = nowMs - sinceMs;
       const patient = heldMs < clamp(durationMs - heldMs, PATIENCE_MS.least, PATIENCE_MS.most);
       if (patient || nowMs - (this.endedMsByNode.get(node) ?? -Infinity) < HANDOVER_MS) return [];
-      this.endedMsByNode.set(node, nowMs);
-      return held.findLast((attempt) => attempt.node === node && mayEnd(attempt)) ?? [];
+      // A sign against a second run can come after the launch. Hadoop's time-out would end that task too, but later.
+      const mayEnd = ({ type }: Attempt) => !job.tasks[type].runsOnceBecause || heldMs >= PATIENCE_MS.most;
+      const youngest = held.findLast((attempt) => attempt.node === node && mayEnd(attempt));
+      if (youngest) this.endedMsByNode.set(node, nowMs);
+      return youngest ?? [];
     });
   }
 }

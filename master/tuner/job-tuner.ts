@@ -36,6 +36,7 @@ const NO_PLAN: JobPlan = {
   resizes: [],
   limits: [],
   abandonedAttemptIds: [],
+  withholdsAsks: false,
   claim: NO_CLAIM,
   avoidedHosts: [],
   heartbeatMs: 0,
@@ -105,7 +106,8 @@ export class JobTuner {
       // Room for one task draws the strategy's reasons without starting a trial that could never run.
       const advice = TASK_TYPES.flatMap((type) => this.strategies[type].propose(withNothingWaiting(situation), 1));
       advice.flatMap(({ reasons = [] }) => reasons).forEach(this.options.explain);
-      return { ...NO_PLAN, wrapsTasks: true };
+      // An earlier master may have tuned it.
+      return { ...NO_PLAN, ...this.resizing.plan(situation, 'ours'), wrapsTasks: true };
     }
     this.deaths.count(situation);
     const stopped = this.stoppedBecause !== undefined;
@@ -115,7 +117,7 @@ export class JobTuner {
       liveChanges: !stopped && !job.tasks[type].runsOnceBecause,
     });
     const asking = map.batches.length + reduce.batches.length > 0 || !situation.knowsHeadroom;
-    const resizePlan = this.resizing.plan(situation, !stopped);
+    const resizePlan = this.resizing.plan(situation, stopped ? 'growth' : 'all');
     const avoidedHosts = this.hotSpots.hostsToAvoid(situation, asking);
     return {
       launches: { map: launch('map', map.batches), reduce: launch('reduce', reduce.batches) },
@@ -133,9 +135,8 @@ export class JobTuner {
 
   /** New tasks are left to Hadoop, but those that we changed earlier can still die, or need a larger container. */
   planWhilePaused(situation: Situation): JobPlan {
-    if (situation.job.watchOnlyBecause) return NO_PLAN;
     this.deaths.count(situation);
-    return { ...NO_PLAN, ...this.resizing.plan(situation, false) };
+    return { ...NO_PLAN, ...this.resizing.plan(situation, 'ours') };
   }
 
   /** Values to change inside a running attempt, in the light of its latest report. */

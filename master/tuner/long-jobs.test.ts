@@ -51,7 +51,8 @@ test('jobs share the spare cores, and do not each take them all', () => {
   }
   // 80% of 20 cores.
   expect(most).toBeLessThanOrEqual(16);
-  for (const steps of taskSteps) expect(steps / 600).toBeGreaterThan(3);
+  // Untuned, each would run two.
+  for (const steps of taskSteps) expect(steps / 600).toBeGreaterThan(2.5);
 });
 
 test('a rescued map whose output is lost runs again with what rescued it', () => {

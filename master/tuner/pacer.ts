@@ -70,13 +70,14 @@ export class Pacer {
 
     const spare = this.spareTasks(situation, capacity);
     this.trackUnusable(situation, room);
-    this.trackShare(situation);
+    this.untunedAtOnce = Math.max(this.untunedAtOnce, this.fittingNow(situation));
+    const dueAtOnce = Math.max(this.untunedAtOnce, this.shareWhileSqueezed(situation));
     if (spare.tasks > 0 && room > 0 && active >= this.untunedAtOnce) {
       const message = 'More tasks run at once than would untuned, as samples show spare cores and memory.';
       this.explain({ rule: 'more-at-once', taskType: this.type, message });
     }
-    const roomIfSmaller = Math.min(room, Math.max(0, this.untunedAtOnce - active, spare.tasks));
-    const extraTasks = clamp(active + roomIfSmaller - this.untunedAtOnce, 0, spare.unseenTasks + roomIfSmaller);
+    const roomIfSmaller = Math.min(room, Math.max(0, dueAtOnce - active, spare.tasks));
+    const extraTasks = clamp(active + roomIfSmaller - dueAtOnce, 0, spare.unseenTasks + roomIfSmaller);
     return {
       room,
       roomIfSmaller,
@@ -138,17 +139,22 @@ export class Pacer {
   }
 
   /** Untuned, the job would fill what is within its reach with containers of its own size. */
-  private trackShare(situation: Situation): void {
-    const { nowMs, headroomMb, phases, cluster, clusterNodes, applications } = situation;
+  private fittingNow(situation: Situation): number {
+    const usableMb = this.withinReachMb(situation) - Math.min(situation.headroomMb, this.unusableMb);
+    return Math.floor(usableMb / ownContainerMb(situation, this.type));
+  }
+
+  /**
+   * Where others take all that is freed, headroom never shows what the job could have, so it asks for an equal share.
+   * That is a guess, and an outside service must not bear its error.
+   */
+  private shareWhileSqueezed(situation: Situation): number {
+    const { nowMs, headroomMb, phases, cluster, clusterNodes, applications, job } = situation;
     const ownMb = ownContainerMb(situation, this.type);
-    const atOnce = Math.floor((this.withinReachMb(situation) - Math.min(headroomMb, this.unusableMb)) / ownMb);
-    this.untunedAtOnce = Math.max(this.untunedAtOnce, atOnce);
-    // Where others take all that is freed, headroom never shows what the job could have, so it asks for an equal share.
-    const squeezed =
-      phases[this.type].waiting > 0 && headroomMb < ownMb && atOnce < this.untunedAtOnce && applications > 1;
+    const crowded = phases[this.type].waiting > 0 && headroomMb < ownMb && applications > 1;
+    const squeezed = crowded && job.staysInCluster && this.fittingNow(situation) < this.untunedAtOnce;
     this.squeezedSinceMs = squeezed ? (this.squeezedSinceMs ?? nowMs) : undefined;
-    if (nowMs - (this.squeezedSinceMs ?? nowMs) < SQUEEZED_MS) return;
-    const equalShare = Math.floor((clusterNodes * cluster.nodeMb) / applications / ownMb);
-    this.untunedAtOnce = Math.max(this.untunedAtOnce, equalShare);
+    if (nowMs - (this.squeezedSinceMs ?? nowMs) < SQUEEZED_MS) return 0;
+    return Math.floor((clusterNodes * cluster.nodeMb) / applications / ownMb);
   }
 }

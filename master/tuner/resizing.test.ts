@@ -101,13 +101,44 @@ describe('on a node without room', () => {
     expect(states(job.run())).toEqual(['succeeded']);
   });
 
-  test("the youngest gives way in the end, and runs again at the job's own size", () => {
-    const job = held();
-    job.run(({ running }) => running.length === 1);
-    expect(job.launched[0]!.heldMs / 1000).toBeCloseTo(46, -1);
+  test('the youngest gives way in the end, and its retry does not keep the others from the memory', () => {
+    const job = simulate({
+      ...CLOUD,
+      maps: 3,
+      outsideHeapMb: (_, ageMs) => (ageMs > 9000 ? 330 : 130),
+      properties: ENFORCED,
+    });
+    job.run(({ launched }) => launched.length === 3);
+    for (const [at, { report }] of job.launched.entries()) report.startMs -= 1000 * [1, 0, 2][at]!;
+    job.queueMb = 3 * 384;
+    job.run(({ running }) => running.length === 0);
+    expect(job.launched.map(({ report }) => report.state)).toEqual(['SUCCEEDED', 'KILLED', 'SUCCEEDED']);
+    expect(job.launched[1]!.heldMs / 1000).toBeCloseTo(46, -1);
     job.queueMb = 3072;
-    expect(job.run().attempts.map(({ state, cause }) => cause ?? state)).toEqual(['no-room', 'succeeded', 'succeeded']);
-    expect(launchedMb(job)).toEqual([384, 384, 3072]);
+    expect(job.run().attempts.find(({ state }) => state === 'forgiven')!.cause).toBe('no-room');
+    expect(launchedMb(job)).toEqual([384, 384, 384, 3072]);
+  });
+
+  test('a task settles for what its own node has, however much is free elsewhere', () => {
+    const job = simulate({ ...CLOUD, maps: 1, outsideHeapMb: growing(0, 250), properties: ENFORCED });
+    job.run(({ launched }) => launched.length === 1);
+    [job.queueMb, job.freeElsewhereMb] = [512, 50_000];
+    expect(states(job.run())).toEqual(['succeeded']);
+  });
+
+  test('tasks that turn out to start programs wait the longest, but not for ever', () => {
+    const job = held();
+    job.spec.hasChildProcesses = () => true;
+    job.run(({ running }) => running.length < 2);
+    expect(job.launched[0]!.heldMs / 1000).toBeCloseTo(300, -1);
+  });
+
+  test('a master that only watches the job after a restart gives them their own size', () => {
+    const job = held();
+    job.core.control.rollOut({ ...job.core.control.state.rollout, percent: 0 });
+    job.core = testCore(job.master.directory).core;
+    job.queueMb = Infinity;
+    expect(job.run().attempts).toMatchObject(Array(2).fill({ state: 'succeeded', containerMb: 3072 }));
   });
 
   test('a pause does not leave them held', () => {
@@ -140,14 +171,18 @@ test("tasks that are seen to start a program get the job's own size back where Y
   expect(detail.decisions.find(({ rule }) => rule === 'runs-once')!.message).toMatch(/seen to start another program/);
 });
 
-test('a kill on a cluster that was thought to enforce nothing makes later jobs careful', () => {
-  const { core, clock } = testCore();
+test('a kill on a cluster that was thought to enforce nothing makes later jobs careful, under any later master', () => {
+  const { core, clock, directory } = testCore();
   const failsWith = ({ index, attempt }) =>
     index === 3 && attempt === 0
       ? "Container is running beyond the 'PHYSICAL' memory limit. Current usage: 1.1 GB of 1 GB physical memory used"
       : undefined;
   new SimulatedJob(core, { ...CLOUD, failsWith }, clock).run();
-  const later = new SimulatedJob(core, { ...CLOUD, id: 'job_1800000000000_0002', properties: ONCE }, clock);
+  const later = new SimulatedJob(
+    testCore(directory).core,
+    { ...CLOUD, id: 'job_1800000000000_0002', properties: ONCE },
+    clock,
+  );
   later.run();
   expect(new Set(launchedMb(later))).toEqual(new Set([3072]));
 });
@@ -169,6 +204,23 @@ test('a job saves on a cluster that others keep full, and still gets its share o
     for (const job of [untuned, tuned]) job.step();
   }
   expect(tuned.running.map(({ report }) => report.containerMb)).toEqual(Array(4).fill(256));
+});
+
+test('a job that reaches outside the cluster never runs more tasks than it was seen to have room for', () => {
+  const { core, clock } = testCore();
+  const spec = { ...CLOUD, maps: 200, cores: 32, nodeMb: 98_304 };
+  const other = new SimulatedJob(core, { ...spec, properties: { 'mronline.mode': 'observe' } }, clock);
+  const outside = new SimulatedJob(
+    core,
+    { ...spec, id: 'job_1800000000000_0002', description: { staysInCluster: false } },
+    clock,
+  );
+  [other.neighbours, outside.neighbours, other.queueMb] = [[outside], [other], 3072];
+  for (let step = 0; step < 300; step++) {
+    outside.queueMb = step > 20 && step < 100 ? 3072 : 6144;
+    for (const job of [other, outside]) job.step();
+    expect(outside.running.length).toBeLessThanOrEqual(2);
+  }
 });
 
 test.each([

@@ -1,3 +1,4 @@
+import { grantedMb } from '../../shared/constraints.js';
 import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { maximum } from '../../shared/statistics.js';
 import { isHeld, largerMb, leastMb, smallerMb } from './follow-use.js';
@@ -13,12 +14,16 @@ export interface ResizePlan {
   /** The sizes below which tasks are to be held from now on. */
   limits: { attempt: Attempt; limitMb: number }[];
   abandonedAttemptIds: string[];
+  /** YARN serves a job's asks before its increases, so while one of those is overdue there are to be none. */
+  withholdsAsks: boolean;
 }
 
 const CALM_AFTER_GROWTH_MS = 10_000;
 const UNSAMPLED_MS = 8000;
 /** An increase stands unchanged this long, since asking anew gives up the place that YARN keeps for it on its node. */
 const ASK_STANDS_MS = 10_000;
+/** An increase is overdue within these bounds. For a task that is held there is no upper one. */
+const OVERDUE_MS = { from: 2000, until: 30_000 };
 
 const sizeOf = ({ settings }: Attempt) => settings.containerMb;
 
@@ -28,6 +33,7 @@ export class Resizing {
   isGrowing = false;
   private readonly holds = new Holds();
   private readonly firstSeenMs = new WeakMap<Attempt, number>();
+  private outgrownSinceMs = new Map<Attempt, number>();
   private readonly asked = new WeakMap<Attempt, { containerMb: number; atMs: number }>();
 
   constructor(
@@ -35,12 +41,14 @@ export class Resizing {
     private readonly explain: Explain,
   ) {}
 
-  /** Without `mayShrink`, containers that are small already are still seen through. */
-  plan(situation: Situation, mayShrink: boolean): ResizePlan {
-    const running = TASK_TYPES.flatMap((type) => situation.phases[type].running);
+  /** In any scope, containers that are small already are seen through. `growth` also rescues others. */
+  plan(situation: Situation, scope: 'all' | 'growth' | 'ours'): ResizePlan {
+    const running = TASK_TYPES.flatMap((type) => situation.phases[type].running).filter(
+      ({ choice }) => scope !== 'ours' || choice,
+    );
     const larger = this.increases(situation, running);
-    const smaller = mayShrink ? this.decreases(situation, larger) : new Map<Attempt, number>();
-    const ended = this.holds.toEnd(situation, [...larger.keys()]);
+    const smaller = scope === 'all' ? this.decreases(situation, larger) : new Map<Attempt, number>();
+    const ended = this.holds.toEnd(situation, running);
     this.isGrowing = larger.size > 0;
     // A task learns of a lower limit before its container shrinks, and of a higher one after that has grown.
     const limits = running
@@ -54,7 +62,17 @@ export class Resizing {
     const resizes = [...larger, ...ready]
       .filter(([attempt]) => !ended.includes(attempt))
       .map(([{ containerId }, containerMb]) => ({ containerId, containerMb }));
-    return { resizes, limits, abandonedAttemptIds: ended.map(({ id }) => id) };
+    const withholdsAsks = this.hasOverdue(situation, [...larger.keys()]);
+    return { resizes, limits, withholdsAsks, abandonedAttemptIds: ended.map(({ id }) => id) };
+  }
+
+  private hasOverdue({ nowMs, cluster }: Situation, growing: readonly Attempt[]): boolean {
+    const outgrown = growing.filter((attempt) => leastMb(cluster, attempt) > sizeOf(attempt));
+    this.outgrownSinceMs = new Map(outgrown.map((attempt) => [attempt, this.outgrownSinceMs.get(attempt) ?? nowMs]));
+    return [...this.outgrownSinceMs].some(
+      ([attempt, sinceMs]) =>
+        nowMs - sinceMs >= OVERDUE_MS.from && (isHeld(cluster, attempt) || nowMs - sinceMs < OVERDUE_MS.until),
+    );
   }
 
   /** Oldest first, and so served: if all grew a little, a node could fill up with tasks of which none can end. */
@@ -62,9 +80,13 @@ export class Resizing {
     const { nowMs, cluster } = situation;
     const wishes = running.flatMap((attempt) => {
       const ask = this.asked.get(attempt);
-      const stands = ask && ask.containerMb > sizeOf(attempt) && nowMs - ask.atMs < ASK_STANDS_MS;
-      const wishMb = stands ? ask.containerMb : this.wishMb(situation, attempt);
-      return wishMb !== undefined && wishMb > sizeOf(attempt) ? [{ attempt, wishMb, stands }] : [];
+      const unmetMb = ask ? ask.containerMb - sizeOf(attempt) : 0;
+      if (ask && unmetMb > 0 && nowMs - ask.atMs < ASK_STANDS_MS)
+        return [{ attempt, wishMb: ask.containerMb, stands: true }];
+      // The headroom is the whole cluster's, and its own node may have room only for less.
+      const modestMb = Math.max(leastMb(cluster, attempt), grantedMb(sizeOf(attempt) + unmetMb / 4, cluster.limits));
+      const wishMb = Math.min(this.wishMb(situation, attempt) ?? 0, unmetMb > 0 ? modestMb : Infinity);
+      return wishMb > sizeOf(attempt) ? [{ attempt, wishMb, stands: false }] : [];
     });
     const increases = new Map<Attempt, number>();
     const fullNodes = new Set<string>();
@@ -125,12 +147,13 @@ export class Resizing {
 
   /** However little it uses now: nothing would hold it or see it grow, or its node has no real memory to spare. */
   private isUnsafeSmall(situation: Situation, attempt: Attempt): boolean {
-    const { nowMs, cluster } = situation;
+    const { nowMs, cluster, job } = situation;
     const { confirmed, holdLimitMb, durationMs, sampledAtMs, nodeIsShortOfMemory, type } = attempt;
     const firstSeenMs = this.firstSeenMs.get(attempt) ?? nowMs;
     this.firstSeenMs.set(attempt, firstSeenMs);
     const unheld = killsForMemory(cluster) && confirmed && holdLimitMb === 0 && durationMs >= SETTLED_MS;
     const unsampled = nowMs - Math.max(firstSeenMs, sampledAtMs) > UNSAMPLED_MS;
-    return unheld || unsampled || nodeIsShortOfMemory || keepsSizeBecause(situation, type) !== undefined;
+    const leftAlone = job.watchOnlyBecause ?? keepsSizeBecause(situation, type);
+    return unheld || unsampled || nodeIsShortOfMemory || leftAlone !== undefined;
   }
 }

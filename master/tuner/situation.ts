@@ -127,6 +127,8 @@ export interface Attempt {
   hasChildProcesses: boolean;
   /** By the master's clock. */
   sampledAtMs: number;
+  /** The name of the agent that samples it; empty until one has. */
+  sampledBy: string;
   /** Whether its JVM was stopped then. */
   stopped: boolean;
   nodeIsShortOfMemory: boolean;

@@ -86,7 +86,7 @@ export async function troubleNats({ sandbox }: Campaign, job: GatedJob): Promise
   const text = () => readFileSync(join(folder, `${name}.properties`), 'utf8');
   const before = text();
   const file = (name: string, revision: number) => {
-    const value = { jobId: job.id, name, revision, properties: { 'mapreduce.task.io.sort.mb': '2000' } };
+    const value = { jobId: job.id, name, node: '', revision, properties: { 'mapreduce.task.io.sort.mb': '2000' } };
     return Broadcast.encode({ event: { $case: 'file', value } }).finish();
   };
   const nats = await connect({ servers: sandbox.urls.nats });

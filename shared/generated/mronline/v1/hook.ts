@@ -184,6 +184,8 @@ export interface HeartbeatResponse {
   sortsByPrefix: boolean;
   /** Whether each node archives the classes that its first task loads, for later tasks to start from. */
   archivesClasses: boolean;
+  /** Whether no new container is asked for. YARN serves a job's asks before its increases, which can keep those waiting. */
+  withholdsAsks: boolean;
 }
 
 export interface DescriptionWanted {
@@ -222,7 +224,7 @@ export interface Configuration {
   properties: { [key: string]: string };
   /** Whether an attempt that dies under it is forgiven, once for each task. */
   forgivable: boolean;
-  /** False where only the container and the initial heap differ from the job's own. */
+  /** False where only the container and the initial heap differ from the job's own, and for a rescue. */
   changesProgram: boolean;
   /** Whether its container is resized as it runs. */
   resizable: boolean;
@@ -926,7 +928,7 @@ export const JobDescription: MessageFns<JobDescription> = {
       writer.uint32(96).uint64(message.jarBytes);
     }
     if (message.evidence !== undefined) {
-      Evidence.encode(message.evidence, writer.uint32(106).fork()).join();
+      Evidence.encode(message.evidence, writer.uint32(178).fork()).join();
     }
     if (message.staysInCluster !== false) {
       writer.uint32(112).bool(message.staysInCluster);
@@ -1070,8 +1072,8 @@ export const JobDescription: MessageFns<JobDescription> = {
             message.jarBytes = longToNumber(reader.uint64());
             continue;
           }
-          case 13: {
-            if (tag !== 106) {
+          case 22: {
+            if (tag !== 178) {
               break;
             }
 
@@ -2266,6 +2268,7 @@ function createBaseHeartbeatResponse(): HeartbeatResponse {
     reportRestMs: 0,
     sortsByPrefix: false,
     archivesClasses: false,
+    withholdsAsks: false,
   };
 }
 
@@ -2293,7 +2296,7 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
       writer.uint32(56).uint32(message.heartbeatMs);
     }
     if (message.wrapsTasks !== false) {
-      writer.uint32(64).bool(message.wrapsTasks);
+      writer.uint32(112).bool(message.wrapsTasks);
     }
     if (message.holdsSpeculation !== false) {
       writer.uint32(72).bool(message.holdsSpeculation);
@@ -2306,6 +2309,9 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
     }
     if (message.archivesClasses !== false) {
       writer.uint32(104).bool(message.archivesClasses);
+    }
+    if (message.withholdsAsks !== false) {
+      writer.uint32(120).bool(message.withholdsAsks);
     }
     return writer;
   },
@@ -2379,8 +2385,8 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
             message.heartbeatMs = reader.uint32();
             continue;
           }
-          case 8: {
-            if (tag !== 64) {
+          case 14: {
+            if (tag !== 112) {
               break;
             }
 
@@ -2417,6 +2423,14 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
             }
 
             message.archivesClasses = reader.bool();
+            continue;
+          }
+          case 15: {
+            if (tag !== 120) {
+              break;
+            }
+
+            message.withholdsAsks = reader.bool();
             continue;
           }
         }
@@ -2481,6 +2495,11 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
         : isSet(object.archives_classes)
         ? globalThis.Boolean(object.archives_classes)
         : false,
+      withholdsAsks: isSet(object.withholdsAsks)
+        ? globalThis.Boolean(object.withholdsAsks)
+        : isSet(object.withholds_asks)
+        ? globalThis.Boolean(object.withholds_asks)
+        : false,
     };
   },
 
@@ -2522,6 +2541,9 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
     if (message.archivesClasses !== false) {
       obj.archivesClasses = message.archivesClasses;
     }
+    if (message.withholdsAsks !== false) {
+      obj.withholdsAsks = message.withholdsAsks;
+    }
     return obj;
   },
 
@@ -2548,6 +2570,7 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
     message.reportRestMs = object.reportRestMs ?? 0;
     message.sortsByPrefix = object.sortsByPrefix ?? false;
     message.archivesClasses = object.archivesClasses ?? false;
+    message.withholdsAsks = object.withholdsAsks ?? false;
     return message;
   },
 };
@@ -2893,7 +2916,7 @@ export const Configuration: MessageFns<Configuration> = {
       writer.uint32(48).bool(message.forgivable);
     }
     if (message.changesProgram !== false) {
-      writer.uint32(56).bool(message.changesProgram);
+      writer.uint32(88).bool(message.changesProgram);
     }
     if (message.resizable !== false) {
       writer.uint32(64).bool(message.resizable);
@@ -2971,8 +2994,8 @@ export const Configuration: MessageFns<Configuration> = {
             message.forgivable = reader.bool();
             continue;
           }
-          case 7: {
-            if (tag !== 56) {
+          case 11: {
+            if (tag !== 88) {
               break;
             }
 

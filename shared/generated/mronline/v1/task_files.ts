@@ -23,7 +23,7 @@ export const protobufPackage = "mronline.v1";
 
 export const protobufFileName = "mronline/v1/task_files.proto";
 
-/** Becomes <agent directory>/jobs/<job_id>/<name>.properties on every node. */
+/** Becomes <agent directory>/jobs/<job_id>/<name>.properties. */
 export interface TaskFile {
   jobId: string;
   /**
@@ -35,6 +35,8 @@ export interface TaskFile {
   revision: number;
   /** Catalogue names and their values. */
   properties: { [key: string]: string };
+  /** The only agent that is to write it; empty for all. */
+  node: string;
 }
 
 export interface TaskFile_PropertiesEntry {
@@ -59,7 +61,7 @@ export interface ListTaskFilesResponse {
 }
 
 function createBaseTaskFile(): TaskFile {
-  return { jobId: "", name: "", revision: 0, properties: {} };
+  return { jobId: "", name: "", revision: 0, properties: {}, node: "" };
 }
 
 export const TaskFile: MessageFns<TaskFile> = {
@@ -76,6 +78,9 @@ export const TaskFile: MessageFns<TaskFile> = {
     globalThis.Object.entries(message.properties).forEach(([key, value]: [string, string]) => {
       TaskFile_PropertiesEntry.encode({ key: key as any, value }, writer.uint32(34).fork()).join();
     });
+    if (message.node !== "") {
+      writer.uint32(42).string(message.node);
+    }
     return writer;
   },
 
@@ -127,6 +132,14 @@ export const TaskFile: MessageFns<TaskFile> = {
             }
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.node = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -162,6 +175,7 @@ export const TaskFile: MessageFns<TaskFile> = {
           {},
         )
         : {},
+      node: isSet(object.node) ? globalThis.String(object.node) : "",
     };
   },
 
@@ -185,6 +199,9 @@ export const TaskFile: MessageFns<TaskFile> = {
         });
       }
     }
+    if (message.node !== "") {
+      obj.node = message.node;
+    }
     return obj;
   },
 
@@ -205,6 +222,7 @@ export const TaskFile: MessageFns<TaskFile> = {
       },
       {},
     );
+    message.node = object.node ?? "";
     return message;
   },
 };

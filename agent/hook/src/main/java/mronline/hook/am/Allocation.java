@@ -13,9 +13,11 @@ import org.apache.hadoop.yarn.api.ApplicationMasterProtocol;
 import org.apache.hadoop.yarn.api.protocolrecords.AllocateRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.AllocateResponse;
 import org.apache.hadoop.yarn.api.records.Container;
+import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.ContainerStatus;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
+import org.apache.hadoop.yarn.api.records.UpdateContainerRequest;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,6 +25,9 @@ import org.slf4j.LoggerFactory;
 /** Rewrites each call to the ResourceManager by a plan, and its answer into what Hadoop expects. */
 final class Allocation {
   private static final Logger LOG = LoggerFactory.getLogger(Allocation.class);
+  /** The last is a SIGKILL, as from the kernel. */
+  private static final List<Integer> MEMORY_KILLS =
+      Arrays.asList(ContainerExitStatus.KILLED_EXCEEDED_PMEM, ContainerExitStatus.KILLED_EXCEEDED_VMEM, 137);
 
   /** After a fault of ours, no more plans are followed in this job. */
   volatile boolean retired;
@@ -88,16 +93,18 @@ final class Allocation {
   /** A copy, since Hadoop keeps using the objects in its request. */
   private AllocateRequest rewrite(AllocateRequest request, Plan plan) {
     queues.forgetMapsPutFirst();
+    request.getReleaseList().forEach(grants::drop);
     List<ResourceRequest> sent = asks.absorb(request.getAskList());
+    List<UpdateContainerRequest> resizes = resizer.requests(plan);
+    boolean withheld = plan.withholdsAsks || (!plan.wrapsTasks && resizer.isRestoring());
     placements =
         Arrays.asList(
-            new Placement(TaskType.MAP, plan, asks, queues, patience),
-            new Placement(TaskType.REDUCE, plan, asks, queues, patience));
+            new Placement(TaskType.MAP, plan, asks, queues, patience, withheld),
+            new Placement(TaskType.REDUCE, plan, asks, queues, patience, withheld));
     List<Integer> takenOver = new ArrayList<>();
     placements.forEach(placement -> takenOver.addAll(placement.prioritiesTakenOver()));
     sent.addAll(asks.changes(takenOver));
 
-    request.getReleaseList().forEach(grants::drop);
     List<ContainerId> released = new ArrayList<>(request.getReleaseList());
     released.addAll(unwanted);
     return AllocateRequest.newBuilder()
@@ -106,7 +113,7 @@ final class Allocation {
         .askList(sent)
         .releaseList(released)
         .resourceBlacklistRequest(avoidedHosts.merge(request.getResourceBlacklistRequest(), plan.avoidedHosts))
-        .updateRequests(resizer.requests(plan))
+        .updateRequests(resizes)
         .build();
   }
 
@@ -132,6 +139,9 @@ final class Allocation {
       Grant grant = grants.of(status.getContainerId());
       if (grant != null && grant.configuration != null && status.getExitStatus() == TaskMain.OVERLAY_FAILED_EXIT_CODE) {
         grant.givenBack = true;
+      }
+      if (grant != null) {
+        grant.killedForMemory = MEMORY_KILLS.contains(status.getExitStatus());
       }
       grants.drop(status.getContainerId());
       if (unwanted.remove(status.getContainerId())) {

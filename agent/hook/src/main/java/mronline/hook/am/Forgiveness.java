@@ -61,7 +61,7 @@ final class Forgiveness implements EventHandler<TaskAttemptEvent> {
       // Settings that could not be applied count as a death, so that the master does not send them again.
       grant.forgiven = grant.diedUnderOurSettings = grant.configuration != null;
       stock.handle(new TaskAttemptKillEvent(id, "mronline gave its container back before any of the job's code ran."));
-    } else if (!mayBeOurs(grant, event.getType())) {
+    } else if (!mayBeOurs(grant)) {
       stock.handle(event);
     } else if (forgives(grant)) {
       stock.handle(new TaskAttemptKillEvent(id, FORGIVEN));
@@ -72,13 +72,16 @@ final class Forgiveness implements EventHandler<TaskAttemptEvent> {
     }
   }
 
-  /** A smaller container alone can get a task killed, but cannot make it throw unless it has been held for long. */
-  private static boolean mayBeOurs(Grant grant, TaskAttemptEventType death) {
+  /**
+   * A smaller container alone is forgivable only where memory is enforced. There a task may have been held, and have
+   * lost a connection by that. Elsewhere it explains nothing but a kill for memory.
+   */
+  private static boolean mayBeOurs(Grant grant) {
     if (grant.configuration == null) {
       return false;
     }
     boolean wasSmaller = grant.sizes.smallestMb() < grant.ownMb;
-    return grant.configuration.changesProgram || (wasSmaller && (death != TaskAttemptEventType.TA_FAILMSG || grant.waitedLong));
+    return grant.configuration.changesProgram || (wasSmaller && (grant.configuration.forgivable || grant.killedForMemory));
   }
 
   private boolean forgives(Grant grant) {

@@ -33,9 +33,8 @@ final class Grant {
 
   /** Since the epoch. */
   volatile long launchedMs;
-  /** It has waited so long for a larger container that a failure may come of the wait. */
-  volatile boolean waitedLong;
 
+  volatile boolean killedForMemory;
   volatile boolean diedUnderOurSettings;
   volatile boolean forgiven;
   /** Rises when an end that may have been reported no longer stands. */

@@ -28,6 +28,7 @@ final class Placement {
   private final AskTable asks;
   private final Queues queues;
   private final Patience patience;
+  private final boolean withheld;
   private final Group stock;
   private final Map<TaskAttemptId, Group> steered = new LinkedHashMap<>();
   private final Map<Slot, Group> fresh = new LinkedHashMap<>();
@@ -38,14 +39,15 @@ final class Placement {
 
   private int freshAllowed;
 
-  Placement(TaskType type, Plan plan, AskTable asks, Queues queues, Patience patience) {
+  Placement(TaskType type, Plan plan, AskTable asks, Queues queues, Patience patience, boolean withheld) {
     this.type = type;
+    this.withheld = withheld;
     this.patience = patience;
     this.plan = plan;
     this.asks = asks;
     this.queues = queues;
     stock = asks.stock(type == TaskType.MAP ? AskTable.MAP : AskTable.REDUCE);
-    if (takesOver()) {
+    if (takesOver() && !withheld) {
       ask();
     }
   }
@@ -60,7 +62,7 @@ final class Placement {
   }
 
   private boolean takesOver() {
-    return stock != null && plan.slots.containsKey(type);
+    return stock != null && (withheld || plan.slots.containsKey(type));
   }
 
   private void ask() {

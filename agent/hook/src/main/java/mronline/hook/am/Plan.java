@@ -47,6 +47,7 @@ final class Plan {
   final boolean sortsByPrefix;
   final boolean archivesClasses;
   final boolean holdsSpeculation;
+  final boolean withholdsAsks;
   final int reportRestMs;
 
   /** Throws for a size that YARN would refuse: one such ask fails the whole call, and in the end the job. */
@@ -65,6 +66,7 @@ final class Plan {
     sortsByPrefix = json.path("sortsByPrefix").asBoolean();
     archivesClasses = json.path("archivesClasses").asBoolean();
     holdsSpeculation = json.path("holdsSpeculation").asBoolean();
+    withholdsAsks = json.path("withholdsAsks").asBoolean();
     reportRestMs = json.path("reportRestMs").asInt();
   }
 

@@ -32,8 +32,8 @@ import org.slf4j.LoggerFactory;
  */
 final class Resizer {
   private static final Logger LOG = LoggerFactory.getLogger(Resizer.class);
-  /** By then a task that is held may have lost a connection. */
-  private static final long LONG_WAIT_MS = 10_000;
+  /** Time for each node to have sent a heartbeat, and so to have been offered an increase. */
+  private static final long RESTORING_MS = 2500;
 
   /** An increase that the ResourceManager may hold. */
   private static final class Increase {
@@ -84,7 +84,6 @@ final class Resizer {
       long wantedMb = wantedMb(grant, plan);
       Increase increase = increases.get(id);
       if (increase != null) {
-        grant.waitedLong |= clockMs.getAsLong() - increase.sinceMs > LONG_WAIT_MS;
         if (increase.sizeMb != wantedMb) {
           withdrawing.add(id);
           requests.add(request(grant, ContainerUpdateType.INCREASE_RESOURCE, sizeMb));
@@ -97,6 +96,11 @@ final class Resizer {
       }
     }
     return requests;
+  }
+
+  /** Whether new tasks should wait a moment: they would otherwise take the memory that shrunk containers need back. */
+  synchronized boolean isRestoring() {
+    return increases.values().stream().anyMatch(increase -> clockMs.getAsLong() - increase.sinceMs < RESTORING_MS);
   }
 
   synchronized void callFailed() {

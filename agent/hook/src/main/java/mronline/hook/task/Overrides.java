@@ -11,6 +11,11 @@ import java.util.Map;
 final class Overrides {
   private Overrides() {}
 
+  /** Returns the entries to add to the file. */
+  static Map<String, String> set(JobXml jobXml, String key, String value) {
+    return isReadRaw(jobXml) ? Collections.singletonMap(key, value) : set(key, jobXml.value(key), value);
+  }
+
   /** Returns the entries to add to the configuration. `ownValue` is its text there, or empty where it has none. */
   static Map<String, String> set(String key, String ownValue, String value) {
     if (ownValue.isEmpty()) {
@@ -30,6 +35,12 @@ final class Overrides {
   static String valueIn(JobXml jobXml, String key) {
     String text = jobXml.value(key);
     return text.equals(reference(key)) ? System.getProperty(variable(key), jobXml.value(variable(key))) : text;
+  }
+
+  /** Pipes, and collectors such as Hadoop's native one, hand the configuration to C++ with its variables unexpanded. */
+  private static boolean isReadRaw(JobXml jobXml) {
+    String collector = jobXml.value("mapreduce.job.map.output.collector.class");
+    return !jobXml.value("mapreduce.pipes.executable").isEmpty() || collector.contains("Native");
   }
 
   private static String variable(String key) {

@@ -67,7 +67,7 @@ public final class TaskMain {
         if (jobXml.isFinal(setting.getKey())) {
           LOG.info("mronline leaves {} alone: it is final", setting.getKey());
         } else {
-          values.putAll(Overrides.set(setting.getKey(), jobXml.value(setting.getKey()), setting.getValue()));
+          values.putAll(Overrides.set(jobXml, setting.getKey(), setting.getValue()));
         }
       }
       source = settings.source;

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
@@ -60,10 +61,19 @@ class ForgivenessTest {
   }
 
   @Test
-  void aSmallerContainerExcusesItsLossButNotTheProgramsException() {
+  void whereMemoryIsEnforcedASmallerContainerExcusesAnyDeath() {
     assertEquals(TaskAttemptEventType.TA_KILL, after(run(0, 0, ONLY_SMALLER), TaskAttemptEventType.TA_CONTAINER_COMPLETED));
-    assertEquals(TaskAttemptEventType.TA_FAILMSG, after(run(1, 0, ONLY_SMALLER), TaskAttemptEventType.TA_FAILMSG));
-    assertEquals(1, heard.size());
+    assertEquals(TaskAttemptEventType.TA_KILL, after(run(1, 0, ONLY_SMALLER), TaskAttemptEventType.TA_FAILMSG));
+  }
+
+  @Test
+  void elsewhereItIsBlamedOnlyForAKillForMemory() {
+    Grant stuck = run(0, 0, configuration(256, ""));
+    Grant killed = run(1, 0, configuration(256, ""));
+    killed.killedForMemory = true;
+    after(stuck, TaskAttemptEventType.TA_TIMED_OUT);
+    after(killed, TaskAttemptEventType.TA_CONTAINER_COMPLETED);
+    assertEquals(Arrays.asList(false, true), Arrays.asList(stuck.diedUnderOurSettings, killed.diedUnderOurSettings));
   }
 
   @Test

@@ -69,6 +69,24 @@ class ResizerTest {
   }
 
   @Test
+  void andNewTasksDoNotTakeThatMemoryFirst() throws Exception {
+    job.scheduler.freeMb = 1024;
+    job.heartbeats(1, plan("{'wrapsTasks': true}"));
+    job.add(TaskType.MAP, 1, 0);
+    job.heartbeats(5, Plan.NONE);
+    assertEquals(Collections.singletonMap("m0_0", 1024L), job.sizesMb());
+  }
+
+  @Test
+  void evenARetryWaitsWhileAsksAreWithheld() throws Exception {
+    job.add(TaskType.MAP, 1, 1);
+    job.heartbeats(3, plan("{'wrapsTasks': true, 'withholdsAsks': true, 'maps': {}}"));
+    assertEquals(1, job.assigned.size());
+    job.heartbeats(3, plan("{'wrapsTasks': true, 'maps': {}}"));
+    assertEquals(2, job.assigned.size());
+  }
+
+  @Test
   void butNotAtThePriceOfBlockingAFullNode() throws Exception {
     job.scheduler.freeMb = 128;
     job.heartbeats(3, Plan.NONE);

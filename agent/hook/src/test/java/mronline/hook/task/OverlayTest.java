@@ -12,6 +12,8 @@ import org.apache.hadoop.fs.Path;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class OverlayTest {
   private static final String SORT_MB = "mapreduce.task.io.sort.mb";
@@ -42,6 +44,18 @@ class OverlayTest {
     System.setProperty("mronline.set." + SORT_MB, Integer.toString(sortMb));
     TaskMain.overlay(new Attempt("attempt_1_0001_m_000000_0", jobXml), "map-1", null);
     return load(jobXml);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "mapreduce.pipes.executable, /bin/count",
+    "mapreduce.job.map.output.collector.class, org.apache.hadoop.mapred.nativetask.NativeMapOutputCollectorDelegator"
+  })
+  void nativeCodeFindsAPlainNumber(String key, String value) throws IOException {
+    Configuration job = new Configuration(false);
+    job.setInt(SORT_MB, 200);
+    job.set(key, value);
+    assertEquals("8", startTask(submit(job, "job.xml"), 8).getRaw(SORT_MB));
   }
 
   @Test
