@@ -21,7 +21,7 @@ export function errorIdOf(diagnostics: string): string {
 const signatureOf = ({ cause, errorId }: Death) => (cause === 'user-code' || cause === 'unknown' ? errorId : cause);
 
 /** Deaths under our settings that neither their node explains, nor the same end under the job's own settings. */
-export function suspectDeaths(deaths: readonly Death[]): Death[] {
+function suspectDeaths(deaths: readonly Death[]): Death[] {
   const own = new Set(deaths.filter((death) => !death.diedUnderOurSettings).map(signatureOf));
   return deaths.filter(
     (death) => death.diedUnderOurSettings && !isNodeFault(death.cause) && !own.has(signatureOf(death)),

@@ -4,15 +4,15 @@ import type { Attempt, Explain, Situation } from './situation.js';
 
 /** Fewer say nothing of a rate. A test run, which may try settings that kill, ends at this many. */
 export const FEWEST_DEATHS_TO_STOP = 3;
-/** Of the attempts under our settings: for deaths that those explain, and for others, which every cluster has. */
-const TOLERATED_SHARE = { explained: 0.001, unexplained: 0.02 };
+/** Of the attempts under our settings: for deaths that those explain, and for all, since every cluster has some. */
+const TOLERATED_SHARE = { explained: 0.001, all: 0.02 };
 
 /** Counts a job's deaths under our settings by cause, and says when they must end its tuning. */
 export class Deaths {
   /** Why new tasks get the job's own settings; absent while they need not. */
   stoppedBecause?: string;
   private readonly seenEnded = { map: 0, reduce: 0 };
-  private readonly counts = { ended: 0, explained: 0, unexplained: 0 };
+  private readonly counts = { ended: 0, explained: 0, all: 0 };
 
   /** `stoppedEarlier`: under another master or ApplicationMaster. */
   constructor(
@@ -41,12 +41,14 @@ export class Deaths {
       explain({ rule: `forgiven:${id}`, taskType: type, message });
     }
     if (!diedUnderOurSettings || isNodeFault(cause)) return;
-    const kind = followsFromSettings(cause) ? 'explained' : 'unexplained';
-    const deaths = ++counts[kind];
+    counts.all++;
+    counts.explained += Number(followsFromSettings(cause));
+    const isTooMany = (kind: keyof typeof TOLERATED_SHARE) =>
+      counts[kind] >= FEWEST_DEATHS_TO_STOP && counts[kind] > TOLERATED_SHARE[kind] * counts.ended;
     if (!cluster.growsContainers && isContainerKill(cause) && job.options.mode !== 'aggressive') {
       this.stop(`${id} outgrew its container, and this scheduler cannot grow one`);
-    } else if (deaths >= FEWEST_DEATHS_TO_STOP && deaths > TOLERATED_SHARE[kind] * counts.ended) {
-      this.stop(`${deaths} of the ${counts.ended} attempts that ended under mronline's settings died`);
+    } else if (isTooMany('explained') || isTooMany('all')) {
+      this.stop(`${counts.all} of the ${counts.ended} attempts that ended under mronline's settings died`);
     }
   }
 

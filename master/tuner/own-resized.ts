@@ -7,7 +7,7 @@ import { containerFor, killsForMemory, ownContainerMb, peakChargedMb } from './r
 import type { Attempt, JobProfile, Phase, Proposal, Situation } from './situation.js';
 
 /** The job's own settings, but for a container that follows use and a small initial heap. */
-export const OWN_RESIZED = 'own, resized';
+const OWN_RESIZED = 'own, resized';
 
 /** A JVM's memory climbs quickly while it starts, and says little before this. */
 export const SETTLED_MS = 5000;

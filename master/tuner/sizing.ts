@@ -65,7 +65,7 @@ export function heapFor({ situation, type, needs }: Sizing): number {
 }
 
 /** Whether buffers leave the program the heap that it has untuned, or at least far more than it was seen to need. */
-export function sparesProgram(sizing: Sizing, settings: TaskSettings): boolean {
+function sparesProgram(sizing: Sizing, settings: TaskSettings): boolean {
   const { situation, type, needs } = sizing;
   const { own, runsOnceBecause } = situation.job.tasks[type];
   const takenMb = heapTakenMb(type, own, settings);

@@ -46,11 +46,10 @@ test('a trial that dies of its settings costs the job no attempt and the node no
           r_000000: overfullShuffle,
           r_000001: REJECTED_FLAG,
           r_000002: SMALL_HEAP,
+          r_000003: 'kill -KILL $$',
           r_000004: FULL_HEAP,
         })),
         ...{ 'workload.reduce.heap.mb': 450, 'workload.reduce.heap.tasks': 2 },
-        ...{ 'workload.reduce.offheap.mb': 700, 'workload.reduce.offheap.tasks': 3 },
-        ...{ 'workload.reduce.sleep.ms': 8000, 'workload.reduce.sleep.tasks': 3 },
         ...{ 'workload.reduce.thrash.ms': 120_000, 'workload.reduce.thrash.tasks': 4 },
       };
       const data = { 'workload.maps': 1, 'workload.reduces': 5, 'workload.records': 400_000, 'workload.skew': 0.9 };
@@ -58,7 +57,7 @@ test('a trial that dies of its settings costs the job no attempt and the node no
         r_000000: /ShuffleError/,
         r_000001: /Exit code: 1\b/,
         r_000002: /exit code 3\b/,
-        r_000003: /beyond the 'PHYSICAL' memory limit/,
+        r_000003: /Exit code: 137|Killed by external signal/,
         r_000004: /exit code 87/,
       });
       expect(attemptsOf(detail, 'r_000000')[0]!.cause).toBe('shuffle');

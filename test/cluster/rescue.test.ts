@@ -18,6 +18,8 @@ describe.concurrent('a job that fails untuned', () => {
     ]);
     expect([untuned.exitCode, untuned.output]).toEqual([1, expect.stringContaining('Java heap space')]);
     expect(detail.attempts).toMatchObject([
+      // It had been in a smaller container.
+      { state: 'forgiven', cause: 'heap', heapMb: 410 },
       { state: 'failed', cause: 'heap', heapMb: 410 },
       { state: 'succeeded', heapMb: 820 },
     ]);
