@@ -33,7 +33,7 @@ it('runs maps in held waves, and exports settings that work on their own', async
   const [, firstMap] = await cluster.containers(plain.jobId);
   expect(firstMap!.memoryMb).toBe(Number(best['mapreduce.map.memory.mb']));
   const launch = await cluster.containerLog(firstMap!.id, 'launch_container.sh');
-  expect(launch).toContain(`-Xmx${best['mronline.map.heap.mb']}m`);
+  expect(launch).toContain(`-Xmx${best['mronline.map.initial-heap.mb']}m`);
   expect(launch).not.toContain('ExitOnOutOfMemoryError');
 
   const output = await cluster.readOutput(tunedOutput);

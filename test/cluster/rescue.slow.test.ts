@@ -22,6 +22,8 @@ test('a reducer that runs out of heap in the shuffle fails its job untuned, and 
   ]);
   expect.soft([untuned.exitCode, untuned.output]).toEqual([1, expect.stringContaining('error in shuffle')]);
   expect.soft(detail.attempts.filter(({ taskType }) => taskType === 'reduce')).toMatchObject([
+    // It had been in a smaller container.
+    { state: 'forgiven', cause: 'shuffle' },
     { state: 'failed', cause: 'shuffle' },
     { state: 'succeeded', heapMb: 96, ranWith: { 'mapreduce.reduce.shuffle.input.buffer.percent': '0.5' } },
   ]);
