@@ -12,6 +12,15 @@ export default defineConfig(
   { ignores: ['dist', 'shared/generated', '**/target'] },
   js.configs.recommended,
   {
+    // Programs that tests start with plain Node.
+    files: ['**/*.cjs'],
+    languageOptions: {
+      globals: Object.fromEntries(
+        ['Buffer', '__filename', 'console', 'process', 'setInterval', 'setTimeout'].map((name) => [name, 'readonly']),
+      ),
+    },
+  },
+  {
     files: ['**/*.ts', '**/*.tsx'],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },

@@ -117,7 +117,7 @@ export class SimulatedJob {
   private readonly startMs: number;
   private unreported: Running[] = [];
   private sequence = 0;
-  private hasUnmetAsk = false;
+  private unmetAsks = 0;
 
   /** `core` may be replaced, as by a restart. Without a clock of its own it takes the master's as its start. */
   constructor(
@@ -163,12 +163,12 @@ export class SimulatedJob {
     if (this.response.descriptionWanted) this.response = this.core.jobs.heartbeat(this.heartbeat(true));
     this.unreported = [];
     // YARN serves a job's asks before its increases, and stops at the first for which there is no room.
-    this.hasUnmetAsk = false;
+    this.unmetAsks = 0;
     if (!this.response.withholdsAsks) for (const type of TASK_TYPES) this.launchByPlan(type);
     for (const { containerId, containerMb } of this.response.resizes) {
       const resized = this.running.find(({ report }) => report.containerId === containerId)!;
       const addedMb = containerMb - resized.report.containerMb;
-      if (addedMb > 0 && (this.hasUnmetAsk || addedMb > this.freeMb)) continue;
+      if (addedMb > 0 && (this.unmetAsks > 0 || addedMb > this.freeMb)) continue;
       resized.report.containerMb = containerMb;
       this.unreported.push(resized);
     }
@@ -418,7 +418,7 @@ export class SimulatedJob {
     };
     // Like Hadoop, it keeps room for a map while maps remain.
     const keptMb = type === 'reduce' && this.completed.map < this.spec.maps ? ownMb : 0;
-    this.hasUnmetAsk ||= settings.containerMb > this.freeMb;
+    if (settings.containerMb > this.freeMb) this.unmetAsks++;
     if (settings.containerMb + keptMb > this.freeMb) return;
     this.waiting[type] = this.waiting[type].filter((other) => other !== task);
     const report = AttemptReport.create({
