@@ -20,13 +20,15 @@ import { formatTable } from '../../shared/text.js';
 import { runBenchmark } from './run-benchmark.js';
 
 interface Pair {
-  untuned?: Measurement;
+  baseline?: Measurement;
   tuned?: Measurement;
 }
 
 interface Series {
   workload: Workload;
   runFlags: string[];
+  /** The sandbox whose release tunes the baseline. Without one, the baseline runs untuned. */
+  against?: string;
   pairs: Pair[];
   teraValidatePassed?: boolean;
 }
@@ -41,6 +43,7 @@ const program = new Command('npm run bench:pairs --')
   .option('--map-size <mb>', "each map's input (default: 128 for TeraSort, 32 for word count)", wholeNumber(1, 1024))
   .option('--reducers <count>', 'reducers in each job', wholeNumber(1, 100), 2)
   .option('--sandbox <directory>', 'use this running sandbox instead of starting one')
+  .option('--against <directory>', 'compare with the release that started this running sandbox, not with no tuning')
   .option('--results <file>', 'where results are saved; an existing file is resumed')
   .parse();
 const flags = program.opts();
@@ -64,13 +67,16 @@ async function save() {
 function seriesOf(name: Workload['name']): Series {
   const workload = { name, maps: flags.maps, mapMb: flags.mapSize ?? DEFAULT_MAP_MB[name], reducers: flags.reducers };
   const runFlags = ['--no-knowledge', ...program.args];
-  let series = results.find((saved) => isDeepStrictEqual([saved.workload, saved.runFlags], [workload, runFlags]));
-  if (!series) results.push((series = { workload, runFlags, pairs: [] }));
+  const { against } = flags;
+  let series = results.find((saved) =>
+    isDeepStrictEqual([saved.workload, saved.runFlags, saved.against], [workload, runFlags, against]),
+  );
+  if (!series) results.push((series = { workload, runFlags, against, pairs: [] }));
   return series;
 }
 
 function wholePairs({ pairs }: Series) {
-  return pairs.filter((pair): pair is Required<Pair> => pair.untuned !== undefined && pair.tuned !== undefined);
+  return pairs.filter((pair): pair is Required<Pair> => pair.baseline !== undefined && pair.tuned !== undefined);
 }
 
 /** TeraValidate succeeds even on unsorted data. It then writes error lines beside its one checksum line. */
@@ -85,32 +91,37 @@ async function teraValidate(session: Session, output: string): Promise<boolean> 
 }
 
 async function runSeries(session: Session, series: Series) {
-  const { workload } = series;
+  const { workload, against } = series;
+  const sessions = {
+    baseline: against ? { ...session, sandbox: await attachSandbox(against) } : session,
+    tuned: session,
+  };
   // The halves of a pair must run back to back, so one that was cut short is run again whole.
   series.pairs = wholePairs(series);
   while (series.pairs.length < flags.pairs) {
-    await prepareInput(session, workload);
+    for (const each of Object.values(sessions)) await prepareInput(each, workload);
     const pair: Pair = {};
     const number = series.pairs.push(pair);
-    for (const arm of number % 2 === 1 ? (['untuned', 'tuned'] as const) : (['tuned', 'untuned'] as const)) {
+    for (const arm of number % 2 === 1 ? (['baseline', 'tuned'] as const) : (['tuned', 'baseline'] as const)) {
       printNote(`${describeWorkload(workload)}: pair ${number} of ${flags.pairs}, ${arm}`);
-      const run = await measure(session, workload, arm === 'tuned' ? series.runFlags : undefined);
+      const run = await measure(sessions[arm], workload, arm === 'tuned' || against ? series.runFlags : undefined);
       if (arm === 'tuned' && workload.name === 'terasort') {
         series.teraValidatePassed ??= await teraValidate(session, run.output);
       }
       pair[arm] = run;
       await save();
-      await removeFromHdfs(session.sandbox, run.output);
+      await removeFromHdfs(sessions[arm].sandbox, run.output);
     }
-    console.error(`\n${describeComparison(pair.untuned!, pair.tuned!)}\n\n${describeDecisions(pair.tuned!)}\n`);
+    if (!against) console.error(`\n${describeComparison(pair.baseline!, pair.tuned!)}`);
+    console.error(`\n${describeDecisions(pair.tuned!)}\n`);
   }
 }
 
 function summarise(series: Series): string {
   const pairs = wholePairs(series);
-  const ratio = (pair: Required<Pair>, figure: 'commandMs' | 'gbSeconds') => pair.tuned[figure] / pair.untuned[figure];
-  const both = ({ untuned, tuned }: Required<Pair>, text: (run: Measurement) => string | number) =>
-    `${text(untuned)} > ${text(tuned)}`;
+  const ratio = (pair: Required<Pair>, figure: 'commandMs' | 'gbSeconds') => pair.tuned[figure] / pair.baseline[figure];
+  const both = ({ baseline, tuned }: Required<Pair>, text: (run: Measurement) => string | number) =>
+    `${text(baseline)} > ${text(tuned)}`;
   const spread = (figure: 'commandMs' | 'gbSeconds') => {
     const ratios = pairs.map((pair) => ratio(pair, figure));
     return `median ${median(ratios).toFixed(2)}, from ${Math.min(...ratios).toFixed(2)} to ${Math.max(...ratios).toFixed(2)}`;
@@ -126,11 +137,12 @@ function summarise(series: Series): string {
       cell: (pair) => both(pair, (run) => run.maps.filter((map) => map.spilledOnce).length),
     },
     { title: 'Task containers, MB', cell: (pair) => both(pair, (run) => [...sizes(run)].join(' ')) },
-    { title: 'Output', cell: ({ untuned, tuned }) => (sameOutput(untuned, tuned) ? 'equal' : 'DIFFERS') },
+    { title: 'Lost attempts', cell: (pair) => both(pair, (run) => run.unsuccessfulAttempts) },
+    { title: 'Output', cell: ({ baseline, tuned }) => (sameOutput(baseline, tuned) ? 'equal' : 'DIFFERS') },
   ]);
   const validated = series.teraValidatePassed;
   return [
-    `${describeWorkload(series.workload)}, untuned > tuned`,
+    `${describeWorkload(series.workload)}, ${series.against ? 'the other release > this one' : 'untuned > tuned'}`,
     table,
     `Time ratio: ${spread('commandMs')}. GB-seconds ratio: ${spread('gbSeconds')}.`,
     ...(validated === undefined ? [] : [`TeraValidate ${validated ? 'passed' : 'FAILED'} on a tuned output.`]),
@@ -153,7 +165,8 @@ async function main(signal: AbortSignal) {
   }
   console.log(chosen.map(summarise).join('\n\n'));
   const isWrong = (series: Series) =>
-    series.teraValidatePassed === false || wholePairs(series).some(({ untuned, tuned }) => !sameOutput(untuned, tuned));
+    series.teraValidatePassed === false ||
+    wholePairs(series).some(({ baseline, tuned }) => !sameOutput(baseline, tuned));
   if (chosen.some(isWrong)) process.exitCode = 1;
 }
 
