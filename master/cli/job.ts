@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { median } from '../../shared/statistics.js';
-import { formatTable, printable } from '../../shared/text.js';
+import { counted, formatTable, printable } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
 import { askMaster } from '../client/ask-master.js';
 import { formatFindings } from '../history/format-report.js';
@@ -10,17 +10,26 @@ import type { AttemptView, JobDetail } from '../views.js';
 import { masterUrlOption } from './master-url.js';
 import { printNote, printResult } from './output.js';
 
+/** The decisions tell only of deaths under our settings, which alone would point to the wrong cause. */
+function ownFailures({ state, harm, imported, attempts }: JobDetail): string[] {
+  const failed = attempts.filter((attempt) => attempt.state === 'failed' && attempt.configurationId === '');
+  if (state !== 'FAILED' || harm || imported || failed.length === 0) return [];
+  const causes = [...new Set(failed.map(({ cause = 'unknown' }) => cause))].join(', ');
+  return [
+    `${counted(failed.length, 'attempt')} failed with the job's own settings (${causes}). To see the error, run "mronline diagnose" on the job's history.`,
+  ];
+}
+
 function overview(job: JobDetail): string {
   const used =
-    job.residentGbSeconds > 0
-      ? `; tasks used ${formatPercent(job.residentGbSeconds / job.taskGbSeconds)} of theirs`
-      : '';
+    job.residentGbSeconds > 0 ? `, which used ${formatPercent(job.residentGbSeconds / job.taskGbSeconds)} of that` : '';
   return [
     ...(job.harm ? [printable(job.harm), ''] : []),
     `${job.id}  ${printable(job.name)}`,
     `${job.state}, ${formatDuration(job.durationMs)}; user ${printable(job.user)}, queue ${printable(job.queue)}; ${job.imported ? 'imported' : `${job.mode}, goal ${job.goal}`}`,
     `${job.completedMaps} of ${job.maps} maps, ${job.completedReduces} of ${job.reduces} reducers; ${job.spilledRecords.toLocaleString('en')} spilled records`,
-    `${Math.round(job.gbSeconds)} GB-seconds reserved${used}`,
+    `${Math.round(job.gbSeconds)} GB-seconds reserved, ${Math.round(job.taskGbSeconds)} of them by tasks${used}`,
+    ...ownFailures(job),
     ...(job.notResized ? [printable(job.notResized)] : []),
   ].join('\n');
 }
@@ -68,7 +77,9 @@ function configurations(job: JobDetail): string {
       { title: 'CPU', align: 'right', cell: (attempts) => formatDuration(typical(attempts, ({ cpuMs }) => cpuMs)) },
     ],
   );
-  return groups.size > 0 ? `${table}\n(medians over each group)` : '';
+  return groups.size > 0
+    ? `${table}\nEach figure is the median of its group. A resized container counts at its average size over time.`
+    : '';
 }
 
 function bestSettings({ settings }: JobDetail): string {

@@ -53,7 +53,7 @@ export function formatReport(report: JobReport): string[] {
     counted(report.reduces, 'reducer'),
     ...(report.failedAttempts > 0 ? [counted(report.failedAttempts, 'failed attempt')] : []),
     ...(report.killedAttempts > 0 ? [counted(report.killedAttempts, 'killed attempt')] : []),
-    report.uber ? 'run inside the ApplicationMaster' : formatGbSeconds(report.gbSeconds),
+    report.uber ? 'run inside the ApplicationMaster' : `${formatGbSeconds(report.gbSeconds)} in tasks`,
   ];
   return [
     `${id}  ${name.replace(/\s+/g, ' ').slice(0, 80)}  (${user}${queue && `, queue ${queue}`})`,

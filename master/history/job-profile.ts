@@ -72,7 +72,7 @@ function limitsOf(job: FinishedJob): SchedulerLimits {
 }
 
 /** From the job's totals, which Hadoop keeps from 2.3 on. */
-function meanContainerMb({ counters }: FinishedJob, type: TaskType): number | undefined {
+export function meanContainerMb({ counters }: FinishedJob, type: TaskType): number | undefined {
   const [mbMillis, millis] =
     type === 'map'
       ? [counters.MB_MILLIS_MAPS, counters.MILLIS_MAPS]

@@ -97,6 +97,18 @@ test.each<[string, Spec]>([
   expect(untouched(run().launched)).toBe(false);
 });
 
+test('a job that fails of its own bug is shown to have failed with its own settings', async () => {
+  const job = simulate({
+    maps: 8,
+    failsWith: ({ index }) => (index === 3 ? 'Error: java.lang.ArithmeticException' : undefined),
+  });
+  const { id } = job.run();
+  const { url } = await serveHttp(job.master);
+  expect((await mronline('job', id, '--url', url)).stdout).toContain(
+    "3 attempts failed with the job's own settings (user-code)",
+  );
+});
+
 test('a rescue is not blamed for getting a task as far as a bug of its own', () => {
   const failsWith = () => 'Error: java.lang.ArithmeticException';
   const detail = simulate({ maps: 1, reduces: 0, programHeapMb: () => 900, failsWith }).run();

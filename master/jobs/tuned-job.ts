@@ -159,7 +159,7 @@ export class TunedJob {
     const attempt = this.monitor.addTaskReport(report);
     if (!attempt) return;
     if (report.liveChangesOffReason !== '') {
-      const message = `Nothing is changed inside running tasks: ${report.liveChangesOffReason.slice(0, 200)}`;
+      const message = `The buffers of running tasks are left as they are: ${report.liveChangesOffReason.slice(0, 200).replace(/\.$/, '')}.`;
       this.explain({ rule: 'live-changes-off', taskType: attempt.type, message });
     }
     if (report.sortBuffer?.sortsByPrefix) {

@@ -49,7 +49,7 @@ export class CoreLimit {
       if (nowMs - (this.saturatedSinceMs ?? nowMs) >= this.proofMs && capacity.busyShare >= WELL_USED_SHARE) {
         this.set(
           capacity.cores,
-          `${running.length} are sharing ${capacity.cores} busy cores, and each holds its memory while it waits`,
+          `${running.length} were sharing ${capacity.cores} busy cores, and each held its memory while it waited`,
         );
       }
       return this.tasks;

@@ -13,7 +13,7 @@ export function runsOnceNote({ tasks }: JobProfile, taskType: TaskType): Decisio
   const remedy = liftedByRepeatable
     ? ' If a second run does no harm, say so with --repeatable or mronline.repeatable=true.'
     : '';
-  const message = `${taskType === 'map' ? 'Maps' : 'Reducers'} must not run twice: ${runsOnceBecause}. They get only changes that cannot kill a task.${remedy}`;
+  const message = `This job's ${taskType === 'map' ? 'maps' : 'reducers'} must not run twice: ${runsOnceBecause}. They get only changes that cannot kill a task. Hadoop's own retries and speculation are left as the job set them.${remedy}`;
   return { rule: RUNS_ONCE, taskType, message };
 }
 

@@ -49,13 +49,14 @@ function reasonFor(situation: Situation, type: TaskType, { spare }: SizeAccount)
     : 'this scheduler cannot resize a running container, and its tasks started before one had been measured';
 }
 
+/** "Up to", as each task is taken to have had from its start the size that its peak needed. */
 function describeSaving(accounts: readonly SizeAccount[]): string {
   const [spare, fine] = (['gbSeconds', 'fineGbSeconds'] as const).map((figure) =>
     sum(accounts.map((account) => account.spare[figure])),
   );
   const reserved = sum(accounts.map(({ reservedGbSeconds }) => reservedGbSeconds));
   const amount = (saved: number) =>
-    `about ${counted(saved, 'GB-second')}, ${formatPercent(saved / reserved)} of what these tasks reserved`;
+    `up to ${Math.round(saved)} of the ${counted(reserved, 'GB-second')} that these tasks reserved (${formatPercent(saved / reserved)})`;
   if (spare) return ` Resizing would have saved ${amount(spare)}.`;
   if (fine) return ` With steps of ${FINE_LIMITS.stepMb} MB, resizing would have saved ${amount(fine)}.`;
   return accounts.some((account) => account.spare.measured) ? ' Resizing would have saved nothing.' : '';

@@ -226,10 +226,10 @@ test('a job that reaches outside the cluster never runs more tasks than it was s
 test.each([
   [
     { ...ENFORCED, ...ONCE },
-    /kills a task that outgrows .* must not run twice \(mapreduce.map.maxattempts is 1\).* saved about 4\d\d GB-seconds, 92%/,
+    /kills a task that outgrows .* must not run twice \(mapreduce.map.maxattempts is 1\).* saved up to 4\d\d of the 480 GB-seconds .*92%/,
   ],
   [{ 'mronline.pin': 'mapreduce.map.memory.mb' }, /mapreduce.map.memory.mb is final, pinned/],
-  [{ 'mronline.mode': 'observe' }, /the mode is observe\. Resizing would have saved about/],
+  [{ 'mronline.mode': 'observe' }, /the mode is observe\. Resizing would have saved up to/],
   [
     { 'yarn.scheduler.minimum-allocation-mb': '3072' },
     /in steps of 3072 MB\. With steps of 128 MB, resizing would have saved/,

@@ -178,7 +178,7 @@ describe('tasks at once', () => {
     const job = simulate({ description: { staysInCluster: false } });
     const detail = job.run();
     expect(of(job, 'map').filter(({ collector }) => collector === 0)).toHaveLength(4);
-    expect(messages(detail, 'tasks-at-once')).toEqual([expect.stringMatching(/^2 maps run at once: 4 are sharing/)]);
+    expect(messages(detail, 'tasks-at-once')).toEqual([expect.stringMatching(/^2 maps run at once: 4 were sharing/)]);
   });
 
   test('leave no room for a speculative attempt until a core is free', () => {

@@ -28,7 +28,7 @@ function shuffleReason(settings: TaskSettings, inputBytes: number): Decision {
     message:
       settings.retainedInputPercent > 0
         ? `A reducer's input fits in its shuffle buffer (${settings.shuffleBufferPercent} of the heap) and stays there, so nothing is spilled.`
-        : `A reducer's input will not stay in memory, so a small buffer passes it to disk and up to ${settings.sortFactor} files are merged at once.`,
+        : `Reducers pass their input to disk through a small buffer, and up to ${settings.sortFactor} files are merged at once.`,
     evidence: { expectedInput: formatBytes(inputBytes) },
   };
 }
@@ -45,7 +45,7 @@ function sizeReason({ situation, type, needs }: Sizing, settings: TaskSettings):
     rule: 'container-size',
     message:
       `${type === 'map' ? 'Maps' : 'Reducers'} get ${settings.containerMb} MB, against ${ownContainerMb(situation, type)}, and ${heap}: ` +
-      `beside their buffer ${basis} ` +
+      `${situation.job.tasks.reduce.count > 0 ? 'beside their buffer ' : ''}${basis} ` +
       `${needs.programHeapMb} MB of heap and ${outsideHeapMb} MB outside it.`,
     evidence: { measuredTasks: needs.tasks, programHeapMb: needs.programHeapMb, outsideHeapMb },
   };

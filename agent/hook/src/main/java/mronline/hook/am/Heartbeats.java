@@ -145,7 +145,7 @@ final class Heartbeats {
         .put("node", grant.container.getNodeId().toString())
         .put("configurationId", grant.configurationId())
         .put("containerMb", sizeMb)
-        .put("meanContainerMb", grant.sizes.meanMb(startMs > 0 ? startMs : nowMs, ended ? attempt.getFinishTime() : nowMs))
+        .put("meanContainerMb", grant.sizes.meanMb(startMs, attempt.getFinishTime(), nowMs))
         .put("state", ended ? state : "RUNNING")
         .put("startMs", startMs > 0 ? startMs : nowMs)
         .put("splitBytes", internals.splitBytes(task));

@@ -21,6 +21,11 @@ final class SizeHistory {
     return Collections.min(sizesMb.values());
   }
 
+  /** From an attempt's times, which are 0 until it has them. A killed one is shown as ended before it has a finish time. */
+  double meanMb(long launchMs, long finishMs, long nowMs) {
+    return meanMb(launchMs > 0 ? launchMs : nowMs, finishMs > 0 ? finishMs : nowMs);
+  }
+
   synchronized double meanMb(long fromMs, long toMs) {
     long sizeMb = sizesMb.floorEntry(fromMs).getValue();
     if (toMs <= fromMs) {

@@ -101,6 +101,7 @@ class ResizerTest {
     // 1 s at 3072, 8 s at 512 and 1 s at 1024.
     assertEquals(819.2, sizes.meanMb(0, 10_000), 1e-9);
     assertEquals(512, sizes.meanMb(2000, 2000));
+    assertEquals(sizes.meanMb(1, 10_000), sizes.meanMb(1, 0, 10_000));
   }
 
   /** The model throws where a real ResourceManager would go on to fail every call of the job. */

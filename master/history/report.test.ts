@@ -1,0 +1,13 @@
+import { expect, test } from 'vitest';
+import { attempts, jobOf } from './history.fixture.js';
+import { reportOn } from './report.js';
+
+const TUNED = { 'mronline.mode': 'conservative', 'mapreduce.map.memory.mb': 3072 };
+const heldMb = (meanMb: number) => ({ MILLIS_MAPS: 1000, MB_MILLIS_MAPS: 1000 * meanMb });
+const notesAfterTheFirst = (counters = {}) => reportOn(jobOf(attempts('map', 4), TUNED, { counters })).notes.slice(1);
+
+test('the report on a tuned job says so if it was not resized, or if its history lacks its sizes', () => {
+  expect(notesAfterTheFirst(heldMb(512))).toEqual([]);
+  expect(notesAfterTheFirst(heldMb(3072))).toEqual([expect.stringContaining('not resized')]);
+  expect(notesAfterTheFirst()).toEqual([expect.stringContaining("count them at the job's own size")]);
+});
