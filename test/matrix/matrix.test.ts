@@ -71,7 +71,8 @@ onCluster('3.5.0 fair', { hadoopVersion: '3.5.0', scheduler: 'fair' }, (add) => 
   add('uninstalled in mid-job', kinds.uninstallInMidJob);
 });
 
-onCluster('3.3.6 fair, stock step', { hadoopVersion: '3.3.6', scheduler: 'fair', stepMb: 1024 }, (add) => {
+const STOCK = { stepMb: 1024, memoryEnforcement: false };
+onCluster('3.3.6 fair, stock step', { hadoopVersion: '3.3.6', scheduler: 'fair', ...STOCK }, (add) => {
   const jobId = addTunedJob(add, 'Json', 2048);
   add('what a finer step would save', (cluster) => expectFinerStepAdvice(cluster, jobId()));
 });
