@@ -41,7 +41,7 @@ async function run(cluster: Cluster, name: ToolName, tool: Tool, arm: Arm) {
     taskGbSeconds: sum(usages.map(({ taskGbSeconds }) => taskGbSeconds)),
     elapsedMs: sum(usages.map(({ elapsedMs }) => elapsedMs)),
     lostAttempts: sum(details.map(({ forgivenAttempts }) => forgivenAttempts)),
-    // Parquet lists a column's encodings in an order that changes from one JVM to the next, so its bytes differ untuned too.
+    // Parquet sizes its row groups from the heap, so they are what tuning could change.
     written: name === 'parquet' ? await rowGroupsOf(cluster, output) : await cluster.checksums(output),
   };
 }
