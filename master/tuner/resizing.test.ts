@@ -71,6 +71,15 @@ describe('late tasks that need ten times what the first did', () => {
     expect(launchedMb(job)[6]).toBeLessThan(2200);
   });
 
+  test.each([110, 150, 200, 250])(
+    'fit in it too if the first held %i MB of native memory beside a small JVM',
+    (earlyMb) => {
+      const outsideHeapMb = ({ index }) => 84 + (index < 6 ? earlyMb : 10 * earlyMb);
+      const job = simulate({ ...CLOUD, outsideHeapMb, properties: { ...ENFORCED, ...FAIR } });
+      expect(states(job.run())).toEqual(['succeeded']);
+    },
+  );
+
   test("cost one wave of attempts where even that is too little, and then the job's own size returns", () => {
     const job = simulate({
       ...CLOUD,

@@ -28,8 +28,8 @@ const LARGEST_COMPUTED_SORT_FACTOR = 110;
 const SORT_FACTOR_STEP = 20;
 /** Where a wrong size would kill, a later task may need this many times what the measured ones did. */
 const LATE_TASK_FACTOR = 10;
-/** A JVM with no native work of its own holds up to this outside its heap. */
-const PLAIN_OUTSIDE_HEAP_MB = 160;
+/** What a JVM with no native work of its own is measured to hold outside its heap. */
+const PLAIN_OUTSIDE_HEAP_MB = { least: 64, most: 160 };
 /** The most of the heap that a larger buffer takes from the program, unless time alone counts. */
 export const MOST_TAKEN_HEAP_SHARE = 1 / 3;
 
@@ -119,8 +119,9 @@ function containerMbFor(sizing: Sizing, settings: TaskSettings, bufferMb: number
   if (cluster.growsContainers || !killsForMemory(cluster)) return Math.min(fittingMb, mostMb);
 
   const outsideMb = outsideHeapMbUnder(settings, needs);
-  const unusualMb =
-    lateMb(needs.programHeapMb, 0) - needs.programHeapMb + lateMb(outsideMb, PLAIN_OUTSIDE_HEAP_MB) - outsideMb;
+  // Where the program plainly has native memory, all that is in doubt is put down to it: an error counts tenfold.
+  const jvmMb = outsideMb > PLAIN_OUTSIDE_HEAP_MB.most ? PLAIN_OUTSIDE_HEAP_MB.least : outsideMb;
+  const unusualMb = lateMb(needs.programHeapMb, 0) - needs.programHeapMb + lateMb(outsideMb, jvmMb) - outsideMb;
   return Math.min(
     Math.max(fittingMb, containerFor(cluster, usualMb + unusualMb), grantedMb(ownMb / 2, cluster.limits)),
     mostMb,
