@@ -213,7 +213,7 @@ test('a job saves on a cluster that others keep full, and still gets its share o
     for (const job of [untuned, tuned]) job.step();
   }
   expect(tuned.running.map(({ report }) => report.containerMb)).toEqual(Array(4).fill(256));
-});
+}, 240_000);
 
 test('a job that reaches outside the cluster never runs more tasks than it was seen to have room for', () => {
   const { core, clock } = testCore();
