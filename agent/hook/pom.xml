@@ -8,7 +8,7 @@
   <description>Runs inside a job's ApplicationMaster and tasks, carries out launch plans, and reports</description>
 
   <properties>
-    <!-- The oldest supported release, so that one jar serves 3.3.6 to 3.5. -->
+    <!-- The jar also runs on 3.1.1, as test/matrix shows: use nothing that is newer. -->
     <hadoop.version>3.3.6</hadoop.version>
     <maven.compiler.release>8</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
@@ -108,6 +108,11 @@
         <configuration>
           <!-- Or a second build would shade the first one's shaded jar. -->
           <forceCreation>true</forceCreation>
+          <archive>
+            <manifestEntries>
+              <Premain-Class>mronline.hook.entry.JavaAgent</Premain-Class>
+            </manifestEntries>
+          </archive>
         </configuration>
         <executions>
           <execution>
@@ -131,7 +136,7 @@
               <relocations>
                 <relocation>
                   <pattern>org.objectweb.asm</pattern>
-                  <shadedPattern>mronline.hook.evidence.asm</shadedPattern>
+                  <shadedPattern>mronline.hook.asm</shadedPattern>
                 </relocation>
               </relocations>
               <filters>

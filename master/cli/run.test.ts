@@ -30,6 +30,7 @@ buildSync({
   outfile: cli,
 });
 
+const ADMIN_OPTIONS = 'yarn.app.mapreduce.am.admin-command-opts';
 const SITE = { 'conf/mapred-site.xml': site(includeOf('parts/a.xml')), 'conf/parts/a.xml': site(property('a', '1')) };
 const SAVE_MIRROR = ['sh', '-c', 'cp -rLp "$HADOOP_CONF_DIR" seen'];
 
@@ -116,9 +117,9 @@ describe('the configuration that it sees', () => {
       'mronline.pin': 'mapreduce.task.io.sort.mb',
       'mronline.knowledge': 'false',
       'mronline.run.id': expect.stringMatching(/^[0-9a-f]{24}$/),
-      'yarn.app.mapreduce.am.admin.user.env.CLASSPATH': '/opt/hook.jar',
+      'yarn.app.mapreduce.am.admin.user.env': expect.stringContaining('-javaagent:/opt/hook.jar'),
     });
-    expect(seen('yarn-site.xml')['yarn.ipc.rpc.class']).toMatch(/^\$\{env\.MRONLINE_RPC:-/);
+    expect(seen('yarn-site.xml')['mronline.goal']).toBe('memory');
     expect(readFileSync(join(cwd, 'conf/mapred-site.xml'), 'utf8')).toBe(SITE['conf/mapred-site.xml']);
   });
 
@@ -142,9 +143,8 @@ describe('the configuration that it sees', () => {
   });
 
   it.each([
-    [{ 'conf/core-site.xml': site(property('yarn.ipc.rpc.class', 'a.Rpc', 'true')) }, /rpc\.class final/],
+    [{ 'conf/core-site.xml': site(property(ADMIN_OPTIONS, '-Da=b', 'true')) }, /admin-command-opts final/],
     [{ 'conf/yarn-site.xml': '<configuration>' }, /yarn-site\.xml:1: not well-formed/],
-    [{ ...SITE, 'home/share/hadoop/common/hadoop-common-2.10.2.jar': '' }, /needs Hadoop 3/],
     [{}, /conf does not exist/],
   ])('is left alone, with a warning, in case %#', async (files, warning) => {
     const command = ['--', 'sh', '-c', 'echo $HADOOP_CONF_DIR'];
@@ -200,16 +200,12 @@ describe('the master', () => {
 });
 
 describe('flags', () => {
-  it('prints a file whose class key yarn-default.xml cannot override', async () => {
+  it('prints a file for a whole site, with nothing of one run in it', async () => {
     const { raw, finals } = parseConfiguration(
       (await start(['--print', 'xml', '--mode', 'observe']).ended).stdout,
       'x',
     );
-    expect([raw['mronline.mode'], raw['mronline.run.id'], [...finals]]).toEqual([
-      'observe',
-      undefined,
-      ['yarn.ipc.rpc.class'],
-    ]);
+    expect([raw['mronline.mode'], raw['mronline.run.id'], [...finals]]).toEqual(['observe', undefined, []]);
   });
 
   it.each([

@@ -2,19 +2,19 @@ import type { YarnView } from '../monitor/resource-manager.js';
 import type { NodeView } from '../views.js';
 import { some, type Verdict, verdictsOn } from './verdict.js';
 
-const TESTED_LINES = ['3.3', '3.4', '3.5'];
+const TESTED_LINES = ['3.1', '3.3', '3.4', '3.5'];
 
 export function checkHadoop({ version }: YarnView): Verdict {
   const { ok, warning, error } = verdictsOn('hadoop');
   const [major = 0, minor = 0] = version.split('.').map((part) => Number.parseInt(part, 10));
   if (TESTED_LINES.includes(`${major}.${minor}`)) return ok(`The ResourceManager runs Hadoop ${version}.`);
-  if (major < 3 || (major === 3 && minor < 3)) {
+  if (major < 3) {
     return error(
-      `The hook needs Hadoop 3.3 or later, not ${version}.`,
-      'Use `diagnose` and `check`, which need no hook.',
+      `Jobs on Hadoop ${version} run untouched and are not recorded, because the hook needs the ApplicationMaster of Hadoop 3.`,
+      'Use `diagnose`, `import` and `check`, which need no hook.',
     );
   }
-  return warning(`Hadoop ${version} is newer than any tested.`, 'Start with --mode observe, and a small rollout.');
+  return warning(`Hadoop ${version} has not been tested.`, 'Start with --mode observe, and a small rollout.');
 }
 
 const hostOf = (node: string) => node.replace(/:\d+$/, '').toLowerCase();

@@ -4,12 +4,13 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { AM_ADMIN_OPTIONS_KEY } from '../../shared/application-master.js';
 import { formatConfiguration } from '../../shared/hadoop-xml/index.js';
 import { MS_PER_DAY } from '../../shared/units.js';
 import { register } from '../cli/doctor.js';
 import { commandsOf } from '../cli/in-process.fixture.js';
 
-import { activationProperties, RPC_CLASS_KEY } from '../run/activation.js';
+import { activationProperties } from '../run/activation.js';
 import { readSite } from '../run/hadoop-site.js';
 import { reportNode, serveHttp } from '../server/http.fixture.js';
 import type { NodeView } from '../views.js';
@@ -63,17 +64,27 @@ test('without a master it still finds a hook that is half switched on, or unread
   const { server, jar, activation, writeSite, doctor } = await cluster();
   await server.close();
   chmodSync(jar, 0o600);
-  writeSite(Object.fromEntries(Object.entries(activation).filter(([key]) => key !== RPC_CLASS_KEY)));
+  writeSite(Object.fromEntries(Object.entries(activation).filter(([key]) => key !== AM_ADMIN_OPTIONS_KEY)));
   expect((await doctor()).errors).toMatchObject([
     { link: 'hook', fix: `chmod a+r ${jar}` },
-    { link: 'hook', message: expect.stringContaining(RPC_CLASS_KEY) },
+    { link: 'hook', message: expect.stringContaining(AM_ADMIN_OPTIONS_KEY) },
     { link: 'master', message: expect.stringContaining('no master answers') },
   ]);
 });
 
+test('it finds the properties on which some clients fail', async () => {
+  const { writeSite, doctor } = await cluster();
+  writeSite({ 'yarn.ipc.rpc.class': '${env.MRONLINE_RPC:-a.B}' });
+  expect((await doctor()).errors).toContainEqual(
+    expect.objectContaining({ link: 'hook', message: expect.stringMatching(/yarn.ipc.rpc.class keeps Hadoop 2/) }),
+  );
+});
+
 test.each([
   [{}, '3.5.0-SNAPSHOT', []],
-  [{}, '3.2.4', ['hadoop error']],
+  [{}, '3.1.1.7.1.9.0-387', []],
+  [{}, '2.10.2', ['hadoop error']],
+  [{}, '3.2.4', ['hadoop warning']],
   [{}, '3.10.0', ['hadoop warning']],
   [{ quiet: true }, '3.4.2', ['agents error']],
   [{ agentProblems: ['The disk is full'] }, '3.4.2', ['agents error']],

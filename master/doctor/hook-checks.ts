@@ -3,7 +3,7 @@ import { messageOf } from '../../shared/errors.js';
 import type { Configuration } from '../../shared/hadoop-xml/index.js';
 import { readJobOptions } from '../../shared/job-options.js';
 import { HOOK_JAR_FILE } from '../../shared/package-files.js';
-import { activationProperties, blockedKeys, siteHookJar } from '../run/activation.js';
+import { activationProperties, blockedKeys, describeFragileKeys, fragileKeys, siteHookJar } from '../run/activation.js';
 import { type Verdict, verdictsOn } from './verdict.js';
 
 const { ok, warning, error } = verdictsOn('hook');
@@ -18,6 +18,9 @@ function checkJar(jar: string): Verdict {
 }
 
 function checkActivation(site: Configuration, jar: string): Verdict {
+  const fragile = fragileKeys(site);
+  if (fragile.length > 0)
+    return error(`In the site's files, ${describeFragileKeys(fragile)}.`, 'enable.yml does that.');
   const wanted = activationProperties(site, jar);
   const blocked = blockedKeys(site, wanted);
   if (blocked.length > 0) {
@@ -26,7 +29,9 @@ function checkActivation(site: Configuration, jar: string): Verdict {
   if (siteHookJar(site) === undefined) return ok('Jobs opt in one by one, through `mronline run`.');
   const wrong = Object.keys(wanted).filter((key) => site.raw[key]?.trim() !== wanted[key]);
   if (wrong.length === 0) {
-    return ok(`The site puts the hook on every job's class path, in ${readJobOptions(site.values).mode} mode.`);
+    return ok(
+      `The site loads the hook into every job's ApplicationMaster, in ${readJobOptions(site.values).mode} mode.`,
+    );
   }
   return error(
     `The site switches the hook on only in part: ${wrong.join(', ')} is missing or differs.`,

@@ -1,12 +1,17 @@
 import { execFileSync } from 'node:child_process';
-import { describe, expect, it } from 'vitest';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { findJavaHome } from '../../deploy/sandbox/downloads.js';
 import { formatConfiguration, parseConfiguration } from '../../shared/hadoop-xml/index.js';
-import { activationProperties, checkHookJar } from './activation.js';
+import { HOOK_JAR_FILE, TEST_JOBS_JAR } from '../../shared/package-files.js';
+import { activationProperties, checkHookJar, siteVariable } from './activation.js';
 import { advisedProperties } from './application-master.js';
 import { commandKeyOf, jobProperties, PRINT_FORMATS } from './job-properties.js';
 
 const ENV = 'yarn.app.mapreduce.am.admin.user.env';
-const RPC = 'yarn.ipc.rpc.class';
+const ADMIN_OPTIONS = 'yarn.app.mapreduce.am.admin-command-opts';
 const SIZE = 'yarn.app.mapreduce.am.resource.mb';
 const OPTIONS = 'yarn.app.mapreduce.am.command-opts';
 const FLAGS = 'mronline.am.jvm-flags';
@@ -16,37 +21,52 @@ const siteOf = (properties: Record<string, string> = {}, finals: string[] = []) 
   parseConfiguration(formatConfiguration(properties, { finals }), 'site.xml');
 
 /** What a NodeManager's launch script makes of a value. */
-function launched(value = '', classpath = '') {
+function launched(value = '', env = {}) {
   const script = `set -e -o pipefail; export V="${value.replaceAll('{{', '$').replaceAll('}}', '')}"; printf %s "$V"`;
-  return execFileSync('bash', ['-c', script], { env: { ...process.env, CLASSPATH: classpath }, encoding: 'utf8' });
+  return execFileSync('bash', ['-c', script], { env: { ...process.env, ...env }, cwd: tmpdir(), encoding: 'utf8' });
 }
 
 describe('activation', () => {
-  it('names the hook only where its jar is readable and on the class path', () => {
-    const guard = (jar: string) => activationProperties(siteOf(), jar)[`${ENV}.MRONLINE_RPC`];
-    expect(launched(guard('/bin/sh'), 'a/*:/bin/sh')).toBe('mronline.hook.am.HookedRpc');
-    expect(launched(guard('/bin/sh'), 'a/*:/usr/bin/sh')).toBe('');
-    expect(launched(guard('/absent/hook.jar'), '/absent/hook.jar')).toBe('');
+  it('gives the flag only to a JVM that can start with it', async () => {
+    const directory = mkdtempSync(join(tmpdir(), 'mronline-activation-'));
+    onTestFinished(() => rmSync(directory, { recursive: true }));
+    const truncated = join(directory, 'truncated.jar');
+    writeFileSync(truncated, readFileSync(HOOK_JAR_FILE).subarray(0, 50_000));
+    const JAVA_HOME = await findJavaHome();
+    const flagFor = (jar: string, env = {}) =>
+      launched(siteVariable(siteOf(activationProperties(siteOf(), jar)), 'MRONLINE_HOOK'), { JAVA_HOME, ...env });
+    expect(flagFor(HOOK_JAR_FILE, { JAVA_TOOL_OPTIONS: '-XX:+UseG1GC' })).toBe(`-javaagent:${HOOK_JAR_FILE}`);
+    // The test jobs' jar stands for a release that had no agent.
+    for (const jar of ['/absent/hook.jar', truncated, TEST_JOBS_JAR]) expect([jar, flagFor(jar)]).toEqual([jar, '']);
   });
 
-  it("keeps the site's class and class path, in either of its forms", () => {
-    const site = siteOf({ [RPC]: ' ${own} ', own: 'a.Rpc', [ENV]: 'A=1,CLASSPATH=/x.jar:/y/*,B=2' });
-    expect(activationProperties(site, '/h.jar')).toMatchObject({
-      [RPC]: '${env.MRONLINE_RPC:-a.Rpc}',
-      [`${ENV}.CLASSPATH`]: '/h.jar:/x.jar:/y/*',
+  it('names no class and holds no variable that a client would expand', () => {
+    const properties = activationProperties(siteOf(), '/h.jar');
+    expect(Object.keys(properties)).toEqual([ENV, ADMIN_OPTIONS]);
+    for (const value of Object.values(properties)) expect(value).not.toMatch(/\$[\w{]/);
+    expect(properties[ADMIN_OPTIONS]).not.toMatch(/[$&|;`]/);
+  });
+
+  it("keeps the site's variables and options, or Hadoop's default", () => {
+    const site = siteOf({ [ENV]: 'A=${a},B=$HOME', [ADMIN_OPTIONS]: ' -Dkey=${a} ', a: '1' });
+    expect(activationProperties(site, '/h.jar')).toEqual({
+      [ENV]: expect.stringMatching(/^A=\$\{a},B=\$HOME,MRONLINE_HOOK=[^,]+$/),
+      [ADMIN_OPTIONS]: '-Dkey=${a} {{MRONLINE_HOOK}}',
     });
-    const ownKey = siteOf({ [`${ENV}.CLASSPATH`]: '/z.jar', [ENV]: 'CLASSPATH=/x.jar' });
-    expect(activationProperties(ownKey, '/h.jar')[`${ENV}.CLASSPATH`]).toBe('/h.jar:/z.jar');
+    expect(activationProperties(siteOf(), '/h.jar')[ENV]).toMatch(
+      /^LD_LIBRARY_PATH=\{\{HADOOP_COMMON_HOME}}.lib.native,/,
+    );
   });
 
   it('changes nothing on a site that is switched on already, even with everything final', () => {
-    const once = jobProperties({ ...DEFAULTS, hookJar: '/opt/h.jar' }, siteOf({ [RPC]: 'a.Rpc' }), expect.unreachable);
+    const once = jobProperties({ ...DEFAULTS, hookJar: '/opt/h.jar' }, siteOf({ [ENV]: 'A=1' }), expect.unreachable);
     expect(jobProperties(DEFAULTS, siteOf(once, Object.keys(once)), expect.unreachable)).toEqual(once);
+    expect(activationProperties(siteOf(once), '/new.jar')[ENV]).not.toContain('/opt/h.jar');
   });
 
   it('gives way to final keys', () => {
-    expect(() => jobProperties(DEFAULTS, siteOf({ [RPC]: 'a.Rpc' }, [RPC]), expect.unreachable)).toThrow(
-      /rpc.class final/,
+    expect(() => jobProperties(DEFAULTS, siteOf({ [ENV]: 'A=1' }, [ENV]), expect.unreachable)).toThrow(
+      /admin.user.env final/,
     );
     const warnings: string[] = [];
     const site = siteOf({ 'mronline.mode': 'observe' }, ['mronline.mode']);
@@ -87,9 +107,11 @@ describe('advice on the ApplicationMaster', () => {
   const advice = { [SIZE]: '640', [FLAGS]: '-Xmx400m -XX:+UseSerialGC -XX:TieredStopAtLevel=1', other: 'x' };
 
   function launchedWith(overrides: Record<string, string>) {
-    const { values } = siteOf({ ...advisedProperties(advice, siteOf(), ['./nightly.sh']), ...overrides });
+    const site = siteOf({ ...advisedProperties(advice, siteOf(), ['./nightly.sh'], 'A=1'), ...overrides });
+    const { values } = site;
+    expect(siteVariable(site, 'A')).toBe('1');
     expect(values.other).toBeUndefined();
-    return [values[SIZE], launched(values[OPTIONS]).trim(), launched(values[`${ENV}._JAVA_OPTIONS`])];
+    return [values[SIZE], launched(values[OPTIONS]).trim(), launched(siteVariable(site, '_JAVA_OPTIONS'))];
   }
 
   it('applies size and flags together', () => {
@@ -98,7 +120,7 @@ describe('advice on the ApplicationMaster', () => {
 
   it('stands beside other compiler flags of the site', () => {
     const site = siteOf({ [OPTIONS]: '-Xmx1g -XX:MaxInlineLevel=15' });
-    expect(advisedProperties(advice, site, [])).toMatchObject({ [SIZE]: '640' });
+    expect(advisedProperties(advice, site, [], '')).toMatchObject({ [SIZE]: '640' });
   });
 
   it('withdraws the flags when the job sets its own size', () => {
@@ -121,6 +143,6 @@ describe('advice on the ApplicationMaster', () => {
     ['a size that is no number', { ...advice, [SIZE]: '640m' }, siteOf(), []],
     ['a flag that takes text', { ...advice, [FLAGS]: '-Xmx400m -XX:OnError=reboot' }, siteOf(), []],
   ])('is dropped whole for %s', (_, given, site, command) => {
-    expect(advisedProperties(given, site, command)).toEqual({});
+    expect(advisedProperties(given, site, command, '')).toEqual({});
   });
 });

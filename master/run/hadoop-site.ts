@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { badInput } from '../../shared/errors.js';
 import { type Configuration, readConfigurationFiles } from '../../shared/hadoop-xml/index.js';
@@ -41,14 +41,6 @@ export function findSiteDirectory(command: readonly string[], environment: NodeJ
   const home = findHadoopHome(command, environment);
   if (home && existsSync(join(home, 'conf/hadoop-env.sh'))) return resolve(home, 'conf');
   return [...(home ? [resolve(home, 'etc/hadoop')] : []), PACKAGED_DIRECTORY].find(isDirectory);
-}
-
-/** Hadoop 2 has no defaults in variables, so it would take our properties for the names of classes and fail. */
-export function refuseOldHadoop(command: readonly string[], environment: NodeJS.ProcessEnv): void {
-  const home = findHadoopHome(command, environment);
-  const directories = home ? [join(home, 'share/hadoop/common'), home].filter(isDirectory) : [];
-  const jar = directories.flatMap((path) => readdirSync(path)).find((name) => /^hadoop-common-[012]\./.test(name));
-  if (jar) throw badInput(`the hook needs Hadoop 3, and this installation has ${jar}`);
 }
 
 export function siteFilesIn(directory: string): string[] {

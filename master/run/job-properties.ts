@@ -5,14 +5,7 @@ import { badInput } from '../../shared/errors.js';
 import { type Configuration, formatConfiguration } from '../../shared/hadoop-xml/index.js';
 import { type Cost, type Goal, JOB_OPTION, type Mode, type SearchName } from '../../shared/job-options.js';
 import { HOOK_JAR_FILE } from '../../shared/package-files.js';
-import {
-  activationProperties,
-  blockedKeys,
-  checkHookJar,
-  type Properties,
-  RPC_CLASS_KEY,
-  siteHookJar,
-} from './activation.js';
+import { activationProperties, blockedKeys, checkHookJar, type Properties, siteHookJar } from './activation.js';
 
 export interface RunOptions {
   mode: Mode;
@@ -74,7 +67,6 @@ export function jobProperties(options: RunOptions, site: Configuration, warn: (t
 }
 
 export const PRINT_FORMATS = {
-  // Final, or yarn-default.xml would override it: Hadoop loads that file after mapred-site.xml.
-  xml: (properties: Properties) => formatConfiguration(properties, { finals: [RPC_CLASS_KEY] }),
+  xml: (properties: Properties) => formatConfiguration(properties),
   flags: (properties: Properties) => `${defines(properties).map(shellQuoted).join(' ')}\n`,
 };

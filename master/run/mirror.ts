@@ -7,7 +7,7 @@ import type { Properties } from './activation.js';
 import { type Ending, runChild } from './child.js';
 import { configArgumentIndex } from './hadoop-site.js';
 
-/** Both, because yarn-default.xml sets one of our keys, and a client may load either pair of files last. */
+/** Both, because a site may set a key in either, and a client may load either last. */
 const EXTENDED_FILES = ['mapred-site.xml', 'yarn-site.xml'];
 /** Sites often export HADOOP_CONF_DIR in these, which would lead Hadoop back to the real directory. */
 const ENVIRONMENT_SCRIPTS = ['hadoop-env.sh', 'mapred-env.sh', 'yarn-env.sh'];

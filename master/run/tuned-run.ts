@@ -2,10 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { badInput, messageOf } from '../../shared/errors.js';
 import type { Configuration } from '../../shared/hadoop-xml/index.js';
 import { changesJobs, JOB_OPTION, readJobOptions } from '../../shared/job-options.js';
-import type { Properties } from './activation.js';
+import { AM_ENVIRONMENT, type Properties } from './activation.js';
 import { advisedProperties } from './application-master.js';
 import { type Ending, runChild } from './child.js';
-import { findSiteDirectory, readSite, refuseOldHadoop } from './hadoop-site.js';
+import { findSiteDirectory, readSite } from './hadoop-site.js';
 import { commandKeyOf, jobProperties, type RunOptions } from './job-properties.js';
 import { fetchAdvice, fetchJobsOfRun } from './master-replies.js';
 import { createMirror, runInMirror } from './mirror.js';
@@ -17,12 +17,12 @@ export interface Run {
   note: (text: string) => void;
 }
 
-async function adviceFor(run: Run, site: Configuration, commandKey: string): Promise<Properties> {
+async function adviceFor(run: Run, site: Configuration, commandKey: string, ours: Properties): Promise<Properties> {
   const { options, command, note } = run;
   if (!options.url) return {};
   try {
     const { properties, reason } = await fetchAdvice(options.url, commandKey);
-    const advised = advisedProperties(properties, site, command);
+    const advised = advisedProperties(properties, site, command, ours[AM_ENVIRONMENT] ?? '');
     if (reason && Object.keys(advised).length > 0) note(reason);
     return advised;
   } catch (caught) {
@@ -35,7 +35,6 @@ async function prepareMirror(run: Run, runId: string): Promise<string> {
   const { command, options, environment, note } = run;
   const directory = findSiteDirectory(command, environment);
   if (!directory) throw badInput("Hadoop's configuration was not found: set HADOOP_CONF_DIR or HADOOP_HOME");
-  refuseOldHadoop(command, environment);
   const site = readSite(directory);
   const properties = jobProperties(options, site, note);
 
@@ -48,7 +47,7 @@ async function prepareMirror(run: Run, runId: string): Promise<string> {
     ...properties,
     [JOB_OPTION.runId]: runId,
     [JOB_OPTION.commandKey]: commandKey,
-    ...(mayAdvise && (await adviceFor(run, site, commandKey))),
+    ...(mayAdvise && (await adviceFor(run, site, commandKey, properties))),
   });
 }
 
@@ -63,7 +62,7 @@ async function reportJobs(masterUrl: string, runId: string, note: Run['note']): 
     if (jobs.length > 0) return;
     note(
       'no job reached the tuner. Likely causes: the command submitted none, or has not waited for it; it ran in ' +
-        "local or uber mode; it ignores HADOOP_CONF_DIR; or the ApplicationMaster's node lacks the hook " +
+        "local or uber mode; it ignores HADOOP_CONF_DIR; it ran on Hadoop 2; or the ApplicationMaster's node lacks the hook " +
         '(see --hook-jar) or an agent',
     );
   } catch (caught) {

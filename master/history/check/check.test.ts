@@ -123,7 +123,7 @@ describe('how the files are written', () => {
     [[property('mapreduce.reduce.merge.inmem.threshold', '1000')], []],
     [[property('mapred.job.tracker', 'a:1'), property('tasktracker.http.threads', '9')], ['info dead-key']],
     [[property('sort.mb', '200'), property(SORT, '${sort.mb}'), property('mapreduce.am.max-attempts', '2')], []],
-    [[property('yarn.ipc.rpc.class', '${env.MRONLINE_RPC:-a.B}')], ['warning overridden-key']],
+    [[property('yarn.ipc.rpc.class', '${env.MRONLINE_RPC:-a.B}')], ['error fragile-hook-switch']],
   ])('%j', (parts, expected) => {
     expect(brief(check(...parts).findings)).toEqual(expected);
   });

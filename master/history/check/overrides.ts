@@ -1,11 +1,10 @@
-import { basename } from 'node:path';
 import {
   type Configuration,
   currentNameOf,
   type Definition,
   formatPosition,
 } from '../../../shared/hadoop-xml/index.js';
-import { RPC_CLASS_KEY } from '../../run/activation.js';
+import { describeFragileKeys, fragileKeys } from '../../run/activation.js';
 import { type Finding, finding } from './finding.js';
 import { CHECKED_KEYS, isSubmittedJob } from './keys.js';
 
@@ -20,12 +19,9 @@ function checkRepeat(key: string, earlier: Definition, later: Definition): Findi
   return CHECKED_KEYS.has(key) ? finding('info', 'overridden-key', [key], message) : undefined;
 }
 
-function checkHookSwitch({ raw, finals, positions }: Configuration): Finding[] {
-  const file = basename(positions[RPC_CLASS_KEY]?.source ?? '');
-  const isSafe = finals.has(RPC_CLASS_KEY) || !['core-site.xml', 'mapred-site.xml'].includes(file);
-  if (isSafe || !raw[RPC_CLASS_KEY]?.includes('MRONLINE_RPC')) return [];
-  const message = `${RPC_CLASS_KEY} in ${file} is overridden by yarn-default.xml, so the hook stays off; make it final or move it to yarn-site.xml`;
-  return [finding('warning', 'overridden-key', [RPC_CLASS_KEY], message)];
+function checkHookSwitch(configuration: Configuration): Finding[] {
+  const keys = isSubmittedJob(configuration.values) ? [] : fragileKeys(configuration);
+  return keys.length > 0 ? [finding('error', 'fragile-hook-switch', keys, describeFragileKeys(keys))] : [];
 }
 
 /** What is written in the files but is not what Hadoop ends up with. */

@@ -1,6 +1,5 @@
 package mronline.hook.am;
 
-import java.util.Objects;
 import org.apache.hadoop.conf.Configurable;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapreduce.MRJobConfig;
@@ -17,12 +16,18 @@ public final class HookedPolicy implements AMPreemptionPolicy, Configurable {
   private Configuration conf;
   private AMPreemptionPolicy chained;
 
-  /** Called by Hadoop. */
+  public HookedPolicy(AMPreemptionPolicy own, Configuration conf) {
+    this.chained = own;
+    this.conf = conf;
+  }
+
+  /** Called by Hadoop, and then {@link #setConf}, for a job that names this class as its policy. */
   public HookedPolicy() {}
 
   @Override
   public void setConf(Configuration conf) {
-    this.conf = Objects.requireNonNull(conf);
+    this.conf = conf;
+    chained = Chained.instance(conf, MRJobConfig.MR_AM_PREEMPTION_POLICY, NoopAMPreemptionPolicy.class, AMPreemptionPolicy.class);
   }
 
   @Override
@@ -32,8 +37,6 @@ public final class HookedPolicy implements AMPreemptionPolicy, Configurable {
 
   @Override
   public void init(AppContext context) {
-    String key = MRJobConfig.MR_AM_PREEMPTION_POLICY;
-    chained = Chained.instance(conf, key, NoopAMPreemptionPolicy.class, AMPreemptionPolicy.class);
     chained.init(context);
     JobHook.offer(context, conf);
   }

@@ -6,6 +6,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.net.InetSocketAddress;
+import java.util.function.Function;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.ipc.Server;
 import org.apache.hadoop.security.token.SecretManager;
@@ -20,19 +21,23 @@ import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.ipc.HadoopYarnProtoRPC;
 import org.apache.hadoop.yarn.ipc.YarnRPC;
 
-/** Stands between the ApplicationMaster and YARN, as <code>yarn.ipc.rpc.class</code>. */
+/** Stands between the ApplicationMaster and YARN. */
 public final class HookedRpc extends YarnRPC {
-  /** Called by Hadoop. */
-  public HookedRpc() {}
+  private final Function<Configuration, YarnRPC> chained;
 
-  private static YarnRPC chained(Configuration conf) {
-    return Chained.instance(conf, YarnConfiguration.IPC_RPC_IMPL, HadoopYarnProtoRPC.class, YarnRPC.class);
+  public HookedRpc(YarnRPC own) {
+    chained = conf -> own;
+  }
+
+  /** Called by Hadoop, for a job that names this class in <code>yarn.ipc.rpc.class</code>. */
+  public HookedRpc() {
+    chained = conf -> Chained.instance(conf, YarnConfiguration.IPC_RPC_IMPL, HadoopYarnProtoRPC.class, YarnRPC.class);
   }
 
   @Override
   @SuppressWarnings("rawtypes")
   public Object getProxy(Class protocol, InetSocketAddress address, Configuration conf) {
-    YarnRPC rpc = chained(conf);
+    YarnRPC rpc = chained.apply(conf);
     Object real = rpc.getProxy(protocol, address, conf);
     if (protocol != ApplicationMasterProtocol.class && protocol != ContainerManagementProtocol.class) {
       return real;
@@ -45,7 +50,7 @@ public final class HookedRpc extends YarnRPC {
   @Override
   public void stopProxy(Object proxy, Configuration conf) {
     InvocationHandler handler = Proxy.isProxyClass(proxy.getClass()) ? Proxy.getInvocationHandler(proxy) : null;
-    chained(conf).stopProxy(handler instanceof Calls ? ((Calls) handler).real : proxy, conf);
+    chained.apply(conf).stopProxy(handler instanceof Calls ? ((Calls) handler).real : proxy, conf);
   }
 
   @Override
@@ -58,7 +63,7 @@ public final class HookedRpc extends YarnRPC {
       SecretManager<? extends TokenIdentifier> secretManager,
       int handlers,
       String portRangeKey) {
-    return chained(conf).getServer(protocol, instance, address, conf, secretManager, handlers, portRangeKey);
+    return chained.apply(conf).getServer(protocol, instance, address, conf, secretManager, handlers, portRangeKey);
   }
 
   private static final class Calls implements InvocationHandler {
