@@ -17,12 +17,12 @@ export interface Run {
   note: (text: string) => void;
 }
 
-async function adviceFor(run: Run, site: Configuration, commandKey: string, ours: Properties): Promise<Properties> {
+async function adviceFor(run: Run, site: Configuration, commandKey: string, variables: string): Promise<Properties> {
   const { options, command, note } = run;
   if (!options.url) return {};
   try {
     const { properties, reason } = await fetchAdvice(options.url, commandKey);
-    const advised = advisedProperties(properties, site, command, ours[AM_ENVIRONMENT] ?? '');
+    const advised = advisedProperties(properties, site, command, variables);
     if (reason && Object.keys(advised).length > 0) note(reason);
     return advised;
   } catch (caught) {
@@ -42,12 +42,13 @@ async function prepareMirror(run: Run, runId: string): Promise<string> {
   const commandKey = commandKeyOf(user, command, options.name);
   const { mode, useKnowledge } = readJobOptions({ ...site.values, ...properties });
   // Only on request: unlike a task, an ApplicationMaster that dies of our size has no retry at the job's own.
-  const mayAdvise = options.sizeMaster && useKnowledge && changesJobs(mode);
+  const variables = properties[AM_ENVIRONMENT];
+  const mayAdvise = options.sizeMaster && useKnowledge && changesJobs(mode) && variables !== undefined;
   return createMirror(directory, {
     ...properties,
     [JOB_OPTION.runId]: runId,
     [JOB_OPTION.commandKey]: commandKey,
-    ...(mayAdvise && (await adviceFor(run, site, commandKey, properties))),
+    ...(mayAdvise && (await adviceFor(run, site, commandKey, variables))),
   });
 }
 

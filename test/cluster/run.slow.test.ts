@@ -7,13 +7,14 @@ import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { defines } from '../../shared/defines.js';
 import { formatConfiguration } from '../../shared/hadoop-xml/index.js';
+import { HOOK_JAR_FILE } from '../../shared/package-files.js';
 import { freshPath, sharedCluster, tuned } from './cluster.fixture.js';
 
 const cluster = await sharedCluster();
 const AM_ENVIRONMENT = 'yarn.app.mapreduce.am.admin.user.env';
-const HOOKED = 'mronline.hook.am.HookedRpc,mronline.hook.am.HookedPolicy';
-/** Has the ApplicationMaster's JVM print its heap, and the two variables as its launch script left them. */
-const SHOW = '-XX:+PrintCommandLineFlags -Dseen={{MRONLINE_RPC}},{{MRONLINE_POLICY}}';
+const HOOKED = `-javaagent:${HOOK_JAR_FILE}`;
+/** Has the ApplicationMaster's JVM print its heap, and our variable as its launch script left it. */
+const SHOW = '-XX:+PrintCommandLineFlags -Dseen={{MRONLINE_HOOK}}';
 
 /** The smallest job there is: one map. */
 function job(properties = {}) {
@@ -35,12 +36,12 @@ async function applicationMasterOf(command: string[], env: Record<string, string
 describe('opting in', () => {
   it('is harmless on a node without the jar', async () => {
     const { variables } = await applicationMasterOf(tuned(job(), ['--hook-jar', '/absent/hook.jar']));
-    expect(variables).toBe(',');
+    expect(variables).toBe('');
   });
 
-  it('is harmless for a job that replaces the class path', async () => {
-    const { variables } = await applicationMasterOf(tuned(job({ [`${AM_ENVIRONMENT}.CLASSPATH`]: '/own.jar' })));
-    expect(variables).toBe(',');
+  it('is harmless for a job that replaces the list of variables', async () => {
+    const { variables } = await applicationMasterOf(tuned(job({ [AM_ENVIRONMENT]: 'OWN=1' })));
+    expect(variables).toBe('');
   });
 
   it('works for a whole site, and mronline run then adds nothing twice', async () => {
@@ -50,9 +51,9 @@ describe('opting in', () => {
     const printed = async (env = {}) => (await cluster.succeed(['mronline', 'run', '--print', 'xml'], { env })).stdout;
     const first = await printed();
     await writeFile(join(directory, 'mronline.xml'), first);
-    await rename(join(directory, 'yarn-site.xml'), join(directory, 'own.xml'));
+    await rename(join(directory, 'mapred-site.xml'), join(directory, 'own.xml'));
     await writeFile(
-      join(directory, 'yarn-site.xml'),
+      join(directory, 'mapred-site.xml'),
       formatConfiguration({}, { includes: ['own.xml', 'mronline.xml'] }),
     );
 
