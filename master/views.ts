@@ -25,6 +25,7 @@ export interface JobSummary {
   durationMs: number;
   maps: number;
   reduces: number;
+  /** Tasks that have succeeded, each counted once. A map whose output is lost leaves the count until it has run again. */
   completedMaps: number;
   completedReduces: number;
   forgivenAttempts: number;

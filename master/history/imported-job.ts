@@ -1,5 +1,5 @@
 import { AM_SIZE_KEY, STOCK_AM_MB } from '../../shared/application-master.js';
-import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
+import { parseAttemptId, TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
 import { JOB_OPTION, readJobOptions } from '../../shared/job-options.js';
 import { formatSettings } from '../../shared/settings.js';
 import { sum } from '../../shared/statistics.js';
@@ -36,6 +36,9 @@ const ATTEMPT_STATES: Record<FinishedAttempt['state'], AttemptView['state']> = {
   KILLED: 'killed',
   INCOMPLETE: 'running',
 };
+
+/** Two attempts of one task can both succeed. */
+const succeededTasks = ({ done }: Stage) => new Set(done.map(({ id }) => parseAttemptId(id)?.taskId)).size;
 
 function viewOf(attempt: FinishedAttempt, { containerMb, settings }: Stage): AttemptView {
   const peakBytes = Math.max(countOf(attempt, 'PEAK_PHYSICAL_BYTES'), countOf(attempt, 'PHYSICAL_MEMORY_BYTES'));
@@ -79,8 +82,8 @@ export function importedJob(job: FinishedJob, taskLimitMs?: number): ImportedJob
     mode: wasTuned(job) ? mode : 'off',
     startMs: job.launchMs || job.submitMs,
     durationMs: elapsedMs,
-    completedMaps: Math.min(maps, stages.map.done.length),
-    completedReduces: Math.min(reduces, stages.reduce.done.length),
+    completedMaps: succeededTasks(stages.map),
+    completedReduces: succeededTasks(stages.reduce),
     forgivenAttempts: 0,
     gbSeconds: taskGbSeconds + gbSeconds(masterMb, elapsedMs),
     residentGbSeconds: sum(attempts.map((one) => gbSeconds(Math.min(one.peakRssMb, one.containerMb), one.durationMs))),

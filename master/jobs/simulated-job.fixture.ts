@@ -114,6 +114,7 @@ export class SimulatedJob {
   freeElsewhereMb = 0;
   private readonly waiting: Record<TaskType, { index: number; attempt: number }[]>;
   private readonly completed = { map: 0, reduce: 0 };
+  private readonly failedForGood = { map: 0, reduce: 0 };
   private readonly startMs: number;
   private unreported: Running[] = [];
   private sequence = 0;
@@ -317,7 +318,9 @@ export class SimulatedJob {
       const forgiven = diedUnderOurSettings && task.forgivable;
       Object.assign(report, { state: forgiven ? 'KILLED' : 'FAILED', forgiven, diedUnderOurSettings, diagnostics });
       this.waiting[type].push({ index, attempt });
-      if (attempt >= 4) this.finalState = 'FAILED';
+      if (attempt < 4) return;
+      this.failedForGood[type]++;
+      this.finalState = 'FAILED';
       return;
     }
     const records = 1_000_000;
@@ -347,7 +350,8 @@ export class SimulatedJob {
       retryingTaskIds: this.askedFor(type).flatMap(({ index, attempt }) =>
         attempt > 0 ? [taskIdOf(id, type, index)] : [],
       ),
-      completed: this.completed[type],
+      completed: this.completed[type] + this.failedForGood[type],
+      unsuccessful: this.failedForGood[type],
     });
     const tasks = (count: number) => ({
       count,

@@ -144,6 +144,8 @@ export class JobMonitor {
     const phase = (type: TaskType, demand = Demand.create()): Phase => ({
       waiting: demand.waiting,
       completed: demand.completed,
+      // The hook reads the two counts one after the other, while tasks go on ending.
+      succeeded: Math.max(0, demand.completed - demand.unsuccessful),
       retryingTaskIds: demand.retryingTaskIds,
       starting: demand.startingConfigurationIds.map(choiceOf),
       running: [...this.phases[type].running.keys()],

@@ -147,7 +147,9 @@ export interface Attempt {
 export interface Phase {
   /** Fresh tasks for which Hadoop is asking. */
   waiting: number;
+  /** Tasks that will not run again, those that failed for good or were killed included. */
   completed: number;
+  succeeded: number;
   retryingTaskIds: readonly string[];
   /** Containers granted but not yet launched; undefined for the job's own settings. */
   starting: readonly (Choice | undefined)[];

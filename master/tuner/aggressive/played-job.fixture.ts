@@ -56,6 +56,7 @@ function situationOf({ maps = 16, reduces = 1, splitMb = 60, ...script }: Script
   const phase = () => ({
     waiting: 0,
     completed: 0,
+    succeeded: 0,
     retryingTaskIds: [],
     starting: [],
     running: [],
@@ -159,7 +160,7 @@ export function playJob(script: Script = {}) {
     phase.ended = [...phase.ended, attempt];
     attempt.diedUnderOurSettings = attempt.state === 'forgiven';
     if (attempt.state === 'succeeded' && !attempt.choice) phase.baseline = [...phase.baseline, attempt];
-    if (attempt.state === 'succeeded') phase.completed++;
+    if (attempt.state === 'succeeded') phase.succeeded = ++phase.completed;
     else phase.retryingTaskIds = [...phase.retryingTaskIds, attempt.taskId];
   }
 

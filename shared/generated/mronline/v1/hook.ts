@@ -66,7 +66,10 @@ export interface Demand {
   retryingTaskIds: string[];
   /** The configuration of each container granted but not yet launched; empty text for the job's own. */
   startingConfigurationIds: string[];
+  /** Tasks that will not run again, however they ended. */
   completed: number;
+  /** Those of them that failed for good or were killed. */
+  unsuccessful: number;
 }
 
 export interface JobDescription {
@@ -739,7 +742,7 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
 };
 
 function createBaseDemand(): Demand {
-  return { waiting: 0, retryingTaskIds: [], startingConfigurationIds: [], completed: 0 };
+  return { waiting: 0, retryingTaskIds: [], startingConfigurationIds: [], completed: 0, unsuccessful: 0 };
 }
 
 export const Demand: MessageFns<Demand> = {
@@ -755,6 +758,9 @@ export const Demand: MessageFns<Demand> = {
     }
     if (message.completed !== 0) {
       writer.uint32(32).uint32(message.completed);
+    }
+    if (message.unsuccessful !== 0) {
+      writer.uint32(40).uint32(message.unsuccessful);
     }
     return writer;
   },
@@ -804,6 +810,14 @@ export const Demand: MessageFns<Demand> = {
             message.completed = reader.uint32();
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.unsuccessful = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -830,6 +844,7 @@ export const Demand: MessageFns<Demand> = {
         ? object.starting_configuration_ids.map((e: any) => globalThis.String(e))
         : [],
       completed: isSet(object.completed) ? globalThis.Number(object.completed) : 0,
+      unsuccessful: isSet(object.unsuccessful) ? globalThis.Number(object.unsuccessful) : 0,
     };
   },
 
@@ -847,6 +862,9 @@ export const Demand: MessageFns<Demand> = {
     if (message.completed !== 0) {
       obj.completed = Math.round(message.completed);
     }
+    if (message.unsuccessful !== 0) {
+      obj.unsuccessful = Math.round(message.unsuccessful);
+    }
     return obj;
   },
 
@@ -859,6 +877,7 @@ export const Demand: MessageFns<Demand> = {
     message.retryingTaskIds = object.retryingTaskIds?.map((e) => e) || [];
     message.startingConfigurationIds = object.startingConfigurationIds?.map((e) => e) || [];
     message.completed = object.completed ?? 0;
+    message.unsuccessful = object.unsuccessful ?? 0;
     return message;
   },
 };

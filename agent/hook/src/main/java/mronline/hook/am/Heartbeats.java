@@ -110,6 +110,9 @@ final class Heartbeats {
 
   private void writeDemand(ObjectNode json, TaskType type, boolean insideAllocator) {
     json.put("completed", type == TaskType.MAP ? job.getCompletedMaps() : job.getCompletedReduces());
+    json.put(
+        "unsuccessful",
+        type == TaskType.MAP ? job.getFailedMaps() + job.getKilledMaps() : job.getFailedReduces() + job.getKilledReduces());
     if (!insideAllocator) {
       return;
     }
