@@ -19,6 +19,7 @@ export interface CoreOptions {
   broadcasts: Pick<Broadcasts, 'publish' | 'connected'>;
   rescueLimits: RescueLimits;
   clusterProperties: JobServices['clusterProperties'];
+  fateOf?: JobServices['fateOf'];
   now: () => number;
   log: Logger;
 }

@@ -89,16 +89,17 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
 
   try {
     let clusterProperties: Record<string, string> | undefined;
+    const resourceManager = resourceManagerUrls && new ResourceManager(resourceManagerUrls);
+    closers.push(() => resourceManager?.close());
     const core = createCore({
       database,
       broadcasts,
       rescueLimits,
       clusterProperties: () => clusterProperties,
+      fateOf: resourceManager?.fate.bind(resourceManager),
       now: Date.now,
       log,
     });
-    const resourceManager = resourceManagerUrls && new ResourceManager(resourceManagerUrls);
-    closers.push(() => resourceManager?.close());
     const lookUp = resourceManager?.application.bind(resourceManager);
     const ownership = security && new Ownership({ lookUp, containerUsers, now: Date.now, log });
     if (ownership && !lookUp) log.warn("No job will be tuned: checking a job's owner needs --resource-manager");
@@ -116,6 +117,7 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
         ownership?.sweep();
         core.jobs.sweep(Date.now());
       }),
+      repeat(log, 'learn from the ResourceManager how silent jobs stand', SWEEP_INTERVAL_MS, () => core.jobs.askYarn()),
       repeat(log, 'remove old audit entries', PRUNE_INTERVAL_MS, () => core.audit.prune(retention.days)),
       repeat(log, 'remove old lessons', PRUNE_INTERVAL_MS, () => core.knowledge.prune(retention, Date.now())),
       repeat(log, 'remove old jobs', PRUNE_INTERVAL_MS, () => core.store.prune(retention, Date.now())),

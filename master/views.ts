@@ -6,7 +6,7 @@ import type { SearchView } from './tuner/strategy.js';
 
 // The JSON of /api/v1, which the commands print too. Times are milliseconds since the epoch.
 
-/** `UNKNOWN`: its ApplicationMaster fell silent before it reported an end. */
+/** `UNKNOWN`: its ApplicationMaster fell silent before it reported an end, and YARN cannot tell either. */
 export type JobState = 'RUNNING' | 'SUCCEEDED' | 'FAILED' | 'KILLED' | 'UNKNOWN';
 
 export interface JobSummary {
@@ -23,6 +23,8 @@ export interface JobSummary {
   startMs: number;
   /** So far, while it runs. */
   durationMs: number;
+  /** Present where its ApplicationMaster fell silent. Its state is then YARN's, and its counts and costs stop here. */
+  lastHeardMs?: number;
   maps: number;
   reduces: number;
   /** Tasks that have succeeded, each counted once. A map whose output is lost leaves the count until it has run again. */
@@ -70,7 +72,8 @@ export interface AttemptView {
   id: string;
   taskType: TaskType;
   node: string;
-  state: 'running' | 'succeeded' | 'failed' | 'killed' | 'forgiven';
+  /** `unknown`: it was running when last heard of, and its time and cost stop there. */
+  state: 'running' | 'succeeded' | 'failed' | 'killed' | 'forgiven' | 'unknown';
   cause?: FailureCause;
   /** Our settings or its smaller container may have caused its death. */
   diedUnderOurSettings?: boolean;

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { TASK_TYPES } from '../../shared/hadoop-ids.js';
+import { describeLastHeard } from '../../shared/last-heard.js';
 import { median } from '../../shared/statistics.js';
 import { counted, formatTable, printable } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
@@ -29,6 +30,7 @@ function overview(job: JobDetail): string {
     `${job.state}, ${formatDuration(job.durationMs)}; user ${printable(job.user)}, queue ${printable(job.queue)}; ${job.imported ? 'imported' : `${job.mode}, goal ${job.goal}`}`,
     `${job.completedMaps} of ${job.maps} maps, ${job.completedReduces} of ${job.reduces} reducers; ${job.spilledRecords.toLocaleString('en')} spilled records`,
     `${Math.round(job.gbSeconds)} GB-seconds reserved, ${Math.round(job.taskGbSeconds)} of them by tasks${used}`,
+    ...(job.lastHeardMs === undefined ? [] : [describeLastHeard(job.startMs, job.lastHeardMs)]),
     ...ownFailures(job),
     ...(job.notResized ? [printable(job.notResized)] : []),
   ].join('\n');

@@ -48,7 +48,7 @@ export function register(program: Command): void {
     .option('--credentials <folder>', 'ca.pem, cert.pem, key.pem, nats-password and tokens; needed off loopback')
     .option(
       '--resource-manager <urls>',
-      "its web address, or each one's, for the scheduler's settings and jobs' owners",
+      "its web address, or each one's, for the scheduler's settings, and jobs' owners and ends",
       (text) => text.split(',').map((url) => httpUrl(url.trim())),
     )
     .option(

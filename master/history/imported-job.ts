@@ -34,7 +34,7 @@ const ATTEMPT_STATES: Record<FinishedAttempt['state'], AttemptView['state']> = {
   SUCCEEDED: 'succeeded',
   FAILED: 'failed',
   KILLED: 'killed',
-  INCOMPLETE: 'running',
+  INCOMPLETE: 'unknown',
 };
 
 /** Two attempts of one task can both succeed. */

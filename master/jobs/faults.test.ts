@@ -19,7 +19,8 @@ test('a job that falls silent while the store cannot be written is closed once i
   job.run(({ launched }) => launched.length > 0);
   const sweep = () => job.core.jobs.sweep(job.clock.nowMs + 121_000);
   job.core.database.pragma('query_only = ON');
-  expect(sweep).toThrow(/readonly/);
+  sweep();
+  expect(job.core.store.summary(job.spec.id)!.state).toBe('RUNNING');
   job.core.database.pragma('query_only = OFF');
   sweep();
   expect(job.core.store.summary(job.spec.id)!.state).toBe('UNKNOWN');

@@ -12,12 +12,15 @@ import { ownContainerMb } from '../tuner/reservation.js';
 import type { Attempt, Decision, JobProfile, Situation } from '../tuner/situation.js';
 import type { Strategy } from '../tuner/strategy.js';
 import type { AttemptView, DecisionView, JobSettings, JobState, JobSummary } from '../views.js';
+import { abandonedAttempts } from './unseen-end.js';
 
 const MOST_DECISIONS = 2000;
 /** A restarted master goes by these. */
 const LASTING_RULES = [TUNING_STOPPED, RUNS_ONCE];
 /** With nothing else to write, a running job's totals are saved this often. */
 const SAVE_INTERVAL_MS = 2500;
+/** A running attempt's measurements are stored again each time its age has grown by this factor, from the least age on. */
+const REFRESH = { factor: 4, leastAgeMs: 10_000 };
 
 const isDeath = ({ state }: Attempt) => state === 'failed' || state === 'forgiven';
 
@@ -62,7 +65,10 @@ export function attemptView(attempt: Attempt, job: JobProfile): AttemptView {
   };
 }
 
-type Counted = Pick<Attempt, 'type' | 'state' | 'durationMs' | 'meanRssMb' | 'meanContainerMb' | 'spilledRecords'>;
+const runningIn = ({ phases }: Situation) => [...phases.map.running, ...phases.reduce.running];
+
+type Counted = Pick<Attempt, 'type' | 'durationMs' | 'meanRssMb' | 'meanContainerMb' | 'spilledRecords'> &
+  Pick<AttemptView, 'state'>;
 
 /** The store keeps an attempt's peak memory alone, which then stands for its whole life. */
 function countedFrom(view: AttemptView): Counted {
@@ -99,7 +105,11 @@ export class JobRecord {
   private readonly deaths: Map<string, Death>;
   private readonly sizeAccounts = { map: new SizeAccount(), reduce: new SizeAccount() };
   /** The attempts of earlier ApplicationMasters, until they are in the totals. */
-  private readonly inherited: Counted[];
+  private readonly inherited: Counted[] = [];
+  /** Those of them that the store still has as running, until it has been told. */
+  private abandoned: AttemptView[] = [];
+  /** How each running attempt was when it was last put up for writing. */
+  private readonly noted = new WeakMap<Attempt, { startMs: number; durationMs: number; containerMb: number }>();
   private readonly lastMessages = new Map<string, string>();
   /** The store drops a rule's subject, so after a restart those decisions are known by their words. */
   private readonly storedMessages: ReadonlySet<string>;
@@ -111,7 +121,7 @@ export class JobRecord {
   private decisionCount: number;
   private savedMs = 0;
   private unsaved = {
-    attempts: new Set<Attempt>(),
+    attempts: new Map<string, Attempt>(),
     configurations: [] as NamedChoice[],
     decisions: [] as DecisionView[],
   };
@@ -124,9 +134,13 @@ export class JobRecord {
     this.jobId = jobId;
     this.resumed = stored !== undefined;
     this.startMs = Math.min(startMs, stored?.startMs ?? startMs);
-    const earlier = this.startMs < startMs ? store.attempts(jobId) : [];
-    this.inherited = earlier.filter((attempt) => attempt.startMs < startMs).map(countedFrom);
-    this.deaths = new Map(store.deaths(jobId).map((death) => [death.id, death]));
+    const isEarlier = (attempt: AttemptView) => attempt.startMs < startMs;
+    if (stored && this.startMs < startMs) {
+      this.abandoned = abandonedAttempts(store, stored).filter(isEarlier);
+      const ended = store.attempts(jobId).filter((attempt) => attempt.state !== 'running' && isEarlier(attempt));
+      this.inherited = [...ended, ...this.abandoned].map(countedFrom);
+    }
+    this.deaths = new Map(store.attemptsIn(jobId, 'failed', 'forgiven').map((death) => [death.id, death]));
     const decisions = store.decisions(jobId);
     for (const { rule, taskType, message } of decisions) this.lastMessages.set(`${rule} ${taskType ?? ''}`, message);
     this.storedMessages = new Set(decisions.map(({ message }) => message));
@@ -162,7 +176,21 @@ export class JobRecord {
     // After a restart the ApplicationMaster tells everything again, but the samples that went with it are gone.
     const retold = this.resumed && attempt.reportedAtMs === 0 && this.store.holds(this.jobId, attempt);
     if (isDeath(attempt)) this.deaths.set(attempt.id, attempt);
-    if (!retold) this.unsaved.attempts.add(attempt);
+    if (!retold) this.unsaved.attempts.set(attempt.id, attempt);
+  }
+
+  /** An attempt is stored from its start, so that it outlives the loss of both its ApplicationMaster and this master. */
+  addStarted(situation: Situation): void {
+    for (const attempt of runningIn(situation)) if (!this.noted.has(attempt)) this.note(attempt);
+  }
+
+  /** The ApplicationMaster's last news of its running attempts, and the totals with them, are due at once. */
+  addLastHeard(situation: Situation, state: 'running' | 'killed'): void {
+    for (const attempt of runningIn(situation)) {
+      this.note(attempt);
+      if (state === 'killed') this.unsaved.attempts.set(attempt.id, { ...attempt, state });
+    }
+    this.savedMs = 0;
   }
 
   /** Call at every heartbeat, as the monitor does not keep old attempts whole. */
@@ -192,10 +220,7 @@ export class JobRecord {
   /** `leftAloneBecause` is why tuning was off for the whole job, or for a part of its time. */
   summary(situation: Situation, state: JobState, durationMs: number, leftAloneBecause?: string): JobSummary {
     const { job, phases } = situation;
-    const totals = Object.assign(new Totals(), this.endedTotals).add(
-      [...phases.map.running, ...phases.reduce.running],
-      situation,
-    );
+    const totals = Object.assign(new Totals(), this.endedTotals).add(runningIn(situation), situation);
     const { forgivenAttempts, taskGbSeconds, residentGbSeconds, spilledRecords } = totals;
     const harm = state === 'FAILED' ? this.harm : undefined;
     const ownSizeGbSeconds = harm ? taskGbSeconds : totals.ownSizeGbSeconds;
@@ -236,6 +261,7 @@ export class JobRecord {
       const search = job.tasks[type].count > 0 ? strategies[type].progress?.(situation) : undefined;
       if (search) settings.search = { ...settings.search, [type]: search };
     }
+    for (const attempt of runningIn(situation)) if (this.isStale(attempt)) this.note(attempt);
     this.writeNews(job, (news) => this.store.save({ summary, settings, ...news }));
     this.savedMs = nowMs;
   }
@@ -244,8 +270,23 @@ export class JobRecord {
     this.writeNews(job, (news) => this.store.saveNews(job.id, news));
   }
 
+  private note(attempt: Attempt): void {
+    const { startMs, durationMs, settings } = attempt;
+    this.noted.set(attempt, { startMs, durationMs, containerMb: settings.containerMb });
+    this.unsaved.attempts.set(attempt.id, attempt);
+  }
+
+  private isStale(attempt: Attempt): boolean {
+    const noted = this.noted.get(attempt);
+    if (!noted) return false;
+    const aged = attempt.durationMs >= Math.max(REFRESH.leastAgeMs, REFRESH.factor * noted.durationMs);
+    return aged || attempt.startMs !== noted.startMs || attempt.settings.containerMb !== noted.containerMb;
+  }
+
   private writeNews(job: JobProfile, write: (news: JobNews) => void): void {
-    write({ ...this.unsaved, attempts: [...this.unsaved.attempts].map((attempt) => attemptView(attempt, job)) });
-    this.unsaved = { attempts: new Set(), configurations: [], decisions: [] };
+    const attempts = [...this.unsaved.attempts.values()].map((attempt) => attemptView(attempt, job));
+    write({ ...this.unsaved, attempts: [...this.abandoned, ...attempts] });
+    this.abandoned = [];
+    this.unsaved = { attempts: new Map(), configurations: [], decisions: [] };
   }
 }

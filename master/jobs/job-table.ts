@@ -10,15 +10,17 @@ import { applicationAttemptOf, isJobId, jobOfContainer, parseAttemptId } from '.
 import { changesFrom, formatSettings, readSettings } from '../../shared/settings.js';
 import { sum } from '../../shared/statistics.js';
 import { DESCRIPTION_WANTED } from '../monitor/job-profile.js';
+import type { Fate } from '../monitor/resource-manager.js';
 import type { ConfigurationView, JobDetail } from '../views.js';
 import { CoreClaims } from './core-claims.js';
 import { Fitter } from './fitter.js';
 import { attemptView } from './job-record.js';
+import { GIVE_UP_AFTER_MS, Silence } from './silence.js';
 import { Throttle } from './throttle.js';
 import { type Commons, END_STATES, type JobServices, TunedJob } from './tuned-job.js';
+import { heardUntil, lastHeardOf, recordUnseenState } from './unseen-end.js';
 
-const SILENT_AFTER_MS = 120_000;
-/** Each holds all its attempts in memory. Hadoop's history completes the record of any more. */
+/** Each holds all its attempts in memory. YARN and Hadoop's history complete the record of any more. */
 const MOST_UNSAVED_JOBS = 100;
 
 /** The jobs that are running now. */
@@ -31,9 +33,11 @@ export class JobTable {
   private readonly startedMs: number;
   private readonly throttle = new Throttle();
   private readonly commons: Commons;
+  private readonly silence: Silence;
+  private asking?: Promise<void>;
 
   constructor(private readonly services: JobServices) {
-    this.awaited = new Set(services.store.runningJobIds());
+    this.awaited = new Set(services.store.jobIdsIn('RUNNING'));
     this.commons = {
       throttle: this.throttle,
       fitter: new Fitter(services.log),
@@ -42,6 +46,9 @@ export class JobTable {
     this.startedMs = services.now();
     // Agents would otherwise take their files for stale.
     for (const jobId of this.awaited) services.files.startJob(jobId);
+    this.silence = new Silence(services.fateOf !== undefined);
+    for (const jobId of this.awaited) this.silence.heard(jobId, this.startedMs);
+    for (const jobId of services.store.jobIdsIn('UNKNOWN')) this.silence.inherit(jobId, this.startedMs);
   }
 
   find(jobId: string): TunedJob | undefined {
@@ -64,10 +71,9 @@ export class JobTable {
       const current = job?.lastHeartbeat.applicationMasterContainerId ?? '';
       if (applicationAttemptOf(applicationMasterContainerId) < applicationAttemptOf(current))
         throw badInput(`${jobId} has a later ApplicationMaster`);
-      if (!job && END_STATES.some((state) => state === this.services.store.summary(jobId)?.state))
-        throw badInput(`${jobId} has ended`);
+      if (!job && this.hasEnded(jobId)) throw badInput(`${jobId} has ended`);
       if (!description) return HeartbeatResponse.create({ descriptionWanted: DESCRIPTION_WANTED });
-      job?.loseApplicationMaster();
+      job?.loseApplicationMaster(description.startMs);
       job = new TunedJob({ ...this.services, ...this.commons }, request, description);
       this.jobs.set(jobId, job);
       this.awaited.delete(jobId);
@@ -75,9 +81,11 @@ export class JobTable {
       throw badInput(`heartbeat ${request.sequence} of ${jobId} is late or repeated`);
     }
     const response = job.heartbeat(request);
+    this.silence.heard(jobId, this.services.now());
     if (job.state !== 'RUNNING') {
       this.drop(jobId);
       if (!job.saved && this.unsaved.size < MOST_UNSAVED_JOBS) this.unsaved.add(job);
+      if (job.saved || this.unsaved.has(job)) this.silence.forget(jobId);
     }
     return response;
   }
@@ -104,15 +112,29 @@ export class JobTable {
       if (!job.saved) break;
       this.unsaved.delete(job);
     }
-    const silent = [...this.jobs.values()]
-      .filter(({ situation }) => nowMs - situation.nowMs > SILENT_AFTER_MS)
-      .map(({ job }) => job.id);
-    for (const jobId of [...silent, ...(nowMs - this.startedMs > SILENT_AFTER_MS ? this.awaited : [])]) {
-      this.jobs.get(jobId)?.flush();
-      // First, so that a failed write is tried again.
-      this.services.store.markUnknown(jobId);
-      this.drop(jobId);
+    for (const jobId of this.silence.withoutSignOfLife(nowMs)) {
+      if (this.close(jobId, { state: 'UNKNOWN' })) this.silence.giveUp(jobId);
     }
+    const silent = [...this.jobs.values()]
+      .filter(({ situation }) => nowMs - situation.nowMs > GIVE_UP_AFTER_MS)
+      .map(({ job }) => job.id);
+    // YARN says that these live, so their records stay open.
+    for (const jobId of [...silent, ...(nowMs - this.startedMs > GIVE_UP_AFTER_MS ? this.awaited : [])]) {
+      this.close(jobId, { state: 'RUNNING' });
+    }
+  }
+
+  /** Asks the ResourceManager about a few of the jobs that have missed their heartbeats. Call about once a second. */
+  async askYarn(): Promise<void> {
+    const { fateOf, now } = this.services;
+    if (!fateOf) return;
+    const askEach = async () => {
+      const asked = this.silence
+        .takeTurn(now(), this.throttle.leastHeartbeatMs)
+        .map(async (jobId) => this.takeFate(jobId, await fateOf(jobId)));
+      for (const result of await Promise.allSettled(asked)) if (result.status === 'rejected') throw result.reason;
+    };
+    await (this.asking ??= askEach().finally(() => (this.asking = undefined)));
   }
 
   containerMb(containerId: string, attemptId: string): number | undefined {
@@ -129,7 +151,11 @@ export class JobTable {
     if (!summary || !settings) return undefined;
     const live = this.jobs.get(jobId);
     const running = live ? [...live.situation.phases.map.running, ...live.situation.phases.reduce.running] : [];
-    const attempts = [...stored, ...running.flatMap((attempt) => (live ? [attemptView(attempt, live.job)] : []))];
+    const runningIds = new Set(running.map(({ id }) => id));
+    const attempts = [
+      ...stored.filter(({ id }) => !runningIds.has(id)).map((attempt) => heardUntil(attempt, lastHeardOf(summary))),
+      ...running.flatMap((attempt) => (live ? [attemptView(attempt, live.job)] : [])),
+    ];
     const used = new Set(attempts.map(({ configurationId }) => configurationId));
     const configurations = store
       .configurations(jobId)
@@ -145,6 +171,37 @@ export class JobTable {
       });
     attempts.sort((a, b) => a.startMs - b.startMs);
     return { ...summary, settings, decisions: store.decisions(jobId), configurations, attempts };
+  }
+
+  private hasEnded(jobId: string): boolean {
+    const stored = this.services.store.summary(jobId);
+    return END_STATES.some((state) => state === stored?.state);
+  }
+
+  private takeFate(jobId: string, fate: Fate): void {
+    if (fate.state === 'RUNNING') {
+      this.silence.yarnSaysAlive(jobId, this.services.now());
+      // It may have been given up while the ResourceManager was away.
+      if (!this.hasEnded(jobId)) recordUnseenState(this.services, jobId, fate);
+    } else if (fate.state === 'UNKNOWN' && fate.endMs === undefined) {
+      this.silence.yarnCannotTell(jobId);
+    } else if (this.close(jobId, fate)) {
+      this.silence.forget(jobId);
+    }
+  }
+
+  /** Puts all that was heard of a silent job in the store. If that cannot be written, the job stays for another try. */
+  private close(jobId: string, fate: Fate): boolean {
+    const job = this.jobs.get(jobId);
+    // Its history may have been imported in the meantime.
+    if (!this.hasEnded(jobId)) {
+      const cutOff = fate.state === 'KILLED' || fate.state === 'FAILED';
+      job?.loseApplicationMaster(cutOff ? (fate.endMs ?? this.services.now()) : undefined);
+      if (job?.saved === false) return false;
+      recordUnseenState(this.services, jobId, fate);
+    }
+    if (job || this.awaited.has(jobId)) this.drop(jobId);
+    return true;
   }
 
   private drop(jobId: string): void {

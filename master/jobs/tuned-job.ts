@@ -20,6 +20,7 @@ import { addSeenEnforcement, clusterTraits, type Enforcement, surpriseIn } from 
 import { JobMonitor } from '../monitor/job-monitor.js';
 import { jobProfile, noteChildren } from '../monitor/job-profile.js';
 import type { NodeTable } from '../monitor/node-table.js';
+import type { Fate } from '../monitor/resource-manager.js';
 import type { JobStore } from '../store/job-store.js';
 import type { KnowledgeStore } from '../store/knowledge-store.js';
 import type { MemoryKills } from '../store/memory-kills.js';
@@ -48,6 +49,8 @@ export interface JobServices {
   rescueLimits: RescueLimits;
   /** The ResourceManager's scheduler settings; undefined until they have been read. */
   clusterProperties: () => Record<string, string> | undefined;
+  /** Absent when the master has no ResourceManager to ask. */
+  fateOf?: (jobId: string) => Promise<Fate>;
   now: () => number;
   log: Logger;
 }
@@ -62,6 +65,8 @@ export interface Commons {
 }
 
 const ENOUGH_MAPS = 16;
+/** From a dead ApplicationMaster's last heartbeat until YARN has ended the job or started the next one. */
+const KILLED_WITHIN_MS = 10_000;
 
 /** One running job's loop: monitor, tuner, configurator, store. */
 export class TunedJob {
@@ -144,6 +149,8 @@ export class TunedJob {
     this.takeSurprises(request, ended);
     this.record.countEnded(this.situation);
     this.state = END_STATES.find((state) => state === request.finalState) ?? 'RUNNING';
+    if (this.state === 'RUNNING') this.record.addStarted(this.situation);
+    else this.record.addLastHeard(this.situation, 'killed');
     const response = this.state === 'RUNNING' ? this.guarded('tuning', () => this.plan()) : undefined;
     if (this.userValues.byTask.size > 0) missedTasks(this.situation, this.userValues).forEach(this.explain);
     if (ended.length > 0 || this.state !== 'RUNNING') this.guarded('saving', () => this.markHarm());
@@ -198,11 +205,10 @@ export class TunedJob {
     }
   }
 
-  /** YARN kills an ApplicationMaster's tasks with it, and the next one never speaks of them. */
-  loseApplicationMaster(): void {
-    for (const attempt of this.monitor.attempts.values()) {
-      if (attempt.state === 'running') this.record.addEnded({ ...attempt, state: 'killed' });
-    }
+  /** YARN kills an ApplicationMaster's tasks with it. After a longer silence they may have ended in any way. */
+  loseApplicationMaster(goneByMs = Infinity): void {
+    const killed = goneByMs - this.lastHeartbeat.timeMs <= KILLED_WITHIN_MS;
+    this.record.addLastHeard(this.situation, killed ? 'killed' : 'running');
     this.flush();
   }
 

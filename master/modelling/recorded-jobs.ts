@@ -15,6 +15,7 @@ const STATES = {
   forgiven: 'FAILED',
   killed: 'KILLED',
   running: 'INCOMPLETE',
+  unknown: 'INCOMPLETE',
 } as const;
 
 function attemptOf({
@@ -39,12 +40,14 @@ const mbMillisOf = (view: AttemptView) => view.durationMs * (view.meanContainerM
 /** A job of the master's record, as far as that tells what history would. */
 function jobOf(summary: JobSummary, { own }: JobSettings, views: readonly AttemptView[], source: string): FinishedJob {
   const { id, name, user, queue, maps, reduces, startMs, state } = summary;
+  // A success that only YARN saw lacks its last attempts, and would teach a model too little input for its time.
+  const partial = state === 'SUCCEEDED' && summary.lastHeardMs !== undefined;
   const total = (type: string, figure: (view: AttemptView) => number) =>
     sum(views.filter(({ taskType }) => taskType === type).map(figure));
   return {
     ...blankJob(source),
     ...{ id, name, user, queue, maps, reduces, submitMs: startMs, launchMs: startMs },
-    state: state === 'RUNNING' || state === 'UNKNOWN' ? 'INCOMPLETE' : state,
+    state: state === 'RUNNING' || state === 'UNKNOWN' || partial ? 'INCOMPLETE' : state,
     finishMs: startMs + summary.durationMs,
     attempts: views.map(attemptOf),
     counters: {

@@ -1,12 +1,16 @@
 import { z } from 'zod';
 import { MronlineError, messageOf } from '../../shared/errors.js';
 import { HadoopWebClient } from '../client/hadoop-web-client.js';
+import type { JobState } from '../views.js';
 import { CLUSTER_KEYS } from './cluster-traits.js';
 
 const CLIENT_OPTIONS = { timeoutMs: 3000, retryDelayMs: 100 };
 const Dump = z.object({ properties: z.array(z.object({ key: z.string(), value: z.string().nullish() })) });
 const Report = z.object({
   app: z.object({ user: z.string(), amContainerLogs: z.string().nullish(), amHostHttpAddress: z.string().nullish() }),
+});
+const Progress = z.object({
+  app: z.object({ state: z.string(), finalStatus: z.string(), finishedTime: z.number().default(0) }),
 });
 const Info = z.object({ clusterInfo: z.object({ hadoopVersion: z.string() }) });
 const Nodes = z.object({ nodes: z.object({ node: z.array(z.object({ id: z.string() })).optional() }).nullable() });
@@ -22,6 +26,16 @@ export interface Application {
   /** Absent if the ResourceManager's access lists hide it from us. `address` is the NodeManager's web address. */
   master?: { containerId: string; address: string };
 }
+
+export interface Fate {
+  /** `RUNNING` also while it waits for its next ApplicationMaster. `UNKNOWN` if YARN has forgotten it or was not told. */
+  state: JobState;
+  /** Absent if the ResourceManager's access lists hide it from us. */
+  endMs?: number;
+}
+
+const ENDS = ['SUCCEEDED', 'FAILED', 'KILLED'] as const;
+const pathOf = (jobId: string) => `ws/v1/cluster/apps/${jobId.replace('job_', 'application_')}`;
 
 /** The ResourceManager's REST API. */
 export class ResourceManager {
@@ -52,12 +66,27 @@ export class ResourceManager {
   }
 
   async application(jobId: string): Promise<Application> {
-    const app = Report.safeParse(await this.get(`ws/v1/cluster/apps/${jobId.replace('job_', 'application_')}`)).data
-      ?.app;
+    const app = Report.safeParse(await this.get(pathOf(jobId))).data?.app;
     if (!app) throw new Error('its answer is not the report of an application');
     const containerId = /\/containerlogs\/(container_\w+)/.exec(app.amContainerLogs ?? '')?.[1];
     const address = app.amHostHttpAddress;
     return { owner: app.user, master: containerId && address ? { containerId, address } : undefined };
+  }
+
+  async fate(jobId: string): Promise<Fate> {
+    let answer: unknown;
+    try {
+      answer = await this.get(pathOf(jobId));
+    } catch (caught) {
+      if (caught instanceof MronlineError && caught.code === 'not-found') return { state: 'UNKNOWN' };
+      throw caught;
+    }
+    const app = Progress.safeParse(answer).data?.app;
+    if (!app) throw new Error('its answer is not the report of an application');
+    if (!['FINISHED', 'FAILED', 'KILLED'].includes(app.state)) return { state: 'RUNNING' };
+    // FINISHED says only that the ApplicationMaster signed off, which it also does for a job that failed.
+    const end = app.state === 'FINISHED' ? app.finalStatus : app.state;
+    return { state: ENDS.find((state) => state === end) ?? 'UNKNOWN', endMs: app.finishedTime || undefined };
   }
 
   close(): void {

@@ -26,6 +26,9 @@ export const JobSummarySchema = z.object({
   recurringId: text.optional(),
   ...fields(number, 'startMs', 'durationMs', 'maps', 'reduces'),
   ...fields(number.describe('Tasks that have succeeded, each counted once.'), 'completedMaps', 'completedReduces'),
+  lastHeardMs: number
+    .optional()
+    .describe('Present where its ApplicationMaster fell silent. Counts and costs stop here.'),
   ...fields(number, 'forgivenAttempts', 'spilledRecords'),
   gbSeconds: number.describe("Memory reserved over time, the ApplicationMaster's included."),
   taskGbSeconds: number.describe("The tasks' part of it."),
@@ -40,7 +43,9 @@ export const JobSummarySchema = z.object({
 const Attempt = z.object({
   ...fields(text, 'id', 'node', 'configurationId'),
   taskType,
-  state: z.enum(['running', 'succeeded', 'failed', 'killed', 'forgiven']),
+  state: z
+    .enum(['running', 'succeeded', 'failed', 'killed', 'forgiven', 'unknown'])
+    .describe('An unknown one was running when last heard of.'),
   cause: (text as z.ZodType<FailureCause>).optional(),
   ...fields(number, 'startMs', 'durationMs', 'containerMb', 'heapMb', 'peakRssMb', 'liveHeapMb', 'cpuMs', 'gcMs'),
   ...fields(number, 'inputBytes', 'spilledRecords'),

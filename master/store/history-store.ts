@@ -2,6 +2,7 @@ import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { changesJobs } from '../../shared/job-options.js';
 import { maximum } from '../../shared/statistics.js';
 import type { ImportedJob } from '../history/imported-job.js';
+import { missedAttempts } from '../jobs/unseen-end.js';
 import type { Diagnosis } from '../views.js';
 import type { Database } from './database.js';
 import { ATTEMPTS_PER_TURN, type JobStore } from './job-store.js';
@@ -45,20 +46,21 @@ export class HistoryStore {
     const tuned = ours !== undefined && changesJobs(ours.mode);
     const findings = tuned ? job.findingsIfTuned : job.findings;
     // A master that was away when the job ended has heard neither the end nor the last attempts.
-    const unfinished = whole && (ours?.state === 'RUNNING' || ours?.state === 'UNKNOWN');
+    const unfinished =
+      whole && (ours?.state === 'RUNNING' || ours?.state === 'UNKNOWN' || ours?.lastHeardMs !== undefined);
     const { durationMs, completedMaps, completedReduces, harm } = job.summary;
     if (unfinished) this.knowledge.markHarmed(id, harm !== undefined);
     const summary = {
       ...(ours ?? job.summary),
-      ...(unfinished && { state, durationMs, completedMaps, completedReduces }),
+      ...(unfinished && { state, durationMs, completedMaps, completedReduces, lastHeardMs: undefined }),
       ...(unfinished && harm !== undefined && { harm, ownSizeGbSeconds: ours.taskGbSeconds }),
       findingCount: findings.length,
       // Each saving is of one finding alone, so they do not add up. That of an error is the whole lost run.
       advisedGbSeconds: maximum(findings.map(({ severity, saving }) => (severity === 'error' ? 0 : saving.gbSeconds))),
     };
     const settings = (ours && this.jobs.settings(id)) ?? { own: job.own, best: {} };
-    const heard = new Set(unfinished ? this.jobs.attemptIds(id) : []);
-    const attempts = ours && !unfinished ? [] : job.attempts.filter((attempt) => !heard.has(attempt.id));
+    const missed = unfinished ? missedAttempts(this.jobs, ours, job.attempts) : [];
+    const attempts = ours ? missed : job.attempts;
     const notes = unfinished ? [...job.notes, UNSEEN_END] : job.notes;
     for (let from = 0; ; from += ATTEMPTS_PER_TURN) {
       const part = attempts.slice(from, from + ATTEMPTS_PER_TURN);

@@ -1,7 +1,7 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { MS_PER_DAY } from '../../shared/units.js';
 import type { NamedChoice } from '../configurator/configurations.js';
-import type { AttemptView, DecisionView, JobSettings, JobSummary } from '../views.js';
+import type { AttemptView, DecisionView, JobSettings, JobState, JobSummary } from '../views.js';
 import type { Database } from './database.js';
 
 /** What one heartbeat adds to a job's record. */
@@ -101,10 +101,11 @@ export class JobStore {
     return this.rows('SELECT attempt FROM attempts WHERE job_id = ?', jobId);
   }
 
-  deaths(jobId: string): AttemptView[] {
+  attemptsIn(jobId: string, ...states: AttemptView['state'][]): AttemptView[] {
     return this.rows(
-      "SELECT attempt FROM attempts WHERE job_id = ? AND attempt ->> 'state' IN ('failed', 'forgiven')",
+      "SELECT attempt FROM attempts WHERE job_id = ? AND attempt ->> 'state' IN (SELECT value FROM json_each(?))",
       jobId,
+      JSON.stringify(states),
     );
   }
 
@@ -137,17 +138,12 @@ export class JobStore {
     return this.rows('SELECT decision FROM decisions WHERE job_id = ? ORDER BY rowid', jobId);
   }
 
-  /** For a job whose end we did not see. Its next heartbeat, if one comes, puts it right. */
-  markUnknown(jobId: string): void {
-    this.database
-      .prepare(
-        "UPDATE jobs SET state = 'UNKNOWN', summary = json_set(summary, '$.state', 'UNKNOWN') WHERE id = ? AND state = 'RUNNING'",
-      )
-      .run(jobId);
-  }
-
-  runningJobIds(): string[] {
-    return this.database.prepare("SELECT id FROM jobs WHERE state = 'RUNNING'").pluck().all() as string[];
+  /** Of the jobs that have reported to a master. */
+  jobIdsIn(state: JobState): string[] {
+    return this.database
+      .prepare("SELECT id FROM jobs WHERE state = ? AND summary ->> 'imported' IS NULL")
+      .pluck()
+      .all(state) as string[];
   }
 
   /** An imported job's days count from its import. One job, or one part of a large one, goes at each turn. */

@@ -137,8 +137,10 @@ export class KnowledgeStore {
   }
 
   command(key: string): { state: CommandState; jobs: CommandJob[] } {
+    // A success that only YARN saw may be that of a second ApplicationMaster, after the first had died of our size.
     const jobs = this.rows<CommandJob>(
-      `SELECT json_set(job, '$.state', coalesce(jobs.state, 'UNKNOWN')) FROM command_jobs LEFT JOIN jobs ON jobs.id = job_id
+      `SELECT json_set(job, '$.state', coalesce(jobs.state, 'UNKNOWN')) FROM command_jobs
+       LEFT JOIN jobs ON jobs.id = job_id AND summary ->> 'lastHeardMs' IS NULL
        WHERE command_key = ? ORDER BY command_jobs.rowid`,
       key,
     );

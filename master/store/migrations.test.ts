@@ -16,9 +16,9 @@ function contentsOf(database: Sqlite.Database) {
   return Object.fromEntries(tables.map((table) => [table, database.prepare(`SELECT * FROM ${table}`).all()]));
 }
 
-function masterOnFormat4() {
+function masterOnFormat4(change = '') {
   const directory = mkdtempSync(join(tmpdir(), 'mronline-core-'));
-  const old = new Sqlite(storePath(directory)).exec(FORMAT_4);
+  const old = new Sqlite(storePath(directory)).exec(FORMAT_4).exec(change);
   const before = contentsOf(old);
   old.close();
   return { ...testCore(directory), before };
@@ -42,4 +42,14 @@ test('what it had learned sizes the next run, which keeps its heap', () => {
   const job = new SimulatedJob(core, { id: 'job_1800000000000_0003', maps: 3, reduces: 1 }, clock);
   expect(job.run().decisions.map(({ rule }) => rule)).toContain('knowledge-used');
   expect(job.launched[0]!.settings).toMatchObject({ collector: SERIAL_COLLECTOR, heapMb: 820 });
+});
+
+test('a failed job of format 4 no longer counts its failed tasks as done, nor has attempts that run for ever', () => {
+  const { core } = masterOnFormat4(`
+    UPDATE jobs SET state = 'FAILED' WHERE id = '${SECOND_RUN}';
+    INSERT OR REPLACE INTO imports VALUES ('${SECOND_RUN}', 0, 0, '{}');
+    UPDATE attempts SET attempt = json_set(attempt, '$.state', 'failed') WHERE id LIKE '%0002_m_000000_%';
+    UPDATE attempts SET attempt = json_set(attempt, '$.state', 'running') WHERE id LIKE '%0002_r_%';`);
+  expect(core.store.summary(SECOND_RUN)).toMatchObject({ maps: 3, completedMaps: 2, completedReduces: 0 });
+  expect(core.store.attemptsIn(SECOND_RUN, 'unknown')).toMatchObject([{ taskType: 'reduce' }]);
 });

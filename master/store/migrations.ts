@@ -46,5 +46,16 @@ export const MIGRATIONS: readonly string[] = [
    CREATE INDEX audit_by_time ON audit (time_ms);`,
   `ALTER TABLE recurring ADD COLUMN harmed_job_id TEXT;
    CREATE TABLE memory_kills (kind TEXT PRIMARY KEY, time_ms INTEGER NOT NULL);
-   CREATE INDEX harmed_jobs ON jobs (id) WHERE json_extract(summary, '$.harm') IS NOT NULL;`,
+   CREATE INDEX harmed_jobs ON jobs (id) WHERE json_extract(summary, '$.harm') IS NOT NULL;
+   -- Failed and killed tasks were counted as done. An attempt's id without its last number names its task.
+   WITH succeeded AS (
+     SELECT DISTINCT job_id, attempt ->> 'taskType' AS type, rtrim(attempts.id, '0123456789')
+     FROM jobs JOIN attempts ON job_id = jobs.id WHERE state != 'SUCCEEDED' AND attempt ->> 'state' = 'succeeded'
+   ), counts AS (SELECT job_id, sum(type = 'map') AS maps, sum(type = 'reduce') AS reduces FROM succeeded GROUP BY job_id)
+   UPDATE jobs SET summary = json_set(summary,
+     '$.completedMaps', min(summary ->> 'completedMaps', coalesce((SELECT maps FROM counts WHERE job_id = id), 0)),
+     '$.completedReduces', min(summary ->> 'completedReduces', coalesce((SELECT reduces FROM counts WHERE job_id = id), 0))
+   ) WHERE state != 'SUCCEEDED';
+   UPDATE attempts SET attempt = json_set(attempt, '$.state', 'unknown')
+   WHERE job_id IN (SELECT job_id FROM imports) AND attempt ->> 'state' = 'running';`,
 ];

@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks';
+import { describeLastHeard } from '../../shared/last-heard.js';
 import { counted } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
 import type { JobPage } from '../server/page-views.js';
@@ -143,6 +144,7 @@ export function Job({ job, standalone }: { job: JobPage; standalone?: boolean })
         </p>
       )}
       <Figures job={job} />
+      {job.lastHeardMs !== undefined && <p class="quiet">{describeLastHeard(job.startMs, job.lastHeardMs)}</p>}
       {job.notResized && <p class="quiet">{job.notResized}</p>}
       {job.imported && findings}
       <Section

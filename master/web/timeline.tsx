@@ -79,7 +79,7 @@ function draw(pen: CanvasRenderingContext2D, layout: ReturnType<typeof layOut>, 
   pen.globalAlpha = 1;
   for (const { bar, x, y, w, h } of boxes) {
     pen.fillStyle = bar.state === 'killed' ? ink : bad;
-    if (bar.state !== 'succeeded' && bar.state !== 'running') pen.fillRect(x + w - 3, y, 3, Math.max(3, h));
+    if (!['succeeded', 'running', 'unknown'].includes(bar.state)) pen.fillRect(x + w - 3, y, 3, Math.max(3, h));
     pen.strokeStyle = ink;
     if (bar.id === chosenId) pen.strokeRect(x - 1.5, y - 1.5, w + 3, h + 3);
   }
@@ -90,7 +90,7 @@ function describe(bar: Bar, job: JobPage): string {
   return [
     bar.id.replace(/^attempt_\d+_\d+_/, ''),
     job.groups[bar.group]?.label,
-    `${bar.state}${bar.cause ? ` (${bar.cause})` : ''}, ${formatDuration(bar.durationMs)}`,
+    `${bar.state === 'unknown' ? 'end unknown' : bar.state}${bar.cause ? ` (${bar.cause})` : ''}, ${formatDuration(bar.durationMs)}`,
     bar.containerMb > 0 && peak + formatMb(bar.containerMb),
     bar.node,
   ]
