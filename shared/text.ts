@@ -7,9 +7,27 @@ export function counted(count: number, noun: string): string {
   return `${Math.round(count).toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-/** Job names and diagnostics come from users, and control characters in them must not drive the terminal. */
+/** What drives a terminal, breaks a line or turns the text around. Job names and diagnostics come from users. */
+const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]+/gu;
+
+/** As one line. */
 export function printable(text: string): string {
-  return text.replace(/\p{Cc}+/gu, ' ');
+  return text.replace(UNPRINTABLE, ' ');
+}
+
+export function printableLines(text: string): string {
+  return text.split('\n').map(printable).join('\n');
+}
+
+/** The same values. JSON.stringify escapes only the controls below the space, so a line break here is its own. */
+export function printableJson(json: string): string {
+  const escape = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return json.replace(UNPRINTABLE, (run) => run.replace(/[^\n]/g, escape));
+}
+
+/** In a page, an override that is left open would turn the text after it around too. */
+export function withoutDirectionControls(text: string): string {
+  return text.replace(/\p{Bidi_Control}/gu, '');
 }
 
 export interface Column<Row> {

@@ -6,7 +6,8 @@ import { afterAll, describe, expect, test, vi } from 'vitest';
 import { site } from '../../shared/hadoop-xml/site.fixture.js';
 import { register } from '../cli/autotune.js';
 import { attempts, jobOf } from '../history/history.fixture.js';
-import { type JobWide, propertiesOf } from '../models/job-wide.js';
+import { type JobWide, KNOB_NAMES, propertiesOf } from '../models/job-wide.js';
+import { blindSpace } from '../models/sampling/usual-space.js';
 import { autotune, journalIn, type Tuning } from './autotune.js';
 
 const scratch = mkdtempSync(join(tmpdir(), 'mronline-autotune-'));
@@ -29,7 +30,8 @@ function tuningOf(changes: Partial<Tuning> = {}, jobFor = (settings: JobWide) =>
       accuracyPercent: 100,
       mostRuns: 12,
     },
-    ...{ wishes: [], blindSpace: [], blocked: new Map(), outputPrefix: '/out', signal: new AbortController().signal },
+    wishes: KNOB_NAMES.map((name) => ({ name })),
+    ...{ blindSpace: [], blocked: new Map(), outputPrefix: '/out', signal: new AbortController().signal },
     note: () => undefined,
     runTrial: ({ settings }) =>
       Promise.resolve({ seconds: 50 + 100 / (settings.reducers ?? 1), jobIds: [], jobs: [jobFor(settings)] }),
@@ -53,6 +55,27 @@ describe('the trials', () => {
     );
     expect(new Set(resumed.trials.map(({ output }) => output)).size).toBe(13);
     expect(resumed.settings.reducers).toBeGreaterThan(8);
+  });
+
+  const shapesOutput = (settings: JobWide) => 'reducers' in settings || 'split-mb' in settings;
+
+  test.each([true, false])('leave reducers and splits alone unless they are named (history: %s)', async (isKept) => {
+    const { runTrial: sound } = tuningOf();
+    const runTrial: Tuning['runTrial'] = async (request) => ({ ...(await sound(request)), ...(!isKept && { jobs: [] }) });
+    const { settings, trials } = await autotune(tuningOf({ wishes: [], blindSpace: blindSpace({}), runTrial }));
+    expect(trials.at(-1)!.settings).toHaveProperty('sort-mb');
+    expect([settings, ...trials.map((trial) => trial.settings)].filter(shapesOutput)).toEqual([]);
+  });
+
+  test('go on from a journal that varied them unasked, and neither try nor launch them again', async () => {
+    const tuning = tuningOf();
+    const before = await autotune(tuning);
+    expect(before.settings).toHaveProperty('reducers');
+    const { settings, seconds, trials } = await autotune({ ...tuning, wishes: [] });
+    expect(trials.slice(0, 12)).toEqual(before.trials);
+    expect(trials.length).toBeGreaterThan(12);
+    expect(trials.slice(12).filter((trial) => shapesOutput(trial.settings))).toEqual([]);
+    expect([settings, seconds]).toEqual([{}, 150]);
   });
 
   test('drop a parameter that the program sets itself', async () => {
@@ -155,6 +178,7 @@ describe('the command', () => {
   test.each([
     [[], [], '--repeatable'],
     [['--repeatable'], ['{output}'], 'give --output'],
+    [['--repeatable', '--output', '/logs/./today/'], ['/logs/today', '{output}'], 'would overwrite /logs/today'],
     [['--repeatable', '--vary', 'maps-at-once'], [], 'maps-at-once'],
     [['--repeatable', '--output', 'x'], ['${output}'], 'write {output}'],
     [['--repeatable', '--vary', 'reducers'], ['-D', 'mapred.reduce.tasks=2'], 'the command sets mapred.reduce.tasks'],

@@ -2,9 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { badInput, MronlineError } from '../../shared/errors.js';
 import { sum } from '../../shared/statistics.js';
+import { counted } from '../../shared/text.js';
 import type { FinishedJob } from '../history/finished-job.js';
 import { describeSettings, entriesOf, type JobWide, KNOBS, type KnobName } from '../models/job-wide.js';
-import { chooseSpace, describeSpace, type Space, type Wish } from '../models/sampling/space.js';
+import { chooseSpace, describeSpace, mayVary, type Space, type Wish } from '../models/sampling/space.js';
 import {
   accuracyOf,
   bestTrial,
@@ -74,9 +75,7 @@ function announce(space: Space, note: Tuning['note']): void {
   note(space.length > 0 ? `varying ${describeSpace(space)}` : 'no parameter is left to vary');
   const visible = space.map(({ name }) => name).filter((name) => KNOBS[name].changesOutputFiles);
   if (visible.length === 0) return;
-  note(
-    `${visible.join(' and ')} can change the number of output files, and which records each holds; if that matters, choose others with --vary`,
-  );
+  note(`${visible.join(' and ')} can change the number of output files, and which records each holds`);
 }
 
 function recordsOf(jobs: readonly FinishedJob[]): TrialRecord['records'] {
@@ -143,18 +142,23 @@ async function ruleOutOutage(tuning: Tuning, journal: Journal): Promise<void> {
 
 /** Runs trials until a goal is met, going on from the journal if there is one. It deletes nothing. */
 export async function autotune(tuning: Tuning): Promise<Tuned> {
-  const { directory, digest, sampler, model, seed, signal, note } = tuning;
+  const { directory, digest, wishes, sampler, model, seed, signal, note } = tuning;
   const journal = (await loadJournal(journalIn(directory))) ?? newJournal(digest, randomBytes(3).toString('hex'));
   if (journal.digest !== digest)
     throw badInput(`${directory} holds the trials of another command or --vary; give another --journal`);
+  // An older release varied reducers and splits unasked. Such a trial says nothing of the job with its own.
+  const isAsked = ({ settings }: TrialRecord) => entriesOf(settings).every(([name]) => mayVary(name, wishes));
   if (journal.space) {
     note(`going on after trial ${journal.trials.length}`);
+    const unasked = journal.trials.filter((trial) => !isAsked(trial)).length;
+    if (unasked > 0) note(`not counting ${counted(unasked, 'trial')} with reducers or split-mb, which --vary does not name`);
+    journal.space = journal.space.filter(({ name }) => mayVary(name, wishes));
     announce(journal.space, note);
   }
 
   for (let failures = 0; ; ) {
     signal.throwIfAborted();
-    const [space, trials] = [journal.space ?? [], trialsOf(journal.trials)];
+    const [space, trials] = [journal.space ?? [], trialsOf(journal.trials.filter(isAsked))];
     const spentSeconds = sum(journal.trials.map(({ seconds }) => seconds));
     const { plan, stop = 'convergence' } = nextStep({ space, trials, sampler, model, seed }, tuning, spentSeconds);
     if (!plan) {

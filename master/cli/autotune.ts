@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
 import { interruptible } from '../../deploy/sandbox/interrupt.js';
@@ -15,6 +16,7 @@ import { SAMPLER_NAMES, type SamplerName } from '../models/sampling/samplers.js'
 import { chooseSpace } from '../models/sampling/space.js';
 import { JUDGED_RUNS, type StopReason } from '../models/sampling/study.js';
 import { blindSpace } from '../models/sampling/usual-space.js';
+import { refuseOverwrite } from '../overwrite.js';
 import { findSiteDirectory, readSite } from '../run/hadoop-site.js';
 import { PRINT_FORMATS } from '../run/job-properties.js';
 import { wholeNumber } from './flags.js';
@@ -83,6 +85,9 @@ function checkCommand(
   }
   if (!output && (launch || !trialOutput))
     throw badInput('give --output, the path that {output} stands for in the real run');
+  // A bare word may be a program's name, such as terasort, and no path.
+  const paths = command.filter((word) => word.includes('/') || existsSync(word));
+  if (output && launch) refuseOverwrite(output, paths);
   if (trialOutput) return `${trialOutput.replace(/\/+$/, '')}/trial`;
   // Beside the real output, as Hadoop refuses one that exists. Readers of a table skip names that start with _.
   return output?.replace(/[^/]*\/*$/, '_mronline-trial');

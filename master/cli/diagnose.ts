@@ -12,6 +12,7 @@ import { type JobReport, reportOn } from '../history/report.js';
 import { writeJobPage } from '../server/job-page-file.js';
 import { pastTime, wholeNumber } from './flags.js';
 import { printNote, printResult } from './output.js';
+import { protectInputs } from './protect-inputs.js';
 
 interface Flags {
   json?: boolean;
@@ -41,6 +42,7 @@ async function explainError(path: string, json: boolean | undefined): Promise<vo
 }
 
 async function explainJobs(source: string, flags: Flags): Promise<void> {
+  if (flags.html) await protectInputs(flags.html, source, flags.caFile);
   const jobs: JobReport[] = [];
   const problems: { source: string; message: string }[] = [];
   const options = { finishedSinceMs: flags.since, timeoutMs: flags.timeout * 1000, caFile: flags.caFile };

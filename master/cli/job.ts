@@ -9,7 +9,7 @@ import { formatFindings } from '../history/format-report.js';
 import { EXPORT_FORMATS, type ExportFormat, exportSettings, formatExport } from '../jobs/export-settings.js';
 import type { AttemptView, JobDetail } from '../views.js';
 import { masterUrlOption } from './master-url.js';
-import { printNote, printResult } from './output.js';
+import { printNote, printResult, printSettings } from './output.js';
 
 /** The decisions tell only of deaths under our settings, which alone would point to the wrong cause. */
 function ownFailures({ state, harm, imported, attempts }: JobDetail): string[] {
@@ -151,7 +151,7 @@ export function register(program: Command): void {
       if (options.export) {
         const exported = exportSettings(job.settings);
         exported.notes.forEach(printNote);
-        process.stdout.write(formatExport(exported, options.export));
+        printSettings(formatExport(exported, options.export));
       } else {
         printResult(job, options.json, describe);
       }

@@ -74,7 +74,7 @@ describe('model evaluate', () => {
     [[runs, '--target', 'seconds'], 'has no column "seconds"'],
     [[runs, '--models', 'svm'], 'Choose from mlr'],
     [[runs, '--surface', 'reducers'], '--surface takes two'],
-    [[runs, '--report', runs], 'is the table itself'],
+    [[runs, '--report', runs], 'which this command reads'],
   ])('refuses bad input: %#', async (words, message) => {
     await expect(model('evaluate', ...words)).rejects.toThrow(message);
   });

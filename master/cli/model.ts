@@ -17,6 +17,7 @@ import { JOB_TIME_COLUMN } from '../models/table.js';
 import { commaList, wholeNumber, repeated } from './flags.js';
 import { masterUrlOption } from './master-url.js';
 import { createProgress, printNote, printResult } from './output.js';
+import { protectInputs } from './protect-inputs.js';
 
 interface ReadFlags {
   decimal?: DecimalMark;
@@ -50,7 +51,10 @@ function modelNames(text: string): ModelName[] {
 const moreNames = (text: string, earlier: string[] = []) => [...earlier, ...commaList(text)];
 
 async function evaluate(source: string, flags: EvaluateFlags): Promise<void> {
-  if (flags.report !== undefined) await checkOutput(flags.report, source);
+  if (flags.report !== undefined) {
+    await protectInputs(flags.report, source);
+    await checkOutput(flags.report);
+  }
   const table = await readTable(source, { expected: [flags.target], decimal: flags.decimal, url: flags.url });
   const evaluation = await evaluateTable(table, { ...flags, onProgress: createProgress() });
   printResult(evaluation, flags.json, describeEvaluation);
@@ -60,7 +64,8 @@ async function evaluate(source: string, flags: EvaluateFlags): Promise<void> {
 }
 
 async function train(source: string, flags: LearnFlags & { model: ModelName; out: string }): Promise<void> {
-  await checkOutput(flags.out, source);
+  await protectInputs(flags.out, source);
+  await checkOutput(flags.out);
   const table = await readTable(source, { expected: [flags.target], decimal: flags.decimal, url: flags.url });
   const { dataset, notes } = prepareDataset(table, flags);
   const model = await trainInWorker(dataset, { ...flags, name: flags.model, onProgress: createProgress() });

@@ -1,8 +1,21 @@
-import { printable } from '../../shared/text.js';
+import { printable, printableJson, printableLines } from '../../shared/text.js';
 
 /** A command's result, on standard output: as JSON under --json, else as `describe` words it. */
 export function printResult<Result>(result: Result, json: boolean | undefined, describe: (result: Result) => string) {
-  process.stdout.write(`${json ? JSON.stringify(result, null, 2) : describe(result)}\n`);
+  process.stdout.write(`${json ? printableJson(JSON.stringify(result, null, 2)) : printableLines(describe(result))}\n`);
+}
+
+/** Settings for another program, which must get them exactly. Only a terminal is spared their control characters. */
+export function printSettings(text: string): void {
+  process.stdout.write(process.stdout.isTTY ? printableLines(text) : text);
+}
+
+const CLEAR_SCREEN = '\u001b[H\u001b[2J';
+
+/** Replaces what the terminal shows by as much of the text as fits. */
+export function printScreen(text: string): void {
+  const lines = printableLines(text).split('\n');
+  process.stdout.write(`${CLEAR_SCREEN}${lines.slice(0, process.stdout.rows - 1).join('\n')}\n`);
 }
 
 /** Progress and warnings, on standard error. */

@@ -72,7 +72,7 @@ function describe({
           `For ${input}, change the latest run's settings to: ${describeSettings(settings)}`,
           `Predicted: ${duration(seconds)}${range}, against ${duration(unchangedSeconds)} unchanged.`,
           ...(visible.length > 0
-            ? [`Changing ${visible.join(' or ')} can change the output's files; --vary chooses the parameters.`]
+            ? [`Changing ${visible.join(' or ')} can change the output's files.`]
             : []),
           '',
           PRINT_FORMATS.flags(propertiesOf(settings)).trimEnd(),

@@ -8,7 +8,7 @@ import { jobProperties, PRINT_FORMATS, type RunOptions } from '../run/job-proper
 import { runTuned } from '../run/tuned-run.js';
 import { commaList } from './flags.js';
 import { httpUrl } from './master-url.js';
-import { printOurNote } from './output.js';
+import { printOurNote, printSettings } from './output.js';
 
 function jobName(text: string): string {
   const name = text.trim();
@@ -34,7 +34,7 @@ async function run(command: string[], flags: RunOptions & { print?: keyof typeof
   if (flags.print) {
     if (command.length > 0) throw badInput('--print takes no command');
     const site = readSite(findSiteDirectory([], process.env));
-    process.stdout.write(PRINT_FORMATS[flags.print](jobProperties(options, site, printOurNote)));
+    printSettings(PRINT_FORMATS[flags.print](jobProperties(options, site, printOurNote)));
     return;
   }
   if (!command[0]) throw badInput('give the command to run, as in: mronline run -- hadoop jar my.jar');

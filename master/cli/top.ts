@@ -5,10 +5,9 @@ import { formatBytes, formatPercent } from '../../shared/units.js';
 import { askMaster } from '../client/ask-master.js';
 import type { NodeView } from '../views.js';
 import { masterUrlOption } from './master-url.js';
-import { printResult } from './output.js';
+import { printResult, printScreen } from './output.js';
 
 const REFRESH_MS = 1000;
-const CLEAR_SCREEN = '\u001b[H\u001b[2J';
 
 const rate = (bytesPerSecond?: number) => (bytesPerSecond === undefined ? '-' : `${formatBytes(bytesPerSecond)}/s`);
 
@@ -67,8 +66,7 @@ export function register(program: Command): void {
         return;
       }
       for (;;) {
-        const lines = describe(await read()).split('\n');
-        process.stdout.write(`${CLEAR_SCREEN}${lines.slice(0, process.stdout.rows - 1).join('\n')}\n`);
+        printScreen(describe(await read()));
         await sleep(REFRESH_MS);
       }
     });

@@ -28,7 +28,7 @@ test("whatif, recommend and model read the master's record", async () => {
   expect([observed.seconds, predicted.seconds]).toEqual([720, expect.closeTo(420, -1.5)]);
   expect((await json('whatif', join(directory, `${id}.jhist`), '--set', 'reducers=2')).predicted).toEqual(predicted);
 
-  const advice = await json('recommend', 'master', '--model', 'mlr-q');
+  const advice = await json('recommend', 'master', '--model', 'mlr-q', '--vary', 'reducers');
   expect(advice).toMatchObject({ basis: 'model', runs: 12 });
   expect(advice.settings.reducers).toBeGreaterThan(8);
   expect(await json('model', 'train', 'master', '--model', 'mlr', '--out', join(directory, 'm.json'))).toMatchObject({

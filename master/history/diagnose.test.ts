@@ -192,7 +192,9 @@ describe('time', () => {
     const maps = attempts('map', 100, (index) => ({ at: Math.floor(index / 10) * 6, seconds: 6 }));
     const findings = diagnose(jobOf(maps, { 'mapreduce.map.memory.mb': 8192 }));
     expect(findings.map(({ rule }) => rule).sort()).toEqual(['oversized-containers', 'short-tasks']);
-    expect(advisedSettings(findings)).toEqual(findings.find(({ rule }) => rule === 'short-tasks')!.settings);
+    const smaller = findings.find(({ rule }) => rule === 'oversized-containers')!;
+    expect(smaller.appliesAlone).toBe(true);
+    expect(advisedSettings(findings)).toEqual(smaller.settings);
   });
 
   it("splits long reducers, but not a bulk load's", () => {

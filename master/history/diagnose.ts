@@ -8,6 +8,7 @@ import { type JobProfile, profileOf } from './job-profile.js';
 import { propertiesFor } from './properties.js';
 import { RULES } from './rules/index.js';
 import type { Draft } from './rules/rule.js';
+import { KEY } from './used-configuration.js';
 
 export interface DiagnoseOptions {
   /** A limit that the site puts on a task's running time. */
@@ -98,9 +99,12 @@ export function diagnoseError(text: string): Finding[] {
   return diagnose({ ...blankJob(''), state: 'FAILED', failure: describeFailure(text) });
 }
 
-/** The settings that are safe together, as one set. */
+/** A job may be right only with its own reducers and splits, so these stay in their findings, beside the caveat. */
+const OUTPUT_SHAPING_KEYS: readonly string[] = [KEY.reduces, KEY.splitMinimum, KEY.splitMaximum];
+
+/** The settings that are safe together and cannot change the output, as one set. */
 export function advisedSettings(findings: readonly Finding[]): Record<string, string> {
   return Object.fromEntries(
-    findings.flatMap(({ settings, appliesAlone }) => (appliesAlone ? [] : Object.entries(settings))),
+    findings.flatMap(({ settings }) => Object.entries(settings)).filter(([key]) => !OUTPUT_SHAPING_KEYS.includes(key)),
   );
 }

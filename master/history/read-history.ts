@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { badInput, MronlineError } from '../../shared/errors.js';
 import type { FinishedJob } from './finished-job.js';
-import { readHistoryFile } from './jhist/read-file.js';
+import { filesOfHistory, readHistoryFile } from './jhist/read-file.js';
 import type { ClientOptions } from '../client/hadoop-web-client.js';
 
 export type HistoryItem =
@@ -47,6 +47,15 @@ async function* historyFilesIn(folder: string): AsyncGenerator<string | Problem>
   } catch (caught) {
     yield { kind: 'problem', source: folder, message: reasonOf(caught) };
   }
+}
+
+/** The files that `readHistory` opens. A pipe is not looked into, since it can be read only once. */
+export async function filesOfHistories(source: string): Promise<string[]> {
+  const status = await stat(source).catch(() => undefined);
+  if (!status?.isDirectory()) return status?.isFile() ? filesOfHistory(source) : [];
+  const files: string[] = [];
+  for await (const path of historyFilesIn(source)) if (typeof path === 'string') files.push(...(await filesOfHistory(path)));
+  return files;
 }
 
 async function* readFiles(source: string, options: ReadOptions): AsyncGenerator<HistoryItem> {

@@ -22,12 +22,10 @@ export async function readText(path: string): Promise<string> {
 }
 
 /** Fails before a long fit, not after it. */
-export async function checkOutput(path: string, source: string): Promise<void> {
+export async function checkOutput(path: string): Promise<void> {
   await access(dirname(path), constants.W_OK).catch(refusal(path));
-  const [output, input] = await Promise.all([path, source].map((file) => stat(file).catch(() => undefined)));
+  const output = await stat(path).catch(() => undefined);
   if (output && !output.isFile()) throw badInput(`${path} is not a regular file`);
-  if (output && output.ino === input?.ino && output.dev === input.dev)
-    throw badInput(`${path} is the table itself; write to another file`);
 }
 
 /** Whole or not at all, so that a full disk does not destroy the file that was there. */

@@ -6,7 +6,7 @@ import type { Dataset } from './dataset.js';
 import { INTERVAL_LEVEL, type JobTimeModel, predictRun } from './job-time-model.js';
 import { entriesOf, type JobWide, KNOB_NAMES, KNOBS, type KnobName } from './job-wide.js';
 import { minimise } from './sampling/samplers.js';
-import { chooseSpace, type Space, settingsAt, type Wish } from './sampling/space.js';
+import { chooseSpace, mayVary, type Space, settingsAt, type Wish } from './sampling/space.js';
 import { spaceAround } from './sampling/usual-space.js';
 import type { Cluster } from './whatif/cluster.js';
 import { doneOf, jobInputMb, peakOf, settingsOfRun } from './whatif/observed-run.js';
@@ -46,6 +46,7 @@ const ACCURATE_MAPE = 10;
 const INPUT_REACH = 1.1;
 
 function searchSettings(space: Space, own: JobWide, secondsOf: (changes: JobWide) => number, seed: number): JobWide {
+  if (space.length === 0) return {};
   const { point } = minimise(space.length, (one) => secondsOf(settingsAt(space, one)), createRandom(seed));
   let best = settingsAt(space, point);
   const barSeconds = secondsOf(best) * (1 + LEAST_GAIN);
@@ -130,6 +131,10 @@ export async function recommend(jobs: readonly FinishedJob[], question: Question
   const inputs = spanOf('input-mb');
   if (inputMb < inputs.lowest / INPUT_REACH || inputMb > inputs.highest * INPUT_REACH + 1) {
     return fromWhatIf(jobs, inputMb, question, `History has only inputs of ${inputs.lowest} to ${inputs.highest} MB`);
+  }
+
+  if (!varied.some((name) => mayVary(name, question.wishes))) {
+    return fromWhatIf(jobs, inputMb, question, `History varied only ${varied.join(' and ')}, which --vary does not name`);
   }
 
   const names = [...varied, ...(inputs.lowest < inputs.highest ? (['input-mb'] as const) : [])];

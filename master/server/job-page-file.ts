@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { badInput, messageOf } from '../../shared/errors.js';
+import { printableJson } from '../../shared/text.js';
 import type { FinishedJob } from '../history/finished-job.js';
 import { importedJob } from '../history/imported-job.js';
 import { jobPage } from './job-page.js';
@@ -20,7 +21,7 @@ async function standalonePage(page: JobPage): Promise<string> {
 <style>${style}</style>
 <body>
 <noscript>This page needs JavaScript.</noscript>
-<script type="application/json" id="job">${JSON.stringify(page).replaceAll('<', '\\u003c')}</script>
+<script type="application/json" id="job">${printableJson(JSON.stringify(page)).replaceAll('<', '\\u003c')}</script>
 <script>${script}</script>
 `;
 }

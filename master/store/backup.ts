@@ -1,12 +1,12 @@
 import { chmodSync, chownSync, copyFileSync, existsSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 import { badInput, MronlineError, messageOf } from '../../shared/errors.js';
+import { refuseOverwrite } from '../overwrite.js';
 import { storePath } from './database.js';
+import { filesOfStore, STORE_SUFFIXES } from './files.js';
 import { MIGRATIONS } from './migrations.js';
 
 const OWNER_ONLY = 0o600;
-/** SQLite's files beside the store hold its latest writes. */
-const SUFFIXES = ['', '-wal', '-shm'];
 
 function explained<Result>(activity: string, action: () => Result): Result {
   try {
@@ -40,6 +40,7 @@ function checkedJobCount(path: string): number {
 /** Copies the store as it is at one moment. The master may be running. */
 export function backUp(dataDirectory: string, file: string): { jobs: number } {
   const store = storePath(dataDirectory);
+  refuseOverwrite(file, filesOfStore(store));
   if (existsSync(file)) throw badInput(`${file} exists already; give a new name`);
   const partial = `${file}.${process.pid}.partial`;
   const maskBefore = process.umask(~OWNER_ONLY & 0o777);
@@ -70,11 +71,12 @@ function refuseIfInUse(store: string): void {
 /** Puts a backup in the store's place. What was there is kept under another name. */
 export function restore(dataDirectory: string, file: string, nowMs: number): { jobs: number; keptAs?: string } {
   const store = storePath(dataDirectory);
+  const partial = `${store}.partial`;
+  for (const output of [...filesOfStore(store), partial]) refuseOverwrite(output, [file]);
   return explained(`restore ${file}`, () => {
     const jobs = checkedJobCount(file);
     refuseIfInUse(store);
     mkdirSync(dataDirectory, { recursive: true, mode: 0o700 });
-    const partial = `${store}.partial`;
     copyFileSync(file, partial);
     chmodSync(partial, OWNER_ONLY);
     // Root restores on behalf of the master's user.
@@ -82,7 +84,7 @@ export function restore(dataDirectory: string, file: string, nowMs: number): { j
     if (process.getuid?.() === 0) chownSync(partial, uid, gid);
 
     const keptAs = `${store}.replaced-${nowMs}`;
-    const present = SUFFIXES.filter((suffix) => existsSync(store + suffix));
+    const present = STORE_SUFFIXES.filter((suffix) => existsSync(store + suffix));
     for (const suffix of present) renameSync(store + suffix, keptAs + suffix);
     renameSync(partial, store);
     return { jobs, keptAs: present.includes('') ? keptAs : undefined };

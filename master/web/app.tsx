@@ -10,6 +10,7 @@ import { formatTime } from './format.js';
 import { Job } from './job.js';
 import { Jobs } from './jobs.js';
 import { Live, useFeed } from './live.js';
+import { parsePageData } from './page-data.js';
 import { Empty } from './parts.js';
 import { Recurring, RecurringList } from './recurring.js';
 import { SignIn, SignOut, useSession } from './sign-in.js';
@@ -95,7 +96,7 @@ addEventListener('keydown', focusSearch);
 render(
   embedded ? (
     <main>
-      <Job job={JSON.parse(embedded) as JobPage} standalone />
+      <Job job={parsePageData(embedded) as JobPage} standalone />
     </main>
   ) : (
     <Dashboard />

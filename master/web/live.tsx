@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { type Query, withQuery } from './address.js';
+import { parsePageData } from './page-data.js';
 import { Empty } from './parts.js';
 import { SIGNED_OUT_EVENT } from './sign-in.js';
 
@@ -41,7 +42,7 @@ export function useFeed<Data>(url: string): Feed<Data> {
       close();
       if (document.hidden) return;
       const opened = (source = new EventSource(url));
-      opened.onmessage = (event: MessageEvent<string>) => setFeed({ data: JSON.parse(event.data) as Data });
+      opened.onmessage = (event: MessageEvent<string>) => setFeed({ data: parsePageData(event.data) as Data });
       opened.onerror = () => {
         opened.close();
         timer = window.setTimeout(open, RETRY_MS);

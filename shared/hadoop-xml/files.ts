@@ -41,11 +41,12 @@ function includedPath(href: string, directory: string, position: Position): stri
   }
 }
 
-function readWithIncludes(outermost: string): Document {
+function readWithIncludes(outermost: string, onRead?: (path: string) => void): Document {
   let bytesLeft = LARGEST_CONFIGURATION_MB * BYTES_PER_MB;
   let includesLeft = MOST_INCLUDES;
 
   function read(path: string, includers: readonly string[]): Document {
+    onRead?.(path);
     const bytes = readAtMost(path, bytesLeft);
     bytesLeft -= bytes.length;
     if (bytesLeft < 0) throw badInput(`${outermost} is over ${LARGEST_CONFIGURATION_MB} MB, with what it includes`);
@@ -66,5 +67,16 @@ function readWithIncludes(outermost: string): Document {
 
 /** Loads the files in the order given, as Configuration.addResource would. Throws `badInput` naming file and line. */
 export function readConfigurationFiles(paths: readonly string[], options?: ReadOptions): Configuration {
-  return resolveDocuments(paths.map(readWithIncludes), options);
+  return resolveDocuments(paths.map((path) => readWithIncludes(path)), options);
+}
+
+/** The file and those that it includes, as far as reading gets. */
+export function filesOfConfiguration(path: string): string[] {
+  const files: string[] = [];
+  try {
+    readWithIncludes(path, (file) => files.push(file));
+  } catch {
+    // Whoever reads its values reports the fault.
+  }
+  return files;
 }

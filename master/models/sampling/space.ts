@@ -67,9 +67,14 @@ export function parseWish(text: string): Wish {
   return { name, lowest, highest };
 }
 
-/** With no wishes, all the usual ranges. */
+/** A job may be right only with its own reducers and splits, and only its user knows. */
+export function mayVary(name: KnobName, wishes: readonly Wish[]): boolean {
+  return !KNOBS[name].changesOutputFiles || wishes.some((wish) => wish.name === name);
+}
+
+/** With no wishes, the usual ranges that cannot change the output. */
 export function chooseSpace(wishes: readonly Wish[], usual: Space): Space {
-  if (wishes.length === 0) return usual;
+  if (wishes.length === 0) return usual.filter(({ name }) => mayVary(name, wishes));
   return KNOB_NAMES.flatMap((name) => {
     const wish = wishes.findLast((one) => one.name === name);
     if (!wish) return [];

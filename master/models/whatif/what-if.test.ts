@@ -130,7 +130,7 @@ describe('whatif', () => {
 
 describe('recommend', () => {
   const question: Question = {
-    wishes: [],
+    wishes: [{ name: 'reducers' }],
     cluster: {},
     seed: 1,
     train: (dataset) => Promise.resolve(trainModel(dataset, { name: 'svr', random: createRandom(1) })),
@@ -153,6 +153,13 @@ describe('recommend', () => {
     expect(small).toMatchObject({ basis: 'model', runs: 24, settings: { reducers: expect.closeTo(8, -0.8) } });
     expect(large!.settings.reducers).toBeGreaterThan(small!.settings.reducers!);
     expect(small!.confidence).not.toBe('low');
+  });
+
+  test('leaves reducers and splits alone unless they are named', async () => {
+    for (const runs of [[job], history]) {
+      const { settings } = await recommend(runs, { ...question, wishes: [] });
+      expect([settings.reducers, settings['split-mb']]).toEqual([undefined, undefined]);
+    }
   });
 
   test('falls back on whatif with few runs or a far larger input, and says so', async () => {

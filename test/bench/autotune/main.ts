@@ -10,7 +10,7 @@ import { attachSandbox } from '../../../deploy/sandbox/sandbox.js';
 import { autotune } from '../../../master/autotune/autotune.js';
 import { wholeNumber } from '../../../master/cli/flags.js';
 import { printNote } from '../../../master/cli/output.js';
-import type { JobWide } from '../../../master/models/job-wide.js';
+import { type JobWide, KNOB_NAMES } from '../../../master/models/job-wide.js';
 import type { SamplerName } from '../../../master/models/sampling/samplers.js';
 import { OPENING_RUNS } from '../../../master/models/sampling/study.js';
 import { cachePath } from '../../../shared/package-files.js';
@@ -20,6 +20,8 @@ import { report } from './report.js';
 import { ARMS, roundFolder, trialFolder } from './saved-runs.js';
 
 const BLOCK_MB = 128;
+/** Both jobs are right with any reducers and splits. */
+const EVERY_PARAMETER = KNOB_NAMES.map((name) => ({ name }));
 
 const flags = new Command('npm run bench:autotune --')
   .addOption(new Option('--workload <name>', 'only this job').choices(['terasort', 'wordcount']))
@@ -60,7 +62,7 @@ async function study(session: Session, { workload, directory: root }: Bench, sam
   const budget = { accuracyPercent: Infinity, mostRuns: 2 + OPENING_RUNS + flags.samples };
   return autotune({
     ...{ directory, sampler, ...budget, seed: flags.seed, model: 'svr', digest: workload.name },
-    ...{ wishes: [], blindSpace: [], blocked: new Map(), outputPrefix: undefined, signal: session.signal! },
+    ...{ wishes: EVERY_PARAMETER, blindSpace: [], blocked: new Map(), outputPrefix: undefined, signal: session.signal! },
     note: (text) => printNote(`${workload.name}, ${sampler}: ${text}`),
     async runTrial({ settings }) {
       const { seconds, jobId, job, problem } = await runOnce(session, workload, trialFolder(root, settings), {
