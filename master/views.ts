@@ -9,6 +9,8 @@ import type { SearchView } from './tuner/strategy.js';
 /** `UNKNOWN`: its ApplicationMaster fell silent before it reported an end, and YARN cannot tell either. */
 export type JobState = 'RUNNING' | 'SUCCEEDED' | 'FAILED' | 'KILLED' | 'UNKNOWN';
 
+export type ContainerRole = TaskType | 'master';
+
 export interface JobSummary {
   id: string;
   name: string;
@@ -46,6 +48,8 @@ export interface JobSummary {
   notResized?: string;
   /** Known from Hadoop's history alone, where an attempt's peak memory stands for its whole life. */
   imported?: boolean;
+  /** The containers whose size its history lacks. A size or a total of the tasks that needs one is 0. */
+  unknownSizes?: ContainerRole[];
   /** Once its history is imported. */
   findingCount?: number;
   /** The largest estimated saving among its findings. */

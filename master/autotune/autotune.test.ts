@@ -61,7 +61,10 @@ describe('the trials', () => {
 
   test.each([true, false])('leave reducers and splits alone unless they are named (history: %s)', async (isKept) => {
     const { runTrial: sound } = tuningOf();
-    const runTrial: Tuning['runTrial'] = async (request) => ({ ...(await sound(request)), ...(!isKept && { jobs: [] }) });
+    const runTrial: Tuning['runTrial'] = async (request) => ({
+      ...(await sound(request)),
+      ...(!isKept && { jobs: [] }),
+    });
     const { settings, trials } = await autotune(tuningOf({ wishes: [], blindSpace: blindSpace({}), runTrial }));
     expect(trials.at(-1)!.settings).toHaveProperty('sort-mb');
     expect([settings, ...trials.map((trial) => trial.settings)].filter(shapesOutput)).toEqual([]);

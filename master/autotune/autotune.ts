@@ -151,7 +151,8 @@ export async function autotune(tuning: Tuning): Promise<Tuned> {
   if (journal.space) {
     note(`going on after trial ${journal.trials.length}`);
     const unasked = journal.trials.filter((trial) => !isAsked(trial)).length;
-    if (unasked > 0) note(`not counting ${counted(unasked, 'trial')} with reducers or split-mb, which --vary does not name`);
+    if (unasked > 0)
+      note(`not counting ${counted(unasked, 'trial')} with reducers or split-mb, which --vary does not name`);
     journal.space = journal.space.filter(({ name }) => mayVary(name, wishes));
     announce(journal.space, note);
   }

@@ -77,8 +77,8 @@ test('a whole history replaces one that was cut short, and retention counts from
   expect([await add(cut), await add(cut), await add(wasteful()), await add(cut)]).toEqual([
     'added',
     'known',
-    'added',
-    'known',
+    'replaced',
+    'poorer',
   ]);
   await core.store.prune({ days: 90, jobs: 10 }, clock.nowMs + 89 * MS_PER_DAY);
   expect(core.store.summary(JOB_ID)?.state).toBe('SUCCEEDED');
@@ -97,7 +97,7 @@ test('following a history server fetches each job once', async () => {
     jobs: { jobs: { job: [{ id: JOB_ID, ...times }] } },
     [JOB_ID]: { job: { name: 'a job', user: 'etl', mapsTotal: 0, reducesTotal: 0, ...times } },
     tasks: { tasks: null },
-    conf: { conf: { property: [] } },
+    conf: { conf: { property: [{ name: 'mapreduce.job.reduces', value: '0' }] } },
     jobattempts: { jobAttempts: { jobAttempt: [{}] } },
     counters: { jobCounters: { id: JOB_ID } },
   };

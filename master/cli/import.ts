@@ -1,8 +1,10 @@
 import type { Command } from 'commander';
-import { MronlineError } from '../../shared/errors.js';
+import { badInput, MronlineError } from '../../shared/errors.js';
 import { counted } from '../../shared/text.js';
+import { BYTES_PER_MB } from '../../shared/units.js';
 import { askMaster } from '../client/ask-master.js';
-import { importedJob } from '../history/imported-job.js';
+import type { FinishedJob } from '../history/finished-job.js';
+import { importedJob, LARGEST_JOB_MB } from '../history/imported-job.js';
 import { readHistory } from '../history/read-history.js';
 import type { ImportOutcome } from '../store/history-store.js';
 import { pastTime, wholeNumber } from './flags.js';
@@ -18,23 +20,37 @@ interface Flags {
 }
 
 interface Result extends Record<ImportOutcome, number> {
+  /** Those of the problems that were read, and that the master would not take. */
+  refused: number;
   problems: { source: string; message: string }[];
 }
 
-function describe({ added, diagnosed, known, problems }: Result): string {
+function describe({ added, diagnosed, replaced, known, poorer, refused, problems }: Result): string {
   const parts = [
     `Added ${counted(added, 'job')}`,
     diagnosed > 0 && `diagnosed ${diagnosed} that the master had watched`,
+    replaced > 0 && `replaced ${replaced} with a fuller history`,
     known > 0 && `${known} already imported`,
-    problems.length > 0 && `${problems.length} could not be read`,
+    poorer > 0 && `${poorer} left as stored, since an earlier import holds what this one lacks`,
+    refused > 0 && `${refused} refused`,
+    problems.length > refused && `${problems.length - refused} could not be read`,
   ];
   return `${parts.filter((part) => part !== false).join('; ')}.`;
 }
 
+async function send(url: string, job: FinishedJob, deadlineMs: number): Promise<ImportOutcome> {
+  const body = importedJob(job);
+  // The master would hang up half-way, which looks like its death.
+  if (Buffer.byteLength(JSON.stringify(body)) > LARGEST_JOB_MB * BYTES_PER_MB)
+    throw badInput(`it is over ${LARGEST_JOB_MB} MB as JSON`);
+  return (await askMaster<{ outcome: ImportOutcome }>(url, 'history', { method: 'POST', body, deadlineMs })).outcome;
+}
+
 async function importJobs(source: string, { url, json, since, timeout, caFile }: Flags): Promise<void> {
-  const known = new Set((await askMaster<{ jobIds: string[] }>(url, 'history')).jobIds);
-  const options = { isKnown: (id: string) => known.has(id), finishedSinceMs: since, timeoutMs: timeout * 1000, caFile };
-  const result: Result = { added: 0, diagnosed: 0, known: 0, problems: [] };
+  const timeoutMs = timeout * 1000;
+  const known = new Set((await askMaster<{ jobIds: string[] }>(url, 'history', { deadlineMs: timeoutMs })).jobIds);
+  const options = { isKnown: (id: string) => known.has(id), finishedSinceMs: since, timeoutMs, caFile };
+  const result: Result = { added: 0, diagnosed: 0, replaced: 0, known: 0, poorer: 0, refused: 0, problems: [] };
   const addProblem = (place: string, message: string) => {
     result.problems.push({ source: place, message });
     printNote(`mronline: ${place}: ${message}`);
@@ -44,11 +60,15 @@ async function importJobs(source: string, { url, json, since, timeout, caFile }:
     if (item.kind === 'problem') addProblem(item.source, item.message);
     if (item.kind !== 'job') continue;
     try {
-      const body = importedJob(item.job);
-      result[(await askMaster<{ outcome: ImportOutcome }>(url, 'history', { method: 'POST', body })).outcome]++;
+      result[await send(url, item.job, timeoutMs)]++;
     } catch (caught) {
-      if (!(caught instanceof MronlineError) || caught.code === 'unavailable') throw caught;
-      addProblem(item.job.source, `the master refused it: ${caught.message}`);
+      if (!(caught instanceof MronlineError)) throw caught;
+      if (caught.code === 'unavailable') {
+        const message = `stopped at ${item.job.id}: ${caught.message}. The jobs before it are stored; import again to go on`;
+        throw new MronlineError('unavailable', message, { cause: caught });
+      }
+      result.refused++;
+      addProblem(item.job.source, `the master does not take it: ${caught.message}`);
     }
   }
   printResult(result, json, describe);
@@ -62,7 +82,7 @@ export function register(program: Command): void {
     .argument('<source>', 'a .jhist file, a folder of them, or the address of a history server or of a job on it')
     .option('--json', 'print JSON')
     .option('--since <time>', 'only jobs that finished since then: 12h, 7d or a date', pastTime)
-    .option('--timeout <seconds>', 'for each request to a history server', wholeNumber(1, 3600), 60)
+    .option('--timeout <seconds>', 'for each request to the master or a history server', wholeNumber(1, 3600), 60)
     .option('--ca-file <file>', "the authority that signed the history server's certificate, as PEM")
     .addOption(masterUrlOption())
     .action(importJobs);

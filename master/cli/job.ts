@@ -7,6 +7,7 @@ import { formatDuration, formatPercent } from '../../shared/units.js';
 import { askMaster } from '../client/ask-master.js';
 import { formatFindings } from '../history/format-report.js';
 import { EXPORT_FORMATS, type ExportFormat, exportSettings, formatExport } from '../jobs/export-settings.js';
+import { knowsTaskSizes } from '../unknown-sizes.js';
 import type { AttemptView, JobDetail } from '../views.js';
 import { masterUrlOption } from './master-url.js';
 import { printNote, printResult, printSettings } from './output.js';
@@ -21,15 +22,23 @@ function ownFailures({ state, harm, imported, attempts }: JobDetail): string[] {
   ];
 }
 
-function overview(job: JobDetail): string {
+function reservation(job: JobDetail): string {
+  if (!knowsTaskSizes(job)) return 'The size of its containers is unknown';
   const used =
     job.residentGbSeconds > 0 ? `, which used ${formatPercent(job.residentGbSeconds / job.taskGbSeconds)} of that` : '';
+  const byTasks = Math.round(job.taskGbSeconds);
+  if (job.unknownSizes)
+    return `${byTasks} GB-seconds reserved by tasks${used}; the ApplicationMaster's size is unknown`;
+  return `${Math.round(job.gbSeconds)} GB-seconds reserved, ${byTasks} of them by tasks${used}`;
+}
+
+function overview(job: JobDetail): string {
   return [
     ...(job.harm ? [printable(job.harm), ''] : []),
     `${job.id}  ${printable(job.name)}`,
     `${job.state}, ${formatDuration(job.durationMs)}; user ${printable(job.user)}, queue ${printable(job.queue)}; ${job.imported ? 'imported' : `${job.mode}, goal ${job.goal}`}`,
     `${job.completedMaps} of ${job.maps} maps, ${job.completedReduces} of ${job.reduces} reducers; ${job.spilledRecords.toLocaleString('en')} spilled records`,
-    `${Math.round(job.gbSeconds)} GB-seconds reserved, ${Math.round(job.taskGbSeconds)} of them by tasks${used}`,
+    reservation(job),
     ...(job.lastHeardMs === undefined ? [] : [describeLastHeard(job.startMs, job.lastHeardMs)]),
     ...ownFailures(job),
     ...(job.notResized ? [printable(job.notResized)] : []),
@@ -66,11 +75,16 @@ function configurations(job: JobDetail): string {
       {
         title: 'CONTAINER MB',
         align: 'right',
-        cell: (attempts) => typical(attempts, ({ containerMb, meanContainerMb = containerMb }) => meanContainerMb),
+        cell: (attempts) =>
+          typical(attempts, ({ containerMb, meanContainerMb = containerMb }) => meanContainerMb) || '-',
       },
       { title: 'PEAK MB', align: 'right', cell: (attempts) => typical(attempts, ({ peakRssMb }) => peakRssMb) },
-      { title: 'HEAP MB', align: 'right', cell: (attempts) => typical(attempts, ({ heapMb }) => heapMb) },
-      { title: 'LIVE MB', align: 'right', cell: (attempts) => typical(attempts, ({ liveHeapMb }) => liveHeapMb) },
+      { title: 'HEAP MB', align: 'right', cell: (attempts) => typical(attempts, ({ heapMb }) => heapMb) || '-' },
+      {
+        title: 'LIVE MB',
+        align: 'right',
+        cell: (attempts) => typical(attempts, ({ liveHeapMb }) => liveHeapMb) || '-',
+      },
       {
         title: 'TIME',
         align: 'right',

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { formatTable } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
 import { askMaster } from '../client/ask-master.js';
+import { describeReserved } from '../unknown-sizes.js';
 import type { JobSummary } from '../views.js';
 import { wholeNumber } from './flags.js';
 import { masterUrlOption } from './master-url.js';
@@ -32,7 +33,7 @@ function describe({ jobs }: { jobs: JobSummary[] }): string {
       cell: (job) => `${job.completedMaps + job.completedReduces}/${job.maps + job.reduces}`,
     },
     { title: 'TIME', align: 'right', cell: (job) => formatDuration(job.durationMs) },
-    { title: 'GB-SECONDS', align: 'right', cell: (job) => Math.round(job.gbSeconds) },
+    { title: 'GB-SECONDS', align: 'right', cell: (job) => describeReserved(job, (amount) => amount.toFixed(0)) },
     {
       title: 'MEMORY USED',
       align: 'right',

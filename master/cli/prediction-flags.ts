@@ -54,7 +54,11 @@ export interface SearchFlags {
 export function withSearchFlags(command: Command): Command {
   const moreWishes = (text: string, earlier: Wish[] = []) => [...earlier, ...commaList(text).map(parseWish)];
   return command
-    .option('--vary <name[=low..high]>', 'vary only the parameters so named; repeatable (default: all but reducers and split-mb)', moreWishes)
+    .option(
+      '--vary <name[=low..high]>',
+      'vary only the parameters so named; repeatable (default: all but reducers and split-mb)',
+      moreWishes,
+    )
     .addOption(new Option('--model <name>', 'the model of job time').choices(MODEL_NAMES).default('svr'))
     .option('--seed <number>', 'for the search and the model', wholeNumber(0, 2 ** 32 - 1), 1);
 }

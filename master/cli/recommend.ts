@@ -3,6 +3,7 @@ import { badInput } from '../../shared/errors.js';
 import { counted, listSome, printable } from '../../shared/text.js';
 import { BYTES_PER_MB, formatBytes, formatDuration } from '../../shared/units.js';
 import type { FinishedJob } from '../history/finished-job.js';
+import { hasConfiguration } from '../history/job-profile.js';
 import { steadyName } from '../knowledge/identity.js';
 import { readJobs } from '../modelling/read-jobs.js';
 import { trainInWorker } from '../modelling/train.js';
@@ -48,7 +49,13 @@ async function readRuns(source: string, flags: Flags): Promise<FinishedJob[]> {
   if (kinds.length > 1 && flags.name === undefined)
     throw badInput(`there are several jobs there; choose with --name from: ${listSome(kinds, 10)}`);
   if (kinds.length > 1) printOurNote(`taking these for one job: ${listSome(kinds)}`);
-  return jobs.sort((one, other) => one.finishMs - other.finishMs);
+  // Beside runs whose settings are known, these would count as runs with Hadoop's defaults.
+  const blind = jobs.some(hasConfiguration) ? jobs.filter((job) => !hasConfiguration(job)) : [];
+  if (blind.length > 0)
+    printOurNote(
+      `left out ${counted(blind.length, 'run')} without a configuration: ${listSome(blind.map(({ id }) => id))}`,
+    );
+  return jobs.filter((job) => !blind.includes(job)).sort((one, other) => one.finishMs - other.finishMs);
 }
 
 function describe({
@@ -71,9 +78,7 @@ function describe({
       : [
           `For ${input}, change the latest run's settings to: ${describeSettings(settings)}`,
           `Predicted: ${duration(seconds)}${range}, against ${duration(unchangedSeconds)} unchanged.`,
-          ...(visible.length > 0
-            ? [`Changing ${visible.join(' or ')} can change the output's files.`]
-            : []),
+          ...(visible.length > 0 ? [`Changing ${visible.join(' or ')} can change the output's files.`] : []),
           '',
           PRINT_FORMATS.flags(propertiesOf(settings)).trimEnd(),
         ];

@@ -26,7 +26,8 @@ interface Answer {
 
 const duration = (seconds: number) => formatDuration(1000 * seconds);
 const whole = (value: number) => value.toFixed(0);
-const ROWS: readonly [string, keyof Outcome, (value: number) => string][] = [
+type Row = [string, keyof Outcome, (value: number) => string];
+const ROWS: readonly Row[] = [
   ['Time', 'seconds', duration],
   ['Until the maps end', 'mapSeconds', duration],
   ['GB-seconds', 'gbSeconds', whole],
@@ -37,14 +38,18 @@ const ROWS: readonly [string, keyof Outcome, (value: number) => string][] = [
 ];
 
 function describe({ jobId, observed, predicted, assumptions }: Answer): string {
+  const figureOf =
+    (outcome: Outcome) =>
+    ([, field, format]: Row) =>
+      outcome[field] === undefined ? 'unknown' : format(outcome[field]);
   const table = formatTable(ROWS, [
     { title: jobId, cell: ([title]) => title },
-    { title: 'Observed', align: 'right', cell: ([, field, format]) => format(observed[field]) },
-    { title: 'Predicted', align: 'right', cell: ([, field, format]) => format(predicted[field]) },
+    { title: 'Observed', align: 'right', cell: figureOf(observed) },
+    { title: 'Predicted', align: 'right', cell: figureOf(predicted) },
     {
       title: 'Ratio',
       align: 'right',
-      cell: ([, field]) => (observed[field] > 0 ? (predicted[field] / observed[field]).toFixed(2) : ''),
+      cell: ([, field]) => (observed[field] ? ((predicted[field] ?? 0) / observed[field]).toFixed(2) : ''),
     },
   ]);
   return [table, '', 'Assumptions', ...assumptions.map((text) => `- ${printable(text)}`)].join('\n');

@@ -1,5 +1,6 @@
 import { type ErrorCode, MronlineError, messageOf } from '../../shared/errors.js';
 import { apiUrl, callHttp } from './http-call.js';
+import { speaksTls } from './speaks-tls.js';
 
 const DEADLINE_MS = 30_000;
 const CODE_OF: Record<number, ErrorCode> = {
@@ -14,6 +15,7 @@ export interface ApiCall {
   method?: 'GET' | 'POST' | 'PUT' | 'DELETE';
   query?: Record<string, string | number | undefined>;
   body?: unknown;
+  deadlineMs?: number;
 }
 
 function unreachable(url: URL, cause: unknown): MronlineError {
@@ -26,34 +28,55 @@ function unreachable(url: URL, cause: unknown): MronlineError {
   if (url.protocol === 'https:' && /^$|CERT|TLS/.test(code))
     return fail(`${url.origin} is not trusted: ${messageOf(cause)}`);
   if (code === 'EPROTO') return fail(`${url.origin} does not speak TLS: use http://`);
-  const hint =
-    code === 'ECONNRESET' && url.protocol === 'http:'
-      ? 'one with credentials needs https://'
-      : 'give --url, or for the sandbox run: eval "$(mronline sandbox env)"';
-  return fail(`no master answers at ${url.origin}; ${hint}`);
+  return fail(`no master answers at ${url.origin}; give --url, or for the sandbox run: eval "$(mronline sandbox env)"`);
+}
+
+/** For a call that had its connection. `waitedMs` is given if it was the caller who gave up. */
+async function unanswered(
+  url: URL,
+  method: string,
+  waitedMs: number | undefined,
+  cause: unknown,
+): Promise<MronlineError> {
+  const fail = (message: string) => new MronlineError('unavailable', message, { cause });
+  const doubt = method === 'GET' ? '' : '; it may have made the change all the same';
+  if (waitedMs) return fail(`the master at ${url.origin} did not answer within ${waitedMs / 1000} s${doubt}`);
+  if ((cause as NodeJS.ErrnoException).code?.startsWith('HPE_'))
+    return fail(`${url.origin} is not an mronline master: it did not answer in HTTP`);
+  // A server that wants TLS hangs up on plain HTTP, just as one does that dies.
+  if (url.protocol === 'http:' && (await speaksTls(url))) return fail(`the master at ${url.origin} needs https://`);
+  return fail(`the master at ${url.origin} closed the connection before it had answered, and may have stopped${doubt}`);
 }
 
 /** Calls `/api/v1/<path>`. The master's refusal becomes our error, with its own words. */
 export async function askMaster<Answer>(
   masterUrl: string,
   path: string,
-  { method, query = {}, body }: ApiCall = {},
+  { method = 'GET', query = {}, body, deadlineMs = DEADLINE_MS }: ApiCall = {},
 ): Promise<Answer> {
   const url = apiUrl(masterUrl, path);
   for (const [key, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(key, String(value));
-  const { status, text } = await callHttp(url, { method, body, signal: AbortSignal.timeout(DEADLINE_MS) }).catch(
-    (cause: unknown) => {
-      throw unreachable(url, cause);
-    },
-  );
+  const signal = AbortSignal.timeout(deadlineMs);
+  let connected = false;
+  const onConnect = () => (connected = true);
+  const { status, text } = await callHttp(url, { method, body, signal, onConnect }).catch(async (cause: unknown) => {
+    throw connected
+      ? await unanswered(url, method, signal.aborted ? deadlineMs : undefined, cause)
+      : unreachable(url, cause);
+  });
   let answer: (Answer & { error?: string }) | null;
   try {
     answer = JSON.parse(text) as typeof answer;
   } catch (cause) {
-    throw new MronlineError('unavailable', `${url.origin} is not an mronline master: it did not answer in JSON`, {
-      cause,
-    });
+    const reason =
+      status >= 500
+        ? `answered ${status}, as a proxy does whose master is down or slow`
+        : 'is not an mronline master: it did not answer in JSON';
+    throw new MronlineError('unavailable', `${url.origin} ${reason}`, { cause });
   }
   if (status >= 200 && status < 300) return answer as Answer;
+  // The master's own trouble, such as a full disk, is no fault of the request.
+  if (status === 500 && answer?.error)
+    throw new MronlineError('unavailable', `the master at ${url.origin} failed: ${answer.error}`);
   throw new MronlineError(CODE_OF[status] ?? 'failed', answer?.error ?? `${url.origin} answered ${status}`);
 }

@@ -8,6 +8,8 @@ export interface HttpCall {
   body?: unknown;
   signal: AbortSignal;
   largestReplyBytes?: number;
+  /** From then on, the master may act on the request whether or not it answers. */
+  onConnect?: () => void;
 }
 
 /** A master behind a proxy may have a path in its address. */
@@ -21,7 +23,7 @@ export function apiUrl(masterUrl: string, path: string): URL {
  * authority and is slow to load. No redirect is followed, so the token goes to no one else.
  */
 export async function callHttp(url: URL, call: HttpCall): Promise<{ status: number; text: string }> {
-  const { method, body, signal, largestReplyBytes = Infinity } = call;
+  const { method, body, signal, onConnect, largestReplyBytes = Infinity } = call;
   const { headers, ca } = httpAccess(url, process.env);
   if (body !== undefined) headers['content-type'] = 'application/json';
   // Under a public authority the server is a proxy, whose certificate has no role.
@@ -29,6 +31,9 @@ export async function callHttp(url: URL, call: HttpCall): Promise<{ status: numb
   const { request } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     request(url, { method, headers, signal, agent: false, ...trust }, resolve)
+      .on('socket', (socket) =>
+        socket.once(url.protocol === 'https:' ? 'secureConnect' : 'connect', () => onConnect?.()),
+      )
       .on('error', reject)
       .end(body === undefined ? undefined : JSON.stringify(body));
   });

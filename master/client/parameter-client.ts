@@ -54,6 +54,10 @@ const CODE_OF: Partial<Record<status, ErrorCode>> = {
 function errorOf(cause: ServiceError, master: string): MronlineError {
   const code = CODE_OF[cause.code];
   if (code) return new MronlineError(code, cause.details, { cause });
+  if (cause.code === status.DEADLINE_EXCEEDED) {
+    const message = `the master at ${master} did not answer in time; a change may have been made all the same`;
+    return new MronlineError('unavailable', message, { cause });
+  }
   return new MronlineError('unavailable', `the call to the master at ${master} failed: ${cause.details}`, { cause });
 }
 

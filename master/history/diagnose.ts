@@ -4,7 +4,7 @@ import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
 import { describeFailure } from './describe-failure.js';
 import { type Finding, type Saving, SEVERITIES } from './finding.js';
 import { blankJob, type FinishedJob } from './finished-job.js';
-import { type JobProfile, profileOf } from './job-profile.js';
+import { inSlots, type JobProfile, lacksTaskSizes, profileOf } from './job-profile.js';
 import { propertiesFor } from './properties.js';
 import { RULES } from './rules/index.js';
 import type { Draft } from './rules/rule.js';
@@ -54,7 +54,7 @@ function settle(draft: Draft, type: TaskType, plan: Plan, { job, stages, limits 
 
 /** What was wrong with a job and what to set, most valuable first. Empty for a healthy or a tiny job. */
 export function diagnose(job: FinishedJob, { taskLimitMs }: DiagnoseOptions = {}): Finding[] {
-  const profile = profileOf(job);
+  const profile = inSlots(profileOf(job));
   const plans: Record<TaskType, Plan> = {
     map: { changes: {}, flags: [], inputScale: 1 },
     reduce: { changes: {}, flags: [], inputScale: 1 },
@@ -84,7 +84,7 @@ export function diagnose(job: FinishedJob, { taskLimitMs }: DiagnoseOptions = {}
     const severity = draft.severity ?? (share >= WARNING_SHARE ? 'warning' : 'info');
     const rounded = {
       ...saving,
-      gbSeconds: Math.round(saving.gbSeconds) || 0,
+      gbSeconds: lacksTaskSizes(profile) ? 0 : Math.round(saving.gbSeconds) || 0,
       elapsedMs: Math.round(saving.elapsedMs) || 0,
     };
     const finding: Finding = { rule, severity, message, evidence, advice, settings, clusterSettings, saving: rounded };

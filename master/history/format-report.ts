@@ -1,5 +1,6 @@
 import { counted } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
+import { knowsTaskSizes } from '../unknown-sizes.js';
 import type { Finding, Saving } from './finding.js';
 import type { JobReport } from './report.js';
 
@@ -47,13 +48,16 @@ export function formatFindings(findings: readonly Finding[], totals?: Totals): s
 /** Lines for a terminal. They hold users' text as it came. */
 export function formatReport(report: JobReport): string[] {
   const { id, name, user, queue, state, findings, notes, failure } = report;
+  const reserved = knowsTaskSizes(report)
+    ? `${formatGbSeconds(report.gbSeconds)} in tasks`
+    : 'containers of unknown size';
   const facts = [
     `${state} after ${formatDuration(report.elapsedMs)}`,
     counted(report.maps, 'map'),
     counted(report.reduces, 'reducer'),
     ...(report.failedAttempts > 0 ? [counted(report.failedAttempts, 'failed attempt')] : []),
     ...(report.killedAttempts > 0 ? [counted(report.killedAttempts, 'killed attempt')] : []),
-    report.uber ? 'run inside the ApplicationMaster' : `${formatGbSeconds(report.gbSeconds)} in tasks`,
+    report.uber ? 'run inside the ApplicationMaster' : reserved,
   ];
   return [
     `${id}  ${name.replace(/\s+/g, ' ').slice(0, 80)}  (${user}${queue && `, queue ${queue}`})`,

@@ -8,7 +8,17 @@ import type { AttemptView, JobSettings, JobState, JobSummary } from '../views.js
 import { diagnose } from './diagnose.js';
 import type { Finding } from './finding.js';
 import { durationOf, type FinishedAttempt, type FinishedJob } from './finished-job.js';
-import { countOf, inputBytesOf, numberSetting, profileOf, type Stage, wasTuned } from './job-profile.js';
+import {
+  countOf,
+  hasConfiguration,
+  inputBytesOf,
+  lacksTaskSizes,
+  numberSetting,
+  profileOf,
+  type Stage,
+  unknownSizesOf,
+  wasTuned,
+} from './job-profile.js';
 import { reportOn } from './report.js';
 import { harmOf } from './rules/tuning-harm.js';
 
@@ -21,7 +31,14 @@ export interface ImportedJob {
   /** Those that hold if the master turns out to have tuned the job: history does not know each attempt's size. */
   findingsIfTuned: Finding[];
   notes: string[];
+  /** Whether the job's configuration was read. */
+  configured: boolean;
+  /** Whether nothing at all was missing or damaged. */
+  flawless: boolean;
 }
+
+/** As JSON. Room for about 400,000 attempts. */
+export const LARGEST_JOB_MB = 128;
 
 const JOB_STATES: Record<FinishedJob['state'], JobState> = {
   SUCCEEDED: 'SUCCEEDED',
@@ -64,19 +81,23 @@ function viewOf(attempt: FinishedAttempt, { containerMb, settings }: Stage): Att
 }
 
 export function importedJob(job: FinishedJob, taskLimitMs?: number): ImportedJob {
-  const { stages, elapsedMs, gbSeconds: taskGbSeconds } = profileOf(job);
+  const profile = profileOf(job);
+  const { stages, elapsedMs, gbSeconds: taskGbSeconds } = profile;
+  const configured = hasConfiguration(job);
   const { findings, notes } = reportOn(job, { taskLimitMs });
   const attempts = job.attempts
     .filter(({ startMs }) => startMs > 0)
     .map((attempt) => viewOf(attempt, stages[attempt.type]))
     .sort((one, other) => one.startMs - other.startMs);
-  const masterMb = numberSetting(job, AM_SIZE_KEY, STOCK_AM_MB);
+  const masterMb = configured ? numberSetting(job, AM_SIZE_KEY, STOCK_AM_MB) : 0;
+  const residentOf = (one: AttemptView) => gbSeconds(Math.min(one.peakRssMb, one.containerMb), one.durationMs);
   const { mode, goal } = readJobOptions(job.configuration);
   const own = (type: TaskType) => formatSettings(type, stages[type].settings ?? {});
   const { id, name, user, queue, maps, reduces } = job;
   const summary: JobSummary = {
     ...{ id, name, user, queue, maps, reduces, goal, taskGbSeconds },
     imported: true,
+    unknownSizes: unknownSizesOf(profile),
     harm: harmOf(job),
     state: JOB_STATES[job.state],
     mode: wasTuned(job) ? mode : 'off',
@@ -86,11 +107,20 @@ export function importedJob(job: FinishedJob, taskLimitMs?: number): ImportedJob
     completedReduces: succeededTasks(stages.reduce),
     forgivenAttempts: 0,
     gbSeconds: taskGbSeconds + gbSeconds(masterMb, elapsedMs),
-    residentGbSeconds: sum(attempts.map((one) => gbSeconds(Math.min(one.peakRssMb, one.containerMb), one.durationMs))),
+    residentGbSeconds: lacksTaskSizes(profile) ? 0 : sum(attempts.map(residentOf)),
     ownSizeGbSeconds: taskGbSeconds,
     spilledRecords: sum(TASK_TYPES.flatMap((type) => stages[type].done).map((one) => countOf(one, 'SPILLED_RECORDS'))),
   };
   const asTuned = { ...job, configuration: { ...job.configuration, [JOB_OPTION.mode]: 'conservative' } };
   const findingsIfTuned = wasTuned(job) ? findings : diagnose(asTuned, { taskLimitMs });
-  return { summary, own: { map: own('map'), reduce: own('reduce') }, attempts, findings, findingsIfTuned, notes };
+  return {
+    summary,
+    own: { map: own('map'), reduce: own('reduce') },
+    attempts,
+    findings,
+    findingsIfTuned,
+    notes,
+    configured,
+    flawless: configured && job.state !== 'INCOMPLETE' && job.notes.length === 0,
+  };
 }

@@ -1,11 +1,12 @@
 import type { TaskSettings } from '../../shared/catalogue.js';
 import { grantedMb, type SchedulerLimits, STOCK_LIMITS } from '../../shared/constraints.js';
 import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
-import { changesJobs, JOB_OPTION_KEYS, readJobOptions } from '../../shared/job-options.js';
+import { changesJobs, JOB_OPTION, JOB_OPTION_KEYS, readJobOptions } from '../../shared/job-options.js';
 import { settingsOfJob } from '../../shared/job-settings.js';
 import { stepMbOf } from '../../shared/scheduler.js';
 import { maximum, sum } from '../../shared/statistics.js';
 import { BYTES_PER_MB, gbSeconds } from '../../shared/units.js';
+import type { ContainerRole } from '../views.js';
 import type { CounterName } from './counters.js';
 import { durationOf, type FinishedAttempt, type FinishedJob } from './finished-job.js';
 import { KEY } from './used-configuration.js';
@@ -20,8 +21,10 @@ export interface Stage {
   done: FinishedAttempt[];
   /** What they all ran with. Absent without the configuration, for an uber job, and for a job that was tuned. */
   settings: TaskSettings | undefined;
-  /** As granted. 0 for an uber job, whose tasks have no containers. */
+  /** As granted. 0 for an uber job, whose tasks have no containers, and where it is unknown. */
   containerMb: number;
+  /** It had containers, and neither the configuration nor the job's counters give their size. */
+  sizeUnknown: boolean;
   /** The sum of the successful attempts' durations. */
   busyMs: number;
   /** How many successful attempts ran at once, on average. At least 1. */
@@ -35,10 +38,15 @@ export interface JobProfile {
   /** As the job's configuration gives them, which is the submitting machine's view. */
   limits: SchedulerLimits;
   elapsedMs: number;
-  /** Of all attempts' containers, without the ApplicationMaster's. */
+  /** Of all attempts' containers, without the ApplicationMaster's. 0 if the size of any is unknown. */
   gbSeconds: number;
   /** When the last map ended. */
   mapsEndMs: number;
+}
+
+/** The mode does not count: the master knows that of a job whose configuration it never saw. */
+export function hasConfiguration({ configuration }: FinishedJob): boolean {
+  return Object.keys(configuration).some((key) => key !== JOB_OPTION.mode);
 }
 
 export function numberSetting(job: FinishedJob, key: string, fallback: number): number {
@@ -91,8 +99,9 @@ function stageOf(job: FinishedJob, type: TaskType, limits: SchedulerLimits): Sta
   const settings = settingsOfJob(type, job.configuration);
   const measuredMb = meanContainerMb(job, type);
   const resized = measuredMb !== undefined && measuredMb < settings.containerMb;
-  const known = Object.keys(job.configuration).length > 0 && !job.uber && !resized && !wasTuned(job);
-  const grantMb = grantedMb(settings.containerMb, limits);
+  const known = hasConfiguration(job) && !job.uber && !resized && !wasTuned(job);
+  const grantMb = hasConfiguration(job) ? grantedMb(settings.containerMb, limits) : 0;
+  const containerMb = job.uber ? 0 : known ? grantMb : (measuredMb ?? grantMb);
   const busyMs = sum(done.map(durationOf));
   const firstMs = done.reduce((earliest, { startMs }) => Math.min(earliest, startMs), Number.POSITIVE_INFINITY);
   const spanMs = maximum(done.map(({ finishMs }) => finishMs)) - firstMs;
@@ -102,7 +111,8 @@ function stageOf(job: FinishedJob, type: TaskType, limits: SchedulerLimits): Sta
     attempts,
     done,
     settings: known ? settings : undefined,
-    containerMb: job.uber ? 0 : known ? grantMb : (measuredMb ?? grantMb),
+    containerMb,
+    sizeUnknown: containerMb === 0 && !job.uber && attempts.length > 0,
     busyMs,
     parallelism: spanMs > 0 ? Math.max(1, busyMs / spanMs) : 1,
   };
@@ -110,6 +120,30 @@ function stageOf(job: FinishedJob, type: TaskType, limits: SchedulerLimits): Sta
 
 export function gbSecondsOf(stage: Stage, attempts: readonly FinishedAttempt[]): number {
   return gbSeconds(stage.containerMb, sum(attempts.map(durationOf)));
+}
+
+function totalGbSeconds(stages: JobProfile['stages']): number {
+  return sum(Object.values(stages).map((stage) => gbSecondsOf(stage, stage.attempts)));
+}
+
+export function lacksTaskSizes({ stages }: Pick<JobProfile, 'stages'>): boolean {
+  return stages.map.sizeUnknown || stages.reduce.sizeUnknown;
+}
+
+/** The containers whose size the history does not give. Absent if there are none. */
+export function unknownSizesOf({ job, stages }: JobProfile): ContainerRole[] | undefined {
+  return hasConfiguration(job) ? undefined : [...TASK_TYPES.filter((type) => stages[type].sizeUnknown), 'master'];
+}
+
+/** Any size would do: what is reckoned with it is only ever compared. */
+export const SLOT_MB = 1024;
+
+/** Where sizes are unknown, every task counts as one slot, so that shares and waves can still be worked out. */
+export function inSlots(profile: JobProfile): JobProfile {
+  if (!lacksTaskSizes(profile)) return profile;
+  const inSlot = (stage: Stage): Stage => ({ ...stage, containerMb: SLOT_MB, sizeUnknown: true });
+  const stages = { map: inSlot(profile.stages.map), reduce: inSlot(profile.stages.reduce) };
+  return { ...profile, stages, gbSeconds: totalGbSeconds(stages) };
 }
 
 export function profileOf(job: FinishedJob): JobProfile {
@@ -120,7 +154,7 @@ export function profileOf(job: FinishedJob): JobProfile {
     stages,
     limits,
     elapsedMs: Math.max(0, job.finishMs - job.launchMs),
-    gbSeconds: sum(Object.values(stages).map((stage) => gbSecondsOf(stage, stage.attempts))),
+    gbSeconds: lacksTaskSizes({ stages }) ? 0 : totalGbSeconds(stages),
     mapsEndMs: maximum(stages.map.attempts.map(({ finishMs }) => finishMs)),
   };
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { badInput, MronlineError } from '../../shared/errors.js';
 import type { FinishedJob } from './finished-job.js';
-import { filesOfHistory, readHistoryFile } from './jhist/read-file.js';
+import { configurationBeside, filesOfHistory, readHistoryFile } from './jhist/read-file.js';
 import type { ClientOptions } from '../client/hadoop-web-client.js';
 
 export type HistoryItem =
@@ -54,7 +54,8 @@ export async function filesOfHistories(source: string): Promise<string[]> {
   const status = await stat(source).catch(() => undefined);
   if (!status?.isDirectory()) return status?.isFile() ? filesOfHistory(source) : [];
   const files: string[] = [];
-  for await (const path of historyFilesIn(source)) if (typeof path === 'string') files.push(...(await filesOfHistory(path)));
+  for await (const path of historyFilesIn(source))
+    if (typeof path === 'string') files.push(...(await filesOfHistory(path)));
   return files;
 }
 
@@ -66,8 +67,14 @@ async function* readFiles(source: string, options: ReadOptions): AsyncGenerator<
   const seen = new Set<string>();
   // Held back, in case a whole copy of the same job comes later.
   const incomplete = new Map<string, FinishedJob>();
+  // Read last, in case a copy of the same job has its configuration beside it.
+  const postponed = new Set<string>();
+  async function* filesInFolder() {
+    yield* historyFilesIn(source);
+    yield* postponed;
+  }
   let found = false;
-  for await (const path of status.isDirectory() ? historyFilesIn(source) : [source]) {
+  for await (const path of status.isDirectory() ? filesInFolder() : [source]) {
     signal?.throwIfAborted();
     found = true;
     if (typeof path !== 'string') {
@@ -75,8 +82,12 @@ async function* readFiles(source: string, options: ReadOptions): AsyncGenerator<
       continue;
     }
     try {
-      const job = await readHistoryFile(path, (id) => !seen.has(id) && !isKnown?.(id));
-      if (typeof job === 'string') {
+      const isNew = (id: string) => !seen.has(id) && !isKnown?.(id);
+      const isDue = (id: string) => !status.isDirectory() || postponed.has(path) || !!configurationBeside(path, id);
+      const job = await readHistoryFile(path, (id) => isNew(id) && isDue(id));
+      if (typeof job === 'string' && isNew(job)) {
+        postponed.add(path);
+      } else if (typeof job === 'string') {
         if (!seen.has(job)) yield { kind: 'known', id: job };
         seen.add(job);
       } else if (job.finishMs < finishedSinceMs) {

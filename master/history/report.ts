@@ -1,8 +1,9 @@
 import { settingsOfJob } from '../../shared/job-settings.js';
+import type { ContainerRole } from '../views.js';
 import { advisedSettings, type DiagnoseOptions, diagnose } from './diagnose.js';
 import type { Finding } from './finding.js';
 import type { FinishedJob } from './finished-job.js';
-import { type JobProfile, meanContainerMb, profileOf, wasTuned } from './job-profile.js';
+import { type JobProfile, meanContainerMb, profileOf, unknownSizesOf, wasTuned } from './job-profile.js';
 import { HIDDEN_VALUE } from './used-configuration.js';
 
 /** A diagnosed job without its attempts: what `diagnose --json` prints. */
@@ -10,6 +11,8 @@ export interface JobReport extends Omit<FinishedJob, 'attempts' | 'configuration
   elapsedMs: number;
   /** Of the tasks' containers. */
   gbSeconds: number;
+  /** If maps or reducers are among them, `gbSeconds` is 0. */
+  unknownSizes?: ContainerRole[];
   findings: Finding[];
   /** The findings' settings, together. */
   settings: Record<string, string>;
@@ -51,6 +54,6 @@ export function reportOn(job: FinishedJob, options?: DiagnoseOptions): JobReport
   return {
     ...{ id, name, user, queue, state, uber, submitMs, launchMs, finishMs, elapsedMs, maps, reduces },
     ...{ failedAttempts, killedAttempts, masterStarts, failure, counters, gbSeconds: Math.round(gbSeconds) },
-    ...{ findings, settings, notes, source },
+    ...{ unknownSizes: unknownSizesOf(profile), findings, settings, notes, source },
   };
 }

@@ -24,7 +24,7 @@ export function abandonedAttempts(store: JobStore, summary: JobSummary): Attempt
 
 /** What Hadoop's history adds to the attempts of a job whose end was not seen. One seen to start keeps its size. */
 export function missedAttempts(store: JobStore, summary: JobSummary, told: readonly AttemptView[]): AttemptView[] {
-  const heardIds = new Set(store.attemptIds(summary.id));
+  const heardIds = new Set(store.sizedAttemptIds(summary.id));
   const open = [...store.attemptsIn(summary.id, 'unknown'), ...abandonedAttempts(store, summary)];
   const missed = new Map(open.map((attempt) => [attempt.id, attempt]));
   for (const attempt of told) {

@@ -3,7 +3,7 @@ import { settingsOfJob } from '../../shared/job-settings.js';
 import { counted, listSome } from '../../shared/text.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
 import type { FinishedJob } from '../history/finished-job.js';
-
+import { hasConfiguration } from '../history/job-profile.js';
 import { type Cell, JOB_TIME_COLUMN, type Table } from '../models/table.js';
 
 /** Free text and lists, and the reducer count, which has a column already. */
@@ -25,7 +25,10 @@ function recordOf(job: FinishedJob): Map<string, Cell> {
     ['maps', job.maps],
     ['reduces', job.reduces],
     ['uber', job.uber],
-    ...TASK_TYPES.map((type) => [`${type}_heap_mb`, settingsOfJob(type, job.configuration).heapMb] as const),
+    ...TASK_TYPES.map(
+      (type) =>
+        [`${type}_heap_mb`, hasConfiguration(job) ? settingsOfJob(type, job.configuration).heapMb : null] as const,
+    ),
     ...settings.map(([key, text]) => [key, cellOf(text)] as const),
   ]);
 }

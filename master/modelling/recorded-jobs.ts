@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { nameOf } from '../../shared/catalogue.js';
 import { badInput, messageOf } from '../../shared/errors.js';
+import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { JOB_OPTION } from '../../shared/job-options.js';
 import { sum } from '../../shared/statistics.js';
 import { askMaster } from '../client/ask-master.js';
@@ -37,6 +39,15 @@ function attemptOf({
 
 const mbMillisOf = (view: AttemptView) => view.durationMs * (view.meanContainerMb ?? view.containerMb);
 
+function configurationOf(own: JobSettings['own'], mode: JobSummary['mode']): Record<string, string> {
+  // Hadoop has no key for a heap, and without the option one would be derived from the container.
+  const heaps = TASK_TYPES.flatMap((type): [string, string][] => {
+    const heapMb = own[type][nameOf(type, 'heapMb')];
+    return heapMb === undefined ? [] : [[`mapreduce.${type}.java.opts`, `-Xmx${heapMb}m`]];
+  });
+  return { ...own.map, ...own.reduce, ...Object.fromEntries(heaps), [JOB_OPTION.mode]: mode };
+}
+
 /** A job of the master's record, as far as that tells what history would. */
 function jobOf(summary: JobSummary, { own }: JobSettings, views: readonly AttemptView[], source: string): FinishedJob {
   const { id, name, user, queue, maps, reduces, startMs, state } = summary;
@@ -57,7 +68,7 @@ function jobOf(summary: JobSummary, { own }: JobSettings, views: readonly Attemp
       MB_MILLIS_MAPS: total('map', mbMillisOf),
       MB_MILLIS_REDUCES: total('reduce', mbMillisOf),
     },
-    configuration: { ...own.map, ...own.reduce, [JOB_OPTION.mode]: summary.mode },
+    configuration: summary.unknownSizes ? {} : configurationOf(own, summary.mode),
     notes: ["The master keeps no slow start, compression or limit on tasks at once, so Hadoop's defaults stand in."],
   };
 }

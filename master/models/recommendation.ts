@@ -134,7 +134,12 @@ export async function recommend(jobs: readonly FinishedJob[], question: Question
   }
 
   if (!varied.some((name) => mayVary(name, question.wishes))) {
-    return fromWhatIf(jobs, inputMb, question, `History varied only ${varied.join(' and ')}, which --vary does not name`);
+    return fromWhatIf(
+      jobs,
+      inputMb,
+      question,
+      `History varied only ${varied.join(' and ')}, which --vary does not name`,
+    );
   }
 
   const names = [...varied, ...(inputs.lowest < inputs.highest ? (['input-mb'] as const) : [])];

@@ -1,10 +1,8 @@
 import type { FastifyInstance } from 'fastify';
 import { BYTES_PER_MB } from '../../shared/units.js';
 import type { Core } from '../core.js';
+import { LARGEST_JOB_MB } from '../history/imported-job.js';
 import { ImportedJobSchema } from './schemas.js';
-
-/** Room for about 400,000 attempts. */
-const LARGEST_JOB_MB = 128;
 
 export function addHistoryRoutes(server: FastifyInstance, { history, now }: Core): void {
   server.get('/api/v1/history', () => ({ jobIds: history.knownIds() }));

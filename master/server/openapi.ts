@@ -55,11 +55,14 @@ export const OPERATIONS: Record<string, Operation> = {
     answer: z.object({ properties: z.record(z.string(), z.string()), reason: z.string() }),
     once: true,
   },
-  'GET /api/v1/history': { summary: 'The jobs whose whole history is imported', answer: listOf('jobIds', z.string()) },
+  'GET /api/v1/history': {
+    summary: 'The jobs whose whole history is imported, with their configuration',
+    answer: listOf('jobIds', z.string()),
+  },
   'POST /api/v1/history': {
     summary: 'Import one finished job',
     body: schemas.ImportedJobSchema,
-    answer: z.object({ outcome: z.enum(['added', 'diagnosed', 'known']) }),
+    answer: z.object({ outcome: z.enum(['added', 'diagnosed', 'replaced', 'known', 'poorer']) }),
   },
   ...CONTROL_OPERATIONS,
   'GET /api/v1/pages/cluster': { summary: "The dashboard's cluster page", query: ClusterQuery, answer: page },

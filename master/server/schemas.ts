@@ -37,6 +37,12 @@ export const JobSummarySchema = z.object({
   harm: text.optional().describe("Present where it failed after an attempt had died under mronline's settings."),
   notResized: text.optional().describe('Why its containers kept their size, and what resizing would have saved.'),
   imported: z.boolean().optional(),
+  unknownSizes: z
+    .array(z.enum(['map', 'reduce', 'master']))
+    .optional()
+    .describe(
+      "The containers whose size its history lacks. `gbSeconds` leaves them out, and what needs a task's is 0.",
+    ),
   ...fields(number.optional(), 'findingCount', 'advisedGbSeconds'),
 });
 
@@ -102,6 +108,7 @@ export const ImportedJobSchema = z.object({
   own: perType(properties),
   attempts: z.array(Attempt),
   ...fields(z.array(FindingSchema), 'findings', 'findingsIfTuned'),
+  ...fields(z.boolean().default(false), 'configured', 'flawless'),
   notes: z.array(text),
 }) satisfies z.ZodType<ImportedJob>;
 

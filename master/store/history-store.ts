@@ -5,30 +5,39 @@ import type { ImportedJob } from '../history/imported-job.js';
 import { missedAttempts } from '../jobs/unseen-end.js';
 import type { Diagnosis } from '../views.js';
 import type { Database } from './database.js';
+import { type Fullness, gainsAnything, losesAnything } from './fullness.js';
 import { ATTEMPTS_PER_TURN, type JobStore } from './job-store.js';
 import { KnowledgeStore } from './knowledge-store.js';
 
-/** `diagnosed`: the master had its own record of the job, which gained the findings. */
-export type ImportOutcome = 'added' | 'diagnosed' | 'known';
+/**
+ * `diagnosed`: the master had its own record of the job, which gained the findings. `replaced`: an earlier import held
+ * less. `poorer`: an earlier import holds something that this one lacks, and stays.
+ */
+export type ImportOutcome = 'added' | 'diagnosed' | 'replaced' | 'known' | 'poorer';
 
 const UNSEEN_END =
   "The master did not see this job end. Its totals stop where the master last heard, and later attempts are from Hadoop's history, which gives each the job's own size.";
 
 /** What Hadoop's history adds to the record of jobs. Its rows go when their job does. */
 export class HistoryStore {
+  private latestImport: Promise<unknown> = Promise.resolve();
+
   constructor(
     private readonly database: Database,
     private readonly jobs: JobStore,
     private readonly knowledge: KnowledgeStore,
   ) {}
 
-  /** A history that was cut short does not count, since a whole one may follow. */
+  /** Whether a history server has nothing to add. */
   isKnown(jobId: string): boolean {
-    return this.database.prepare('SELECT 1 FROM imports WHERE job_id = ? AND whole').get(jobId) !== undefined;
+    return (
+      this.database.prepare('SELECT 1 FROM imports WHERE job_id = ? AND whole AND configured').get(jobId) !== undefined
+    );
   }
 
+  /** The jobs to which no import can add anything. */
   knownIds(): string[] {
-    return this.database.prepare('SELECT job_id FROM imports WHERE whole').pluck().all() as string[];
+    return this.database.prepare('SELECT job_id FROM imports WHERE flawless').pluck().all() as string[];
   }
 
   diagnosis(jobId: string): Diagnosis | undefined {
@@ -36,11 +45,28 @@ export class HistoryStore {
     return text === undefined ? undefined : (JSON.parse(text as string) as Diagnosis);
   }
 
+  /** One at a time, or the parts of a poorer import could land on those of a fuller one. */
+  add(job: ImportedJob, nowMs: number): Promise<ImportOutcome> {
+    const outcome = this.latestImport.then(() => this.write(job, nowMs));
+    this.latestImport = outcome.catch(() => undefined);
+    return outcome;
+  }
+
   /** A job counts as imported only once all of it is written, so an import that was cut off can be repeated. */
-  async add(job: ImportedJob, nowMs: number): Promise<ImportOutcome> {
+  private async write(job: ImportedJob, nowMs: number): Promise<ImportOutcome> {
     const { id, state } = job.summary;
     const whole = state !== 'UNKNOWN';
-    if (this.isKnown(id) || (!whole && this.diagnosis(id))) return 'known';
+    const offered: Fullness = {
+      whole: Number(whole),
+      configured: Number(job.configured),
+      attempts: job.attempts.length,
+      flawless: Number(job.flawless),
+    };
+    const earlier = this.database
+      .prepare<[string], Fullness>('SELECT whole, configured, attempts, flawless FROM imports WHERE job_id = ?')
+      .get(id);
+    if (earlier && losesAnything(earlier, offered)) return 'poorer';
+    if (earlier && !gainsAnything(earlier, offered)) return 'known';
     const stored = this.jobs.summary(id);
     const ours = stored?.imported ? undefined : stored;
     const tuned = ours !== undefined && changesJobs(ours.mode);
@@ -48,20 +74,23 @@ export class HistoryStore {
     // A master that was away when the job ended has heard neither the end nor the last attempts.
     const unfinished =
       whole && (ours?.state === 'RUNNING' || ours?.state === 'UNKNOWN' || ours?.lastHeardMs !== undefined);
-    const { durationMs, completedMaps, completedReduces, harm } = job.summary;
+    const completedByHistory = unfinished || this.diagnosis(id)?.notes.includes(UNSEEN_END) === true;
+    const { durationMs, harm } = job.summary;
+    const completedMaps = Math.max(job.summary.completedMaps, ours?.completedMaps ?? 0);
+    const completedReduces = Math.max(job.summary.completedReduces, ours?.completedReduces ?? 0);
     if (unfinished) this.knowledge.markHarmed(id, harm !== undefined);
     const summary = {
       ...(ours ?? job.summary),
-      ...(unfinished && { state, durationMs, completedMaps, completedReduces, lastHeardMs: undefined }),
+      ...(completedByHistory && { state, durationMs, completedMaps, completedReduces, lastHeardMs: undefined }),
       ...(unfinished && harm !== undefined && { harm, ownSizeGbSeconds: ours.taskGbSeconds }),
       findingCount: findings.length,
       // Each saving is of one finding alone, so they do not add up. That of an error is the whole lost run.
       advisedGbSeconds: maximum(findings.map(({ severity, saving }) => (severity === 'error' ? 0 : saving.gbSeconds))),
     };
     const settings = (ours && this.jobs.settings(id)) ?? { own: job.own, best: {} };
-    const missed = unfinished ? missedAttempts(this.jobs, ours, job.attempts) : [];
+    const missed = ours && completedByHistory ? missedAttempts(this.jobs, ours, job.attempts) : [];
     const attempts = ours ? missed : job.attempts;
-    const notes = unfinished ? [...job.notes, UNSEEN_END] : job.notes;
+    const notes = completedByHistory ? [...job.notes, UNSEEN_END] : job.notes;
     for (let from = 0; ; from += ATTEMPTS_PER_TURN) {
       const part = attempts.slice(from, from + ATTEMPTS_PER_TURN);
       const last = part.length < ATTEMPTS_PER_TURN;
@@ -72,8 +101,10 @@ export class HistoryStore {
       await yieldTurn();
     }
     this.database
-      .prepare('INSERT OR REPLACE INTO imports VALUES (?, ?, ?, ?)')
-      .run(id, nowMs, Number(whole), JSON.stringify({ findings, notes } satisfies Diagnosis));
-    return ours ? 'diagnosed' : 'added';
+      .prepare(
+        'INSERT OR REPLACE INTO imports VALUES (:id, :nowMs, :whole, :diagnosis, :configured, :attempts, :flawless)',
+      )
+      .run({ id, nowMs, diagnosis: JSON.stringify({ findings, notes } satisfies Diagnosis), ...offered });
+    return earlier ? 'replaced' : ours ? 'diagnosed' : 'added';
   }
 }

@@ -116,8 +116,12 @@ export class JobStore {
       .get() as number;
   }
 
-  attemptIds(jobId: string): string[] {
-    return this.database.prepare('SELECT id FROM attempts WHERE job_id = ?').pluck().all(jobId) as string[];
+  /** An attempt without a heap came from a history that did not give it, and a fuller one may replace it. */
+  sizedAttemptIds(jobId: string): string[] {
+    return this.database
+      .prepare("SELECT id FROM attempts WHERE job_id = ? AND attempt ->> 'heapMb' > 0")
+      .pluck()
+      .all(jobId) as string[];
   }
 
   /** In the order of their ids. */

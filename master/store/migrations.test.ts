@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { SERIAL_COLLECTOR } from '../../shared/catalogue.js';
+import { attempts, jobOf } from '../history/history.fixture.js';
+import { importedJob } from '../history/imported-job.js';
 import { SimulatedJob, testCore } from '../jobs/simulated-job.fixture.js';
 import { serveHttp } from '../server/http.fixture.js';
 import { storePath } from './database.js';
@@ -52,4 +54,22 @@ test('a failed job of format 4 no longer counts its failed tasks as done, nor ha
     UPDATE attempts SET attempt = json_set(attempt, '$.state', 'running') WHERE id LIKE '%0002_r_%';`);
   expect(core.store.summary(SECOND_RUN)).toMatchObject({ maps: 3, completedMaps: 2, completedReduces: 0 });
   expect(core.store.attemptsIn(SECOND_RUN, 'unknown')).toMatchObject([{ taskType: 'reduce' }]);
+});
+
+test.each([
+  [{ 'mapreduce.map.memory.mb': '5120' }, 5120],
+  [{}, 0],
+])('a size that format 4 invented is repaired by importing again with %j', async (configuration, containerMb) => {
+  const maps = attempts('map', 1);
+  const { summary, attempts: invented } = importedJob(jobOf(maps));
+  const { id } = summary;
+  const notes = [`${id}_conf.xml is not beside the history, so advice that needs the job's settings is left out.`];
+  const quoted = (value: object) => `'${JSON.stringify(value).replaceAll("'", "''")}'`;
+  const { core } = masterOnFormat4(`
+    INSERT INTO jobs VALUES ('${id}', '', '', '', 'SUCCEEDED', NULL, 0, ${quoted(summary)}, '{}');
+    INSERT INTO attempts VALUES ('${id}', '${invented[0]!.id}', ${quoted(invented[0]!)});
+    INSERT INTO imports VALUES ('${id}', 0, 1, ${quoted({ findings: [], notes })});`);
+  expect(core.history.knownIds()).toEqual([]);
+  expect(await core.history.add(importedJob(jobOf(maps, {}, { configuration })), 0)).toBe('replaced');
+  expect(core.store.attempts(id)).toMatchObject([{ containerMb }]);
 });

@@ -45,6 +45,14 @@ export const MIGRATIONS: readonly string[] = [
    CREATE TABLE audit (time_ms INTEGER NOT NULL, made_by TEXT NOT NULL, action TEXT NOT NULL, detail TEXT NOT NULL);
    CREATE INDEX audit_by_time ON audit (time_ms);`,
   `ALTER TABLE recurring ADD COLUMN harmed_job_id TEXT;
+   ALTER TABLE imports ADD COLUMN configured INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE imports ADD COLUMN attempts INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE imports ADD COLUMN flawless INTEGER;
+   UPDATE imports SET
+     configured = diagnosis NOT LIKE '%advice that needs the job''s settings is left out%',
+     attempts = (SELECT count(*) FROM attempts JOIN jobs ON jobs.id = attempts.job_id
+                 WHERE jobs.id = imports.job_id AND summary ->> 'imported'),
+     flawless = CASE WHEN whole AND diagnosis ->> 'notes' = '[]' THEN 1 END;
    CREATE TABLE memory_kills (kind TEXT PRIMARY KEY, time_ms INTEGER NOT NULL);
    CREATE INDEX harmed_jobs ON jobs (id) WHERE json_extract(summary, '$.harm') IS NOT NULL;
    -- Failed and killed tasks were counted as done. An attempt's id without its last number names its task.

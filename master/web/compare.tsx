@@ -1,6 +1,7 @@
 import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
 import { formatDuration } from '../../shared/units.js';
 import type { JobPage } from '../server/page-views.js';
+import { knowsTaskSizes } from '../unknown-sizes.js';
 import { link, useTitle } from './address.js';
 import { formatChange, formatCount, formatMemoryTime, formatTime } from './format.js';
 import { Groups } from './job.js';
@@ -16,6 +17,15 @@ const MEASURES = [
   { title: 'Reducers', field: 'reduces', format: formatCount },
   { title: 'Attempts', field: 'attemptCount', format: formatCount },
 ] as const;
+
+type Measure = (typeof MEASURES)[number];
+
+function isKnown(job: JobPage, { field }: Measure): boolean {
+  return field === 'gbSeconds' ? !job.unknownSizes : field !== 'taskGbSeconds' || knowsTaskSizes(job);
+}
+
+const figureOf = (job: JobPage, measure: Measure) =>
+  isKnown(job, measure) ? measure.format(job[measure.field]) : 'unknown';
 
 function commonestSettings({ groups, settings }: JobPage, type: TaskType): Record<string, string> {
   const [commonest] = groups
@@ -47,9 +57,16 @@ export function Compare({ first, second }: { first: JobPage; second: JobPage }) 
             rows={MEASURES}
             columns={[
               { title: 'Figure', class: 'wide', cell: ({ title }) => title },
-              { title: 'A', class: 'number', cell: ({ field, format }) => format(first[field]) },
-              { title: 'B', class: 'number', cell: ({ field, format }) => format(second[field]) },
-              { title: 'Change', class: 'number', cell: ({ field }) => formatChange(first[field], second[field]) },
+              { title: 'A', class: 'number', cell: (measure) => figureOf(first, measure) },
+              { title: 'B', class: 'number', cell: (measure) => figureOf(second, measure) },
+              {
+                title: 'Change',
+                class: 'number',
+                cell: (measure) =>
+                  isKnown(first, measure) && isKnown(second, measure)
+                    ? formatChange(first[measure.field], second[measure.field])
+                    : '–',
+              },
             ]}
           />
         </Section>

@@ -3,6 +3,7 @@ import { describeLastHeard } from '../../shared/last-heard.js';
 import { counted } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
 import type { JobPage } from '../server/page-views.js';
+import { describeReserved, knowsTaskSizes } from '../unknown-sizes.js';
 import { link, useTitle } from './address.js';
 import { formatCount, formatMb, formatMemoryTime, formatTime, savingOf, usedShare } from './format.js';
 import { Decisions, Findings, Search, SettingsToCopy } from './job-advice.js';
@@ -28,13 +29,20 @@ function Figures({ job }: { job: JobPage }) {
       >
         {formatDuration(job.durationMs)}
       </Figure>
-      <Figure title="Memory reserved" note={`${formatMemoryTime(job.taskGbSeconds)} by tasks`}>
-        {formatMemoryTime(job.gbSeconds)}
+      <Figure
+        title="Memory reserved"
+        note={knowsTaskSizes(job) ? `${formatMemoryTime(job.taskGbSeconds)} by tasks` : 'its _conf.xml is missing'}
+      >
+        {describeReserved(job, formatMemoryTime)}
       </Figure>
       <Figure
         title="Tasks used"
         note={
-          used === undefined ? 'not sampled' : `of what they reserved, ${job.imported ? 'at their peak' : 'measured'}`
+          used === undefined
+            ? knowsTaskSizes(job)
+              ? 'not sampled'
+              : 'of an unknown size'
+            : `of what they reserved, ${job.imported ? 'at their peak' : 'measured'}`
         }
       >
         {used === undefined ? '–' : formatPercent(used)}
@@ -95,8 +103,10 @@ export function Groups({ job }: { job: JobPage }) {
           },
           {
             title: 'Median peak',
-            cell: ({ peakRssMb, containerMb }) =>
-              peakRssMb > 0 ? <Meter share={peakRssMb / containerMb}>{formatMb(peakRssMb)}</Meter> : '–',
+            cell: ({ peakRssMb, containerMb }) => {
+              const peak = peakRssMb > 0 ? formatMb(peakRssMb) : '–';
+              return peakRssMb > 0 && containerMb > 0 ? <Meter share={peakRssMb / containerMb}>{peak}</Meter> : peak;
+            },
           },
         ]}
       />

@@ -1,6 +1,7 @@
 import { maximum } from '../../shared/statistics.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
 import type { JobsPage, JobTotals } from '../server/page-views.js';
+import { describeReserved } from '../unknown-sizes.js';
 import type { JobSummary } from '../views.js';
 import { link, type Query, useTitle } from './address.js';
 import { formatCount, formatMemoryTime, formatTime, savingOf, usedShare } from './format.js';
@@ -75,7 +76,7 @@ function JobList({ jobs, query: { compare } }: { jobs: JobSummary[]; query: Quer
         { title: 'State', cell: ({ state }) => <State state={state} /> },
         { title: 'Started', cell: ({ startMs }) => formatTime(startMs) },
         { title: 'Time', class: 'number', cell: ({ durationMs }) => formatDuration(durationMs) },
-        { title: 'Reserved', class: 'number', cell: ({ gbSeconds }) => formatMemoryTime(gbSeconds) },
+        { title: 'Reserved', class: 'number', cell: (job) => describeReserved(job, formatMemoryTime) },
         { title: 'Used', cell: (job) => used(usedShare(job)) },
         { title: 'Saving (estimated)', class: 'number', cell: saving },
         { title: 'Findings', class: 'number', cell: ({ findingCount }) => findingCount ?? '–' },

@@ -67,7 +67,10 @@ function readWithIncludes(outermost: string, onRead?: (path: string) => void): D
 
 /** Loads the files in the order given, as Configuration.addResource would. Throws `badInput` naming file and line. */
 export function readConfigurationFiles(paths: readonly string[], options?: ReadOptions): Configuration {
-  return resolveDocuments(paths.map((path) => readWithIncludes(path)), options);
+  return resolveDocuments(
+    paths.map((path) => readWithIncludes(path)),
+    options,
+  );
 }
 
 /** The file and those that it includes, as far as reading gets. */

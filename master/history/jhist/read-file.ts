@@ -7,7 +7,7 @@ import { usedConfiguration } from '../used-configuration.js';
 import { readEvents } from './events.js';
 import { JobAssembler } from './job-assembler.js';
 
-function configurationBeside(historyPath: string, jobId: string): string | undefined {
+export function configurationBeside(historyPath: string, jobId: string): string | undefined {
   // The second name is for files that were renamed together, and for those in a staging folder.
   const names = [`${jobId}_conf.xml`, `${basename(historyPath).replace(/\.jhist$/i, '')}_conf.xml`];
   return names.map((name) => join(dirname(historyPath), name)).find((candidate) => existsSync(candidate));

@@ -4,7 +4,7 @@ import { LARGEST_SORT_MB, STOCK_VIRTUAL_RATIO, grantedMb, LEAST_NON_HEAP_MB } fr
 import type { TaskType } from '../../../shared/hadoop-ids.js';
 import { readJvmOptions, splitJvmOptions } from '../../../shared/jvm-options.js';
 import type { Failure } from '../finished-job.js';
-import { isOn, type JobProfile, numberSetting } from '../job-profile.js';
+import { hasConfiguration, isOn, type JobProfile, numberSetting } from '../job-profile.js';
 import { withJvmChanges } from '../properties.js';
 import { KEY } from '../used-configuration.js';
 import { growHeap, heapFor, type Remedy } from './rule.js';
@@ -22,7 +22,7 @@ export interface FailureCase {
 const AT_THE_MAXIMUM = `No larger container is known to be allowed. Ask for one if the ResourceManager's ${KEY.maximumMb} permits; otherwise the program must hold less in memory.`;
 const containerKey = (role: FailureCase['role']) => (role === 'master' ? KEY.masterMb : nameOf(role, 'containerMb'));
 
-/** The ApplicationMaster's container and heap; Hadoop's defaults where the job's configuration is missing. */
+/** The ApplicationMaster's container and heap, for a job whose configuration is known. */
 export function masterSizeOf({ job }: JobProfile): { containerMb: number; heapMb: number } {
   const { heapMb = 1024 } = readJvmOptions(splitJvmOptions(job.configuration[KEY.masterOptions] ?? ''));
   return { containerMb: numberSetting(job, KEY.masterMb, STOCK_AM_MB), heapMb };
@@ -35,6 +35,10 @@ export function masterSettings({ job }: JobProfile, containerMb: number, heapMb:
 
 /** A container of another size around the same heap, or around a smaller one where that would not fit. */
 function resize({ role, settings, profile }: FailureCase, containerMb: number, advice: string): Remedy {
+  if (role === 'master' && !hasConfiguration(profile.job)) {
+    const fitting = `The -Xmx in ${KEY.masterOptions} must be at most ${heapFor(containerMb)} MB.`;
+    return { advice: `${advice} ${fitting}`, settings: { [KEY.masterMb]: String(containerMb) } };
+  }
   if (role === 'master') {
     const heapFits = masterSizeOf(profile).heapMb <= heapFor(containerMb);
     if (!heapFits) return { advice, settings: masterSettings(profile, containerMb, heapFor(containerMb)) };
@@ -46,7 +50,7 @@ function resize({ role, settings, profile }: FailureCase, containerMb: number, a
 export function largerHeap({ role, settings, profile }: FailureCase): Remedy {
   const advice = 'Double the heap. The history does not show how much more was needed.';
   // Twice the default could be less than it had.
-  if (role === 'master' && Object.keys(profile.job.configuration).length === 0) {
+  if (role === 'master' && !hasConfiguration(profile.job)) {
     return { advice: `Raise -Xmx in ${KEY.masterOptions}, and ${KEY.masterMb} with it.` };
   }
   const size = role === 'master' ? { ...DEFAULT_SETTINGS, ...masterSizeOf(profile) } : settings;
@@ -60,6 +64,11 @@ export function largerHeap({ role, settings, profile }: FailureCase): Remedy {
   };
 }
 
+function containerMbOf({ role, profile }: FailureCase): number | undefined {
+  if (role === 'master') return hasConfiguration(profile.job) ? masterSizeOf(profile).containerMb : undefined;
+  return profile.stages[role].sizeUnknown ? undefined : profile.stages[role].containerMb;
+}
+
 export function moreRoomOffHeap(given: FailureCase): Remedy {
   const { failure, settings, role, profile } = given;
   const { memoryKill, childProcessesMb, summary } = failure;
@@ -70,7 +79,9 @@ export function moreRoomOffHeap(given: FailureCase): Remedy {
   if (/Metaspace|PermGen|Compressed class/.test(summary)) {
     return { advice: 'The JVM ran out of room for classes. Raise or remove -XX:MaxMetaspaceSize (or MaxPermSize).' };
   }
-  const limitMb = memoryKill?.limitMb ?? (role === 'master' ? masterSizeOf(profile) : profile.stages[role]).containerMb;
+  const limitMb = memoryKill?.limitMb ?? containerMbOf(given);
+  if (!limitMb)
+    return { advice: `The excess is outside the heap. Raise ${containerKey(role)} and keep -Xmx as it is.` };
   if (limitMb >= profile.limits.maximumMb) return { advice: AT_THE_MAXIMUM };
   const grown = (neededMb: number) => grantedMb(Math.ceil(Math.max(limitMb * 1.25, neededMb)), profile.limits);
   if (settings && /direct buffer/i.test(summary)) {
@@ -144,7 +155,7 @@ export function smallerRequest(given: FailureCase): Remedy {
 
 export function lessOnDisk({ role, profile }: FailureCase): Remedy {
   const { job } = profile;
-  const compress = job.reduces > 0 && !isOn(job, KEY.compressMapOutput, false);
+  const compress = job.reduces > 0 && hasConfiguration(job) && !isOn(job, KEY.compressMapOutput, false);
   const reducers = role === 'reduce' ? roomForReducers(profile) : 0;
   const spread =
     reducers >= job.reduces * 2 && reducers > 0 ? taskCountRemedy(job, profile.stages.reduce, reducers) : undefined;

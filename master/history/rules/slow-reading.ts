@@ -1,7 +1,7 @@
 import { median } from '../../../shared/statistics.js';
 import { BYTES_PER_MB, formatBytes, formatDuration, formatPercent } from '../../../shared/units.js';
 import { durationOf } from '../finished-job.js';
-import { inputBytesOf, numberSetting, totalOf } from '../job-profile.js';
+import { hasConfiguration, inputBytesOf, numberSetting, totalOf } from '../job-profile.js';
 import { KEY } from '../used-configuration.js';
 import { type Remedy, type Rule, savingOf } from './rule.js';
 
@@ -18,7 +18,7 @@ export const slowReading: Rule = {
     if (!readsFiles || typicalMs < LEAST_MS || rate >= SLOW_BYTES_PER_SECOND) return [];
     const cpuMs = totalOf(stage.done, 'CPU_MILLISECONDS');
     const waits = cpuMs < stage.busyMs / 2;
-    const smallBuffer = numberSetting(job, KEY.fileBufferSize, 4096) < AMPLE_BUFFER_BYTES;
+    const smallBuffer = hasConfiguration(job) && numberSetting(job, KEY.fileBufferSize, 4096) < AMPLE_BUFFER_BYTES;
     const remedy: Remedy = waits
       ? {
           advice: 'They mostly wait. Look for remote or crowded storage, and for a call to a service for each record.',

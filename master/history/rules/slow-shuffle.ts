@@ -1,6 +1,6 @@
 import { mean, sum } from '../../../shared/statistics.js';
 import { formatBytes, formatDuration } from '../../../shared/units.js';
-import { inputBytesOf, isOn } from '../job-profile.js';
+import { hasConfiguration, inputBytesOf, isOn } from '../job-profile.js';
 import { KEY } from '../used-configuration.js';
 import { COMPRESSED_MAP_OUTPUT } from './failure-remedies.js';
 import { type Remedy, type Rule, type RuleContext, savingOf } from './rule.js';
@@ -8,6 +8,7 @@ import { type Remedy, type Rule, type RuleContext, savingOf } from './rule.js';
 const LEAST_MS = 60_000;
 
 function remedyFor({ profile: { job }, planned }: RuleContext): Remedy {
+  if (!hasConfiguration(job)) return { advice: "Compress the maps' output if it is not, or send less of it." };
   if (!isOn(job, KEY.compressMapOutput, false))
     return { advice: "Compress the maps' output.", settings: COMPRESSED_MAP_OUTPUT };
   if (planned && planned.parallelCopies < 20 && job.maps >= 20) {

@@ -1,10 +1,10 @@
 import { settingsOfJob } from '../../../shared/job-settings.js';
 import { clamp } from '../../../shared/statistics.js';
 import type { FinishedJob } from '../../history/finished-job.js';
-import { profileOf } from '../../history/job-profile.js';
+import { inSlots, profileOf } from '../../history/job-profile.js';
 import { KNOBS, type KnobName } from '../job-wide.js';
 import { type Cluster, masterMbOf, observedCluster } from '../whatif/cluster.js';
-import { jobInputMb, settingsOfRun } from '../whatif/observed-run.js';
+import { jobInputMb, settingsOfRun, unknownKnobsOf } from '../whatif/observed-run.js';
 import { STOCK_BLOCK_MB } from '../whatif/splits.js';
 import type { Range, Space } from './space.js';
 
@@ -31,7 +31,7 @@ export function blindSpace(site: Readonly<Record<string, string>>): Space {
 
 /** Ranges around one run of the job, up to what its cluster holds at once. */
 export function spaceAround(job: FinishedJob, known: Partial<Cluster> = {}, inputMb = jobInputMb(job)): Space {
-  const profile = profileOf(job);
+  const profile = inSlots(profileOf(job));
   const { nodes, nodeMb } = observedCluster(profile, known);
   const own = settingsOfRun(job);
   const slots = (type: 'map' | 'reduce') =>
@@ -53,5 +53,7 @@ export function spaceAround(job: FinishedJob, known: Partial<Cluster> = {}, inpu
     COMPRESS,
     sortRange(job.configuration),
   ];
-  return [...ofMaps, ...(job.reduces > 0 ? ofReducers : [])].filter(({ lowest, highest }) => lowest < highest);
+  return [...ofMaps, ...(job.reduces > 0 ? ofReducers : [])].filter(
+    ({ name, lowest, highest }) => lowest < highest && !unknownKnobsOf(job).includes(name),
+  );
 }

@@ -1,7 +1,14 @@
 import { STOCK_AM_MB } from '../../../shared/application-master.js';
+import { badInput } from '../../../shared/errors.js';
 import { median } from '../../../shared/statistics.js';
 import { durationOf, type FinishedAttempt, type FinishedJob } from '../../history/finished-job.js';
-import { countOf, type JobProfile, numberSetting } from '../../history/job-profile.js';
+import {
+  countOf,
+  hasConfiguration,
+  type JobProfile,
+  lacksTaskSizes,
+  numberSetting,
+} from '../../history/job-profile.js';
 import { KEY } from '../../history/used-configuration.js';
 import { doneOf, peakOf, settingsOfRun } from './observed-run.js';
 
@@ -22,7 +29,9 @@ const STOCK_NODE_MB = 8192;
 export const cpuSecondsOf = (attempt: FinishedAttempt) => countOf(attempt, 'CPU_MILLISECONDS') / 1000;
 export const coresUsedBy = (attempt: FinishedAttempt) =>
   (START_CPU_SECONDS + cpuSecondsOf(attempt)) / Math.max(1, durationOf(attempt) / 1000);
-export const masterMbOf = (job: FinishedJob) => numberSetting(job, KEY.masterMb, STOCK_AM_MB);
+/** Left out of the reckoning where it is unknown. */
+export const masterMbOf = (job: FinishedJob) =>
+  hasConfiguration(job) ? numberSetting(job, KEY.masterMb, STOCK_AM_MB) : 0;
 
 export function byNode(attempts: readonly FinishedAttempt[]): FinishedAttempt[][] {
   const groups = new Map<string, FinishedAttempt[]>();
@@ -56,6 +65,8 @@ function guessNodeMb({ job, stages }: JobProfile, nodes: number): number {
 /** The cluster that the job ran on: what the user knows, and guesses for the rest. */
 export function observedCluster(profile: JobProfile, known: Partial<Cluster>): Cluster {
   const { job } = profile;
+  if (known.nodeMb !== undefined && lacksTaskSizes(profile))
+    throw badInput(`--node-memory needs the size of the containers of ${job.id}; give its _conf.xml`);
   const nodes = known.nodes ?? Math.max(1, byNode(job.attempts.filter(({ node }) => node !== '')).length);
   return { nodes, cores: known.cores ?? guessCores(job), nodeMb: known.nodeMb ?? guessNodeMb(profile, nodes) };
 }

@@ -2,7 +2,7 @@ import { badInput } from '../../../shared/errors.js';
 import { maximum, sum } from '../../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
 import type { FinishedAttempt, FinishedJob } from '../../history/finished-job.js';
-import { inputBytesOf, isOn, numberSetting } from '../../history/job-profile.js';
+import { hasConfiguration, inputBytesOf, isOn, numberSetting } from '../../history/job-profile.js';
 import { KEY } from '../../history/used-configuration.js';
 import { KNOBS, type KnobName } from '../job-wide.js';
 
@@ -28,6 +28,11 @@ export function settingsOfRun(job: FinishedJob): Record<KnobName, number> {
     'reducers-at-once': given('reducers-at-once', 0),
     'sort-mb': given('sort-mb', 100) || 100,
   };
+}
+
+/** The settings that only a job's configuration tells. Without it, what a change to one of them does is unknown. */
+export function unknownKnobsOf(job: FinishedJob): KnobName[] {
+  return hasConfiguration(job) ? [] : ['slow-start', 'compress', 'sort-mb'];
 }
 
 /** The greatest total weight of the attempts that ran at one time. */

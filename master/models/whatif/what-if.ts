@@ -3,12 +3,20 @@ import { clamp, maximum, mean, sum } from '../../../shared/statistics.js';
 import { counted } from '../../../shared/text.js';
 import { formatBytes, gbSeconds, BYTES_PER_MB, MB_PER_GB } from '../../../shared/units.js';
 import type { FinishedJob } from '../../history/finished-job.js';
-import { numberSetting, profileOf, wasTuned } from '../../history/job-profile.js';
+import {
+  hasConfiguration,
+  inSlots,
+  lacksTaskSizes,
+  numberSetting,
+  profileOf,
+  SLOT_MB,
+  wasTuned,
+} from '../../history/job-profile.js';
 import { KEY } from '../../history/used-configuration.js';
 import type { JobWide } from '../job-wide.js';
 import { type Cluster, masterMbOf, observedCluster } from './cluster.js';
 import { type Codec, codecOfRun, NO_CODEC } from './codecs.js';
-import { inputMbOf, jobInputMb, requireSound, settingsOfRun } from './observed-run.js';
+import { inputMbOf, jobInputMb, requireSound, settingsOfRun, unknownKnobsOf } from './observed-run.js';
 import { splitsOf } from './splits.js';
 import { handOverSeconds, mapOutputOf, measureTasks, mergePasses } from './task-costs.js';
 import { type Batch, playWaves } from './waves.js';
@@ -24,8 +32,8 @@ export interface Scenario {
 export interface Outcome {
   /** From launch to finish. */
   seconds: number;
-  /** The ApplicationMaster's included. */
-  gbSeconds: number;
+  /** The ApplicationMaster's included, where its size is known. Absent where that of the tasks is not. */
+  gbSeconds?: number;
   /** From launch until the last map ends. */
   mapSeconds: number;
   maps: number;
@@ -55,7 +63,7 @@ const LEAST_PLAIN_SHARE = 0.25;
 /** Learns a job's phases from one run. `known` is what the user knows of the cluster that it ran on. */
 export function learnRun(job: FinishedJob, known: Partial<Cluster> = {}): WhatIf {
   requireSound(job);
-  const profile = profileOf(job);
+  const profile = inSlots(profileOf(job));
   const { stages } = profile;
   const own = settingsOfRun(job);
   const cluster = observedCluster(profile, known);
@@ -136,7 +144,7 @@ export function learnRun(job: FinishedJob, known: Partial<Cluster> = {}): WhatIf
   const correction = spanSeconds / replay.endSeconds;
   const memoryCorrection = profile.gbSeconds / (replay.mbSeconds / MB_PER_GB);
   const withMaster = (seconds: number, taskGbSeconds: number) =>
-    taskGbSeconds + gbSeconds(masterMbOf(job), 1000 * seconds);
+    lacksTaskSizes(profile) ? undefined : taskGbSeconds + gbSeconds(masterMbOf(job), 1000 * seconds);
 
   function predict(scenario: Scenario): Outcome {
     const { settings } = scenario;
@@ -148,6 +156,9 @@ export function learnRun(job: FinishedJob, known: Partial<Cluster> = {}): WhatIf
     if (job.reduces > 0 && output.bufferedMb === 0 && (settings.compress ?? settings['sort-mb']) !== undefined) {
       throw badInput(`the record of ${job.id} has no map output, which compress and sort-mb need; give its history`);
     }
+    const unknown = unknownKnobsOf(job).find((name) => settings[name] !== undefined);
+    if (unknown)
+      throw badInput(`the ${unknown} that ${job.id} ran with is unknown; give its history with its _conf.xml`);
     const { endSeconds, mapsEndSeconds, mbSeconds, ...shape } = play(scenario);
     const seconds = overheadSeconds + correction * endSeconds;
     return {
@@ -159,14 +170,22 @@ export function learnRun(job: FinishedJob, known: Partial<Cluster> = {}): WhatIf
   }
 
   const guessed = (field: keyof Cluster) => (known[field] === undefined ? ' (a guess)' : '');
+  const room = lacksTaskSizes(profile)
+    ? `room for ${counted(Math.max(1, Math.round(cluster.nodeMb / SLOT_MB)), 'task')}`
+    : formatBytes(cluster.nodeMb * BYTES_PER_MB);
   const assumptions = [
-    `It ran on ${counted(cluster.nodes, 'node')}${guessed('nodes')}, each with ${counted(cluster.cores, 'core')}${guessed('cores')} and ${formatBytes(cluster.nodeMb * BYTES_PER_MB)} for this job${guessed('nodeMb')}.`,
+    `It ran on ${counted(cluster.nodes, 'node')}${guessed('nodes')}, each with ${counted(cluster.cores, 'core')}${guessed('cores')} and ${room} for this job${guessed('nodeMb')}.`,
     `The job spends ${overheadSeconds.toFixed(1)} s outside its tasks, a map ${costs.map.startSeconds(1 / mapsMb.length).toFixed(1)} s on starting and warming up, and a container ${handOver.toFixed(1)} s between tasks. All other work grows with the bytes.`,
     `Replayed with its own settings, its tasks took ${replay.endSeconds.toFixed(0)} s against the real ${spanSeconds.toFixed(0)} s, so predictions for them are multiplied by ${correction.toFixed(2)}.`,
     ...(wasTuned(job) ? ['It was tuned while it ran, and is taken to be tuned alike again.'] : []),
-    ...(Object.keys(job.configuration).length === 0
-      ? ["Its configuration is missing, so Hadoop's defaults stand in."]
-      : []),
+    ...(hasConfiguration(job)
+      ? []
+      : [
+          "Its configuration is missing, so the replay guesses Hadoop's default slow start, compression and sort buffer.",
+          lacksTaskSizes(profile)
+            ? 'The size of its containers is unknown, so a map and a reducer are taken to need the same room.'
+            : 'The size of its ApplicationMaster is unknown, so GB-seconds are those of the tasks alone.',
+        ]),
   ];
   const seconds = profile.elapsedMs / 1000;
   const observed = {

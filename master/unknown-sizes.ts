@@ -1,0 +1,11 @@
+import type { JobSummary } from './views.js';
+
+export function knowsTaskSizes({ unknownSizes = [] }: Pick<JobSummary, 'unknownSizes'>): boolean {
+  return unknownSizes.every((role) => role === 'master');
+}
+
+/** A job's whole reservation. Where only its ApplicationMaster's size is unknown, the tasks' part is a floor. */
+export function describeReserved(job: JobSummary, format: (gbSeconds: number) => string): string {
+  if (!job.unknownSizes) return format(job.gbSeconds);
+  return job.gbSeconds > 0 ? `over ${format(job.gbSeconds)}` : 'unknown';
+}
