@@ -35,7 +35,8 @@ export function masterSettings({ job }: JobProfile, containerMb: number, heapMb:
 
 /** A container of another size around the same heap, or around a smaller one where that would not fit. */
 function resize({ role, settings, profile }: FailureCase, containerMb: number, advice: string): Remedy {
-  if (role === 'master' && !hasConfiguration(profile.job)) {
+  // A saved error has no job, and so no _conf.xml to ask for.
+  if (role === 'master' && profile.job.id && !hasConfiguration(profile.job)) {
     const fitting = `The -Xmx in ${KEY.masterOptions} must be at most ${heapFor(containerMb)} MB.`;
     return { advice: `${advice} ${fitting}`, settings: { [KEY.masterMb]: String(containerMb) } };
   }
