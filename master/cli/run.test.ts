@@ -177,6 +177,17 @@ describe('the master', () => {
     expect(stderr).toBe('mronline: sort  (succeeded): see `mronline job job_1_0001`\n');
   });
 
+  it.each([
+    ['false', 'killed'],
+    ['true', 'running'],
+  ])('is given time to learn the end of a job only if the command failed (%s)', async (command, shown) => {
+    const states = ['RUNNING', 'KILLED'];
+    const url = await serve((_, response) =>
+      response.end(JSON.stringify({ jobs: [{ id: 'job_1_0001', name: 'sort', state: states.shift() }] })),
+    );
+    expect((await start(['--url', url, '--', command]).ended).stderr).toContain(`sort (${shown})`);
+  });
+
   it.each(['--repeatable', '--size-master --no-knowledge', '--size-master --mode=observe'])(
     'is not asked for advice under %s',
     async (options) => {

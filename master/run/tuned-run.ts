@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { badInput, messageOf } from '../../shared/errors.js';
 import type { Configuration } from '../../shared/hadoop-xml/index.js';
 import { changesJobs, JOB_OPTION, readJobOptions } from '../../shared/job-options.js';
@@ -7,8 +8,11 @@ import { advisedProperties } from './application-master.js';
 import { type Ending, runChild } from './child.js';
 import { findSiteDirectory, readSite } from './hadoop-site.js';
 import { commandKeyOf, jobProperties, type RunOptions } from './job-properties.js';
-import { fetchAdvice, fetchJobsOfRun } from './master-replies.js';
+import { fetchAdvice, fetchJobsOfRun, type SeenJob } from './master-replies.js';
 import { createMirror, runInMirror } from './mirror.js';
+
+const END_NEWS_WAIT_MS = 6000;
+const END_NEWS_INTERVAL_MS = 300;
 
 export interface Run {
   command: readonly string[];
@@ -52,9 +56,19 @@ async function prepareMirror(run: Run, runId: string): Promise<string> {
   });
 }
 
-async function reportJobs(masterUrl: string, runId: string, note: Run['note']): Promise<void> {
-  try {
+/** A client hears that its job was killed a few seconds before the master does. */
+async function jobsOfRun(masterUrl: string, runId: string, { exitCode }: Ending): Promise<SeenJob[]> {
+  const deadlineMs = performance.now() + (exitCode === 0 ? 0 : END_NEWS_WAIT_MS);
+  for (;;) {
     const jobs = await fetchJobsOfRun(masterUrl, runId);
+    if (performance.now() >= deadlineMs || jobs.every(({ state }) => state !== 'RUNNING')) return jobs;
+    await sleep(END_NEWS_INTERVAL_MS);
+  }
+}
+
+async function reportJobs(masterUrl: string, runId: string, ending: Ending, note: Run['note']): Promise<void> {
+  try {
+    const jobs = await jobsOfRun(masterUrl, runId, ending);
     for (const { harm } of jobs) if (harm) note(harm);
     for (const { id, name, state, notResized } of jobs) {
       note(`${name} (${state.toLowerCase()}): see \`mronline job ${id}\``);
@@ -85,7 +99,7 @@ export async function runTuned(run: Run): Promise<Ending> {
 
   const ending = await runInMirror(mirror, command, environment);
   if (options.url && options.mode !== 'off' && !ending.signal && !ending.failure) {
-    await reportJobs(options.url, runId, note);
+    await reportJobs(options.url, runId, ending, note);
   }
   return ending;
 }
