@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { connectBroadcasts } from '../shared/broadcast.js';
 import { badInput, messageOf } from '../shared/errors.js';
 import { RELEASE } from '../shared/release.js';
-import { claimDirectory } from './directory.js';
+import { checkDisk, claimDirectory } from './directory.js';
 import { createCatchUp } from './files/catch-up.js';
 import { createTaskFiles } from './files/task-files.js';
 import type { AgentSettings } from './flags.js';
@@ -33,17 +33,23 @@ function openNamedProcfs(root: string): Procfs {
 export async function startAgent(settings: AgentSettings, log: Logger): Promise<() => Promise<void>> {
   const { node, directory, procfsRoot, containerLogDirectory, credentials } = settings;
   const procfs = openNamedProcfs(procfsRoot);
-  const releaseDirectory = await claimDirectory(directory);
+  const releaseDirectory = claimDirectory(directory);
   const problems = createProblems(log);
   if (procfs.hidesOthers)
     problems.report(
       'procfs',
       `${procfsRoot} hides other users' processes (hidepid), so their containers are not sampled`,
     );
-  const client = createMasterClient(settings.masterAddress, credentials);
+  const client = createMasterClient(settings.masterAddress, credentials, settings.token);
 
   const files = createTaskFiles(join(directory, 'jobs'), node, problems);
-  const catchUp = createCatchUp({ client, files, problems, hearsBroadcasts: () => broadcasts.connected() });
+  const catchUp = createCatchUp({
+    client,
+    files,
+    problems,
+    hearsBroadcasts: () => broadcasts.connected(),
+    trustKey: (key) => broadcasts.trust(key),
+  });
   const onConnected = (peer: string) => () => {
     log.info({ peer }, 'Connected');
     catchUp.now();
@@ -68,14 +74,16 @@ export async function startAgent(settings: AgentSettings, log: Logger): Promise<
     certificateExpiresMs: credentials?.expiresMs,
   });
   const takeTick = createTicks({ node, procfs, containerLogDirectory, sampleHost, ownState, problems });
-  const links = () => ({ master: uplink.connected(), nats: broadcasts.connected() });
-  const userNameOf = credentials && createUserNames();
-  const relay = await startRelay({ node, client, procfsRoot, masterSilent, links, userNameOf, problems });
+  let diskFull = false;
+  const state = () => ({ master: uplink.connected(), nats: broadcasts.connected(), diskFull });
+  const userNameOf = createUserNames();
+  const relay = await startRelay({ node, client, procfsRoot, masterSilent, state, userNameOf, problems });
   const portFile = createPortFile(directory, relay.port, problems);
 
   let ticks = 0;
   function tick(): void {
     portFile.ensure();
+    diskFull = checkDisk(directory, problems);
     if (settings.hookJar && ticks++ % TICKS_PER_JAR_CHECK === 0) checkHookJar(settings.hookJar, problems);
     if (broadcasts.connected()) problems.clear('nats');
     uplink.send(takeTick());
@@ -85,7 +93,14 @@ export async function startAgent(settings: AgentSettings, log: Logger): Promise<
   tick();
   const ticking = setInterval(tick, TICK_MS);
   log.info(
-    { ...settings, credentials: undefined, tls: credentials !== undefined, release: RELEASE, relayPort: relay.port },
+    {
+      ...settings,
+      credentials: undefined,
+      token: undefined,
+      tls: credentials !== undefined,
+      release: RELEASE,
+      relayPort: relay.port,
+    },
     'Started',
   );
 

@@ -17,13 +17,15 @@ async function askRelay(directory: string): Promise<Partial<AgentStatus> | null>
   });
 }
 
-/** Gives a sentence if the agent on this directory is up and connected, and throws one if not. */
+/** Gives a sentence if the agent on this directory is up, connected and has room, and throws one if not. */
 export async function checkAgent(directory: string): Promise<string> {
   const status = await askRelay(directory).catch((cause: unknown) => {
     throw new MronlineError('unavailable', `no agent answers for ${directory}: ${messageOf(cause)}`, { cause });
   });
-  const { node, release = '', master, nats, problems = [] } = status ?? {};
+  const { node, release = '', master, nats, diskFull, problems = [] } = status ?? {};
   if (node === undefined) throw new MronlineError('unavailable', `the agent for ${directory} has no health check`);
+  if (diskFull)
+    throw new MronlineError('failed', [`the agent of ${node} cannot write tasks' files`, ...problems].join('. '));
   if (master && nats) return [`The agent of ${node} (${release}) is up and connected.`, ...problems].join('\n');
   const missing = [master ? [] : 'the master', nats ? [] : 'NATS'].flat().join(' or ');
   throw new MronlineError(

@@ -11,7 +11,7 @@ import {
   parseNatsUrl,
   requireLoopback,
 } from '../shared/address.js';
-import { type Credentials, coversHost, readCredentials } from '../shared/credentials.js';
+import { type Credentials, coversHost, readCredentials, readSecretLine } from '../shared/credentials.js';
 import { badInput, messageOf } from '../shared/errors.js';
 
 export interface AgentSettings {
@@ -23,6 +23,7 @@ export interface AgentSettings {
   procfsRoot: string;
   hookJar?: string;
   credentials?: Credentials;
+  token?: string;
 }
 
 export const USAGE = `Usage: mronline agent [options]
@@ -34,11 +35,12 @@ Options:
   --nats URL               the NATS server (default: ${DEFAULT_NATS_URL})
   --node HOST:PORT         the NodeManager's id (default: the certificate's name, or the host name)
   --credentials DIR        ca.pem, cert.pem, key.pem and nats-password; needed off loopback
+  --token-file FILE        an agent's token, for another user's master without credentials
   --directory DIR          for per-task files and relay.port (default: /var/lib/mronline/agent)
   --container-log-dir DIR  sample only containers that log under this folder
   --hook-jar PATH          report it to the master while jobs cannot read this file
   --procfs DIR             where procfs is mounted (default: /proc)
-  --check                  exit 0 if the agent on --directory is up and connected
+  --check                  exit 0 if the agent on --directory is up, is connected and has room
   -h, --help               show this help
 `;
 
@@ -50,6 +52,7 @@ const OPTIONS = {
   'container-log-dir': { type: 'string' },
   procfs: { type: 'string', default: '/proc' },
   credentials: { type: 'string' },
+  'token-file': { type: 'string' },
   'hook-jar': { type: 'string' },
   check: { type: 'boolean' },
   help: { type: 'boolean', short: 'h' },
@@ -84,6 +87,12 @@ function identify(directory: string | undefined, givenNode: string | undefined) 
   throw badInput(`${join(directory, 'cert.pem')} is for ${names}, not for the node ${node}`);
 }
 
+function readToken(file: string): string {
+  const token = readSecretLine(file);
+  if (/^[!-~]+$/.test(token)) return token;
+  throw badInput(`${file} must hold the token alone: printable ASCII, with no spaces`);
+}
+
 export function parseFlags(args: string[]): AgentSettings | { check: string } | 'help' {
   const values = readOptions(args);
   if (values.help) return 'help';
@@ -95,6 +104,7 @@ export function parseFlags(args: string[]): AgentSettings | { check: string } | 
   return {
     node,
     credentials,
+    token: values['token-file'] && readToken(values['token-file']),
     directory: resolve(values.directory),
     masterAddress: serverAddress('--master', parseAddress('--master', values.master), credentials),
     natsUrl: `nats://${serverAddress('--nats', parseNatsUrl('--nats', values.nats), credentials)}`,

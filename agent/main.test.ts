@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, existsSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -55,6 +55,9 @@ test('samples, writes files, relays and stops cleanly', async () => {
   const container = spawn('sh', ['-c', `read line # ${taskArguments(directory)}`]);
   onTestFinished(() => void container.kill());
   master.list = { files: [fileNamed('early')], runningJobIds: [JOB] };
+  const broadcasts = connectBroadcasts({ url: nats.url });
+  onTestFinished(broadcasts.close);
+  master.broadcastKey = broadcasts.key;
   const agent = launch(...flags, '--container-log-dir', directory);
 
   await eventually(() => expect(readFileSync(pathOf('early'), 'utf8')).toContain('mapreduce.task.io.sort.mb=160\n'));
@@ -76,11 +79,13 @@ test('samples, writes files, relays and stops cleanly', async () => {
   await eventually(async () =>
     expect((await fetch(url, { method: 'POST', body: JSON.stringify({ jobId: JOB }) })).status).toBe(200),
   );
-  expect(master.heartbeats[0]?.caller).toEqual({ node: 'worker:8041', userId: process.getuid?.() });
+  expect(master.heartbeats[0]?.caller).toEqual({
+    node: 'worker:8041',
+    userId: process.getuid?.(),
+    userName: userInfo().username,
+  });
 
   await eventually(() => expect(agent.log).toContain('"peer":"nats"'));
-  const broadcasts = connectBroadcasts({ url: nats.url });
-  onTestFinished(broadcasts.close);
   broadcasts.publish({ event: { $case: 'file', value: fileNamed('broadcast') } });
   await eventually(() => expect(existsSync(pathOf('broadcast'))).toBe(true));
   master.list = { files: [], runningJobIds: [] };

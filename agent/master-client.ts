@@ -1,13 +1,24 @@
-import { Client, type MethodDefinition } from '@grpc/grpc-js';
+import { Client, InterceptingCall, type Interceptor, type MethodDefinition } from '@grpc/grpc-js';
 import type { TlsIdentity } from '../shared/credentials.js';
 import { masterChannel } from '../shared/master-channel.js';
 import { BYTES_PER_MB } from '../shared/units.js';
 
+function sending(token: string): Interceptor {
+  return (options, nextCall) =>
+    new InterceptingCall(nextCall(options), {
+      start(metadata, listener, next) {
+        metadata.set('authorization', `Bearer ${token}`);
+        next(metadata, listener);
+      },
+    });
+}
+
 /** One connection carries the samples, the hooks' calls and the lists of files. */
-export function createMasterClient(address: string, identity?: TlsIdentity): Client {
+export function createMasterClient(address: string, identity?: TlsIdentity, token?: string): Client {
   const { credentials, options } = masterChannel(address, identity);
   return new Client(address, credentials, {
     ...options,
+    interceptors: token === undefined ? [] : [sending(token)],
     // gRPC's own back-off grows to two minutes, and jobs run untuned until the agent is back.
     'grpc.initial_reconnect_backoff_ms': 200,
     'grpc.max_reconnect_backoff_ms': 600,

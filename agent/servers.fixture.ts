@@ -30,7 +30,8 @@ export class StandInMaster {
   frozen = false;
   refusal: Partial<ServiceError> | undefined;
   plan = HeartbeatResponse.create();
-  list: ListTaskFilesResponse = { files: [], runningJobIds: [] };
+  list: Omit<ListTaskFilesResponse, 'broadcastKey'> = { files: [], runningJobIds: [] };
+  broadcastKey = Buffer.alloc(32);
   lists = 0;
   readonly ticks: StreamSamplesRequest[] = [];
   readonly heartbeats: HeartbeatRequest[] = [];
@@ -59,7 +60,7 @@ export class StandInMaster {
     server.addService(TaskFileServiceService, {
       listTaskFiles: recording(
         () => this.lists++,
-        () => this.list,
+        () => ({ ...this.list, broadcastKey: this.broadcastKey }),
       ),
     });
     server.addService(HookServiceService, {

@@ -11,6 +11,7 @@ import { HistoryStore } from './store/history-store.js';
 import { JobStore } from './store/job-store.js';
 import { KnowledgeStore } from './store/knowledge-store.js';
 import { MemoryKills } from './store/memory-kills.js';
+import { StoreHealth } from './store/store-health.js';
 import { UserValueStore } from './store/user-value-store.js';
 import type { RescueLimits } from './tuner/rescue.js';
 
@@ -40,6 +41,7 @@ export function createCore(options: CoreOptions): Core {
     nodes: new NodeTable(),
     files: new TaskFiles(options.broadcasts.publish, options.now),
     store: new JobStore(options.database),
+    storeHealth: new StoreHealth(options),
     knowledge: new KnowledgeStore(options.database),
     memoryKills: new MemoryKills(options.database),
     userValueStore: new UserValueStore(options.database),

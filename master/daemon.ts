@@ -1,18 +1,18 @@
 import type { AddressInfo } from 'node:net';
-import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { type Address, formatAddress, parseNatsUrl, requireLoopback } from '../shared/address.js';
 import { connectBroadcasts } from '../shared/broadcast.js';
-import { readCredentials } from '../shared/credentials.js';
 import { badInput, messageOf } from '../shared/errors.js';
+import type { Caller } from '../shared/generated/mronline/v1/hook.js';
 import { type Core, createCore } from './core.js';
 import { followHistory } from './history/follow.js';
 import { ResourceManager } from './monitor/resource-manager.js';
 import { startGrpcServer } from './server/grpc-server.js';
 import { createHttpServer } from './server/http-server.js';
 import { Ownership } from './server/ownership.js';
-import { Tokens } from './server/tokens.js';
-import { openDatabase } from './store/database.js';
+import { isOwnUser, loopbackSecurity, type Security, tlsSecurity } from './server/security.js';
+import { claimDataFolder } from './store/data-folder.js';
+import { cannotOpen, isDamage, openDatabase, storePath } from './store/database.js';
 import type { Retention } from './store/job-store.js';
 import type { RescueLimits } from './tuner/rescue.js';
 
@@ -41,6 +41,7 @@ export interface Master {
 }
 
 const SWEEP_INTERVAL_MS = 1000;
+const PROBE_INTERVAL_MS = 2000;
 const CLUSTER_INTERVAL_MS = 30_000;
 const HISTORY_INTERVAL_MS = 30_000;
 const PRUNE_INTERVAL_MS = 600_000;
@@ -62,32 +63,31 @@ function repeat(log: Logger, what: string, intervalMs: number, chore: () => unkn
   return () => clearInterval(timer);
 }
 
-function readSecurity({ credentialsDirectory, grpc, http, natsUrl, log }: MasterOptions) {
-  if (credentialsDirectory !== undefined) {
-    const identity = readCredentials(credentialsDirectory, 'master', Date.now());
-    return { identity, tokens: new Tokens(join(credentialsDirectory, 'tokens'), log) };
-  }
+function readSecurity({ credentialsDirectory, dataDirectory, grpc, http, natsUrl, log }: MasterOptions): Security {
+  if (credentialsDirectory !== undefined) return tlsSecurity(credentialsDirectory, log);
   requireLoopback('--grpc', grpc);
   requireLoopback('--http', http);
   requireLoopback('--nats', parseNatsUrl('--nats', natsUrl));
-  return undefined;
+  return loopbackSecurity(dataDirectory, log);
 }
 
 export async function startMaster(options: MasterOptions): Promise<Master> {
-  const { resourceManagerUrls, containerUsers = [], rescueLimits, retention, log } = options;
+  const { dataDirectory, resourceManagerUrls, containerUsers = [], rescueLimits, retention, log } = options;
   const security = readSecurity(options);
-  const database = openDatabase(options.dataDirectory);
-  const broadcasts = connectBroadcasts({
-    url: options.natsUrl,
-    credentials: security?.identity,
-    onProblem: (problem) => log.warn(problem),
-  });
-  const closers: (() => unknown)[] = [() => database.close(), broadcasts.close];
+  const closers: (() => unknown)[] = [claimDataFolder(dataDirectory, 'another master, or a restore, is using it')];
   const stop = async () => {
     for (const close of closers.splice(0).reverse()) await close();
   };
 
   try {
+    const database = openDatabase(dataDirectory);
+    closers.push(() => database.close());
+    const broadcasts = connectBroadcasts({
+      url: options.natsUrl,
+      credentials: security.identity,
+      onProblem: (problem) => log.warn(problem),
+    });
+    closers.push(broadcasts.close);
     let clusterProperties: Record<string, string> | undefined;
     const resourceManager = resourceManagerUrls && new ResourceManager(resourceManagerUrls);
     closers.push(() => resourceManager?.close());
@@ -101,9 +101,12 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
       log,
     });
     const lookUp = resourceManager?.application.bind(resourceManager);
-    const ownership = security && new Ownership({ lookUp, containerUsers, now: Date.now, log });
-    if (ownership && !lookUp) log.warn("No job will be tuned: checking a job's owner needs --resource-manager");
-    const grpc = await startGrpcServer(core, options.grpc, security, ownership);
+    // Only on one machine does a user's number mean the same to agent and master.
+    const isBelieved = ({ userId, userName = '' }: Caller) =>
+      !security.identity && (isOwnUser(userId) || containerUsers.includes(userName));
+    const ownership = new Ownership({ lookUp, containerUsers, isBelieved, now: Date.now, log });
+    if (security.identity && !lookUp) log.warn("No job will be tuned: checking a job's owner needs --resource-manager");
+    const grpc = await startGrpcServer(core, options.grpc, security, { ownership, broadcastKey: broadcasts.key });
     closers.push(grpc.close);
     const http = createHttpServer(core, security);
     closers.push(() => http.close());
@@ -112,9 +115,12 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
     });
 
     closers.push(
+      () => core.storeHealth.close(),
+      repeat(log, 'probe the store', PROBE_INTERVAL_MS, () => core.storeHealth.probe()),
+      repeat(log, 'scan the store for damage', PROBE_INTERVAL_MS, () => core.storeHealth.scanIfDue()),
       repeat(log, 'sweep nodes and jobs', SWEEP_INTERVAL_MS, () => {
         core.nodes.sweep(Date.now());
-        ownership?.sweep();
+        ownership.sweep();
         core.jobs.sweep(Date.now());
       }),
       repeat(log, 'learn from the ResourceManager how silent jobs stand', SWEEP_INTERVAL_MS, () => core.jobs.askYarn()),
@@ -145,6 +151,6 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
     return { core, grpc: { ...options.grpc, port: grpc.port }, http: { ...options.http, port: httpPort }, stop };
   } catch (caught) {
     await stop();
-    throw caught;
+    throw isDamage(caught) ? cannotOpen(storePath(dataDirectory), caught) : caught;
   }
 }

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connect, Events, type NatsConnection } from 'nats';
+import { Events, type NatsConnection } from 'nats';
 import { parseNatsUrl } from './address.js';
 import { type Credentials, expectServer } from './credentials.js';
 import { messageOf } from './errors.js';
 import { Broadcast } from './generated/mronline/v1/task_files.js';
+import { connectNats } from './nats-connection.js';
+import { Opener, Sealer } from './seal.js';
 
 const SUBJECT = 'mronline.v1.files';
 const RETRY_MS = 500;
@@ -22,7 +24,12 @@ export interface BroadcastOptions {
   onConnected?: () => void;
 }
 
+/** Messages are sealed, as a NATS server without passwords lets every local user publish and subscribe. */
 export interface Broadcasts {
+  /** Opens what this link publishes. */
+  key: Buffer;
+  /** From now on, only messages sealed with this key are heard. True if the key is new. */
+  trust: (key: Uint8Array) => boolean;
   /** At most once. Without a server, the newest thousand wait for its return. */
   publish: (broadcast: Broadcast) => void;
   /** Lasts across reconnections. What was published during an outage is missed. */
@@ -45,12 +52,23 @@ export function connectBroadcasts({ url, credentials, onProblem, onConnected }: 
   const isClosing = () => closing.signal.aborted;
   let current: NatsConnection | undefined;
   let outageReported = false;
+  const sealer = new Sealer();
+  let opener: Opener | undefined;
+  let strangerReported = false;
 
   const connected = () => current !== undefined && !current.isClosed();
 
   function deliver(payload: Uint8Array): void {
+    if (!opener) return;
+    const plain = opener.open(payload);
+    if (!plain) {
+      // Anyone may be able to publish, and must not be able to fill the log.
+      if (!strangerReported) onProblem?.(`Messages on ${SUBJECT} that lack the master's present seal are dropped`);
+      strangerReported = true;
+      return;
+    }
     try {
-      const broadcast = Broadcast.decode(payload);
+      const broadcast = Broadcast.decode(plain);
       for (const handler of handlers) handler(broadcast);
     } catch (caught) {
       onProblem?.(`A message on ${SUBJECT} was dropped: ${messageOf(caught)}`);
@@ -69,7 +87,7 @@ export function connectBroadcasts({ url, credentials, onProblem, onConnected }: 
       return;
     }
     try {
-      current?.publish(SUBJECT, Broadcast.encode(broadcast).finish());
+      current?.publish(SUBJECT, sealer.seal(Broadcast.encode(broadcast).finish()));
     } catch (caught) {
       onProblem?.(`A message on ${SUBJECT} was not sent: ${messageOf(caught)}`);
     }
@@ -85,7 +103,7 @@ export function connectBroadcasts({ url, credentials, onProblem, onConnected }: 
   /** Resolves with the reason once this connection has ended. */
   async function holdConnection(): Promise<string> {
     // The library's own retries cannot be stopped before the first connection, so the loop is ours.
-    const connection = await connect({
+    const connection = await connectNats({
       servers: url,
       reconnect: false,
       timeout: CONNECT_TIMEOUT_MS,
@@ -122,6 +140,14 @@ export function connectBroadcasts({ url, credentials, onProblem, onConnected }: 
   void stayConnected();
 
   return {
+    key: sealer.key,
+    trust(key) {
+      if (opener && Buffer.compare(opener.key, key) === 0) return false;
+      // A copy, as the key may be a view of a long list.
+      opener = new Opener(Buffer.from(key));
+      strangerReported = false;
+      return true;
+    },
     publish,
     connected,
     subscribe(handler) {

@@ -150,8 +150,11 @@ test('only the master publishes, and only to a NATS that proves itself', async (
   const exists = (name: string) => existsSync(join(directory, 'jobs', 'job_1_0001', `${name}.properties`));
   rogue.publish(file('rogue'));
   await eventually(() => expect(problems.join()).toMatch(/PERMISSIONS/i));
-  master.core.broadcasts.publish(file('master'));
-  await eventually(() => expect(exists('master')).toBe(true));
+  // The agent hears nothing until the master's key has reached it.
+  await eventually(() => {
+    master.core.broadcasts.publish(file('master'));
+    expect(exists('master')).toBe(true);
+  });
   expect(exists('rogue')).toBe(false);
 
   // An agent's certificate for the right host does not make a NATS server.

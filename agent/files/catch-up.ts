@@ -14,6 +14,8 @@ export interface CatchUpOptions {
   client: Client;
   files: TaskFiles;
   hearsBroadcasts: () => boolean;
+  /** Takes the key of the master's broadcasts, and says whether it is a new one. */
+  trustKey: (key: Uint8Array) => boolean;
   problems: Problems;
 }
 
@@ -23,12 +25,19 @@ export interface CatchUp {
   ifDue: () => void;
 }
 
-export function createCatchUp({ client, files, hearsBroadcasts, problems }: CatchUpOptions): CatchUp {
+export function createCatchUp({ client, files, hearsBroadcasts, trustKey, problems }: CatchUpOptions): CatchUp {
   const method = TaskFileServiceService.listTaskFiles;
   let lastStartMs = -Infinity;
   let failed = false;
   let running = false;
   let wanted = false;
+
+  async function list() {
+    const response = await callMaster(client, method, method.requestSerialize({}), TIMEOUT_MS);
+    // What was broadcast while this list was on its way could not be read.
+    if (trustKey(response.broadcastKey)) wanted = true;
+    return response;
+  }
 
   async function run(): Promise<void> {
     running = true;
@@ -37,7 +46,7 @@ export function createCatchUp({ client, files, hearsBroadcasts, problems }: Catc
       wanted = false;
       lastStartMs = performance.now();
       try {
-        await files.catchUp(() => callMaster(client, method, method.requestSerialize({}), TIMEOUT_MS));
+        await files.catchUp(list);
         failed = false;
         problems.clear('catch-up');
       } catch (caught) {

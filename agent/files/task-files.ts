@@ -12,10 +12,12 @@ const FILE_NAME = /^\w[\w.-]{0,127}$/;
 const UNLISTABLE = 0o711;
 const REMEMBERED_ENDED_JOBS = 1000;
 
+type FileList = Pick<ListTaskFilesResponse, 'files' | 'runningJobIds'>;
+
 export interface TaskFiles {
   apply: (broadcast: Broadcast) => void;
   /** Makes the folder match the master's list. One call at a time. Rejects only if `list` does. */
-  catchUp: (list: () => Promise<ListTaskFilesResponse>) => Promise<void>;
+  catchUp: (list: () => Promise<FileList>) => Promise<void>;
 }
 
 const quoted = (text: string) => JSON.stringify(text.slice(0, 80));
@@ -68,7 +70,7 @@ export function createTaskFiles(jobsDirectory: string, node: string, problems: P
     if (oldest !== undefined && endedJobs.size > REMEMBERED_ENDED_JOBS) endedJobs.delete(oldest);
   }
 
-  function match({ files, runningJobIds }: ListTaskFilesResponse, overtaken: ReadonlySet<string>): void {
+  function match({ files, runningJobIds }: FileList, overtaken: ReadonlySet<string>): void {
     const failuresBefore = failures;
     const running = new Set(runningJobIds);
     // A job runs again when YARN restarts its ApplicationMaster.

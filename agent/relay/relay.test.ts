@@ -23,7 +23,7 @@ async function setUp(options: Partial<RelayOptions> = {}) {
     client,
     procfsRoot: '/proc',
     masterSilent: () => false,
-    links: () => ({ master: true, nats: true }),
+    state: () => ({ master: true, nats: true, diskFull: false }),
   };
   const relay = await startRelay({ ...defaults, problems: quietProblems(), ...options });
   onTestFinished(() => {

@@ -6,17 +6,17 @@ import { type Client, type ServiceError, status } from '@grpc/grpc-js';
 import { Allowance, allowancesBy } from '../../shared/allowance.js';
 import { MronlineError, messageOf } from '../../shared/errors.js';
 import { RELEASE } from '../../shared/release.js';
+import { findSocketOwner } from '../../shared/socket-owner.js';
 import { BYTES_PER_MB, formatBytes } from '../../shared/units.js';
 import type { Problems } from '../problems.js';
 import { ROUTES } from './routes.js';
-import { findSocketOwner } from './socket-owner.js';
 
 export interface RelayOptions {
   node: string;
   client: Client;
   procfsRoot: string;
   masterSilent: () => boolean;
-  links: () => { master: boolean; nats: boolean };
+  state: () => Pick<AgentStatus, 'master' | 'nats' | 'diskFull'>;
   /** Needed by a master that checks who owns a job. */
   userNameOf?: (userId: number) => Promise<string | undefined>;
   problems: Problems;
@@ -30,6 +30,7 @@ export interface AgentStatus {
   release: string;
   master: boolean;
   nats: boolean;
+  diskFull: boolean;
   problems: string[];
 }
 
@@ -94,16 +95,13 @@ async function refuseIfLeft(socket: Socket): Promise<void> {
 /** Passes the calls of this machine's hooks to the master, and vouches for who made them. */
 export async function startRelay(options: RelayOptions): Promise<Relay> {
   const { node, client, procfsRoot, problems } = options;
-  const owners = new WeakMap<Socket, number>();
   const allowanceOf = allowancesBy(options.callUnits ?? CALL_UNITS);
   const reports = new Allowance(REPORTS);
   let heldBytes = 0;
 
   function ownerOf(socket: Socket): number {
-    // The kernel can skip a row when its table changes during a read, hence the second look.
-    const userId = owners.get(socket) ?? findSocketOwner(procfsRoot, socket) ?? findSocketOwner(procfsRoot, socket);
+    const userId = findSocketOwner(procfsRoot, socket);
     if (userId === undefined) throw new Refusal(403, 'The kernel names no owner for the calling socket');
-    owners.set(socket, userId);
     return userId;
   }
 
@@ -153,8 +151,8 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: REQUEST_TIMEOUT_MS, requireHostHeader: false },
     (request, response) => {
       if (request.url === HEALTH_PATH) {
-        const health: AgentStatus = { node, release: RELEASE, ...options.links(), problems: problems.current() };
-        answer(response, health.master && health.nats ? 200 : 503, health);
+        const health: AgentStatus = { node, release: RELEASE, ...options.state(), problems: problems.current() };
+        answer(response, health.master && health.nats && !health.diskFull ? 200 : 503, health);
         return;
       }
       serve(request, response).then(

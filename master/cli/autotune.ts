@@ -3,6 +3,7 @@ import { mkdir } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
 import { interruptible } from '../../deploy/sandbox/interrupt.js';
 import { badInput, messageOf } from '../../shared/errors.js';
+import { lockFolder } from '../../shared/folder-lock.js';
 import { statePath } from '../../shared/package-files.js';
 import { counted } from '../../shared/text.js';
 import { formatDuration } from '../../shared/units.js';
@@ -119,9 +120,12 @@ async function tuneAndLaunch(command: string[], flags: Flags): Promise<void> {
   const digest = digestOf([command, wishes]);
   const directory =
     flags.journal ?? statePath(environment, 'autotune', digestOf([digest, process.cwd(), siteDirectory]));
-  await mkdir(directory, { recursive: true, mode: 0o700 }).catch((caught: unknown) => {
-    throw badInput(`cannot keep the journal in ${directory}: ${messageOf(caught)}`, caught);
-  });
+  await mkdir(directory, { recursive: true, mode: 0o700 })
+    // Held until this process ends, so that the real run is not launched twice either.
+    .then(() => lockFolder(directory, 'another autotune is using it'))
+    .catch((caught: unknown) => {
+      throw badInput(`cannot keep the journal in ${directory}: ${messageOf(caught)}`, caught);
+    });
   printOurNote(`the journal and the trials' logs are in ${directory}`);
 
   await interruptible(async (signal) => {

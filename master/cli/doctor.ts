@@ -22,7 +22,9 @@ interface Flags {
 }
 
 async function readMaster(url: string): Promise<MasterView> {
-  const health = await askMaster<MasterView['health']>(url, '../../healthz');
+  const health = await askMaster<MasterView['health']>(url, '../../healthz', {
+    isAnswer: (body) => 'storeFaults' in body,
+  });
   const { nodes } = await askMaster<{ nodes: NodeView[] }>(url, 'nodes');
   const control = await askMaster<ControlState>(url, 'control').catch((caught: unknown) => {
     if (caught instanceof MronlineError && caught.code === 'not-found') return undefined;

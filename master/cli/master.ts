@@ -41,7 +41,11 @@ export function register(program: Command): void {
   program
     .command('master')
     .description('run the master: monitor, tuner, configurator and store')
-    .option('--data-dir <folder>', 'where the store is kept', DEFAULT_DATA_DIRECTORY)
+    .option(
+      '--data-dir <folder>',
+      'where the store is kept, and without --credentials the tokens',
+      DEFAULT_DATA_DIRECTORY,
+    )
     .option('--grpc <host:port>', 'for agents and the parameter API', DEFAULT_GRPC_ADDRESS)
     .option('--http <host:port>', 'for commands and browsers', DEFAULT_HTTP_ADDRESS)
     .option('--nats <url>', 'the server that carries configurations to agents', DEFAULT_NATS_URL)

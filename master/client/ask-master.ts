@@ -16,6 +16,8 @@ export interface ApiCall {
   query?: Record<string, string | number | undefined>;
   body?: unknown;
   deadlineMs?: number;
+  /** Whether a reply counts as the answer in spite of its status. */
+  isAnswer?: (reply: object) => boolean;
 }
 
 function unreachable(url: URL, cause: unknown): MronlineError {
@@ -52,7 +54,7 @@ async function unanswered(
 export async function askMaster<Answer>(
   masterUrl: string,
   path: string,
-  { method = 'GET', query = {}, body, deadlineMs = DEADLINE_MS }: ApiCall = {},
+  { method = 'GET', query = {}, body, isAnswer, deadlineMs = DEADLINE_MS }: ApiCall = {},
 ): Promise<Answer> {
   const url = apiUrl(masterUrl, path);
   for (const [key, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(key, String(value));
@@ -74,7 +76,7 @@ export async function askMaster<Answer>(
         : 'is not an mronline master: it did not answer in JSON';
     throw new MronlineError('unavailable', `${url.origin} ${reason}`, { cause });
   }
-  if (status >= 200 && status < 300) return answer as Answer;
+  if ((status >= 200 && status < 300) || (answer instanceof Object && isAnswer?.(answer))) return answer as Answer;
   // The master's own trouble, such as a full disk, is no fault of the request.
   if (status === 500 && answer?.error)
     throw new MronlineError('unavailable', `the master at ${url.origin} failed: ${answer.error}`);

@@ -29,8 +29,8 @@ export interface ParameterClientOptions {
   master: string;
   timeoutMs?: number;
   /**
-   * Where MRONLINE_CA, MRONLINE_CERT, MRONLINE_KEY and MRONLINE_TOKEN or MRONLINE_TOKEN_FILE are read, for a master with
-   * credentials. The process's own by default.
+   * Where MRONLINE_CA, MRONLINE_CERT, MRONLINE_KEY and MRONLINE_TOKEN or MRONLINE_TOKEN_FILE are read.
+   * The process's own by default.
    */
   environment?: Readonly<Record<string, string | undefined>>;
 }
@@ -84,7 +84,7 @@ export function createParameterClient(options: ParameterClientOptions): Paramete
   const channel = masterChannel(address, identity);
   const stub = new ParameterServiceClient(address, channel.credentials, channel.options);
   const metadata = new Metadata();
-  const token = identity && tokenOf(environment);
+  const token = tokenOf(environment);
   if (token) metadata.set('authorization', `Bearer ${token}`);
 
   function call<Request, Response>(method: Method<Request, Response>, request: Request): Promise<Response> {

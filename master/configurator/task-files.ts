@@ -1,5 +1,8 @@
 import { type Broadcast, ListTaskFilesResponse, type TaskFile } from '../../shared/generated/mronline/v1/task_files.js';
 
+/** The server adds the key, once, after the jobs' parts. */
+const NO_KEY = Buffer.alloc(0);
+
 interface JobFiles {
   files: Map<string, TaskFile>;
   /** Its part of the list, until a file changes. */
@@ -52,7 +55,11 @@ export class TaskFiles {
   /** Every agent asks twice a minute, so each job's part is kept. Protobuf joins parts that follow on. */
   encodedList(): Buffer {
     const parts = Array.from(this.filesByJob, ([jobId, job]) => {
-      job.encoded ??= ListTaskFilesResponse.encode({ files: [...job.files.values()], runningJobIds: [jobId] }).finish();
+      job.encoded ??= ListTaskFilesResponse.encode({
+        files: [...job.files.values()],
+        runningJobIds: [jobId],
+        broadcastKey: NO_KEY,
+      }).finish();
       return job.encoded;
     });
     return Buffer.concat(parts);

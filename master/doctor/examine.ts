@@ -3,14 +3,16 @@ import type { Configuration } from '../../shared/hadoop-xml/index.js';
 import type { ControlState } from '../control/control.js';
 import { describeControl } from '../control/describe.js';
 import type { YarnView } from '../monitor/resource-manager.js';
+import type { StoreFault } from '../store/store-faults.js';
 import type { NodeView } from '../views.js';
 import { checkAgents, checkHadoop } from './cluster-checks.js';
 import { checkCertificates, checkClocks, checkReleases } from './daemon-checks.js';
 import { checkHook } from './hook-checks.js';
+import { checkStore } from './store-checks.js';
 import { some, type Verdict, verdictsOn } from './verdict.js';
 
 export interface MasterView {
-  health: { broadcasting: boolean; release?: string; certificateExpiresMs?: number };
+  health: { broadcasting: boolean; storeFaults?: StoreFault[]; release?: string; certificateExpiresMs?: number };
   nodes: NodeView[];
   /** Absent for a master too old to be paused. */
   control?: ControlState;
@@ -47,6 +49,7 @@ function checkMaster(master: MasterView, yarn: YarnView | undefined, nowMs: numb
   const agents = nodes.filter(({ quiet }) => !quiet).map((node) => ({ ...node, name: node.node }));
   return [
     verdictsOn('master').ok('It answers.'),
+    ...(health.storeFaults ? checkStore(health.storeFaults) : []),
     checkNats(master),
     ...(control ? [checkControl(control)] : []),
     ...checkAgents(nodes, yarn),

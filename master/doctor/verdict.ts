@@ -1,5 +1,5 @@
 export interface Verdict {
-  link: 'master' | 'nats' | 'control' | 'hadoop' | 'hook' | 'agents' | 'releases' | 'certificates' | 'clocks';
+  link: 'master' | 'store' | 'nats' | 'control' | 'hadoop' | 'hook' | 'agents' | 'releases' | 'certificates' | 'clocks';
   severity: 'ok' | 'warning' | 'error';
   message: string;
   /** What to do about it. */

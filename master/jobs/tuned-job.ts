@@ -24,6 +24,7 @@ import type { Fate } from '../monitor/resource-manager.js';
 import type { JobStore } from '../store/job-store.js';
 import type { KnowledgeStore } from '../store/knowledge-store.js';
 import type { MemoryKills } from '../store/memory-kills.js';
+import type { StoreHealth } from '../store/store-health.js';
 import type { ScopedValues, UserValueStore } from '../store/user-value-store.js';
 import { TUNING_STOPPED } from '../tuner/deaths.js';
 import { RUNS_ONCE, runsOnceNote } from '../tuner/job-notes.js';
@@ -43,6 +44,7 @@ export interface JobServices {
   nodes: NodeTable;
   files: TaskFiles;
   store: JobStore;
+  storeHealth: StoreHealth;
   knowledge: KnowledgeStore;
   memoryKills: MemoryKills;
   userValueStore: UserValueStore;
@@ -301,6 +303,7 @@ export class TunedJob {
     try {
       return action();
     } catch (caught) {
+      this.services.storeHealth.notice(caught);
       const message = `The master failed at ${activity} (${messageOf(caught)}); the job goes on.`;
       if (!this.seenProblems.has(message))
         this.services.log.error({ jobId: this.lastHeartbeat.jobId, err: caught }, message);

@@ -2,6 +2,7 @@ import { StreamSamplesRequest } from '../../shared/generated/mronline/v1/telemet
 import { BYTES_PER_MB } from '../../shared/units.js';
 import { SimulatedJob, testCore } from '../jobs/simulated-job.fixture.js';
 import { createHttpServer } from '../server/http-server.js';
+import { OWN_CALLERS } from '../server/security.fixture.js';
 import type { RecurringDetail } from './views.js';
 
 export type Spec = NonNullable<ConstructorParameters<typeof SimulatedJob>[1]>;
@@ -10,7 +11,7 @@ export type Spec = NonNullable<ConstructorParameters<typeof SimulatedJob>[1]>;
 export function recurringJobs() {
   const master = testCore();
   const { core, clock } = master;
-  const http = createHttpServer(core);
+  const http = createHttpServer(core, OWN_CALLERS);
   let count = 0;
 
   function submit(spec: Spec = {}) {

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { TestAuthority, tokenLine } from '../../shared/credentials.fixture.js';
-import { readCredentials } from '../../shared/credentials.js';
 import { SimulatedJob, testCore } from '../jobs/simulated-job.fixture.js';
 import { createHttpServer } from './http-server.js';
 import { OPERATIONS } from './openapi.js';
-import { parseTokens, Tokens } from './tokens.js';
+import { tlsSecurity } from './security.js';
+import { parseTokens } from './tokens.js';
 
 const authority = new TestAuthority();
 afterAll(() => authority.remove());
@@ -16,8 +16,7 @@ function setUp() {
   const { core, clock } = testCore();
   const folder = authority.issue('master', 'master.example');
   const tokensFile = join(folder, 'tokens');
-  const identity = readCredentials(folder, 'master', Date.now());
-  const server = createHttpServer(core, { identity, tokens: new Tokens(tokensFile, core.log) });
+  const server = createHttpServer(core, tlsSecurity(folder, core.log));
   onTestFinished(() => server.close());
   const ask = (name: string, operation: string, headers = {}) => {
     const [method, url] = operation.split(' ') as ['GET', string];
@@ -103,7 +102,7 @@ test('the tokens file is read as people save it, and a bad line is named but nev
   expect(() => parseTokens('tokens', clean + tokenLine('ann', 'change'))).toThrow(
     'line 3: the same token as on line 1',
   );
-  const refusal = /^tokens, line 3: expected NAME read\|change SHA256_HEX \[HADOOP_USER\]$/;
+  const refusal = /^tokens, line 3: expected NAME read\|change\|agent SHA256_HEX \[HADOOP_USER\]$/;
   fc.assert(
     fc.property(fc.string(), (text) => {
       expect(() => parseTokens('tokens', `${clean}cy read ${text}`)).toThrow(refusal);

@@ -1,15 +1,9 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import type { TlsIdentity } from '../../shared/credentials.js';
-import { findSession, SIGNED_OUT_COOKIE, sessionCookie } from './sessions.js';
-import type { ApiCaller, Tokens } from './tokens.js';
+import type { Security } from './security.js';
+import { findSession, sessionCookie, signedOutCookie } from './sessions.js';
+import type { ApiCaller } from './tokens.js';
 
 export type { ApiCaller };
-
-/** What `--credentials` gives the master's servers. */
-export interface Security {
-  identity: TlsIdentity;
-  tokens: Tokens;
-}
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -32,7 +26,8 @@ export const PER_USER = { config: { access: 'per-user' } } as const;
 
 export const LOCAL_CALLER: ApiCaller = { name: 'local', role: 'change' };
 const ANONYMOUS: ApiCaller = { name: 'anonymous', role: 'read', hadoopUser: '' };
-const NO_TOKEN = 'the master needs a valid token: commands take it from MRONLINE_TOKEN or MRONLINE_TOKEN_FILE';
+export const NO_TOKEN = 'the master needs a valid token: commands take it from MRONLINE_TOKEN or MRONLINE_TOKEN_FILE';
+const WHO_NEEDS_NONE = "Only the master's own user and root need none";
 
 export function mayReach({ hadoopUser }: ApiCaller, owner: string | undefined): boolean {
   return hadoopUser === undefined || hadoopUser === owner;
@@ -51,15 +46,24 @@ function refusalOf({ caller, method, routeOptions: { config }, is404 }: FastifyR
   return `this concerns the whole cluster, and the token of ${caller.name} reaches only the jobs of ${caller.hadoopUser}`;
 }
 
-/** Gives every request its `caller`. Without `security` the master is on loopback, and everyone may do everything. */
-export function addAccess(server: FastifyInstance, now: () => number, security?: Security): void {
-  function identify({ headers }: FastifyRequest): ApiCaller {
-    if (!security) return LOCAL_CALLER;
-    const { tokens, identity } = security;
-    if (headers.authorization !== undefined) return tokens.find(headers.authorization)?.caller ?? ANONYMOUS;
-    const session = findSession(identity.pem.key, tokens.current(), headers.cookie, now());
+/** Gives every request its `caller`. */
+export function addAccess(server: FastifyInstance, now: () => number, security: Security): void {
+  const { tokens } = security;
+  const noToken = security.identity ? NO_TOKEN : `${NO_TOKEN}. ${WHO_NEEDS_NONE}`;
+
+  function personWith(authorization: string | undefined) {
+    const entry = tokens.find(authorization);
+    return entry?.caller.role === 'agent' ? undefined : entry;
+  }
+
+  function identify({ headers, socket }: FastifyRequest): ApiCaller {
+    const entry = personWith(headers.authorization);
+    if (entry) return entry.caller;
+    if (security.isOwn(socket)) return LOCAL_CALLER;
+    if (headers.authorization !== undefined) return ANONYMOUS;
+    const session = findSession(security, tokens.current(), headers.cookie, now());
     // A cookie travels without being asked for, so it never changes anything.
-    return session ? { ...session.caller, role: 'read' } : ANONYMOUS;
+    return session && session.caller.role !== 'agent' ? { ...session.caller, role: 'read' } : ANONYMOUS;
   }
 
   server.decorateRequest('caller');
@@ -71,16 +75,16 @@ export function addAccess(server: FastifyInstance, now: () => number, security?:
     request.caller = identify(request);
     if (request.routeOptions.config.access === 'public') return;
     if (request.caller === ANONYMOUS)
-      return reply.code(401).header('www-authenticate', 'Bearer').send({ error: NO_TOKEN });
+      return reply.code(401).header('www-authenticate', 'Bearer').send({ error: noToken });
     const error = refusalOf(request);
     if (error) return reply.code(403).send({ error });
   });
 
-  server.get('/session', PER_USER, ({ caller }) => (security ? { name: caller.name } : {}));
+  server.get('/session', PER_USER, ({ caller }) => (caller === LOCAL_CALLER ? {} : { name: caller.name }));
   server.post('/session', PUBLIC, ({ headers }, reply) => {
-    const entry = security?.tokens.find(headers.authorization);
-    if (!security || !entry) return reply.code(401).send({ error: 'the master does not know this token' });
-    return reply.header('set-cookie', sessionCookie(security.identity.pem.key, entry, now())).send({});
+    const entry = personWith(headers.authorization);
+    if (!entry) return reply.code(401).send({ error: 'the master does not know this token' });
+    return reply.header('set-cookie', sessionCookie(security, entry, now())).send({});
   });
-  server.delete('/session', PUBLIC, (_, reply) => reply.header('set-cookie', SIGNED_OUT_COOKIE).send({}));
+  server.delete('/session', PUBLIC, (_, reply) => reply.header('set-cookie', signedOutCookie(security)).send({}));
 }

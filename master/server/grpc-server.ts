@@ -4,14 +4,15 @@ import { type Address, formatAddress } from '../../shared/address.js';
 import { badInput } from '../../shared/errors.js';
 import { HookServiceService } from '../../shared/generated/mronline/v1/hook.js';
 import { ParameterServiceService } from '../../shared/generated/mronline/v1/parameters.js';
-import { TaskFileServiceService } from '../../shared/generated/mronline/v1/task_files.js';
+import { ListTaskFilesResponse, TaskFileServiceService } from '../../shared/generated/mronline/v1/task_files.js';
 import { TelemetryServiceService } from '../../shared/generated/mronline/v1/telemetry.js';
 import type { Core } from '../core.js';
-import type { Security } from './access.js';
+import { watchAcceptedSockets } from './accepted-sockets.js';
 import { createHookService } from './hook-service.js';
 import type { Ownership } from './ownership.js';
 import { createParameterService } from './parameter-service.js';
-import { agentOf, type Call } from './peers.js';
+import { agentOf, type Call, type CallSecurity } from './peers.js';
+import type { Security } from './security.js';
 import { createTelemetryService } from './telemetry-service.js';
 import { unary } from './unary.js';
 
@@ -21,8 +22,8 @@ const LARGEST_MESSAGE_BYTES = 64 * 2 ** 20;
 export async function startGrpcServer(
   core: Core,
   address: Address,
-  security?: Security,
-  ownership?: Ownership,
+  security: Security,
+  { ownership, broadcastKey }: { ownership?: Ownership; broadcastKey?: Buffer } = {},
 ): Promise<{ port: number; close: () => void }> {
   const { files, log } = core;
   // The library would print its own line beside our error, and outside the structured log.
@@ -33,21 +34,41 @@ export async function startGrpcServer(
     'grpc.keepalive_time_ms': 60_000,
     'grpc.enable_channelz': 0,
   });
-  const anyAgent = (call: Call) => agentOf(call, security);
+  const sockets = watchAcceptedSockets();
+  let port = address.port;
+  const callSecurity: CallSecurity = {
+    ...security,
+    isOwn(call) {
+      const socket = sockets.find(port, call.getPeer());
+      return socket !== undefined && security.isOwn(socket);
+    },
+  };
+  const anyAgent = (call: Call) => agentOf(call, callSecurity);
   server.addService(TelemetryServiceService, createTelemetryService(core, anyAgent));
   server.addService(HookServiceService, createHookService(core, anyAgent, ownership));
   const listTaskFiles = { ...TaskFileServiceService.listTaskFiles, responseSerialize: (bytes: Buffer) => bytes };
-  server.addService({ listTaskFiles }, { listTaskFiles: unary(log, anyAgent, () => files.encodedList()) });
-  server.addService(ParameterServiceService, createParameterService(core, security));
+  const encodedKey = ListTaskFilesResponse.encode(ListTaskFilesResponse.create({ broadcastKey })).finish();
+  server.addService(
+    { listTaskFiles },
+    { listTaskFiles: unary(log, anyAgent, () => Buffer.concat([files.encodedList(), encodedKey])) },
+  );
+  server.addService(ParameterServiceService, createParameterService(core, callSecurity));
 
-  const pem = security?.identity.pem;
+  const pem = security.identity?.pem;
   const credentials = pem
     ? ServerCredentials.createSsl(pem.ca, [{ cert_chain: pem.cert, private_key: pem.key }], true)
     : ServerCredentials.createInsecure();
   const bind = promisify(server.bindAsync.bind(server));
-  const port = await bind(formatAddress(address), credentials).catch((caught: unknown) => {
+  port = await bind(formatAddress(address), credentials).catch((caught: unknown) => {
+    sockets.close();
     throw badInput(`cannot listen for gRPC on ${formatAddress(address)}: is another master running?`, caught);
   });
   // Agents' streams never end by themselves, and every call may be cut: callers retry.
-  return { port, close: () => server.forceShutdown() };
+  return {
+    port,
+    close() {
+      server.forceShutdown();
+      sockets.close();
+    },
+  };
 }

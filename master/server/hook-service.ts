@@ -10,7 +10,7 @@ import { unary } from './unary.js';
 /** For each node. A hundred tasks and twenty ApplicationMasters make about 200 calls a second. */
 const CALLS = { perSecond: 500, burst: 5000 };
 
-/** Without `ownership`, on loopback, a job belongs to the first user who speaks for it. */
+/** Without `ownership`, a job belongs to the first user who speaks for it. */
 export function createHookService(
   { jobs, log }: Core,
   admitAgent: (call: Call) => AgentPeer,

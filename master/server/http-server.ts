@@ -3,7 +3,8 @@ import { ZodError, z } from 'zod';
 import { type ErrorCode, MronlineError, messageOf } from '../../shared/errors.js';
 import { RELEASE } from '../../shared/release.js';
 import type { Core } from '../core.js';
-import { addAccess, PER_USER, PUBLIC, type Security } from './access.js';
+import { STORE_FAULTS } from '../store/store-faults.js';
+import { addAccess, PER_USER, PUBLIC } from './access.js';
 import { addAudit } from './audit.js';
 import { addBrowserGuard } from './browser-guard.js';
 import { addControlRoutes } from './control-routes.js';
@@ -14,20 +15,22 @@ import { addMetrics } from './metrics.js';
 import { openApi } from './openapi.js';
 import { addPageRoutes } from './page-routes.js';
 import { addPush } from './push.js';
+import type { Security } from './security.js';
 
 /** For a request to arrive whole, so that slow senders cannot hold connections for ever. */
 const REQUEST_TIMEOUT_MS = 300_000;
 const STATUS_OF: Record<ErrorCode, number> = { 'bad-input': 400, 'not-found': 404, unavailable: 503, failed: 409 };
 
 /** Every error is answered as `{"error": sentence}`. */
-export function createHttpServer(core: Core, security?: Security): FastifyInstance {
-  const identity = security?.identity;
+export function createHttpServer(core: Core, security: Security): FastifyInstance {
+  const { identity } = security;
   const server = fastify({
     forceCloseConnections: true,
     requestTimeout: REQUEST_TIMEOUT_MS,
     https: identity ? { cert: identity.pem.cert, key: identity.pem.key } : null,
   });
   server.setErrorHandler((caught, request, reply) => {
+    core.storeHealth.notice(caught);
     if (caught instanceof MronlineError) return reply.code(STATUS_OF[caught.code]).send({ error: caught.message });
     if (caught instanceof ZodError)
       return reply.code(400).send({ error: z.prettifyError(caught).replace(/\s+/g, ' ') });
@@ -44,13 +47,20 @@ export function createHttpServer(core: Core, security?: Security): FastifyInstan
   addAudit(server, core);
   addPush(server, core.now);
   addMetrics(server, core, identity?.expiresMs);
-  server.get('/healthz', PUBLIC, () => ({
-    ok: true,
-    broadcasting: core.broadcasts.connected(),
-    release: RELEASE,
-    timeMs: core.now(),
-    certificateExpiresMs: identity?.expiresMs,
-  }));
+  // Anyone may ask, so it tells of the master alone: nothing of jobs, users, nodes or paths.
+  server.get('/healthz', PUBLIC, (_, reply) => {
+    const storeFaults = core.storeHealth.faults;
+    const ok = storeFaults.length === 0;
+    return reply.code(ok ? 200 : 503).send({
+      ok,
+      error: ok ? undefined : storeFaults.map((fault) => STORE_FAULTS[fault]).join('. '),
+      storeFaults,
+      broadcasting: core.broadcasts.connected(),
+      release: RELEASE,
+      timeMs: core.now(),
+      certificateExpiresMs: identity?.expiresMs,
+    });
+  });
   server.get('/api/v1/openapi.json', PER_USER, () => openApi(perUserRoutes));
   addJobRoutes(server, core);
   addKnowledgeRoutes(server, core);

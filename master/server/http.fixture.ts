@@ -4,10 +4,11 @@ import { BYTES_PER_MB } from '../../shared/units.js';
 import type { Core } from '../core.js';
 import { testCore } from '../jobs/simulated-job.fixture.js';
 import { createHttpServer } from './http-server.js';
+import { OWN_CALLERS } from './security.fixture.js';
 
 /** A master's HTTP side on a free port. Call it inside a test. */
 export async function serveHttp(master = testCore()) {
-  const server = createHttpServer(master.core);
+  const server = createHttpServer(master.core, OWN_CALLERS);
   const url = await server.listen({ host: '127.0.0.1', port: 0 });
   onTestFinished(() => server.close());
   const get = async (path: string) => (await server.inject(`/api/v1/${path}`)).json();

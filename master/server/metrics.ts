@@ -5,6 +5,7 @@ import { MODES } from '../../shared/job-options.js';
 import { sum } from '../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
 import type { Core } from '../core.js';
+import { STORE_FAULTS } from '../store/store-faults.js';
 import { loadOf } from './cluster-page.js';
 import { nodeViews } from './job-routes.js';
 
@@ -22,6 +23,8 @@ export function addMetrics(server: FastifyInstance, core: Core, ownExpiresMs?: n
   const attempts = gauge('running_attempts', 'Task attempts of those jobs.', 'task_type');
   const harmed = gauge('harmed_jobs', "Recorded jobs that failed after an attempt had died under mronline's settings.");
   const broadcasting = gauge('broadcasting', '1 while the master is connected to NATS.');
+  const storeFault = gauge('store_fault', "1 while the master's store has this fault.", 'fault');
+  const troubled = gauge('agents_with_problems', 'Reporting agents that have a problem, such as a full disk.');
   const paused = gauge('paused', '1 while all tuning is paused.');
   const certificate = gauge('certificate_expiry_timestamp_seconds', 'When the first certificate runs out.', 'role');
   const resident = gauge('master_resident_memory_bytes', "The master's own resident memory.");
@@ -55,7 +58,16 @@ export function addMetrics(server: FastifyInstance, core: Core, ownExpiresMs?: n
     for (const type of TASK_TYPES) {
       attempts.set({ task_type: type }, sum(running.map(({ situation }) => situation.phases[type].running.length)));
     }
-    harmed.set(core.store.harmedCount());
+    try {
+      harmed.set(core.store.harmedCount());
+    } catch (caught) {
+      // The scrape must still tell of a store that cannot be read.
+      core.storeHealth.notice(caught);
+      harmed.remove();
+    }
+    const faults = new Set<string>(core.storeHealth.faults);
+    for (const fault of Object.keys(STORE_FAULTS)) storeFault.set({ fault }, Number(faults.has(fault)));
+    troubled.set(live.filter(({ agentProblems }) => agentProblems.length > 0).length);
     broadcasting.set(Number(core.broadcasts.connected()));
     paused.set(Number(core.control.pause !== undefined));
     const agentsMs = live.flatMap(({ certificateExpiresMs }) => certificateExpiresMs ?? []);

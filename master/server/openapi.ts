@@ -123,7 +123,8 @@ export function openApi(perUserRoutes: ReadonlySet<string>) {
   const token = {
     type: 'http',
     scheme: 'bearer',
-    description: 'Needed if the master has credentials: 401 without it, 403 if it may not. A change token also reads.',
+    description:
+      "Needed by everyone, except root and the master's user where it has no credentials: 401 without it, 403 if it may not. A change token also reads.",
   };
   const info = { title: 'mronline', version: '1', description };
   return { openapi: '3.1.0', info, paths, components: { securitySchemes: { token } } };

@@ -13,6 +13,8 @@ export interface OwnershipOptions {
   lookUp?: (jobId: string) => Promise<Application>;
   /** The accounts that every job's containers run as, where YARN does not run them as the job's user. */
   containerUsers: readonly string[];
+  /** Callers whose word for a job is taken without asking YARN. */
+  isBelieved?: (caller: Caller) => boolean;
   now: () => number;
   log: Pick<Logger, 'warn'>;
 }
@@ -48,6 +50,7 @@ export class Ownership {
   /** Gives the heartbeat with YARN's word for its user, or refuses it, whereupon the job runs untuned. */
   async admitHeartbeat(request: HeartbeatRequest, agent: AgentPeer): Promise<HeartbeatRequest> {
     const { jobId, caller, description, applicationMasterContainerId: containerId } = request;
+    if (caller && this.options.isBelieved?.(caller)) return request;
     if (!isJobId(jobId) || jobOfContainer(containerId) !== jobId) {
       throw badInput(`the heartbeat of ${JSON.stringify(jobId.slice(0, 60))} names no container of that job`);
     }
@@ -87,6 +90,7 @@ export class Ownership {
     agent: AgentPeer,
     node?: string,
   ): ReportTaskRequest | undefined {
+    if (report.caller && this.options.isBelieved?.(report.caller)) return report;
     const owner = this.jobs.get(jobId)?.application?.owner;
     if (owner === undefined) return undefined;
     if (!this.actsFor(report.caller, owner)) throw new Denial(`${jobId} belongs to another user`);

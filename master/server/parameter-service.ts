@@ -1,12 +1,12 @@
 import type { ParameterServiceServer } from '../../shared/generated/mronline/v1/parameters.js';
 import { ParameterApi } from '../configurator/parameter-api.js';
 import type { Core } from '../core.js';
-import type { ApiCaller, Security } from './access.js';
+import type { ApiCaller } from './access.js';
 import { reachableJobId } from './job-routes.js';
-import { type Call, personOf } from './peers.js';
+import { type Call, type CallSecurity, personOf } from './peers.js';
 import { unary } from './unary.js';
 
-export function createParameterService(core: Core, security?: Security): ParameterServiceServer {
+export function createParameterService(core: Core, security: CallSecurity): ParameterServiceServer {
   const api = new ParameterApi(core);
   const { log } = core;
   const admit =

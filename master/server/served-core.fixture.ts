@@ -5,11 +5,12 @@ import { createParameterClient } from '../client/parameter-client.js';
 import type { Core } from '../core.js';
 import { startGrpcServer } from './grpc-server.js';
 import { createHttpServer } from './http-server.js';
+import { OWN_CALLERS } from './security.fixture.js';
 
 /** A core behind real sockets on free loopback ports, with a client and a way to run scripts against it. */
 export async function serve(core: Core) {
-  const grpc = await startGrpcServer(core, { host: '127.0.0.1', port: 0 });
-  const http = createHttpServer(core);
+  const grpc = await startGrpcServer(core, { host: '127.0.0.1', port: 0 }, OWN_CALLERS);
+  const http = createHttpServer(core, OWN_CALLERS);
   const env = {
     MRONLINE_MASTER: `127.0.0.1:${grpc.port}`,
     MRONLINE_URL: await http.listen({ host: '127.0.0.1', port: 0 }),

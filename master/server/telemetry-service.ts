@@ -37,12 +37,15 @@ export function createTelemetryService(
     streamSamples(stream) {
       let own: { node: string; payer: string } | undefined;
       let resting: NodeJS.Timeout | undefined;
+      const hasToken = stream.metadata.get('authorization').length > 0;
       let refused = false;
       let slowed = false;
       // An agent that does not read its acknowledgements is not listened to until it does.
       const resume = () => resting === undefined && !stream.writableNeedDrain && stream.resume();
 
       function take(tick: StreamSamplesRequest): void {
+        // A token can be revoked while its stream is open; a certificate cannot.
+        if (own && hasToken) admit(stream);
         if (!own) {
           const agent = admit(stream);
           requireOwnNode(agent, tick.node);

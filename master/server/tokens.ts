@@ -1,12 +1,13 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { statSync } from 'node:fs';
+import { constants, existsSync, statSync } from 'node:fs';
 import type { Logger } from 'pino';
 import { readCredentialFile } from '../../shared/credentials.js';
 import { badInput, messageOf } from '../../shared/errors.js';
 
 export interface ApiCaller {
   name: string;
-  role: 'read' | 'change';
+  /** `agent` may only speak for nodes, and only to a master without credentials. */
+  role: 'read' | 'change' | 'agent';
   /** It reaches this user's jobs and no others. */
   hadoopUser?: string;
 }
@@ -26,9 +27,10 @@ export function parseTokens(file: string, text: string): TokenEntry[] {
     if (name === '' || name.startsWith('#')) return [];
     const place = `${file}, line ${index + 1}`;
     const isWhole = /^[\w.@-]{1,100}$/.test(name) && /^[\da-f]{64}$/i.test(hex) && extra === undefined;
-    if (!isWhole || (role !== 'read' && role !== 'change') || /^#|^-$/.test(hadoopUser ?? '')) {
-      throw badInput(`${place}: expected NAME read|change SHA256_HEX [HADOOP_USER]`);
+    if (!isWhole || (role !== 'read' && role !== 'change' && role !== 'agent') || /^#|^-$/.test(hadoopUser ?? '')) {
+      throw badInput(`${place}: expected NAME read|change|agent SHA256_HEX [HADOOP_USER]`);
     }
+    if (role === 'agent' && hadoopUser !== undefined) throw badInput(`${place}: an agent's token takes no HADOOP_USER`);
     const digest = Buffer.from(hex, 'hex');
     if (digest.equals(digestOf('')) || digest.equals(digestOf('\n'))) throw badInput(`${place}: the token is empty`);
     const earlier = lineOf.get(hex.toLowerCase());
@@ -46,6 +48,7 @@ export class Tokens {
   constructor(
     private readonly file: string,
     private readonly log: Pick<Logger, 'info' | 'error'>,
+    private readonly options = { mayBeAbsent: false },
   ) {
     this.version = this.readVersion();
     this.entries = this.read();
@@ -75,7 +78,11 @@ export class Tokens {
   }
 
   private read(): TokenEntry[] {
-    return parseTokens(this.file, readCredentialFile(this.file).toString());
+    if (this.options.mayBeAbsent && !existsSync(this.file)) return [];
+    const text = readCredentialFile(this.file).toString();
+    if (statSync(this.file).mode & constants.S_IWOTH)
+      throw badInput(`every local user may write ${this.file}; run chmod o-w on it`);
+    return parseTokens(this.file, text);
   }
 
   private readVersion(): string {

@@ -1,12 +1,11 @@
-import { chmodSync, chownSync, copyFileSync, existsSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
+import { chmodSync, chownSync, copyFileSync, existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 import { badInput, MronlineError, messageOf } from '../../shared/errors.js';
 import { refuseOverwrite } from '../overwrite.js';
-import { storePath } from './database.js';
+import { claimDataFolder } from './data-folder.js';
+import { OWNER_ONLY, refuseIfInUse, storePath } from './database.js';
 import { filesOfStore, STORE_SUFFIXES } from './files.js';
 import { MIGRATIONS } from './migrations.js';
-
-const OWNER_ONLY = 0o600;
 
 function explained<Result>(activity: string, action: () => Result): Result {
   try {
@@ -57,17 +56,6 @@ export function backUp(dataDirectory: string, file: string): { jobs: number } {
   }
 }
 
-function refuseIfInUse(store: string): void {
-  try {
-    withDatabase(store, (database) => database.exec('PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT'));
-  } catch (caught) {
-    // Any other failure is a missing or damaged store, which is what a restore is for.
-    if ((caught as { code?: string }).code?.startsWith('SQLITE_BUSY')) {
-      throw badInput(`${store} is in use: stop the master first`, caught);
-    }
-  }
-}
-
 /** Puts a backup in the store's place. What was there is kept under another name. */
 export function restore(dataDirectory: string, file: string, nowMs: number): { jobs: number; keptAs?: string } {
   const store = storePath(dataDirectory);
@@ -75,18 +63,22 @@ export function restore(dataDirectory: string, file: string, nowMs: number): { j
   for (const output of [...filesOfStore(store), partial]) refuseOverwrite(output, [file]);
   return explained(`restore ${file}`, () => {
     const jobs = checkedJobCount(file);
-    refuseIfInUse(store);
-    mkdirSync(dataDirectory, { recursive: true, mode: 0o700 });
-    copyFileSync(file, partial);
-    chmodSync(partial, OWNER_ONLY);
-    // Root restores on behalf of the master's user.
-    const { uid, gid } = statSync(dataDirectory);
-    if (process.getuid?.() === 0) chownSync(partial, uid, gid);
+    const release = claimDataFolder(dataDirectory, 'it is in use: stop the master first');
+    try {
+      refuseIfInUse(store);
+      copyFileSync(file, partial);
+      chmodSync(partial, OWNER_ONLY);
+      // Root restores on behalf of the master's user.
+      const { uid, gid } = statSync(dataDirectory);
+      if (process.getuid?.() === 0) chownSync(partial, uid, gid);
 
-    const keptAs = `${store}.replaced-${nowMs}`;
-    const present = STORE_SUFFIXES.filter((suffix) => existsSync(store + suffix));
-    for (const suffix of present) renameSync(store + suffix, keptAs + suffix);
-    renameSync(partial, store);
-    return { jobs, keptAs: present.includes('') ? keptAs : undefined };
+      const keptAs = `${store}.replaced-${nowMs}`;
+      const present = STORE_SUFFIXES.filter((suffix) => existsSync(store + suffix));
+      for (const suffix of present) renameSync(store + suffix, keptAs + suffix);
+      renameSync(partial, store);
+      return { jobs, keptAs: present.includes('') ? keptAs : undefined };
+    } finally {
+      release();
+    }
   });
 }

@@ -3,6 +3,7 @@ import { pino } from 'pino';
 import { createCore } from '../core.js';
 import { startGrpcServer } from '../server/grpc-server.js';
 import { createHttpServer } from '../server/http-server.js';
+import { OWN_CALLERS } from '../server/security.fixture.js';
 import { openDatabase } from './database.js';
 
 const core = createCore({
@@ -13,6 +14,6 @@ const core = createCore({
   now: Date.now,
   log: pino({ enabled: false }),
 });
-const { port } = await startGrpcServer(core, { host: '127.0.0.1', port: 0 });
-const url = await createHttpServer(core).listen({ host: '127.0.0.1', port: 0 });
+const { port } = await startGrpcServer(core, { host: '127.0.0.1', port: 0 }, OWN_CALLERS);
+const url = await createHttpServer(core, OWN_CALLERS).listen({ host: '127.0.0.1', port: 0 });
 process.stdout.write(JSON.stringify({ master: `127.0.0.1:${port}`, url }));

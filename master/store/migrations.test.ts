@@ -8,7 +8,7 @@ import { attempts, jobOf } from '../history/history.fixture.js';
 import { importedJob } from '../history/imported-job.js';
 import { SimulatedJob, testCore } from '../jobs/simulated-job.fixture.js';
 import { serveHttp } from '../server/http.fixture.js';
-import { storePath } from './database.js';
+import { openDatabase, storePath } from './database.js';
 
 const FORMAT_4 = readFileSync(new URL('version-4.fixture.sql', import.meta.url), 'utf8');
 const SECOND_RUN = 'job_1800000000000_0002';
@@ -72,4 +72,13 @@ test.each([
   expect(core.history.knownIds()).toEqual([]);
   expect(await core.history.add(importedJob(jobOf(maps, {}, { configuration })), 0)).toBe('replaced');
   expect(core.store.attempts(id)).toMatchObject([{ containerMb }]);
+});
+
+test('a store is not migrated under a master of the earlier release', () => {
+  const directory = mkdtempSync(join(tmpdir(), 'mronline-core-'));
+  const old = new Sqlite(storePath(directory)).exec(`PRAGMA journal_mode = WAL; ${FORMAT_4}`);
+  expect(() => openDatabase(directory)).toThrow('is in use: stop the master first');
+  expect(old.pragma('user_version', { simple: true })).toBe(4);
+  old.close();
+  expect(testCore(directory).core.database.pragma('user_version', { simple: true })).toBeGreaterThan(4);
 });

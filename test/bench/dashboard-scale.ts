@@ -7,6 +7,7 @@ import { createCore } from '../../master/core.js';
 import { attempts, JOB_ID, jobOf } from '../../master/history/history.fixture.js';
 import { importedJob } from '../../master/history/imported-job.js';
 import { createHttpServer } from '../../master/server/http-server.js';
+import { OWN_CALLERS } from '../../master/server/security.fixture.js';
 import { openDatabase } from '../../master/store/database.js';
 import { launchBrowser, openPage } from '../../master/web/browser.fixture.js';
 import { StreamSamplesRequest } from '../../shared/generated/mronline/v1/telemetry.js';
@@ -43,7 +44,7 @@ function reportNodes() {
 
 const maps = attempts('map', ATTEMPTS, (index) => ({ at: Math.floor(index / 3000) * 60, seconds: 40 + random() * 20 }));
 await core.history.add(importedJob(jobOf(maps)), Date.now());
-const server = createHttpServer(core);
+const server = createHttpServer(core, OWN_CALLERS);
 const url = await server.listen({ host: '127.0.0.1', port: 0 });
 const browser = await launchBrowser();
 

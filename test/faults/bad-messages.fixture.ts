@@ -90,10 +90,12 @@ export async function troubleNats({ sandbox }: Campaign, job: GatedJob): Promise
     return Broadcast.encode({ event: { $case: 'file', value } }).finish();
   };
   const nats = await connect({ servers: sandbox.urls.nats });
-  const payloads = [CUT_SHORT, Buffer.alloc(0), file(name, 1), file(name, 1), file('last', 1)];
+  const dropped = () => readFileSync(sandbox.logFile('agent-1'), 'utf8').includes("lack the master's present seal");
+  const payloads = [file(name, 2 ** 52), file('unsealed', 1), CUT_SHORT, Buffer.alloc(0)];
   for (const payload of payloads) nats.publish(SUBJECT, payload);
   await nats.drain();
-  // Messages come in order, so the good one at the end shows that the agent has had them all.
-  await expect.poll(() => readdirSync(folder), { timeout: 10_000 }).toContain('last.properties');
+  await expect.poll(dropped, { timeout: 10_000 }).toBe(true);
+  await sleep(2000);
+  expect.soft(readdirSync(folder)).not.toContain('unsealed.properties');
   expect.soft(text()).toBe(before);
 }

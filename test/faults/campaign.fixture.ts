@@ -155,7 +155,8 @@ export class Campaign {
   }
 
   private async heardSince(sinceMs: number): Promise<boolean> {
-    if (!(await this.cluster.master<{ broadcasting: boolean }>('/healthz')).broadcasting) return false;
+    const health = (await (await fetch(`${this.sandbox.urls.master}/healthz`)).json()) as Record<string, unknown>;
+    if (!health.ok || !health.broadcasting) return false;
     const well = (await this.nodes()).filter(
       ({ lastSeenMs, agentProblems, natsConnected }) =>
         lastSeenMs > sinceMs && natsConnected && agentProblems.length === 0,

@@ -81,7 +81,14 @@ test("Agent's disk full", async ({ task, skip }) => {
 
 test("Master's disk full", async ({ task, skip }) => {
   skip(!CAN_MOUNT, NEEDS_ROOT);
-  await campaign.withstand(task.name, () => whileMasterDiskFull(handOver(OUTAGE_MS)));
+  const health = async () => (await fetch(`${campaign.sandbox.urls.master}/healthz`)).text();
+  await campaign.withstand(task.name, () =>
+    whileMasterDiskFull(async () => {
+      await handOver(OUTAGE_MS)();
+      await until('the master to report its disk', async () => (await health()).includes('disk-full'));
+    }),
+  );
+  await until('the master to be well', async () => (await health()).includes('"ok":true'));
   for (const job of campaign.jobs) expect(messagesOf(await job.detail(), 'fault').join()).toContain('disk is full');
 });
 

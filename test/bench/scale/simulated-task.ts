@@ -17,7 +17,7 @@ import { type Container, newContainer, type SimulatedNode } from './simulated-no
 export const OWN_CONTAINER_MB = 1024;
 export const SPLIT_MB = 128;
 export const OUTPUT_MB = 150;
-export const USER_ID = 1000;
+export const USER_ID = process.getuid!();
 const RECORDS = 1_000_000;
 const REPORT_MS = 1000;
 

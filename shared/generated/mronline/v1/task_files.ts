@@ -44,7 +44,7 @@ export interface TaskFile_PropertiesEntry {
   value: string;
 }
 
-/** The payload of the NATS subject mronline.v1.files. */
+/** The payload of the NATS subject mronline.v1.files, once it is unsealed. */
 export interface Broadcast {
   event: { $case: "file"; value: TaskFile } | //
   /** The job's files are to be removed. */
@@ -58,6 +58,8 @@ export interface ListTaskFilesResponse {
   files: TaskFile[];
   /** Files of any other job are stale. */
   runningJobIds: string[];
+  /** Opens this master's broadcasts. Each start of the master makes a new one. */
+  broadcastKey: Uint8Array;
 }
 
 function createBaseTaskFile(): TaskFile {
@@ -468,7 +470,7 @@ export const ListTaskFilesRequest: MessageFns<ListTaskFilesRequest> = {
 };
 
 function createBaseListTaskFilesResponse(): ListTaskFilesResponse {
-  return { files: [], runningJobIds: [] };
+  return { files: [], runningJobIds: [], broadcastKey: new Uint8Array(0) };
 }
 
 export const ListTaskFilesResponse: MessageFns<ListTaskFilesResponse> = {
@@ -478,6 +480,9 @@ export const ListTaskFilesResponse: MessageFns<ListTaskFilesResponse> = {
     }
     for (const v of message.runningJobIds) {
       writer.uint32(18).string(v!);
+    }
+    if (message.broadcastKey.length !== 0) {
+      writer.uint32(26).bytes(message.broadcastKey);
     }
     return writer;
   },
@@ -511,6 +516,14 @@ export const ListTaskFilesResponse: MessageFns<ListTaskFilesResponse> = {
             message.runningJobIds.push(reader.string());
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.broadcastKey = reader.bytes();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -531,6 +544,11 @@ export const ListTaskFilesResponse: MessageFns<ListTaskFilesResponse> = {
         : globalThis.Array.isArray(object?.running_job_ids)
         ? object.running_job_ids.map((e: any) => globalThis.String(e))
         : [],
+      broadcastKey: isSet(object.broadcastKey)
+        ? bytesFromBase64(object.broadcastKey)
+        : isSet(object.broadcast_key)
+        ? bytesFromBase64(object.broadcast_key)
+        : new Uint8Array(0),
     };
   },
 
@@ -542,6 +560,9 @@ export const ListTaskFilesResponse: MessageFns<ListTaskFilesResponse> = {
     if (message.runningJobIds?.length) {
       obj.runningJobIds = message.runningJobIds;
     }
+    if (message.broadcastKey.length !== 0) {
+      obj.broadcastKey = base64FromBytes(message.broadcastKey);
+    }
     return obj;
   },
 
@@ -552,6 +573,7 @@ export const ListTaskFilesResponse: MessageFns<ListTaskFilesResponse> = {
     const message = createBaseListTaskFilesResponse();
     message.files = object.files?.map((e) => TaskFile.fromPartial(e)) || [];
     message.runningJobIds = object.runningJobIds?.map((e) => e) || [];
+    message.broadcastKey = object.broadcastKey ?? new Uint8Array(0);
     return message;
   },
 };
@@ -601,6 +623,31 @@ export const TaskFileServiceClient = makeGenericClientConstructor(
   service: typeof TaskFileServiceService;
   serviceName: string;
 };
+
+function bytesFromBase64(b64: string): Uint8Array {
+  if ((globalThis as any).Buffer) {
+    return Uint8Array.from((globalThis as any).Buffer.from(b64, "base64"));
+  } else {
+    const bin = globalThis.atob(b64);
+    const arr = new Uint8Array(bin.length);
+    for (let i = 0; i < bin.length; ++i) {
+      arr[i] = bin.charCodeAt(i);
+    }
+    return arr;
+  }
+}
+
+function base64FromBytes(arr: Uint8Array): string {
+  if ((globalThis as any).Buffer) {
+    return (globalThis as any).Buffer.from(arr).toString("base64");
+  } else {
+    const bin: string[] = [];
+    arr.forEach((byte) => {
+      bin.push(globalThis.String.fromCharCode(byte));
+    });
+    return globalThis.btoa(bin.join(""));
+  }
+}
 
 type Builtin = Date | Function | Uint8Array | string | number | boolean | undefined;
 
