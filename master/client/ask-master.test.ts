@@ -1,9 +1,11 @@
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
-import { createServer, type RequestListener } from 'node:http';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer, type RequestListener, type Server } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { TestAuthority } from '../../shared/credentials.fixture.js';
 import { register } from '../cli/import.js';
 import { commandsOf } from '../cli/in-process.fixture.js';
 import { attempts, JOB_ID, jobOf } from '../history/history.fixture.js';
@@ -11,8 +13,10 @@ import { historyOf } from '../history/jhist/writer.fixture.js';
 import { serveHttp } from '../server/http.fixture.js';
 import { askMaster } from './ask-master.js';
 
-async function serve(listener: RequestListener) {
-  const server = createServer(listener).listen(0, '127.0.0.1');
+const serve = (listener: RequestListener) => listen(createServer(listener));
+
+async function listen(server: Server) {
+  server.listen(0, '127.0.0.1');
   onTestFinished(() => server.close().closeAllConnections());
   await once(server, 'listening');
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
@@ -30,6 +34,15 @@ test.each<[string, RequestListener]>([
   ['during', ({ socket }, response) => response.write('{', () => socket.destroy())],
 ])('a master that dies %s its answer is not said to need HTTPS', async (_, listener) => {
   await expect(askMaster(await serve(listener), 'jobs')).rejects.toThrow(/closed the connection .* may have stopped$/);
+});
+
+test('a master that does need HTTPS is said to', async () => {
+  const authority = new TestAuthority();
+  onTestFinished(() => authority.remove());
+  const folder = authority.issue('master');
+  const [cert, key] = ['cert.pem', 'key.pem'].map((name) => readFileSync(join(folder, name)));
+  const url = await listen(createTlsServer({ cert, key }));
+  await expect(askMaster(url, 'jobs')).rejects.toThrow('needs https://');
 });
 
 test('a proxy without its master is not taken for another program', async () => {
