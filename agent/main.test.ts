@@ -143,6 +143,22 @@ test('starts before its servers, and catches up when each arrives', async () => 
   await eventually(() => expect(master.ticks.at(-1)?.health?.problems).toEqual([]));
 });
 
+test('hears a restarted master, whose key is new', async () => {
+  const { master, nats, flags, pathOf } = await setUp();
+  const agent = launch(...flags);
+  await eventually(() => expect(agent.log).toContain('"peer":"nats"'));
+  await eventually(() => expect(agent.log).toContain('"peer":"master"'));
+  master.stop();
+  const broadcasts = connectBroadcasts({ url: nats.url });
+  onTestFinished(broadcasts.close);
+  master.broadcastKey = broadcasts.key;
+  master.list = { files: [fileNamed('listed')], runningJobIds: [JOB] };
+  await master.start();
+  await eventually(() => expect(existsSync(pathOf('listed'))).toBe(true));
+  broadcasts.publish({ event: { $case: 'file', value: fileNamed('broadcast') } });
+  await eventually(() => expect(existsSync(pathOf('broadcast'))).toBe(true));
+});
+
 test('refuses a second agent on a directory, but not the successor of a killed one', async () => {
   const { flags, portFile } = await setUp();
   const first = launch(...flags);

@@ -5,7 +5,7 @@ import { expect } from 'vitest';
 import type { Sandbox } from '../../deploy/sandbox/sandbox.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
 
-const SIZE_MB = 16;
+const SIZE_MB = 32;
 const PAGE_BYTES = 4096;
 
 export const CAN_MOUNT = process.getuid?.() === 0;
