@@ -2,9 +2,10 @@ import { readFileSync } from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { TLSSocket } from 'node:tls';
 import { badInput, MronlineError, messageOf } from '../../shared/errors.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
-import { negotiate } from './spnego.js';
+import { negotiate, verifiedChainOf } from './spnego.js';
 
 export interface ClientOptions {
   /** For each request, from connecting to the last byte. 60 s by default. */
@@ -20,6 +21,8 @@ interface Reply {
   status: number;
   headers: http.IncomingHttpHeaders;
   body: string;
+  /** Of a 401 over HTTPS, for signing in. */
+  trustedPem?: string;
 }
 
 /** The server as a whole is out of reach, so there is no use in asking it for anything else. */
@@ -49,7 +52,9 @@ export class HadoopWebClient {
   ) {
     const pool = { keepAlive: true, maxSockets: REQUESTS_AT_ONCE };
     const ca = options.caFile === undefined ? undefined : readAuthorities(options.caFile);
-    this.agent = api.protocol === 'https:' ? new https.Agent({ ...pool, ca }) : new http.Agent(pool);
+    // A resumed session would not show the server's certificates.
+    const tls = { ca, maxCachedSessions: 0 };
+    this.agent = api.protocol === 'https:' ? new https.Agent({ ...pool, ...tls }) : new http.Agent(pool);
     this.timeoutMs = options.timeoutMs ?? 60_000;
   }
 
@@ -94,8 +99,9 @@ export class HadoopWebClient {
         : 'only Kerberos is supported';
       throw new ServerUnavailable(`${refusal} and asks for ${challenge.split(' ')[0] ?? ''}: ${remedy}`);
     }
+    const signIn = { timeoutMs: this.timeoutMs, signal: this.options.signal, trustedPem: reply.trustedPem };
     // Requests that fail together share one sign-in.
-    if (this.cookie === used) this.cookie = negotiate(url, { ...this.options, timeoutMs: this.timeoutMs });
+    if (this.cookie === used) this.cookie = negotiate(url, signIn);
     const cookie = await this.cookie?.catch((caught: unknown) => {
       throw new ServerUnavailable(`${refusal} and asks for Kerberos: ${messageOf(caught)}`);
     });
@@ -137,6 +143,8 @@ export class HadoopWebClient {
       const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
         request.on('response', resolve).on('error', reject);
       });
+      const { statusCode: status = 0, socket } = response;
+      const trustedPem = status === 401 && socket instanceof TLSSocket ? verifiedChainOf(socket) : undefined;
       let body = '';
       for await (const text of response.setEncoding('utf8')) {
         body += text as string;
@@ -144,7 +152,7 @@ export class HadoopWebClient {
           throw new MronlineError('failed', `${url.origin}${url.pathname} answered with over ${LARGEST_REPLY_MB} MB`);
         }
       }
-      return { status: response.statusCode ?? 0, headers: response.headers, body };
+      return { status, headers: response.headers, body, trustedPem };
     } finally {
       this.options.signal?.removeEventListener('abort', abort);
     }
