@@ -21,6 +21,15 @@
       changed_when: false
       register: mronline_packed
 
+- name: Check the hosts that get the command, before any host is changed
+  hosts: mronline_master:mronline_clients
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  roles:
+    - mronline
+    - mronline_preflight
+
 - name: Install NATS and the master
   hosts: mronline_master
   gather_facts: false

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { execa } from 'execa';
 import { badInput } from '../../../shared/errors.js';
 import { builtFile, cachePath, PACKAGE_DIRECTORY } from '../../../shared/package-files.js';
@@ -13,8 +13,9 @@ interface Manifest {
   dependencies?: Record<string, string>;
 }
 
-/** Types, source maps, and SQLite's sources and object files. */
-const NOT_NEEDED_TO_RUN = ['*.d.ts', '*.map', '*.tsbuildinfo', 'better-sqlite3/deps', 'Release/obj*', '*.a', '.bin'];
+const SQLITE_BINDING = 'build/Release/better_sqlite3.node';
+/** Types, source maps, SQLite's sources and object files, and its binding, which is chosen for each host. */
+const LEFT_OUT = ['*.d.ts', '*.map', '*.tsbuildinfo', 'better-sqlite3/deps', 'better-sqlite3/build', '.bin'];
 
 const manifestOf = (directory: string) => JSON.parse(readFileSync(join(directory, 'package.json'), 'utf8')) as Manifest;
 
@@ -41,7 +42,6 @@ async function releaseId(dependencies: string[]): Promise<string> {
   const files = [
     ...built.filter((entry) => entry.isFile()).map((entry) => join(entry.parentPath, entry.name)),
     ...[PACKAGE_DIRECTORY, ...dependencies].map((directory) => join(directory, 'package.json')),
-    ...dependencies.map((directory) => join(directory, 'build/Release/better_sqlite3.node')).filter(existsSync),
   ];
   const digest = createHash('sha256');
   for (const file of files.filter((name) => !name.endsWith('.tsbuildinfo')).sort()) {
@@ -62,12 +62,19 @@ async function pack(dependencies: string[], archive: string): Promise<void> {
     const entries = await readdir(staging);
     await writeFile(join(staging, 'complete'), '');
     const ownership = ['--owner=0', '--group=0', '--mode=u+w,go-w,a+rX'];
-    const exclusions = NOT_NEEDED_TO_RUN.map((pattern) => `--exclude=${pattern}`);
+    const exclusions = LEFT_OUT.map((pattern) => `--exclude=${pattern}`);
     await execa('tar', ['-czhf', 'release.tgz', ...ownership, ...exclusions, ...entries, 'complete'], { cwd: staging });
     await rename(join(staging, 'release.tgz'), archive);
   } finally {
     await rm(staging, { recursive: true, force: true });
   }
+}
+
+function sqliteOf(dependencies: string[]) {
+  const directory = dependencies.find((path) => basename(path) === 'better-sqlite3');
+  if (!directory) throw badInput(`${PACKAGE_DIRECTORY} does not depend on better-sqlite3`);
+  const binding = join(directory, SQLITE_BINDING);
+  return { version: manifestOf(directory).version, binding, pathInRelease: archivePathOf(binding) };
 }
 
 // Packs the command with its installed dependencies, so that no host needs npm or a compiler.
@@ -78,5 +85,5 @@ await runStep(async () => {
   const archive = join(cache, `${id}.tgz`);
   await mkdir(cache, { recursive: true });
   if (!existsSync(archive)) await pack(dependencies, archive);
-  return JSON.stringify({ id, archive });
+  return JSON.stringify({ id, archive, sqlite: sqliteOf(dependencies) });
 });

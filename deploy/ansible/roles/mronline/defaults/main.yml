@@ -7,6 +7,8 @@ mronline_certificate_days: 825
 
 mronline_resource_managers: []
 mronline_history_server: ""
+mronline_keytab: ""
+mronline_hadoop_ca: ""
 mronline_container_users: []
 mronline_master_flags: []
 mronline_agent_flags: []
@@ -18,6 +20,7 @@ mronline_nats_port: 4222
 
 mronline_node_source: ""
 mronline_node: "{{ '/opt/mronline/bin/node' if mronline_node_source else '/usr/bin/node' }}"
+mronline_sqlite_binding: ""
 mronline_nats_server_source: ""
 mronline_nats_server: "{{ '/opt/mronline/bin/nats-server' if mronline_nats_server_source else '/usr/sbin/nats-server' }}"
 

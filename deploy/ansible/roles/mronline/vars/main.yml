@@ -3,6 +3,9 @@ mronline_master_host: "{{ groups.mronline_master | first }}"
 mronline_url: https://{{ mronline_master_host }}:{{ mronline_http_port }}
 mronline_nats_url: nats://{{ mronline_master_host }}:{{ mronline_nats_port }}
 mronline_hook_jar: /opt/mronline/mronline-hook.jar
+mronline_hadoop_ca_file: /etc/mronline/hadoop-ca.pem
 mronline_cli_file: mronline/dist/master/cli/main.js
 mronline_site_marker: "  <!-- {mark} mronline: managed by Ansible -->"
 mronline_release: "{{ mronline_packed.stdout | from_json }}"
+mronline_binding: "{{ mronline_sqlite_binding or mronline_release.sqlite.binding }}"
+mronline_binding_file: /opt/mronline/cli/{{ mronline_release.id }}/{{ mronline_release.sqlite.pathInRelease }}

@@ -10,7 +10,7 @@
     state: directory
     mode: "0755"
   loop:
-    - /opt/mronline/cli/{{ mronline_release.id }}
+    - "{{ mronline_binding_file | dirname }}"
     - /etc/mronline
 
 - name: Unpack the release
@@ -22,12 +22,13 @@
   diff: false
   when: not ansible_check_mode
 
-- name: Check that the control machine's build of SQLite loads here
-  ansible.builtin.command:
-    argv: ["{{ mronline_node }}", -e, "require('better-sqlite3')(':memory:')"]
-    chdir: /opt/mronline/cli/{{ mronline_release.id }}/mronline
-  changed_when: false
-  when: inventory_hostname == mronline_master_host and not ansible_check_mode
+- name: Add SQLite's binding
+  ansible.builtin.copy:
+    src: "{{ mronline_binding }}"
+    dest: "{{ mronline_binding_file }}"
+    mode: "0755"
+  diff: false
+  register: mronline_binding_copy
 
 - name: Switch the command
   ansible.builtin.import_role:
@@ -44,6 +45,14 @@
         rstrip=false, errors='ignore' if ansible_check_mode else 'strict') or '' }}
     dest: /etc/mronline/ca.pem
     mode: "0644"
+
+- name: Publish the authority of Hadoop's web servers
+  ansible.builtin.copy:
+    src: "{{ mronline_hadoop_ca }}"
+    dest: "{{ mronline_hadoop_ca_file }}"
+    mode: "0644"
+  register: mronline_hadoop_ca_copy
+  when: mronline_hadoop_ca | length > 0
 
 - name: Put mronline on the path
   ansible.builtin.template:

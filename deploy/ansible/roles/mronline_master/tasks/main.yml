@@ -16,18 +16,28 @@
     mronline_master_optional_flags:
       - "{{ '--history-server=' ~ mronline_history_server if mronline_history_server else '' }}"
       - "{{ '--container-user=' ~ [mronline_container_users] | flatten | join(',') if mronline_container_users else '' }}"
+    mronline_master_optional_lines:
+      - "{{ 'Environment=NODE_EXTRA_CA_CERTS=' ~ mronline_hadoop_ca_file if mronline_hadoop_ca else '' }}"
+      # With its cache in memory, each sign-in gets a new ticket from the keytab, so none has to be renewed.
+      - "{{ 'Environment=KRB5_CLIENT_KTNAME=/etc/mronline/master/keytab KRB5CCNAME=MEMORY:' if mronline_keytab else '' }}"
+    mronline_master_lines: [StateDirectory=mronline/master, StateDirectoryMode=0700, UMask=0077, ProtectProc=invisible]
     mronline_service:
       name: master
       description: mronline master
       command: "{{ mronline_master_command + mronline_master_optional_flags | select | list + mronline_master_flags }}"
-      versions: ["{{ mronline_release.id }}", "{{ mronline_node_version }}"]
+      versions:
+        - "{{ mronline_release.id }}"
+        - "{{ mronline_node_version }}"
+        - "{{ mronline_binding_copy.checksum | default('') }}"
+        - "{{ mronline_hadoop_ca_copy.checksum | default('') }}"
       credentials:
         ca.pem: ca.pem
         cert.pem: master/cert.pem
         key.pem: master/key.pem
         nats-password: nats-master-password
         tokens: tokens
-      unit_lines: [StateDirectory=mronline/master, StateDirectoryMode=0700, UMask=0077, ProtectProc=invisible]
+      keytab: "{{ mronline_keytab }}"
+      unit_lines: "{{ mronline_master_lines + mronline_master_optional_lines | select | list }}"
 
 - name: Wait until the master is connected to NATS (if it is not, see journalctl -u mronline-master)
   ansible.builtin.uri:
