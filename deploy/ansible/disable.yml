@@ -6,14 +6,14 @@
   roles:
     - mronline
   tasks:
-    - name: Look for yarn-site.xml
-      ansible.builtin.stat:
-        path: "{{ mronline_hadoop_conf_dir }}/yarn-site.xml"
-      register: mronline_site_file
+    - name: Look for the properties
+      ansible.builtin.import_role:
+        name: mronline
+        tasks_from: read-site
 
-    - name: Take the properties out of yarn-site.xml
+    - name: Take the properties out
       ansible.builtin.blockinfile:
-        path: "{{ mronline_hadoop_conf_dir }}/yarn-site.xml"
+        path: "{{ mronline_hadoop_conf_dir }}/{{ item }}"
         marker: "{{ mronline_site_marker }}"
         state: absent
-      when: mronline_site_file.stat.exists
+      loop: "{{ mronline_marked_files }}"

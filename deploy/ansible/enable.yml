@@ -5,4 +5,14 @@
   become: true
   roles:
     - mronline
-    - mronline_site
+  tasks:
+    - name: Read the site
+      ansible.builtin.import_role:
+        name: mronline
+        tasks_from: read-site
+
+    - name: Write the properties
+      ansible.builtin.import_role:
+        name: mronline_site
+      vars:
+        mronline_site_wanted_mode: "{{ mronline_site_mode }}"

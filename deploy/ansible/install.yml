@@ -1,5 +1,5 @@
 ---
-# Installs or upgrades. It changes no job and restarts nothing of Hadoop's.
+# Installs or upgrades. It opts no job in and restarts nothing of Hadoop's.
 - name: Prepare on the control machine
   hosts: mronline_master:mronline_nodes:mronline_clients
   gather_facts: false
@@ -59,3 +59,26 @@
   roles:
     - mronline
     - mronline_cli
+
+# Last, so that no job is pointed at a hook that its node does not have yet.
+- name: Renew the properties where enable.yml has put them, in the mode that is in force
+  hosts: mronline_clients
+  gather_facts: false
+  become: true
+  roles:
+    - mronline
+  tasks:
+    - name: Read the site
+      ansible.builtin.import_role:
+        name: mronline
+        tasks_from: read-site
+
+    - name: Write the properties
+      ansible.builtin.import_role:
+        name: mronline_site
+      vars:
+        mronline_site_wanted_mode: >-
+          {{ mronline_site_texts[mronline_marked_files | last] | regex_search(mronline_site_block_pattern)
+            | regex_findall('<name>mronline.mode</name>\s*<value>(\w+)') | last }}
+      # Check mode has not installed the command that knows this release's properties.
+      when: mronline_marked_files | length > 0 and not ansible_check_mode

@@ -1,37 +1,54 @@
 import { mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { findNatsServer } from '../../deploy/sandbox/downloads.js';
 import type { NodeView } from '../../master/views.js';
 import { PACKAGE_DIRECTORY } from '../../shared/package-files.js';
 import { shellQuoted } from '../../shared/shell.js';
 import { ENTER, type Hosts } from './hosts.fixture.js';
+import { HADOOP_CA, KEYTAB, RESOURCE_MANAGER_URL } from './secured-web.fixture.js';
 
-export const YARN_SITE = '/etc/hadoop/conf/yarn-site.xml';
+const SQLITE = 'node_modules/better-sqlite3';
+const BINDING = 'build/Release/better_sqlite3.node';
 
-/** What `npm pack` holds, under the given version and with this checkout's dependencies. Gives its folder. */
-export async function unpackRelease(directory: string, version: string): Promise<string> {
-  const cwd = join(directory, version);
-  await mkdir(cwd);
-  const pack = ['pack', '--silent', '--ignore-scripts', '--pack-destination', cwd];
+/** What `npm pack` holds, with this checkout's dependencies beside it. Gives its folder. */
+export async function unpackPackage(directory: string): Promise<string> {
+  const pack = ['pack', '--silent', '--ignore-scripts', '--pack-destination', directory];
   const { stdout: tarball } = await execa('npm', pack, { cwd: PACKAGE_DIRECTORY });
-  await execa('tar', ['-xzf', tarball], { cwd });
-  await symlink(join(PACKAGE_DIRECTORY, 'node_modules'), join(cwd, 'node_modules'));
-  const manifestFile = join(cwd, 'package', 'package.json');
-  await writeFile(manifestFile, JSON.stringify({ ...JSON.parse(await readFile(manifestFile, 'utf8')), version }));
-  return join(cwd, 'package');
+  await execa('tar', ['-xzf', tarball], { cwd: directory });
+  await symlink(join(PACKAGE_DIRECTORY, 'node_modules'), join(directory, 'node_modules'));
+  return join(directory, 'package');
 }
 
-async function inventoryOf({ head, worker1, worker2 }: Hosts) {
+/** A copy of the unpacked package under another version. */
+export async function releaseOf(unpacked: string, version: string): Promise<string> {
+  const release = join(dirname(unpacked), version);
+  await execa('cp', ['-r', unpacked, release]);
+  const manifestFile = join(release, 'package.json');
+  await writeFile(manifestFile, JSON.stringify({ ...JSON.parse(await readFile(manifestFile, 'utf8')), version }));
+  return release;
+}
+
+/** Gives a release the binding of a control machine with a newer glibc than any host's. The hosts' loader refuses it. */
+export async function requireNewerGlibc(release: string): Promise<void> {
+  await mkdir(dirname(join(release, SQLITE, BINDING)), { recursive: true });
+  await execa('cp', ['-r', 'package.json', 'lib', join(release, SQLITE)], { cwd: join(PACKAGE_DIRECTORY, SQLITE) });
+  const binding = await readFile(join(PACKAGE_DIRECTORY, SQLITE, BINDING), 'latin1');
+  await writeFile(join(release, SQLITE, BINDING), binding.replace(/GLIBC_2\.\d\d\0/, 'GLIBC_2.99\0'), 'latin1');
+}
+
+async function inventoryOf({ head, worker1, worker2 }: Hosts, directory: string) {
   const vars = {
     ansible_ssh_executable: ENTER,
     ansible_ssh_args: '',
     ansible_ssh_transfer_method: 'piped',
     ansible_user: 'root',
-    mronline_resource_managers: ['http://head:8088'],
+    mronline_resource_managers: [RESOURCE_MANAGER_URL],
+    mronline_keytab: join(directory, KEYTAB),
+    mronline_hadoop_ca: join(directory, HADOOP_CA),
     mronline_container_users: ['yarn'],
   };
-  const onHead = { ansible_host: String(head.pid), mronline_nats_server_source: await findNatsServer({}) };
+  const onHead = { ansible_host: String(head.pid), mronline_nats_server_source: await findNatsServer({}), mronline_sqlite_binding: join(PACKAGE_DIRECTORY, SQLITE, BINDING) };
   // The second worker is sent its Node, and the first has its own.
   const workers = {
     worker1: { ansible_host: String(worker1.pid), mronline_other_names: ['10.77.0.2'] },
@@ -49,7 +66,7 @@ async function inventoryOf({ head, worker1, worker2 }: Hosts) {
 export async function createOperator(directory: string, hosts: Hosts) {
   const { stdout: tools } = await execa('bash', [join(PACKAGE_DIRECTORY, 'deploy/ansible/tools.sh')]);
   const inventory = join(directory, 'inventory.json');
-  await writeFile(inventory, JSON.stringify(await inventoryOf(hosts)));
+  await writeFile(inventory, JSON.stringify(await inventoryOf(hosts, directory)));
 
   async function attempt(release: string, playbook: string, ...flags: string[]) {
     const { all: output, failed } = await execa(
@@ -64,13 +81,21 @@ export async function createOperator(directory: string, hosts: Hosts) {
       },
     );
     const recap = [...output.matchAll(/^(\w+) +: ok=\d+ +changed=(\d+)/gm)];
-    return { failed, output, changed: Object.fromEntries(recap.map(([, host, count]) => [host, Number(count)])) };
+    const prose = output.replace(/\s+/g, ' ');
+    return { failed, output, prose, changed: Object.fromEntries(recap.map(([, host, count]) => [host, Number(count)])) };
   }
 
   async function play(release: string, playbook: string, ...flags: string[]) {
     const result = await attempt(release, playbook, ...flags);
     if (result.failed) throw new Error(`${playbook} failed:\n${result.output}`);
     return result;
+  }
+
+  /** The flags that add clients to the inventory for one run. */
+  async function moreClients(clients: Record<string, object>): Promise<string[]> {
+    const file = join(directory, `${Object.keys(clients).join('-')}.json`);
+    await writeFile(file, JSON.stringify({ mronline_clients: { hosts: clients } }));
+    return ['-i', file];
   }
 
   const credential = async (name: string) => (await readFile(join(directory, 'credentials', name), 'utf8')).trim();
@@ -85,7 +110,7 @@ export async function createOperator(directory: string, hosts: Hosts) {
 
   const nodes = async () => (await ask<{ nodes: NodeView[] }>('/api/v1/nodes')).nodes;
 
-  return { attempt, play, credential, ask, nodes };
+  return { attempt, play, moreClients, credential, ask, nodes };
 }
 
 export type Operator = Awaited<ReturnType<typeof createOperator>>;

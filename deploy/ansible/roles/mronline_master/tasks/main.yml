@@ -19,7 +19,7 @@
     mronline_master_optional_lines:
       - "{{ 'Environment=NODE_EXTRA_CA_CERTS=' ~ mronline_hadoop_ca_file if mronline_hadoop_ca else '' }}"
       # With its cache in memory, each sign-in gets a new ticket from the keytab, so none has to be renewed.
-      - "{{ 'Environment=KRB5_CLIENT_KTNAME=/etc/mronline/master/keytab KRB5CCNAME=MEMORY:' if mronline_keytab else '' }}"
+      - "{{ 'Environment=KRB5_CLIENT_KTNAME=/etc/mronline/master/keytab KRB5CCNAME=MEMORY:master' if mronline_keytab else '' }}"
     mronline_master_lines: [StateDirectory=mronline/master, StateDirectoryMode=0700, UMask=0077, ProtectProc=invisible]
     mronline_service:
       name: master
