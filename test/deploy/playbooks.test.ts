@@ -386,14 +386,20 @@ describe('with jobs', () => {
   });
 });
 
-test('a new master opens the store that was kept, and uninstalling with the store leaves nothing', async () => {
+test('a new master opens the store that was kept, and a keytab that is refused fails the run', async () => {
   const store = 'stat --format "%U %i" /var/lib/mronline/master/mronline.db';
   const kept = await hosts.head.sh(store);
   expect(kept).toMatch(/^root /);
-  await operator.play(nextRelease, 'install.yml', '--limit', 'head');
+  const keytab = await readFile(join(directory, KEYTAB), 'latin1');
+  await writeFile(join(directory, KEYTAB), keytab.replaceAll('root', 'toor'), 'latin1');
+  const { failed, prose } = await operator.attempt(nextRelease, 'install.yml', '--limit', 'head');
+  expect(prose).toMatch(/takes the keytab.* failed: .* stdout: '401'/);
+  expect(failed).toBe(true);
   expect(await hosts.head.sh(store)).toBe(kept.replace('root', 'mronline-master'));
   expect((await operator.ask<{ jobs: unknown[] }>('/api/v1/jobs')).jobs).toHaveLength(3);
+});
 
+test('uninstalling with the store leaves nothing, and changes nothing where it has run before', async () => {
   const { changed } = await operator.play(nextRelease, 'uninstall.yml', '-e', 'mronline_remove_store=true');
   expect(changed).toMatchObject({ worker1: 0, worker2: 0 });
   expect(await onEveryHost(TRACES)).toEqual(['', '', '']);

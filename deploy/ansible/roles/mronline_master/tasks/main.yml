@@ -49,3 +49,25 @@
   retries: "{{ mronline_health_seconds | int // 2 }}"
   delay: 2
   when: not ansible_check_mode
+
+# A ResourceManager that is down gives no status, and stops nothing.
+- name: Check that the ResourceManager takes the keytab (if not, check its principal and keys, /etc/krb5.conf and the clock)
+  vars:
+    mronline_master_curl: [curl, --disable, --noproxy, "*", --silent, --max-time, "10", --negotiate, --user, ":"]
+    mronline_master_trust: "{{ ['--cacert', mronline_hadoop_ca_file] if mronline_hadoop_ca else [] }}"
+    mronline_master_request:
+      - --output
+      - /dev/null
+      - --write-out
+      - "%{http_code}"
+      - "{{ item | urlsplit('scheme') }}://{{ item | urlsplit('netloc') }}/ws/v1/cluster/info"
+  ansible.builtin.command:
+    argv: "{{ mronline_master_curl + mronline_master_trust + mronline_master_request }}"
+  environment:
+    KRB5_CLIENT_KTNAME: /etc/mronline/master/keytab
+    KRB5CCNAME: MEMORY:playbook
+  loop: "{{ [mronline_resource_managers] | flatten }}"
+  register: mronline_master_sign_in
+  changed_when: false
+  failed_when: mronline_master_sign_in.stdout == '401'
+  when: mronline_keytab | length > 0 and not ansible_check_mode
