@@ -48,7 +48,11 @@ async function inventoryOf({ head, worker1, worker2 }: Hosts, directory: string)
     mronline_hadoop_ca: join(directory, HADOOP_CA),
     mronline_container_users: ['yarn'],
   };
-  const onHead = { ansible_host: String(head.pid), mronline_nats_server_source: await findNatsServer({}), mronline_sqlite_binding: join(PACKAGE_DIRECTORY, SQLITE, BINDING) };
+  const onHead = {
+    ansible_host: String(head.pid),
+    mronline_nats_server_source: await findNatsServer({}),
+    mronline_sqlite_binding: join(PACKAGE_DIRECTORY, SQLITE, BINDING),
+  };
   // The second worker is sent its Node, and the first has its own.
   const workers = {
     worker1: { ansible_host: String(worker1.pid), mronline_other_names: ['10.77.0.2'] },
@@ -82,7 +86,12 @@ export async function createOperator(directory: string, hosts: Hosts) {
     );
     const recap = [...output.matchAll(/^(\w+) +: ok=\d+ +changed=(\d+)/gm)];
     const prose = output.replace(/\s+/g, ' ');
-    return { failed, output, prose, changed: Object.fromEntries(recap.map(([, host, count]) => [host, Number(count)])) };
+    return {
+      failed,
+      output,
+      prose,
+      changed: Object.fromEntries(recap.map(([, host, count]) => [host, Number(count)])),
+    };
   }
 
   async function play(release: string, playbook: string, ...flags: string[]) {

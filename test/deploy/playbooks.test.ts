@@ -68,7 +68,10 @@ const services = () =>
 const readPids = () => Promise.all(services().map(([host, name]) => host.mainPid(name)));
 const readHadoopPids = () =>
   Promise.all([hosts.head.mainPid('resourcemanager'), ...workers().map((host) => host.mainPid('nodemanager'))]);
-const readSiteFiles = async () => ({ mapred: await hosts.head.read(MAPRED_SITE), yarn: await hosts.head.read(YARN_SITE) });
+const readSiteFiles = async () => ({
+  mapred: await hosts.head.read(MAPRED_SITE),
+  yarn: await hosts.head.read(YARN_SITE),
+});
 const valuesIn = (conf: string) => readSite(hosts.head.path(conf)).values;
 
 beforeAll(async () => {
@@ -109,7 +112,11 @@ test('check mode on fresh hosts foresees changes and makes none', async () => {
 });
 
 test("a client that cannot load SQLite's binding stops the install before any host is changed", async () => {
-  const { failed, prose } = await operator.attempt(release, 'install.yml', ...(await operator.moreClients({ worker2: {} })));
+  const { failed, prose } = await operator.attempt(
+    release,
+    'install.yml',
+    ...(await operator.moreClients({ worker2: {} })),
+  );
   expect(prose).toMatch(/worker2 cannot load SQLite.*GLIBC_2\.99.* not found.*set mronline_sqlite_binding/);
   expect(prose).not.toContain('head cannot load');
   expect(failed).toBe(true);
@@ -173,7 +180,8 @@ describe.concurrent('on installed hosts', () => {
     const broken = await releaseOf(unpacked, '1.0.1');
     await writeFile(join(broken, 'dist', 'agent.cjs'), "process.exit(process.argv.includes('--help') ? 0 : 1);\n");
     const before = await readPids();
-    const current = () => Promise.all(workers().map((host) => host.sh('readlink /opt/mronline/agent/current | cut -d- -f1')));
+    const current = () =>
+      Promise.all(workers().map((host) => host.sh('readlink /opt/mronline/agent/current | cut -d- -f1')));
     const flags = ['--limit', 'mronline_nodes', '-e', 'mronline_health_seconds=2'];
     expect((await operator.attempt(broken, 'install.yml', ...flags)).failed).toBe(true);
     expect(await current()).toEqual(['1.0.1', '1.0.0']);
@@ -190,7 +198,9 @@ describe.concurrent('on installed hosts', () => {
     const holding = (...properties: string[]) => `<configuration>${properties.join('')}\n</configuration>\n`;
     const final = '<final>true</final>';
     const sites: Record<string, { mapred: string; yarn?: string; refusal?: string }> = {
-      windows: { mapred: `\uFEFF<configuration>\r\n<!-- Zürich -->${property(ADMIN_OPTIONS, '-Da')}\r\n</configuration>\r\n` },
+      windows: {
+        mapred: `\uFEFF<configuration>\r\n<!-- Zürich -->${property(ADMIN_OPTIONS, '-Da')}\r\n</configuration>\r\n`,
+      },
       inYarnSite: { mapred: holding(), yarn: holding(property(ADMIN_OPTIONS, '-Db')) },
       finalOptions: { mapred: holding(property(ADMIN_OPTIONS, '-Dc', final)), refusal: `${ADMIN_OPTIONS} final` },
       finalMode: { mapred: holding(property('mronline.mode', 'aggressive', final)), refusal: 'mronline.mode final' },
@@ -226,7 +236,10 @@ describe.concurrent('on installed hosts', () => {
       expect(prose).toContain(refusal);
       await expectUntouched(name);
     }
-    expect(valuesIn(confOf('windows'))).toMatchObject({ [ADMIN_OPTIONS]: '-Da {{MRONLINE_HOOK}}', 'mronline.mode': 'observe' });
+    expect(valuesIn(confOf('windows'))).toMatchObject({
+      [ADMIN_OPTIONS]: '-Da {{MRONLINE_HOOK}}',
+      'mronline.mode': 'observe',
+    });
     expect(valuesIn(confOf('inYarnSite'))[ADMIN_OPTIONS]).toBe('-Db {{MRONLINE_HOOK}}');
 
     // The site changes its own value, which the block hides.
@@ -278,7 +291,9 @@ describe('with jobs', () => {
     observed = await start('observed', '', [M0, M1]);
     await Promise.all(jobs().map((job) => job.reached(M0)));
 
-    const masters = await Promise.all(workers().map((host) => host.sh("ps -eo args | grep '^/[^ ]*/java .*MRAppMaster' || true")));
+    const masters = await Promise.all(
+      workers().map((host) => host.sh("ps -eo args | grep '^/[^ ]*/java .*MRAppMaster' || true")),
+    );
     const withAgent = `${SITE_FLAG} -javaagent:/opt/mronline/mronline-hook.jar`;
     expect(masters.join('\n').split(withAgent).length - 1).toBe(2);
   });
@@ -344,7 +359,8 @@ describe('with jobs', () => {
   test("a rolling upgrade replaces 4faf208's block in the same mode, and an observed job runs on through it", async () => {
     await hosts.head.write(MAPRED_SITE, ownSite.mapred);
     await hosts.head.write(YARN_SITE, withReleasedBlock(ownSite.yarn, 'conservative'));
-    const jarIds = () => Promise.all(workers().map((host) => host.sh('stat --format %i /opt/mronline/mronline-hook.jar')));
+    const jarIds = () =>
+      Promise.all(workers().map((host) => host.sh('stat --format %i /opt/mronline/mronline-hook.jar')));
     const oldJars = await jarIds();
     const upgradeMs = Date.now();
     await operator.play(nextRelease, 'install.yml', '-e', 'mronline_sqlite_binding=');
@@ -359,7 +375,9 @@ describe('with jobs', () => {
     const detail = await detailOf(observed.id);
     expect(detail).toMatchObject({ mode: 'observe', completedMaps: 4 });
     const sinceUpgrade = detail.attempts.filter(({ startMs, durationMs }) => startMs + durationMs > upgradeMs);
-    expect(new Set(sinceUpgrade.map(({ containerMb, state }) => `${containerMb} ${state}`))).toEqual(new Set(['1024 succeeded']));
+    expect(new Set(sinceUpgrade.map(({ containerMb, state }) => `${containerMb} ${state}`))).toEqual(
+      new Set(['1024 succeeded']),
+    );
     expect(await tunedSince(observed.id, 0)).toEqual([]);
 
     expect((await jarIds()).filter((id, index) => id === oldJars[index])).toEqual([]);

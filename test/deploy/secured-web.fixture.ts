@@ -2,7 +2,12 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { hasAllKeys, kerberosEnvironment, kerberosProperties, writeKerberosFiles } from '../../deploy/sandbox/kerberos.js';
+import {
+  hasAllKeys,
+  kerberosEnvironment,
+  kerberosProperties,
+  writeKerberosFiles,
+} from '../../deploy/sandbox/kerberos.js';
 import type { Layout } from '../../deploy/sandbox/layout.js';
 import { TestAuthority } from '../../shared/credentials.fixture.js';
 import { defines } from '../../shared/defines.js';
@@ -25,7 +30,17 @@ export async function writeSecuredFiles(head: Host, layout: Layout, operatorDire
 
   const authority = new TestAuthority();
   const store = `${layout.directory}/web.p12`;
-  const flags = ['-export', '-in', 'cert.pem', '-inkey', 'key.pem', '-passout', 'pass:secret', '-out', head.path(store)];
+  const flags = [
+    '-export',
+    '-in',
+    'cert.pem',
+    '-inkey',
+    'key.pem',
+    '-passout',
+    'pass:secret',
+    '-out',
+    head.path(store),
+  ];
   await execa('openssl', ['pkcs12', ...flags], { cwd: authority.issue('master') });
   const keystore = { 'ssl.server.keystore.location': store, 'ssl.server.keystore.password': 'secret' };
   await head.write(`${layout.directory}/conf/ssl-server.xml`, formatConfiguration(keystore));
