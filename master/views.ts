@@ -1,3 +1,4 @@
+import type { SchedulerLimits } from '../shared/constraints.js';
 import type { FailureCause } from '../shared/failure.js';
 import type { TaskType } from '../shared/hadoop-ids.js';
 import type { Goal, Mode } from '../shared/job-options.js';
@@ -104,10 +105,21 @@ export interface AttemptView {
 
 export type { SearchView };
 
+/** What an export has to know of a type of task and of its cluster. */
+export interface StandaloneTraits {
+  /** Whether JVM flags in the tasks' environment would reach their JVM, and no other. */
+  takesJvmFlags: boolean;
+  /** Whether a container that holds what they have resident would be both granted and enough. */
+  shrinks: boolean;
+  limits: SchedulerLimits;
+}
+
 export interface JobSettings {
   own: Record<TaskType, Record<string, string>>;
-  /** The changes that the tuner thinks best. Absent for a type of which it has measured nothing. */
+  /** The changes that the tuner thinks best. Absent for a type of which it has measured nothing, and once the job has failed or been killed. */
   best: Partial<Record<TaskType, Record<string, string>>>;
+  /** Absent from imported jobs, and from those that an earlier release stored. */
+  standalone?: Record<TaskType, StandaloneTraits>;
   /** In a test run only. */
   search?: Partial<Record<TaskType, SearchView>>;
 }
@@ -120,6 +132,8 @@ export interface Diagnosis {
 }
 
 export interface JobDetail extends JobSummary, Partial<Diagnosis> {
+  /** How many jobs its `mronline run` has started, itself included. */
+  jobsInRun?: number;
   settings: JobSettings;
   decisions: DecisionView[];
   configurations: ConfigurationView[];

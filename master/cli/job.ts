@@ -1,6 +1,8 @@
 import { type Command, Option } from 'commander';
+import { parametersOf } from '../../shared/catalogue.js';
 import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { describeLastHeard } from '../../shared/last-heard.js';
+import { formatValue } from '../../shared/settings.js';
 import { median } from '../../shared/statistics.js';
 import { counted, formatTable, printable } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
@@ -8,6 +10,7 @@ import { askMaster } from '../client/ask-master.js';
 import { formatFindings } from '../history/format-report.js';
 import { EXPORT_FORMATS, type ExportFormat, exportSettings, formatExport } from '../jobs/export-settings.js';
 import { knowsTaskSizes } from '../unknown-sizes.js';
+import { standaloneSettings } from '../jobs/standalone-settings.js';
 import type { AttemptView, JobDetail } from '../views.js';
 import { masterUrlOption } from './master-url.js';
 import { printNote, printResult, printSettings } from './output.js';
@@ -98,14 +101,17 @@ function configurations(job: JobDetail): string {
     : '';
 }
 
-function bestSettings({ settings }: JobDetail): string {
-  const rows = TASK_TYPES.flatMap((type) =>
-    Object.entries(settings.best[type] ?? {}).map(([name, best]) => ({
-      type,
-      name,
-      best,
-      own: settings.own[type][name] ?? '',
-    })),
+function bestSettings(job: JobDetail): string {
+  const rows = standaloneSettings(job).stages.flatMap(({ type, own, changes }) =>
+    parametersOf(type).flatMap((parameter) => {
+      const { name, field, carrier, kind } = parameter;
+      const best = changes[field];
+      if (best === undefined) return [];
+      const unset = carrier === 'jvm' && kind === 'integer' && own[field] === 0;
+      return [
+        { type, name, best: formatValue(parameter, best), own: unset ? 'unset' : formatValue(parameter, own[field]) },
+      ];
+    }),
   );
   const table = formatTable(rows, [
     { title: 'TASKS', cell: ({ type }) => type },
@@ -155,7 +161,10 @@ export function register(program: Command): void {
     .argument('<id>', 'a job or application id')
     .option('--json', 'print JSON, with every attempt')
     .addOption(
-      new Option('--export <format>', 'print the best settings for use without mronline')
+      new Option(
+        '--export <format>',
+        'print what its last tasks ran with, for use without mronline: flags, a file for -conf, or xml for a site',
+      )
         .choices(EXPORT_FORMATS)
         .conflicts('json'),
     )
@@ -163,7 +172,7 @@ export function register(program: Command): void {
     .action(async (id: string, options: { url: string; json?: boolean; export?: ExportFormat }) => {
       const job = await askMaster<JobDetail>(options.url, `jobs/${encodeURIComponent(id)}`);
       if (options.export) {
-        const exported = exportSettings(job.settings);
+        const exported = exportSettings(job, options.export);
         exported.notes.forEach(printNote);
         printSettings(formatExport(exported, options.export));
       } else {

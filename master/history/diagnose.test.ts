@@ -42,11 +42,26 @@ describe('diagnosis is quiet', () => {
 });
 
 describe('memory', () => {
+  it.each(['-Ddb.password=<hidden>', '-Ddb.pw=hunter2', '-Dseparator="a  b"'])(
+    'says what to add, and gives nothing to paste, where the options hold %s',
+    (option) => {
+      const options = `-Xms1600m -Xmx1600m ${option}`;
+      const finding = only(jobOf(MAPS, { 'mapreduce.map.memory.mb': 2048, 'mapreduce.map.java.opts': options }));
+      expect(finding.settings).toEqual({});
+      expect(finding.advice).toBe(
+        "Ask for smaller containers. Set mapreduce.map.memory.mb=1024, and mapreduce.map.java.opts to the job's own JVM options followed by -Xms819m -Xmx819m.",
+      );
+    },
+  );
+
   it("shrinks a container of 2 GB, keeping the user's other options", () => {
-    const configuration = { 'mapreduce.map.memory.mb': 2048, 'mapred.child.java.opts': '-Xms1600m -Xmx1600m -Da=b' };
+    const configuration = {
+      'mapreduce.map.memory.mb': 2048,
+      'mapred.child.java.opts': '-Xms1600m -Xmx1600m -Duser.timezone=Asia/Tokyo',
+    };
     expect(only(jobOf(MAPS, configuration))).toMatchObject({
       rule: 'oversized-containers',
-      settings: { 'mapreduce.map.memory.mb': '1024', 'mapreduce.map.java.opts': '-Da=b -Xmx819m' },
+      settings: { 'mapreduce.map.memory.mb': '1024', 'mapreduce.map.java.opts': '-Duser.timezone=Asia/Tokyo -Xmx819m' },
       // 8 maps x 120 s x 1 GB.
       saving: { gbSeconds: 960 },
     });

@@ -5,7 +5,7 @@ import { describeFailure } from './describe-failure.js';
 import { type Finding, type Saving, SEVERITIES } from './finding.js';
 import { blankJob, type FinishedJob } from './finished-job.js';
 import { inSlots, type JobProfile, lacksTaskSizes, profileOf } from './job-profile.js';
-import { propertiesFor } from './properties.js';
+import { inWordsIfIncomplete, propertiesFor } from './properties.js';
 import { RULES } from './rules/index.js';
 import type { Draft } from './rules/rule.js';
 import { KEY } from './used-configuration.js';
@@ -87,7 +87,15 @@ export function diagnose(job: FinishedJob, { taskLimitMs }: DiagnoseOptions = {}
       gbSeconds: lacksTaskSizes(profile) ? 0 : Math.round(saving.gbSeconds) || 0,
       elapsedMs: Math.round(saving.elapsedMs) || 0,
     };
-    const finding: Finding = { rule, severity, message, evidence, advice, settings, clusterSettings, saving: rounded };
+    const finding: Finding = {
+      rule,
+      severity,
+      message,
+      evidence,
+      ...inWordsIfIncomplete(advice, settings),
+      clusterSettings,
+      saving: rounded,
+    };
     if (draft.appliesAlone) finding.appliesAlone = true;
     return { finding, order: draft.leads ? -Infinity : SEVERITIES.indexOf(severity) * 2 - share };
   });

@@ -117,7 +117,9 @@ it("11: a request above the scheduler's maximum is brought within it", () => {
   );
   expect(finding).toMatchObject({
     rule: 'failure-request-too-large',
-    settings: { 'yarn.app.mapreduce.am.resource.mb': '1024', 'yarn.app.mapreduce.am.command-opts': '-Xmx819m' },
+    // The error does not show the options that a whole value would replace.
+    advice: expect.stringMatching(/am.resource.mb=1024, and \S+command-opts to the job's own .* -Xmx819m\.$/),
+    settings: {},
   });
 });
 

@@ -4,7 +4,6 @@ import { advisedSettings, type DiagnoseOptions, diagnose } from './diagnose.js';
 import type { Finding } from './finding.js';
 import type { FinishedJob } from './finished-job.js';
 import { type JobProfile, meanContainerMb, profileOf, unknownSizesOf, wasTuned } from './job-profile.js';
-import { HIDDEN_VALUE } from './used-configuration.js';
 
 /** A diagnosed job without its attempts: what `diagnose --json` prints. */
 export interface JobReport extends Omit<FinishedJob, 'attempts' | 'configuration'> {
@@ -48,9 +47,6 @@ export function reportOn(job: FinishedJob, options?: DiagnoseOptions): JobReport
   const settings = advisedSettings(findings);
   const notes = [...job.notes];
   if (wasTuned(job)) notes.push(...tuningNotes(profile));
-  if (Object.values(settings).some((value) => value.includes(HIDDEN_VALUE))) {
-    notes.push(`Put your own value back where a JVM option shows ${HIDDEN_VALUE}.`);
-  }
   return {
     ...{ id, name, user, queue, state, uber, submitMs, launchMs, finishMs, elapsedMs, maps, reduces },
     ...{ failedAttempts, killedAttempts, masterStarts, failure, counters, gbSeconds: Math.round(gbSeconds) },

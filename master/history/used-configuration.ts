@@ -52,7 +52,7 @@ const USED_KEYS = [
 const LONGEST_VALUE = 65_536;
 export const SECRET = /pass|pwd|secret|token|credential|key|auth|:\/\/[^/]*@/i;
 /** Stands for the value of a JVM option that may be a secret. */
-export const HIDDEN_VALUE = '<hidden>';
+const HIDDEN_VALUE = '<hidden>';
 
 function hideSecrets(javaOptions: string): string {
   const options = javaOptions.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];

@@ -1,100 +1,82 @@
-import { DEFAULT_SETTINGS, nameOf, parametersOf, type TaskSettings } from '../../shared/catalogue.js';
-import { LEAST_NON_HEAP_MB, longLivedMb, type SchedulerLimits, violations } from '../../shared/constraints.js';
+import { type Field, nameOf, parametersOf } from '../../shared/catalogue.js';
 import { defines } from '../../shared/defines.js';
-import { badInput } from '../../shared/errors.js';
-import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
 import { formatConfiguration } from '../../shared/hadoop-xml/index.js';
 import { jvmFlagsFor } from '../../shared/jvm-options.js';
-import { changesFrom, formatSettings, readSettings } from '../../shared/settings.js';
+import { formatValue } from '../../shared/settings.js';
 import { shellQuoted } from '../../shared/shell.js';
-import type { JobSettings } from '../views.js';
+import type { JobDetail } from '../views.js';
+import { type StandaloneStage, standaloneSettings } from './standalone-settings.js';
 
-export const EXPORT_FORMATS = ['flags', 'xml'] as const;
+/** `flags` and `conf` reach one command. `xml` may go into a site's file, and reach every job. */
+export const EXPORT_FORMATS = ['flags', 'conf', 'xml'] as const;
 export type ExportFormat = (typeof EXPORT_FORMATS)[number];
 
 export interface Export {
   /** Stock Hadoop's keys alone. */
   properties: Record<string, string>;
-  /** What the user should know before using them. */
+  /** What was left out and why, and what the user should know before using the rest. */
   notes: string[];
 }
 
-/** The cluster's own limits were applied when the settings were chosen. */
-const NO_LIMITS: SchedulerLimits = { minimumMb: 1, stepMb: 1, maximumMb: Infinity, maximumVcores: Infinity };
+/** Raising these harms no job. Any size or share of memory would starve, slow or kill some. */
+const HARMLESS_TO_RAISE: readonly Field[] = ['sortFactor', 'parallelCopies'];
+
+function harmlessPart({ type, own, changes }: StandaloneStage): StandaloneStage {
+  const raised = HARMLESS_TO_RAISE.filter((field) => (changes[field] ?? 0) > own[field]);
+  return { type, own, changes: Object.fromEntries(raised.map((field) => [field, changes[field]])) };
+}
 
 /**
- * Without mronline nothing grows a container, so the heap has to fit in it. The initial heap was sized for what tasks
- * hold, and becomes the limit; where the collector had to stay the job's own, so do the heap and the container.
+ * A value for java.opts or the admin options replaces the job's or the site's, and one set in the job's code replaces
+ * ours. This key adds one variable to the tasks' environment, which the JVM reads after its command line.
  */
-function standingAlone(own: TaskSettings, best: TaskSettings): TaskSettings {
-  if (
-    best.heapMb !== own.heapMb ||
-    best.containerMb >= own.containerMb ||
-    best.heapMb + LEAST_NON_HEAP_MB <= best.containerMb
-  )
-    return best;
-  if (best.youngMb === own.youngMb || best.initialHeapMb === own.initialHeapMb)
-    return { ...best, containerMb: own.containerMb };
-  const shuffleBufferMb = best.shuffleBufferPercent * best.heapMb;
-  const heapMb = best.initialHeapMb;
-  const fullestShare = longLivedMb({ ...best, heapMb }) / heapMb / (1 + best.singleFetchPercent);
-  return {
-    ...best,
-    heapMb,
-    shuffleBufferPercent: Math.floor(1000 * Math.min(shuffleBufferMb / heapMb, fullestShare)) / 1000,
-  };
-}
+const jvmFlagsKey = ({ type }: StandaloneStage) => `mapreduce.${type}.env._JAVA_OPTIONS`;
 
-function propertiesFor(type: TaskType, own: TaskSettings, best: TaskSettings): Record<string, string> {
-  const changes = changesFrom(type, own, best);
-  const broken = violations(type, best, NO_LIMITS).find(({ fields }) => fields.some((field) => field in changes));
-  if (broken) throw badInput(`the best ${type} settings cannot be exported: ${broken.message}`);
-  const inJvm = parametersOf(type).filter(({ carrier }) => carrier === 'jvm');
-  const stock = Object.entries(formatSettings(type, changes)).filter(
-    ([key]) => !inJvm.some(({ name }) => name === key),
-  );
-  // Hadoop derives heap and container from each other, so neither is given alone.
-  const sized = 'containerMb' in changes || inJvm.some(({ field }) => field in changes);
-  return {
-    ...(sized && {
-      [nameOf(type, 'containerMb')]: String(best.containerMb),
-      [`mapreduce.${type}.java.opts`]: jvmFlagsFor(best).join(' '),
-    }),
-    ...Object.fromEntries(stock),
-  };
-}
-
-/** A job's best settings, for running it without mronline. */
-export function exportSettings(settings: JobSettings): Export {
-  const read = (type: TaskType) => {
-    const own = { ...DEFAULT_SETTINGS, ...readSettings(type, settings.own[type]) };
-    return { own, best: standingAlone(own, { ...own, ...readSettings(type, settings.best[type] ?? {}) }) };
-  };
-  const byType = { map: read('map'), reduce: read('reduce') };
-  // Too high a factor costs a few open files, too low a whole merge pass.
-  const factors = TASK_TYPES.map((type) => byType[type].best.sortFactor);
-  const sortFactor = Math.max(...factors);
-  const properties = Object.fromEntries(
-    TASK_TYPES.flatMap((type) =>
-      Object.entries(propertiesFor(type, byType[type].own, { ...byType[type].best, sortFactor })),
-    ),
-  );
-
-  const javaKeys = Object.keys(properties).filter((key) => key.endsWith('.java.opts'));
-  const notes = [
-    javaKeys.length > 0 &&
-      `The job's own JVM options are replaced by ${javaKeys.join(' and ')}. mronline does not store them: add back any that the job needs.`,
-    factors.some((factor) => factor !== sortFactor) &&
-      `Maps and reducers share ${nameOf('map', 'sortFactor')}, so it is the larger of ${factors.join(' and ')}.`,
-    Object.keys(properties).length > 0
-      ? "The sizes fit this run's input. Without mronline they do not follow it as it grows."
-      : "No settings better than the job's own are known, so there is nothing to change.",
+function propertiesOf(stage: StandaloneStage): [string, string][] {
+  const { type, own, changes } = stage;
+  const stock = parametersOf(type).flatMap((parameter): [string, string][] => {
+    const value = changes[parameter.field];
+    return value === undefined || parameter.carrier === 'jvm' ? [] : [[parameter.name, formatValue(parameter, value)]];
+  });
+  const flags = [
+    // Where the job gives no -Xmx, Hadoop would cut the heap with the container.
+    ...(changes.containerMb ? [`-Xmx${own.heapMb}m`] : []),
+    ...jvmFlagsFor({ ...changes, initialHeapMb: Math.min(changes.initialHeapMb ?? 0, own.heapMb) }),
   ];
-  return { properties, notes: notes.filter((note) => note !== false) };
+  return flags.length > 0 ? [...stock, [jvmFlagsKey(stage), flags.join(' ')]] : stock;
+}
+
+/** Why an export would reach other jobs, and how to get the rest; undefined where it is for this job alone. */
+function sharedBecause({ jobsInRun = 1 }: JobDetail, format: ExportFormat): string | undefined {
+  if (jobsInRun > 1) return `Its command ran ${jobsInRun} jobs, and settings given to the command reach them all.`;
+  return format === 'xml'
+    ? 'A site\'s file reaches every job. For this job alone, use "--export flags", or "--export conf" with -conf FILE.'
+    : undefined;
+}
+
+/** What a job's last tasks ran with, for running it without mronline. */
+export function exportSettings(job: JobDetail, format: ExportFormat): Export {
+  const { stages, notes } = standaloneSettings(job);
+  if (stages.length === 0) return { properties: {}, notes: [...notes, 'There is nothing to export.'] };
+  const shared = sharedBecause(job, format);
+  if (shared) {
+    const kept = HARMLESS_TO_RAISE.map((field) => nameOf('reduce', field)).join(' or ');
+    return {
+      properties: Object.fromEntries(stages.map(harmlessPart).flatMap(propertiesOf)),
+      notes: [shared, `Sizes, buffers and JVM flags could harm other jobs, so only a larger ${kept} is given.`],
+    };
+  }
+  return {
+    properties: Object.fromEntries(stages.flatMap(propertiesOf)),
+    notes: [
+      ...notes,
+      "These settings are for this job alone, and fit this run's input. They do not follow it as it grows.",
+    ],
+  };
 }
 
 /** Flags are quoted for a POSIX shell. */
 export function formatExport({ properties }: Export, format: ExportFormat): string {
-  if (format === 'xml') return formatConfiguration(properties);
+  if (format !== 'flags') return formatConfiguration(properties);
   return `${defines(properties).map(shellQuoted).join(' ')}\n`;
 }

@@ -13,6 +13,7 @@ import type { Attempt, Decision, JobProfile, Situation } from '../tuner/situatio
 import type { Strategy } from '../tuner/strategy.js';
 import type { AttemptView, DecisionView, JobSettings, JobState, JobSummary } from '../views.js';
 import { abandonedAttempts } from './unseen-end.js';
+import { standaloneTraits } from './standalone-traits.js';
 
 const MOST_DECISIONS = 2000;
 /** A restarted master goes by these. */
@@ -254,9 +255,11 @@ export class JobRecord {
     const settings: JobSettings = {
       own: { map: formatSettings('map', job.tasks.map.own), reduce: formatSettings('reduce', job.tasks.reduce.own) },
       best: {},
+      standalone: { map: standaloneTraits(situation, 'map'), reduce: standaloneTraits(situation, 'reduce') },
     };
+    const endedBadly = summary.state === 'FAILED' || summary.state === 'KILLED';
     for (const type of TASK_TYPES) {
-      const best = job.tasks[type].count > 0 && !summary.harm ? strategies[type].best(situation) : undefined;
+      const best = job.tasks[type].count > 0 && !endedBadly ? strategies[type].best(situation) : undefined;
       if (best) settings.best[type] = formatSettings(type, changesFrom(type, job.tasks[type].own, best));
       const search = job.tasks[type].count > 0 ? strategies[type].progress?.(situation) : undefined;
       if (search) settings.search = { ...settings.search, [type]: search };

@@ -85,6 +85,7 @@ export function jobProfile(id: string, job: JobDescription): JobProfile {
   return {
     ...{ id, user, name, queue, startMs, inputBytes, largestSplitBytes, applicationMasterMb, options },
     tasks,
+    hadoopVersion: job.hadoopVersion,
     staysInCluster: job.staysInCluster && !tasks.map.reachesOutside && !tasks.reduce.reachesOutside,
     slowStartFixed: job.finalKeys.includes(SLOW_START_KEY),
     watchOnlyBecause: watchOnlyBecause(job, options),

@@ -1,10 +1,8 @@
 import { defines } from '../../shared/defines.js';
-import { MronlineError } from '../../shared/errors.js';
 import { formatConfiguration } from '../../shared/hadoop-xml/index.js';
 import { shellQuoted } from '../../shared/shell.js';
 import { median } from '../../shared/statistics.js';
-import { advisedSettings } from '../history/diagnose.js';
-import { type Export, exportSettings } from '../jobs/export-settings.js';
+import { exportSettings } from '../jobs/export-settings.js';
 import type { AttemptView, JobDetail } from '../views.js';
 import type { AttemptGroup, JobPage } from './page-views.js';
 
@@ -53,17 +51,6 @@ function groupsOf({ attempts, configurations }: JobDetail): Map<string, AttemptG
   return new Map(groups);
 }
 
-function bestSettings({ settings, findings = [], harm }: JobDetail): Export {
-  if (harm) return { properties: {}, notes: [] };
-  if (Object.keys(settings.best).length === 0) return { properties: advisedSettings(findings), notes: [] };
-  try {
-    return exportSettings(settings);
-  } catch (caught) {
-    if (!(caught instanceof MronlineError)) throw caught;
-    return { properties: {}, notes: [`Nothing to copy: ${caught.message}`] };
-  }
-}
-
 export function jobPage(detail: JobDetail): JobPage {
   const groups = groupsOf(detail);
   const indexOf = new Map([...groups.keys()].map((key, index) => [key, index]));
@@ -72,7 +59,7 @@ export function jobPage(detail: JobDetail): JobPage {
     const group = indexOf.get(groupKey(attempt)) ?? 0;
     return { id, node, state, cause, startMs, durationMs, containerMb, peakRssMb, group };
   });
-  const { properties, notes } = bestSettings(detail);
+  const { properties, notes } = exportSettings(detail, 'conf');
   const flags = defines(properties).map(shellQuoted);
   const rest = { ...detail, attempts: undefined, configurations: undefined };
   const toCopy = { flags: flags.join(' \\\n'), xml: formatConfiguration(properties), notes };

@@ -29,9 +29,9 @@ export function reachableJobId({ store }: Core, caller: ApiCaller, id: string): 
   throw unknownJob(jobId);
 }
 
-export function findJob({ jobs, history }: Core, id: string, storedAttempts?: AttemptView[]): JobDetail {
+export function findJob({ jobs, history, store }: Core, id: string, storedAttempts?: AttemptView[]): JobDetail {
   const detail = jobs.detail(id, storedAttempts);
-  if (detail) return { ...detail, ...history.diagnosis(detail.id) };
+  if (detail) return { ...detail, ...history.diagnosis(detail.id), jobsInRun: store.jobsInRun(detail) };
   throw unknownJob(id);
 }
 

@@ -30,12 +30,12 @@ async function readAttempts({ store }: Core, jobId: string): Promise<AttemptView
   }
 }
 
-/** An ended job's page is kept, since it changes only when its history is imported. */
+/** An ended job's page is kept, since it changes only when its history is imported or its command starts another job. */
 function jobPageReader(core: Core): (jobId: string) => Promise<JobPage> {
   const kept = new Map<string, JobPage>();
   return async (jobId) => {
     const summary = core.store.summary(jobId);
-    const key = JSON.stringify([summary, core.history.diagnosis(jobId)]);
+    const key = JSON.stringify([summary, core.history.diagnosis(jobId), summary && core.store.jobsInRun(summary)]);
     const page = kept.get(key) ?? jobPage(findJob(core, jobId, await readAttempts(core, jobId)));
     if (summary?.state !== 'RUNNING') kept.set(key, page);
     for (const old of [...kept.keys()].slice(0, -PAGES_KEPT)) kept.delete(old);

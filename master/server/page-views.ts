@@ -29,7 +29,7 @@ export interface JobPage extends Omit<JobDetail, 'attempts' | 'configurations'> 
   attemptCount: number;
   /** By start. Of a large job: failures, the longest attempts and an even sample of the rest. */
   bars: Bar[];
-  /** Stock Hadoop's keys: the tuner's best settings, or else the findings'. */
+  /** The job's export, as flags and as a file for -conf. */
   toCopy: { flags: string; xml: string; notes: string[] };
 }
 

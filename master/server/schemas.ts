@@ -91,9 +91,16 @@ const Decision = z.object({
 });
 
 export const JobDetailSchema = JobSummarySchema.extend({
+  jobsInRun: number.optional(),
   settings: z.object({
     own: perType(properties),
     best: perType(properties).partial(),
+    standalone: perType(
+      z.object({
+        ...fields(z.boolean(), 'takesJvmFlags', 'shrinks'),
+        limits: z.object(fields(number, 'minimumMb', 'stepMb', 'maximumMb', 'maximumVcores')),
+      }),
+    ).optional(),
     search: perType(Search).partial().optional(),
   }),
   decisions: z.array(Decision),

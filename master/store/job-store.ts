@@ -109,6 +109,13 @@ export class JobStore {
     );
   }
 
+  /** The jobs that this job's `mronline run` has started; undefined for a job that was started another way. */
+  jobsInRun({ runId, user }: JobSummary): number | undefined {
+    if (runId === undefined) return undefined;
+    const query = 'SELECT count(*) FROM jobs WHERE run_id = ? AND user = ?';
+    return this.database.prepare(query).pluck().get(runId, user) as number;
+  }
+
   harmedCount(): number {
     return this.database
       .prepare("SELECT count(*) FROM jobs WHERE json_extract(summary, '$.harm') IS NOT NULL")

@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { SERIAL_COLLECTOR } from '../../shared/catalogue.js';
 import { attempts, jobOf } from '../history/history.fixture.js';
 import { importedJob } from '../history/imported-job.js';
+import { exportSettings } from '../jobs/export-settings.js';
 import { SimulatedJob, testCore } from '../jobs/simulated-job.fixture.js';
 import { serveHttp } from '../server/http.fixture.js';
 import { openDatabase, storePath } from './database.js';
@@ -36,6 +37,15 @@ test('a store of format 4 opens with every row, and shows its jobs', async () =>
     runCount: 2,
     excluded: ['mapreduce.task.io.sort.factor'],
   });
+});
+
+test('its jobs export none of the smaller heaps that they ran with', async () => {
+  const { get } = await serveHttp(masterOnFormat4());
+  const first = exportSettings(await get('jobs/job_1800000000000_0001'), 'flags');
+  const second = exportSettings(await get(`jobs/${SECOND_RUN}`), 'flags');
+  expect([first.properties, second.properties]).toEqual([{}, {}]);
+  expect(first.notes[1]).toContain("reducers: some ran with a heap limit other than the job's own");
+  expect(second.notes[0]).toContain('m_000002_0 died');
 });
 
 test('what it had learned sizes the next run, which keeps its heap', () => {

@@ -41,6 +41,7 @@ export interface JobProfile {
   inputBytes: number;
   largestSplitBytes: number;
   applicationMasterMb: number;
+  hadoopVersion: string;
   /** False where more tasks at once could overload something we cannot see. */
   staysInCluster: boolean;
   /** Whether the user has fixed when reducers start. */

@@ -135,7 +135,7 @@ export function SettingsToCopy({ toCopy }: Pick<JobPage, 'toCopy'>) {
               Flags
             </button>
             <button type="button" aria-pressed={format === 'xml'} onClick={() => setFormat('xml')}>
-              XML
+              File for -conf
             </button>
             <button type="button" class="last" aria-live="polite" onClick={() => void copy()}>
               {outcome.of === text ? outcome.word : 'Copy'}
@@ -143,9 +143,6 @@ export function SettingsToCopy({ toCopy }: Pick<JobPage, 'toCopy'>) {
           </div>
           <pre>{text}</pre>
         </>
-      )}
-      {toCopy.flags === '' && toCopy.notes.length === 0 && (
-        <p class="quiet">No settings better than the job's own are known.</p>
       )}
       {toCopy.notes.map((note) => (
         <p class="quiet small">{note}</p>

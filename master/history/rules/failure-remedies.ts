@@ -29,7 +29,8 @@ export function masterSizeOf({ job }: JobProfile): { containerMb: number; heapMb
 }
 
 export function masterSettings({ job }: JobProfile, containerMb: number, heapMb: number): Record<string, string> {
-  const options = withJvmChanges(job.configuration[KEY.masterOptions] ?? '', heapMb);
+  const known = Object.keys(job.configuration).length > 0;
+  const options = withJvmChanges(known ? (job.configuration[KEY.masterOptions] ?? '') : undefined, heapMb);
   return { [KEY.masterMb]: String(containerMb), [KEY.masterOptions]: options };
 }
 

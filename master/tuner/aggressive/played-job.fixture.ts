@@ -69,6 +69,7 @@ function situationOf({ maps = 16, reduces = 1, splitMb = 60, ...script }: Script
     nowMs: 0,
     job: {
       ...{ id: JOB_ID, user: 'tester', name: 'test', queue: 'default', startMs: 0, applicationMasterMb: 512 },
+      hadoopVersion: '3.4.2',
       options: readJobOptions({ 'mronline.mode': 'aggressive', ...script.properties }),
       tasks: { map: tasks(maps), reduce: tasks(reduces) },
       inputBytes: maps * splitMb * BYTES_PER_MB,

@@ -45,7 +45,7 @@ function withSettings(properties: Properties = {}): Launch {
 }
 
 async function withExport({ sandbox, testJobId = '' }: Trial): Promise<Launch> {
-  const { stdout } = await execa('mronline', ['job', testJobId, '--export', 'xml'], { env: sandbox.env });
+  const { stdout } = await execa('mronline', ['job', testJobId, '--export', 'conf'], { env: sandbox.env });
   const file = join(sandbox.directory, 'tmp', `${randomUUID()}.xml`);
   await writeFile(file, stdout);
   return { options: ['-conf', file] };

@@ -32,6 +32,7 @@ import org.apache.hadoop.util.ToolRunner;
  * skew=0                 share of the keys that reducer 0 gets before the rest are dealt evenly
  *
  * name=workload          the job's name
+ * java.opts=OPTIONS      the maps' JVM options, which the job then sets in its code
  * marker=FILE            each attempt first appends "ATTEMPT_ID MAX_HEAP_MB" to this file on its node
  * side.dir=PATH          each map first writes a file there through MultipleOutputs, outside Hadoop's commit
  *                          (map.side.tasks lists the maps that do; not together with marker)
@@ -74,6 +75,9 @@ public final class Workload extends Configured implements Tool {
   public static Job create(Configuration conf, Path output) throws IOException {
     Job job = Job.getInstance(conf, conf.get("workload.name", "workload"));
     job.setJarByClass(Workload.class);
+    if (conf.get("workload.java.opts") != null) {
+      job.getConfiguration().set("mapreduce.map.java.opts", conf.get("workload.java.opts"));
+    }
     job.setInputFormatClass(CountingInput.class);
     boolean marks = conf.get(SideEffects.MARKER_KEY) != null;
     boolean writesAside = conf.get(SideEffects.SIDE_DIRECTORY_KEY) != null;
