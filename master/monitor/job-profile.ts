@@ -21,6 +21,7 @@ const COMBINER_KEYS = ['mapreduce.job.combine.class', 'mapred.combiner.class'];
 const REDUCE_TOTAL_KEY = 'mapreduce.reduce.memory.totalbytes';
 /** Set, it fails a map that spills more often. */
 const SPILL_LIMIT_KEY = 'mapreduce.task.spill.files.count.limit';
+const RUNNING_LIMIT_KEYS = ['mapreduce.job.running.map.limit', 'mapreduce.job.running.reduce.limit'];
 const javaOptionsKey = (type: TaskType) => `mapreduce.${type}.java.opts`;
 
 /** The keys that a job's hook is asked for. No other part of a job's configuration leaves its ApplicationMaster. */
@@ -35,6 +36,7 @@ export const DESCRIPTION_WANTED: DescriptionWanted = {
     SLOW_START_KEY,
     REDUCE_TOTAL_KEY,
     SPILL_LIMIT_KEY,
+    ...RUNNING_LIMIT_KEYS,
   ],
   nodeKeys: [...NODE_KEYS],
   digestKeys: [javaOptionsKey('map'), javaOptionsKey('reduce'), SHARED_JAVA_OPTIONS_KEY, ...SCRIPT_KEYS],
@@ -87,6 +89,7 @@ export function jobProfile(id: string, job: JobDescription): JobProfile {
     tasks,
     hadoopVersion: job.hadoopVersion,
     staysInCluster: job.staysInCluster && !tasks.map.reachesOutside && !tasks.reduce.reachesOutside,
+    limitsRunningTasks: RUNNING_LIMIT_KEYS.some((key) => Number(properties[key]) > 0),
     slowStartFixed: job.finalKeys.includes(SLOW_START_KEY),
     watchOnlyBecause: watchOnlyBecause(job, options),
   };

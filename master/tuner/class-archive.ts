@@ -11,6 +11,8 @@ const LATEST_ATTEMPTS = 8;
 export function archivesClasses({ job, nodes, clusterNodes }: Situation): boolean {
   // A test run compares its waves, so none may start with more help than another.
   if (!job.options.classArchive || job.options.mode === 'aggressive') return false;
+  // Hadoop counts the container that writes the archive against that limit, so the next task would wait for it.
+  if (job.limitsRunningTasks) return false;
   // A damaged archive could crash a JVM.
   if (TASK_TYPES.every((type) => job.tasks[type].count === 0 || job.tasks[type].runsOnceBecause)) return false;
   const cores = capacityOf(nodes, clusterNodes)?.cores ?? Infinity;

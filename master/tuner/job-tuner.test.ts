@@ -110,6 +110,9 @@ test.each([
   ['of few tasks for each core', { cores: 8 }, false],
   ['whose tasks must not run twice', { description: { evidence: Evidence.create() } }, false],
   ['in a test run', { properties: { 'mronline.mode': 'aggressive' } }, false],
+  ['that limits its running maps', { properties: { 'mapreduce.job.running.map.limit': '1' } }, false],
+  ['that limits its running reducers', { properties: { 'mapreduce.job.running.reduce.limit': '4' } }, false],
+  ['whose limit is none', { properties: { 'mapreduce.job.running.map.limit': '0' } }, true],
   ['that opts out', { properties: { 'mronline.class-archive': 'false' } }, false],
 ])('whether classes are archived for a job %s', (_, spec, archives) => {
   const job = simulate(spec);

@@ -44,6 +44,8 @@ export interface JobProfile {
   hadoopVersion: string;
   /** False where more tasks at once could overload something we cannot see. */
   staysInCluster: boolean;
+  /** Whether the job itself caps how many of its tasks run at once. */
+  limitsRunningTasks: boolean;
   /** Whether the user has fixed when reducers start. */
   slowStartFixed: boolean;
   /** Why nothing may be changed; absent when the job is tuned. */

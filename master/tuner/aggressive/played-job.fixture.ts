@@ -74,7 +74,7 @@ function situationOf({ maps = 16, reduces = 1, splitMb = 60, ...script }: Script
       tasks: { map: tasks(maps), reduce: tasks(reduces) },
       inputBytes: maps * splitMb * BYTES_PER_MB,
       largestSplitBytes: splitMb * BYTES_PER_MB,
-      ...{ hasCombiner: false, staysInCluster: true, slowStartFixed: false },
+      ...{ hasCombiner: false, staysInCluster: true, slowStartFixed: false, limitsRunningTasks: false },
       ...script.job,
     },
     cluster: {

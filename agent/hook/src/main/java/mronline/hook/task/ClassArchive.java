@@ -8,8 +8,10 @@ import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
+import org.apache.hadoop.mapreduce.MRJobConfig;
 
 /**
  * A class-data archive for one job on one node, which spares its tasks the finding, parsing and verifying of Hadoop's
@@ -28,6 +30,8 @@ public final class ClassArchive {
   /** Linux takes 128 KB in one argument, and a task's whole command is one. */
   private static final int MOST_CLASS_PATH_CHARS = 80_000;
   private static final int LEAST_JAVA_VERSION = 17;
+  /** The writer's share of the time after which Hadoop kills a finished task's container: by default 10 s of 60. */
+  private static final double WRITING_SHARE = 1.0 / 6;
 
   private ClassArchive() {}
 
@@ -61,7 +65,7 @@ public final class ClassArchive {
   }
 
   /** In the task that listed its classes, leaves the commands that write the archive. Call it once the task has ended. */
-  static void prepare() {
+  static void prepare(Attempt attempt) {
     String folder = System.getProperty(FOLDER_PROPERTY);
     if (folder == null || JavaVersion.FEATURE < LEAST_JAVA_VERSION) {
       return;
@@ -77,19 +81,31 @@ public final class ClassArchive {
       String words = java + folder + jars + System.getenv("CLASSPATH");
       if (!jars.isEmpty() && words.length() <= MOST_CLASS_PATH_CHARS && PLAIN_WORD.matcher(words).matches()) {
         write(Paths.get(folder, "jars.new"), jars);
-        write(container.resolve(SCRIPT_NAME), script(java, folder, jars));
+        write(container.resolve(SCRIPT_NAME), script(java, folder, jars, exitTimeoutMs(attempt)));
       }
     } catch (IOException | RuntimeException | OutOfMemoryError failure) {
       System.err.println("mronline: no class archive is made on this node: " + failure);
     }
   }
 
-  /** It takes about 245 MB, so it fits a small container. Tasks look for `jars`, which appears once the archive is whole. */
-  private static String script(String java, String folder, String jars) {
+  private static long exitTimeoutMs(Attempt attempt) throws IOException {
+    String value = JobXml.read(attempt.jobXml).value(MRJobConfig.TASK_EXIT_TIMEOUT);
+    return value.isEmpty() ? MRJobConfig.TASK_EXIT_TIMEOUT_DEFAULT : Long.parseLong(value);
+  }
+
+  /**
+   * It takes about 245 MB, so it fits a small container. Tasks look for `jars`, which appears once the archive is whole.
+   * With --foreground the writer stays in the container's process group, which is what YARN signals.
+   */
+  static String script(String java, String folder, String jars, long exitTimeoutMs) {
+    // To `timeout`, 0 means never.
+    double limitSeconds = Math.max(0.1, WRITING_SHARE * exitTimeoutMs / 1000);
     return String.format(
-        "%1$s -Xshare:dump -Xmx128m -Xms16m -Xmn4m -XX:+UseSerialGC -XX:SharedClassListFile=%2$s/classes"
-            + " -XX:SharedArchiveFile=%2$s/archive -cp %3$s >%2$s/log 2>&1 && mv %2$s/jars.new %2$s/jars\n",
-        java, folder, jars);
+        Locale.ROOT,
+        "timeout --foreground --signal=KILL %4$.1f %1$s -Xshare:dump -Xmx128m -Xms16m -Xmn4m -XX:+UseSerialGC"
+            + " -XX:SharedClassListFile=%2$s/classes -XX:SharedArchiveFile=%2$s/archive -cp %3$s >%2$s/log 2>&1"
+            + " && mv %2$s/jars.new %2$s/jars\n",
+        java, folder, jars, limitSeconds);
   }
 
   private static void write(Path file, String text) throws IOException {

@@ -50,7 +50,7 @@ public final class TaskMain {
     } finally {
       watcher.finish();
     }
-    ClassArchive.prepare();
+    ClassArchive.prepare(attempt);
   }
 
   /** Returns where the settings came from. */
