@@ -1,53 +1,52 @@
-import { defineConfig } from 'vitest/config';
+import { defineConfig, type TestUserConfig } from 'vitest/config';
+import { RetryReporter } from './test/retry-reporter.js';
+import { CLUSTER_WORKERS, LongestFirst } from './test/schedule.js';
 
 const SLOW_TESTS = 'test/cluster/**/*.slow.test.ts';
+/** These load the machine on purpose, and look at who loads it. */
+const ALONE_TESTS = 'test/cluster/**/*.alone.test.ts';
 
-/** One real cluster serves every file of a project, after the unit tests have given the cores back. */
-const onCluster = (name: string, groupOrder: number, files: { include: string[]; exclude?: string[] }) => ({
-  test: {
-    name,
-    ...files,
-    globalSetup: ['test/cluster/global-setup.ts'],
-    fileParallelism: false,
-    maxConcurrency: 2,
-    // A starved machine can make the hook miss its deadline, and the job then rightly runs untuned.
-    retry: process.env.CI ? 1 : 0,
-    sequence: { groupOrder },
-    testTimeout: 400_000,
-    hookTimeout: 400_000,
-  },
-});
+/** Groups run one after another. The projects of one group share its workers. */
+const DEPLOY = { sequence: { groupOrder: 1 }, maxWorkers: 1 };
+const MATRIX = { sequence: { groupOrder: 2 }, maxWorkers: 1 };
+const SIDE_BY_SIDE = { sequence: { groupOrder: 3 }, maxWorkers: CLUSTER_WORKERS, maxConcurrency: 2 };
+const ALONE = { sequence: { groupOrder: 4 }, maxWorkers: 1 };
 
-/** Suites under test/ that start clusters of their own. */
-const SUITES = ['deploy', 'faults', 'matrix'];
-
-const suite = (name: string) => ({
+const onClusters = (name: string, options: Pick<TestUserConfig, 'include' | 'exclude' | 'globalSetup'>) => ({
   test: {
     name,
     include: [`test/${name}/**/*.test.ts`],
-    fileParallelism: false,
+    globalSetup: ['test/cluster/global-setup.ts'],
+    // A starved machine can make the hook miss its deadline, and the job then rightly runs untuned.
+    retry: process.env.CI ? 1 : 0,
     testTimeout: 900_000,
     hookTimeout: 900_000,
+    ...options,
   },
 });
 
 export default defineConfig({
   test: {
+    reporters: ['default', new RetryReporter()],
+    sequence: { sequencer: LongestFirst },
     projects: [
       {
         test: {
           name: 'unit',
           include: ['{shared,master,agent,deploy,test}/**/*.test.{ts,tsx}'],
-          exclude: ['cluster', ...SUITES].map((name) => `test/${name}/**`),
+          exclude: ['test/{cluster,deploy,faults,matrix}/**'],
           // Vitest would leave one core idle, which on two is half of them.
           maxWorkers: '100%',
           testTimeout: 60_000,
           hookTimeout: 60_000,
         },
       },
-      onCluster('cluster', 1, { include: ['test/cluster/**/*.test.ts'], exclude: [SLOW_TESTS] }),
-      onCluster('slow', 2, { include: [SLOW_TESTS] }),
-      ...SUITES.map(suite),
+      onClusters('deploy', { ...DEPLOY, globalSetup: [] }),
+      onClusters('matrix', MATRIX),
+      onClusters('cluster', { ...SIDE_BY_SIDE, exclude: [SLOW_TESTS, ALONE_TESTS] }),
+      onClusters('slow', { ...SIDE_BY_SIDE, include: [SLOW_TESTS] }),
+      onClusters('faults', SIDE_BY_SIDE),
+      onClusters('alone', { ...ALONE, include: [ALONE_TESTS] }),
     ],
   },
 });

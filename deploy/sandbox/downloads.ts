@@ -38,7 +38,7 @@ export interface Progress {
 }
 
 /** A folder in the user's cache. It is filled once, and appears whole or not at all. */
-async function cached(name: string, fill: (directory: string) => Promise<void>): Promise<string> {
+export async function cached(name: string, fill: (directory: string) => Promise<void>): Promise<string> {
   const cache = cachePath();
   const directory = join(cache, name);
   if (existsSync(directory)) return directory;

@@ -26,6 +26,7 @@ export interface DaemonStatus {
 export class Sandbox {
   readonly directory;
   readonly options;
+  readonly javaHome;
   readonly urls;
   readonly nodes;
   /** The variables that give a command this cluster's `hadoop` and `mronline`. */
@@ -34,6 +35,7 @@ export class Sandbox {
   constructor(private readonly layout: Layout) {
     this.directory = layout.directory;
     this.options = layout.options;
+    this.javaHome = layout.javaHome;
     this.urls = urlsOf(layout);
     this.nodes = nodesOf(layout);
     this.env = environmentOf(layout);
@@ -155,16 +157,19 @@ function checkRoomForAJob({ nodeMemoryMb, stepMb }: SandboxOptions): void {
 
 export interface StartRequest extends Partial<SandboxOptions>, Progress {
   directory: string;
+  /** The Java of daemons, clients and containers, in place of the machine's. */
+  javaHome?: string;
 }
 
 /** Returns once every daemon is ready. If it fails or is aborted, no process is left. */
-export async function startSandbox({ directory: wanted, report, signal, ...chosen }: StartRequest): Promise<Sandbox> {
+export async function startSandbox(request: StartRequest): Promise<Sandbox> {
+  const { directory: wanted, javaHome: chosenJavaHome, report, signal, ...chosen } = request;
   const progress = { report, signal };
   const options = { ...DEFAULT_OPTIONS, ...chosen };
   if (process.platform !== 'linux') throw new MronlineError('unavailable', 'The sandbox runs only on Linux.');
   checkRoomForAJob(options);
   const directory = await claimDirectory(wanted);
-  const javaHome = await findJavaHome();
+  const javaHome = chosenJavaHome ?? (await findJavaHome());
   const layout: Layout = {
     directory,
     options,

@@ -1,8 +1,8 @@
 import { availableParallelism } from 'node:os';
 import { expect, test } from 'vitest';
-import { sharedCluster } from './cluster.fixture.js';
+import { withOwnCluster } from './cluster.fixture.js';
 import { comparedInOneJvm } from './local-jobs.fixture.js';
-import { messagesOf, ONE_MAP_AT_ONCE, runWorkload, untunedOutput } from './workload.fixture.js';
+import { messagesOf, quirkyJava, runWorkload, untunedOutput } from './workload.fixture.js';
 
 test('jars move to the head of the class path only where every name is still found as before', async () => {
   const trials = await comparedInOneJvm('LeadingJarsTrials', 1);
@@ -10,11 +10,22 @@ test('jars move to the head of the class path only where every name is still fou
   for (const trial of trials) expect(trial).toMatchObject({ findsTheSame: true, movedOwnJar: false });
 });
 
+const AWAIT_ARCHIVE =
+  '[[ $* == *DumpLoadedClassList* ]] || until test -f $LOCAL_DIRS/mronline-classes-*/jars; do sleep 0.5; done';
+
+// On one node, with maps that wait for the archive, the reducer is sure to find it.
 test("a job of several waves starts later tasks from its node's class archive, with the same output", async () => {
-  const cluster = await sharedCluster();
-  const data = { 'workload.maps': 4 * availableParallelism(), 'workload.reduces': 1 };
-  const { detail, output } = await runWorkload(cluster, { ...data, ...ONE_MAP_AT_ONCE });
-  expect(messagesOf(detail, 'class-archive')).toHaveLength(1);
-  expect(detail.attempts.filter(({ state }) => state !== 'succeeded')).toEqual([]);
-  expect(await cluster.readOutput(output)).toBe(await untunedOutput(cluster, data));
+  await withOwnCluster({}, async (cluster) => {
+    const data = { 'workload.maps': 4 * availableParallelism(), 'workload.reduces': 1 };
+    const { detail, output } = await runWorkload(cluster, {
+      ...data,
+      ...(await quirkyJava(cluster, { m_000002: AWAIT_ARCHIVE, m_000003: AWAIT_ARCHIVE })),
+      'mapreduce.job.reduce.slowstart.completedmaps': 1,
+      // The writer may take a share of this.
+      'mapreduce.task.exit.timeout': 3_600_000,
+    });
+    expect(messagesOf(detail, 'class-archive')).toHaveLength(1);
+    expect(detail.attempts.filter(({ state }) => state !== 'succeeded')).toEqual([]);
+    expect(await cluster.readOutput(output)).toBe(await untunedOutput(cluster, data));
+  });
 });

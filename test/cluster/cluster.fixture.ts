@@ -7,11 +7,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { execa } from 'execa';
-import type { SandboxOptions } from '../../deploy/sandbox/layout.js';
-import { killAtExit } from '../../deploy/sandbox/processes.js';
+import { DEFAULT_OPTIONS, type SandboxOptions } from '../../deploy/sandbox/layout.js';
+import { findProcesses, killAtExit } from '../../deploy/sandbox/processes.js';
 import * as records from '../../deploy/sandbox/records.js';
 import { attachSandbox, type Sandbox, startSandbox } from '../../deploy/sandbox/sandbox.js';
 import { jobOfContainer } from '../../shared/hadoop-ids.js';
+import { quickJavaHome } from './quick-java.fixture.js';
 
 /** Most of a test's time is JVMs starting, which they do sooner without verifying classes or optimising them. */
 export const QUICK_START = '-XX:TieredStopAtLevel=1 -XX:-PrintWarnings -Xverify:none';
@@ -164,11 +165,33 @@ export class Cluster {
   }
 }
 
-/** The two-node cluster that all cluster tests share. A test that stops a daemon starts it again. */
-export async function sharedCluster(): Promise<Cluster> {
+/** Other releases run too few jobs to repay a class archive of their own. */
+export async function startTestSandbox(directory: string, options: Partial<SandboxOptions>): Promise<Sandbox> {
+  const isDefault = (options.hadoopVersion ?? DEFAULT_OPTIONS.hadoopVersion) === DEFAULT_OPTIONS.hadoopVersion;
+  return startSandbox({
+    directory,
+    javaHome: isDefault ? await quickJavaHome() : undefined,
+    ...options,
+    properties: { ...NO_SPECULATION, ...options.properties },
+  });
+}
+
+async function workersSandbox(): Promise<Sandbox> {
+  if (process.env.MRONLINE_TEST_SANDBOX) return attachSandbox(process.env.MRONLINE_TEST_SANDBOX);
   // Imported here, since the soak uses this file outside vitest.
   const { inject } = await import('vitest');
-  return new Cluster(await attachSandbox(inject('sandboxDirectory')));
+  const directory = join(inject('sandboxesDirectory'), process.env.VITEST_POOL_ID!);
+  return findProcesses(directory).length > 0 ? attachSandbox(directory) : startTestSandbox(directory, { nodes: 2 });
+}
+
+let shared: Promise<Sandbox> | undefined;
+
+/**
+ * A two-node cluster. Each of vitest's workers starts one when it first needs it, and hands it from file to file, so no
+ * other file uses it meanwhile. A test that stops a daemon starts it again.
+ */
+export async function sharedCluster(): Promise<Cluster> {
+  return new Cluster(await (shared ??= workersSandbox()));
 }
 
 class OwnCluster extends Cluster {
@@ -179,13 +202,11 @@ class OwnCluster extends Cluster {
   }
 }
 
-/** A sandbox that the caller ends. Starting one takes about half a minute. */
+/** A sandbox that the caller ends. Starting one takes about as much CPU time as two small jobs. */
 export async function startOwnCluster(options: Partial<SandboxOptions>) {
   const directory = await mkdtemp(join(tmpdir(), 'mronline-test-'));
   killAtExit(directory);
-  return new OwnCluster(
-    await startSandbox({ directory, ...options, properties: { ...NO_SPECULATION, ...options.properties } }),
-  );
+  return new OwnCluster(await startTestSandbox(directory, options));
 }
 
 /** Runs `use` on a sandbox of its own. Its files are kept if `use` throws. */

@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import type { JobDetail, JobSummary } from '../../master/views.js';
 import { CHROMIUM, launchBrowser, NO_CHROMIUM, openPage } from '../../master/web/browser.fixture.js';
 import { freshPath, sharedCluster, tuned } from './cluster.fixture.js';
+import { PATIENTLY } from './workload.fixture.js';
 
 test('the dashboard shows a job that was tuned on the real cluster, and its nodes', async ({ skip }) => {
   skip(!CHROMIUM, NO_CHROMIUM);
@@ -13,7 +14,7 @@ test('the dashboard shows a job that was tuned on the real cluster, and its node
   if (!(await tunedJob())) {
     const input = await cluster.writeInput(['one two', 'two three', 'three four']);
     await cluster.succeed(tuned(cluster.example('wordcount', input, freshPath('counts'))));
-    await expect.poll(tunedJob, { timeout: 30_000 }).toBeDefined();
+    await expect.poll(tunedJob, PATIENTLY).toBeDefined();
   }
   const job = await cluster.master<JobDetail>(`/api/v1/jobs/${(await tunedJob())!.id}`);
 

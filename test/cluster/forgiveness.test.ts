@@ -1,5 +1,7 @@
+import { mkdtemp } from 'node:fs/promises';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { withOwnCluster } from './cluster.fixture.js';
+import { QUICK_START, withOwnCluster } from './cluster.fixture.js';
 import { survives } from './forgiveness.fixture.js';
 import { attemptsOf, messagesOf, ONE_MAP_AT_ONCE, quirkyJava } from './workload.fixture.js';
 
@@ -30,6 +32,8 @@ test('a trial that dies of its settings costs the job no attempt and the node no
         ...ONE_MAP_AT_ONCE,
         ...(await quirkyJava(cluster, { m_000001: 'sleep 300' })),
         ...{ 'mapreduce.task.stuck.timeout-ms': 40_000, 'mapreduce.task.timeout.check-interval-ms': 1000 },
+        // G1's own tables come near the amount from which the tuner leaves room for a program's native memory.
+        'mapreduce.map.java.opts': `${QUICK_START} -XX:+UseSerialGC`,
         ...{ 'workload.map.offheap.mb': 700, 'workload.map.offheap.tasks': 2 },
         ...{ 'workload.map.sleep.ms': 8000, 'workload.map.sleep.tasks': 2 },
       };
@@ -41,13 +45,16 @@ test('a trial that dies of its settings costs the job no attempt and the node no
       const shares = ['input.buffer.percent=1', 'memory.limit.percent=0.95', 'merge.percent=0.99'];
       const greedy = shares.map((share) => `-Dmronline.set.mapreduce.reduce.shuffle.${share}`).join(' ');
       const overfullShuffle = `drop=-XX:+ExitOnOutOfMemoryError extra='-Xmx56m -Xms56m -Xmn16m -Dmronline.configuration=reduce-0 ${greedy}'`;
+      // The third death ends a job's tuning, so none may come before all five have been launched.
+      const launched = await mkdtemp(join(cluster.sandbox.directory, 'launched-'));
+      const together = `: >${launched}/$$; until all=(${launched}/*); ((\${#all[@]} >= 5)); do sleep 0.5; done`;
       const needs = {
         ...(await quirkyJava(cluster, {
-          r_000000: overfullShuffle,
-          r_000001: REJECTED_FLAG,
-          r_000002: SMALL_HEAP,
-          r_000003: 'kill -KILL $$',
-          r_000004: FULL_HEAP,
+          r_000000: `${together}; ${overfullShuffle}`,
+          r_000001: `${together}; ${REJECTED_FLAG}`,
+          r_000002: `${together}; ${SMALL_HEAP}`,
+          r_000003: `${together}; kill -KILL $$`,
+          r_000004: `${together}; ${FULL_HEAP}`,
         })),
         ...{ 'workload.reduce.heap.mb': 450, 'workload.reduce.heap.tasks': 2 },
         ...{ 'workload.reduce.thrash.ms': 120_000, 'workload.reduce.thrash.tasks': 4 },

@@ -1,34 +1,34 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { TestProject } from 'vitest/node';
-import { killAtExit } from '../../deploy/sandbox/processes.js';
-import { attachSandbox, startSandbox } from '../../deploy/sandbox/sandbox.js';
-import { NO_SPECULATION } from './cluster.fixture.js';
+import { endProcesses, killAtExit } from '../../deploy/sandbox/processes.js';
+import { CLUSTER_WORKERS } from '../schedule.js';
+import { quickJavaHome } from './quick-java.fixture.js';
 
 declare module 'vitest' {
   interface ProvidedContext {
-    sandboxDirectory: string;
+    /** Holds the cluster that each worker's files share, in a folder named by the worker's number. */
+    sandboxesDirectory: string;
   }
 }
 
-/** Starts the one cluster that the tests share, or takes the running one that MRONLINE_TEST_SANDBOX names. */
-export default async function setup(project: TestProject) {
-  const running = process.env.MRONLINE_TEST_SANDBOX;
-  if (running) {
-    const sandbox = await attachSandbox(running);
-    sandbox.checkRunning();
-    project.provide('sandboxDirectory', sandbox.directory);
-    return undefined;
+/** Every project with real clusters runs this, and the first does it for all. */
+export default async function setup({ vitest }: TestProject) {
+  const root = vitest.getRootProject();
+  if ('sandboxesDirectory' in root.getProvidedContext()) return undefined;
+  // Otherwise every worker would make its own.
+  await quickJavaHome();
+  const directory = await realpath(await mkdtemp(join(tmpdir(), 'mronline-test-')));
+  root.provide('sandboxesDirectory', directory);
+  const sandboxes = Array.from({ length: CLUSTER_WORKERS }, (_, index) => join(directory, String(index + 1)));
+  for (const sandbox of sandboxes) {
+    await mkdir(sandbox);
+    killAtExit(sandbox);
   }
-
-  const directory = await mkdtemp(join(tmpdir(), 'mronline-test-'));
-  killAtExit(directory);
-  const sandbox = await startSandbox({ directory, nodes: 2, properties: NO_SPECULATION, report: console.error });
-  project.provide('sandboxDirectory', sandbox.directory);
   return async () => {
-    await sandbox.down();
-    if (process.exitCode) console.error(`The cluster's logs are kept in ${directory}`);
+    for (const sandbox of sandboxes) await endProcesses(sandbox, 'SIGKILL');
+    if (process.exitCode) console.error(`The clusters' logs are kept in ${directory}`);
     else await rm(directory, { recursive: true });
   };
 }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
 import { CHROMIUM, launchBrowser, openPage } from '../../master/web/browser.fixture.js';
 import { freshPath, sharedCluster } from './cluster.fixture.js';
@@ -7,9 +8,11 @@ const OWNED = /Tuning may have failed this job: attempt_\w+_m_000001_0 ran out o
 
 test('a job that tuning has failed is told so first everywhere, and its next run is left alone', async () => {
   const cluster = await sharedCluster();
+  // The master remembers the job by its name, less any digits, and a second try of this test must start afresh.
+  const name = `fragile${randomUUID().replace(/[\d-]/g, '')}`;
   // It is wrongly declared repeatable: its second map dies under our settings, and the next attempt finds its side file.
   const job = {
-    ...{ ...ONE_MAP_AT_ONCE, 'workload.reduces': 0, 'mapreduce.map.maxattempts': 2, 'workload.name': 'fragile' },
+    ...{ ...ONE_MAP_AT_ONCE, 'workload.reduces': 0, 'mapreduce.map.maxattempts': 2, 'workload.name': name },
     ...{ 'mronline.repeatable': true, 'mronline.knowledge': true },
     ...{ 'workload.map.heap.mb': 300, 'workload.map.heap.tasks': 1 },
     ...(await quirkyJava(cluster, { m_000001: 'extra=-Xmx200m' })),

@@ -102,8 +102,9 @@ describe('reading', () => {
     const served = await fromServer(jobId);
     const history = '/tmp/hadoop-yarn/staging/history';
     const folders = `{${history}/done/*/*/*/*,${history}/done_intermediate/*}`;
-    await cluster.succeed(['hadoop', 'fs', '-get', `${folders}/${jobId}*`, scratch]);
-    const [filed] = await jobsIn(scratch);
+    const copies = await mkdtemp(join(scratch, 'copies-'));
+    await cluster.succeed(['hadoop', 'fs', '-get', `${folders}/${jobId}*`, copies]);
+    const [filed] = await jobsIn(copies);
 
     // The server does not tell when a map had read its input.
     const attempts = filed!.attempts.map((attempt) => ({ ...attempt, mapFinishMs: undefined }));
@@ -117,7 +118,7 @@ describe('reading', () => {
   });
 });
 
-describe('a real failure', () => {
+describe.concurrent('a real failure', () => {
   const map = (containerMb: number, javaOptions: string) => ({
     'mapreduce.map.memory.mb': containerMb,
     'mapreduce.map.java.opts': javaOptions,

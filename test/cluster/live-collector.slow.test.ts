@@ -5,6 +5,7 @@ import { HOOK_JAR_FILE } from '../../shared/package-files.js';
 import { sharedCluster } from './cluster.fixture.js';
 import { comparedInOneJvm } from './local-jobs.fixture.js';
 import { taskSide } from './task-side.fixture.js';
+import { mapGate } from './workload.fixture.js';
 
 const SPILL = 'mapreduce.map.sort.spill.percent';
 const FACTOR = 'mapreduce.task.io.sort.factor';
@@ -26,7 +27,11 @@ test("random changes of every live value leave the output as Hadoop's own classe
 
 test('a running map is spared its second spill and a running reducer its trip to disk, under a job class loader', async () => {
   const side = await taskSide(cluster, { m_000000_0: LIVE, r_000000_0: LIVE });
+  const gate = await mapGate(cluster);
   side.onReport(async (report) => {
+    if (report.properties[SPILL] === '0.99') await gate.open(0);
+    // The second map outlasts the first, so that the reducer is still shuffling when its change comes.
+    if (report.properties[MERGE] === '0.95') await gate.open(1);
     if (report.sortBuffer) await side.change(report, { [SPILL]: 0.99, [FACTOR]: 50 });
     if (report.shuffle) await side.change(report, { [MERGE]: 0.95, [RETAINED]: 1 });
   });
@@ -35,10 +40,7 @@ test('a running map is spared its second spill and a running reducer its trip to
     {
       'workload.records': 73_000,
       'mapreduce.task.io.sort.mb': 10,
-      'workload.map.sleep.ms': 5000,
-      // The second map outlasts the first, so that the reducer is still shuffling when its change comes.
-      'workload.map.pace.ms': 25_000,
-      'workload.map.pace.tasks': 1,
+      ...gate.properties,
       'mapreduce.job.reduce.slowstart.completedmaps': 0,
       'mapreduce.job.classloader': true,
       // The file's name shows which collector user code finds in its configuration.

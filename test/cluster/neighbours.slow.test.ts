@@ -1,9 +1,6 @@
-import { spawn } from 'node:child_process';
-import { availableParallelism } from 'node:os';
-import { expect, onTestFinished, test } from 'vitest';
-import type { NodeView } from '../../master/views.js';
+import { expect, test } from 'vitest';
 import { sharedCluster } from './cluster.fixture.js';
-import { attemptsOf, messagesOf, ONE_MAP_AT_ONCE, runWorkload } from './workload.fixture.js';
+import { attemptsOf, ONE_MAP_AT_ONCE, runWorkload } from './workload.fixture.js';
 
 test('a reducer with a large partition gets a larger container than its siblings, beside a job tuned apart', async () => {
   const cluster = await sharedCluster();
@@ -31,34 +28,4 @@ test('a reducer with a large partition gets a larger container than its siblings
   expect(attemptsOf(other.detail, 'm_000001')[0]!.containerMb).toBeGreaterThan(
     Number(skewed.detail.settings.best.map!['mapreduce.map.memory.mb']),
   );
-});
-
-test('new tasks avoid a node that others keep busy', async () => {
-  const cluster = await sharedCluster();
-  const [hot] = cluster.sandbox.nodes;
-  // Both NodeManagers share this machine, so load belongs to one only as its containers.
-  const hogs = Array.from({ length: 2 * availableParallelism() }, (_, index) => {
-    const container = `container_1700000000000_0001_01_${String(index + 1).padStart(6, '0')}`;
-    const marker = `-Dyarn.app.container.log.dir=${hot!.containerLogDirectory}/application_1700000000000_0001/${container}`;
-    return spawn('bash', ['-c', 'while ((SECONDS < 400)); do :; done', 'hog', marker], {
-      detached: true,
-      stdio: 'ignore',
-    });
-  });
-  const stopHogs = () => hogs.forEach((hog) => hog.kill());
-  onTestFinished(stopHogs);
-  const seen = async () =>
-    (await cluster.master<{ nodes: NodeView[] }>('/api/v1/nodes')).nodes.find(({ node }) => node === hot!.id)!;
-  await expect
-    .poll(async () => (await seen()).containers.length, { timeout: 30_000 })
-    .toBeGreaterThanOrEqual(hogs.length);
-  expect((await cluster.succeed(['mronline', 'top'])).stdout).toContain('container_1700000000000_0001_01_000001');
-
-  const { detail } = await runWorkload(cluster, { ...ONE_MAP_AT_ONCE, 'workload.maps': 4, 'workload.reduces': 0 });
-  stopHogs();
-  expect(messagesOf(detail, 'hot-spot')).toEqual([expect.stringContaining('avoid localhost')]);
-  const avoidedMs = detail.decisions.find(({ rule }) => rule === 'hot-spot')!.timeMs;
-  const later = detail.attempts.filter(({ startMs }) => startMs > avoidedMs + 3000);
-  expect(later.length).toBeGreaterThan(1);
-  expect(later.filter(({ node }) => node === hot!.id)).toEqual([]);
 });

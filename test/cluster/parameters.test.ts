@@ -4,6 +4,7 @@ import { defines } from '../../shared/defines.js';
 import { taskIdOf } from '../../shared/hadoop-ids.js';
 import { TEST_JOBS_JAR } from '../../shared/package-files.js';
 import { freshPath, sharedCluster, tuned } from './cluster.fixture.js';
+import { LIGHT, mapGate, PATIENTLY } from './workload.fixture.js';
 
 const SPILL = 'mapreduce.map.sort.spill.percent';
 
@@ -11,10 +12,11 @@ it('gives one map and one reducer their containers, and changes a running map', 
   const cluster = await sharedCluster();
   const client = createParameterClient({ master: cluster.sandbox.env.MRONLINE_MASTER });
   onTestFinished(() => client.close());
-  // While the first map sleeps, the second map and the reducer have to wait.
+  // While the first map waits, the second map and the reducer have to as well.
+  const gate = await mapGate(cluster, '0');
   const properties = {
-    'workload.map.sleep.ms': 10_000,
-    'workload.map.sleep.tasks': 0,
+    ...LIGHT,
+    ...gate.properties,
     'mapreduce.job.running.map.limit': 1,
     'mapreduce.job.reduce.slowstart.completedmaps': 1,
   };
@@ -27,16 +29,16 @@ it('gives one map and one reducer their containers, and changes a running map', 
     taskIdOf(jobId, 'reduce', 0),
   ];
 
-  await vi.waitFor(
-    async () => {
-      const listed = await client.getConfigurableTaskParameters(jobId, running);
-      expect(listed.map(({ name }) => name)).toEqual([SPILL, 'mapreduce.task.io.sort.factor']);
-    },
-    { timeout: 200_000, interval: 200 },
-  );
+  await vi.waitFor(async () => {
+    const listed = await client.getConfigurableTaskParameters(jobId, running);
+    expect(listed.map(({ name }) => name)).toEqual([SPILL, 'mapreduce.task.io.sort.factor']);
+  }, PATIENTLY);
   await client.setTaskParameters(jobId, running, { [SPILL]: 0.55 });
   await client.setTaskParameters(jobId, waiting, { 'mapreduce.map.memory.mb': 1536 });
   await client.setTaskParameters(jobId, reducer, { 'mapreduce.reduce.memory.mb': 1280 });
+  const [, first] = await cluster.containers(jobId);
+  await expect.poll(() => cluster.containerLog(first!.id), PATIENTLY).toContain(`mronline changed ${SPILL} to 0.55`);
+  await gate.open();
   const { exitCode, output } = await job.finished;
   expect(exitCode, output).toBe(0);
 
@@ -47,5 +49,5 @@ it('gives one map and one reducer their containers, and changes a running map', 
     return containers.find(({ id }) => id === attempt?.assignedContainerId)!;
   };
   expect([waiting, reducer].map((taskId) => containerOf(taskId).lastMemoryMb)).toEqual([1536, 1280]);
-  expect(await cluster.containerLog(containerOf(running).id)).toContain(`mronline changed ${SPILL} to 0.55`);
+  expect(containerOf(running).id).toBe(first!.id);
 });

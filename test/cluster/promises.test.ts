@@ -1,6 +1,6 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { defines } from '../../shared/defines.js';
 import { formatConfiguration } from '../../shared/hadoop-xml/index.js';
 import { TEST_JOBS_JAR } from '../../shared/package-files.js';
@@ -9,8 +9,10 @@ import {
   attemptsOf,
   detailOf,
   LIGHT,
+  mapGate,
   messagesOf,
   ONE_MAP_AT_ONCE,
+  PATIENTLY,
   quirkyJava,
   runWorkload,
   startWorkload,
@@ -84,18 +86,15 @@ describe.concurrent('side by side', () => {
 });
 
 test('the master killed in mid-job leaves the job to finish with its own settings', async () => {
-  const data = { 'workload.maps': 6 };
-  const job = startWorkload(cluster, { ...data, ...ONE_MAP_AT_ONCE });
+  const data = { 'workload.maps': 3 };
+  const gate = await mapGate(cluster, '1');
+  const job = startWorkload(cluster, { ...data, ...ONE_MAP_AT_ONCE, ...gate.properties });
   const jobId = await job.jobId();
-  const tunedAttempts = () =>
-    detailOf(cluster, jobId).then(
-      ({ configurations }) => configurations.length,
-      () => 0,
-    );
-  await expect.poll(tunedAttempts, { timeout: 120_000, interval: 200 }).toBeGreaterThan(0);
+  await vi.waitFor(async () => expect((await detailOf(cluster, jobId)).attempts).toHaveLength(2), PATIENTLY);
   // Its last plan still holds the reducer back.
   await cluster.sandbox.kill('master');
   try {
+    await gate.open(1);
     expect((await job.finished).exitCode).toBe(0);
   } finally {
     await cluster.sandbox.start('master');

@@ -10,8 +10,7 @@ import { attachSandbox } from '../../deploy/sandbox/sandbox.js';
 import { defines } from '../../shared/defines.js';
 import { CLI_FILE } from '../../shared/package-files.js';
 import { Cluster, freshPath, sharedCluster } from './cluster.fixture.js';
-
-const PATIENTLY = { timeout: 200_000, interval: 200 };
+import { PATIENTLY } from './workload.fixture.js';
 
 async function emptyDirectory() {
   const directory = await mkdtemp(join(tmpdir(), 'mronline-test-'));
@@ -78,7 +77,7 @@ test('status names a dead daemon, and down ends a running job with its container
   expect(status.stderr).toContain(`nodemanager-1 is not running. Its log is ${directory}/logs/nodemanager-1.log`);
 
   expect((await sandbox(directory, 'down')).exitCode).toBe(0);
-  await vi.waitFor(() => expect(commandsRunningIn(directory)).toEqual([]), { timeout: 5000 });
+  await vi.waitFor(() => expect(commandsRunningIn(directory)).toEqual([]), PATIENTLY);
 });
 
 test('Ctrl-C during up leaves no process', async () => {

@@ -6,7 +6,6 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import { findJavaHome } from '../../deploy/sandbox/downloads.js';
 import { defines } from '../../shared/defines.js';
 import { ReportTaskRequest } from '../../shared/generated/mronline/v1/hook.js';
 import { parseAttemptId } from '../../shared/hadoop-ids.js';
@@ -50,7 +49,7 @@ export async function taskSide(cluster: Cluster, launches: Record<string, Proper
   const script = `#!/bin/bash
 case "$*" in ${cases.join(' ')} esac
 export MRONLINE_AGENT_DIR=${shellQuoted(directory)} CLASSPATH=${shellQuoted(directory)}:"$CLASSPATH":${shellQuoted(HOOK_JAR_FILE)}
-exec ${shellQuoted(join(await findJavaHome(), 'bin', 'java'))} $flags "\${@/#org.apache.hadoop.mapred.YarnChild/mronline.hook.task.TaskMain}"
+exec ${shellQuoted(join(cluster.sandbox.javaHome, 'bin', 'java'))} $flags "\${@/#org.apache.hadoop.mapred.YarnChild/mronline.hook.task.TaskMain}"
 `;
   await mkdir(join(directory, 'bin'));
   await writeFile(join(directory, 'bin', 'java'), script, { mode: 0o755 });

@@ -1,6 +1,6 @@
 import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { findJavaHome } from '../../deploy/sandbox/downloads.js';
+import { execa } from 'execa';
 import type { JobDetail } from '../../master/views.js';
 import { defines } from '../../shared/defines.js';
 import { TEST_JOBS_JAR } from '../../shared/package-files.js';
@@ -63,6 +63,18 @@ export async function untunedOutput(cluster: Cluster, properties: Properties, jo
   return cluster.readOutput(output);
 }
 
+/** Maps with these properties wait, before anything else, until the test lets them go on. `tasks` is as in "0,2-". */
+export async function mapGate(cluster: Cluster, tasks = '0-') {
+  const folder = await mkdtemp(join(cluster.sandbox.directory, 'gate-'));
+  return {
+    properties: { 'workload.map.await': folder, 'workload.map.await.tasks': tasks },
+    open: (index = 0) => writeFile(join(folder, String(index)), ''),
+  };
+}
+
+/** For `vi.waitFor` and `expect.poll`, so that a starved machine only takes longer. */
+export const PATIENTLY = { timeout: 300_000, interval: 500 };
+
 /** The attempts of one task, such as `m_000002`, in order. */
 export function attemptsOf(detail: JobDetail, task: string) {
   return detail.attempts.filter(({ id }) => id.includes(`_${task}_`));
@@ -75,19 +87,22 @@ export function messagesOf(detail: JobDetail, rule: string) {
 /**
  * Properties under which tasks start through a script that stands for a node's quirks. `whenTuned` holds shell for
  * tasks such as `m_000002`, run only for an attempt that has our settings. It may add JVM options to `$extra`, which
- * come after ours, or remove one with `drop`.
+ * come after ours, or remove one with `drop`. It must start no program, for which the tuner would take the tasks to have
+ * side effects; `sleep` is built in.
  */
 export async function quirkyJava(cluster: Cluster, whenTuned: Record<string, string>): Promise<Properties> {
   const home = await mkdtemp(join(cluster.sandbox.directory, 'java-'));
   const cases = Object.entries(whenTuned).map(([task, shell]) => `*-Dmronline.configuration=*_${task}_*) ${shell};;`);
   const script = `#!/bin/bash
+sleep() { read -rt "$1" <>${home}/silence; }
 case "$*" in ${cases.join(' ')} esac
 for word in "$@"; do
   [[ $word == mronline.hook.task.TaskMain ]] && words+=($extra)
   [[ $word == "$drop" ]] || words+=("$word")
 done
-exec ${shellQuoted(join(await findJavaHome(), 'bin', 'java'))} "\${words[@]}"
+exec ${shellQuoted(join(cluster.sandbox.javaHome, 'bin', 'java'))} "\${words[@]}"
 `;
+  await execa('mkfifo', [join(home, 'silence')]);
   await mkdir(join(home, 'bin'));
   await writeFile(join(home, 'bin', 'java'), script, { mode: 0o755 });
   return { 'mapreduce.map.env.JAVA_HOME': home, 'mapreduce.reduce.env.JAVA_HOME': home };

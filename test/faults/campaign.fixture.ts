@@ -3,17 +3,17 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { expect } from 'vitest';
+import { afterAll, afterEach, beforeEach, expect } from 'vitest';
 import type { SandboxOptions } from '../../deploy/sandbox/layout.js';
 import { killAtExit } from '../../deploy/sandbox/processes.js';
-import { startSandbox } from '../../deploy/sandbox/sandbox.js';
 import { storePath } from '../../master/store/database.js';
 import type { NodeView } from '../../master/views.js';
 import { formatTable } from '../../shared/text.js';
-import { Cluster } from '../cluster/cluster.fixture.js';
-import { untunedOutput } from '../cluster/workload.fixture.js';
+import { Cluster, startTestSandbox } from '../cluster/cluster.fixture.js';
+import { PATIENTLY, untunedOutput } from '../cluster/workload.fixture.js';
 import { type Arrival, GatedJob, isAlive } from './gated-job.fixture.js';
-import { LONGEST_STALL_MS, lengthMs, type Stall, stallsOf } from './stalls.fixture.js';
+import { SmallDisk } from './small-disk.fixture.js';
+import { allowedStallMs, lengthMs, type Stall, stallsOf } from './stalls.fixture.js';
 import { until } from './until.fixture.js';
 
 /** A test run that starts afresh waits for the running map and runs two with the job's own settings. */
@@ -33,8 +33,10 @@ const seconds = (ms: number) => (ms / 1000).toFixed(1);
 /** Three jobs side by side on a sandbox of their own, one in each mode, taken through one fault after another. */
 export class Campaign {
   jobs: GatedJob[] = [];
+  jobsEnded = false;
   readonly sandbox;
   readonly masterDirectory;
+  private readonly disks: SmallDisk[] = [];
   private readonly rows: Row[] = [];
   private readonly expectedOutputs = new Map<number, string>();
 
@@ -46,7 +48,13 @@ export class Campaign {
   static async open(options: Partial<SandboxOptions>): Promise<Campaign> {
     const directory = await mkdtemp(join(tmpdir(), 'mronline-faults-'));
     killAtExit(directory);
-    return new Campaign(new Cluster(await startSandbox({ directory, ...options })));
+    return new Campaign(new Cluster(await startTestSandbox(directory, options)));
+  }
+
+  async mountDisk(daemon: string, directory: string): Promise<SmallDisk> {
+    const disk = await SmallDisk.mount(this.sandbox, daemon, directory);
+    this.disks.push(disk);
+    return disk;
   }
 
   /** Returns once each job is being tuned. `maps` must last through the faults; what is left over costs time. */
@@ -79,6 +87,7 @@ export class Campaign {
   async finishThrough(fault: string, suffer: (finish: () => Promise<unknown>) => Promise<unknown>): Promise<void> {
     const fromMs = Date.now();
     await suffer(() => this.each(async (job) => expect(await job.finish()).toMatchObject({ exitCode: 0 })));
+    this.jobsEnded = true;
     // It throws if the logs' wording has changed, which would otherwise hide this kind of stall.
     await this.longestStalls(fromMs, 'slow exit');
     const stalls = await this.longestStalls(fromMs);
@@ -93,9 +102,7 @@ export class Campaign {
         const { state, completedMaps, attempts } = await job.detail();
         return { state, completedMaps, reducers: attempts.filter(({ taskType }) => taskType === 'reduce').length };
       };
-      await expect
-        .poll(stored, { timeout: 45_000 })
-        .toEqual({ state: 'SUCCEEDED', completedMaps: job.maps, reducers: 1 });
+      await expect.poll(stored, PATIENTLY).toEqual({ state: 'SUCCEEDED', completedMaps: job.maps, reducers: 1 });
     });
   }
 
@@ -118,7 +125,7 @@ export class Campaign {
   }
 
   /** Prints the table and ends every process. */
-  async close(): Promise<void> {
+  async close({ keepFiles }: { keepFiles: boolean }): Promise<void> {
     const table = formatTable(this.rows, [
       { title: 'Fault', cell: ({ fault }) => fault },
       { title: 'Longest stall, s', cell: ({ stalls }) => stalls.map((stall) => seconds(lengthMs(stall))).join(' / ') },
@@ -129,17 +136,15 @@ export class Campaign {
     process.stdout.write(`\nFigures are for ${MODES.join(' / ')}.\n${table}\n\n`);
     for (const job of this.jobs) job.run.kill('SIGTERM');
     await this.sandbox.down();
-  }
-
-  async removeFiles(failed: boolean): Promise<void> {
-    if (failed) process.stderr.write(`The cluster's logs are kept in ${this.sandbox.directory}\n`);
+    for (const disk of this.disks) await disk.unmount();
+    if (keepFiles) process.stderr.write(`The cluster's logs are kept in ${this.sandbox.directory}\n`);
     else await rm(this.sandbox.directory, { recursive: true });
   }
 
   private async judge(row: Row): Promise<void> {
     this.note(row);
-    expect.soft(row.stalls.filter((stall) => lengthMs(stall) > LONGEST_STALL_MS)).toEqual([]);
-    await this.each((job) => expect.poll(() => this.unrecorded(job), { timeout: 45_000, interval: 500 }).toEqual([]));
+    expect.soft(row.stalls.filter((stall) => lengthMs(stall) > allowedStallMs())).toEqual([]);
+    await this.each((job) => expect.poll(() => this.unrecorded(job), PATIENTLY).toEqual([]));
     const store = new Sqlite(storePath(this.masterDirectory), { readonly: true });
     const checks = [store.pragma('integrity_check', { simple: true }), store.pragma('foreign_key_check')];
     store.close();
@@ -195,4 +200,24 @@ export class Campaign {
     this.expectedOutputs.set(maps, output);
     return output;
   }
+}
+
+/**
+ * A file's tests go through one campaign, which `begin` is given to start its jobs. A failure may leave those in any
+ * state, so the next try, or the next test, gets a new one.
+ */
+export function shareCampaign(options: Partial<SandboxOptions>, begin: (campaign: Campaign) => Promise<void>): void {
+  let campaign: Campaign | undefined;
+  beforeEach(async () => {
+    if (campaign) return;
+    campaign = await Campaign.open(options);
+    await begin(campaign);
+  });
+  afterEach(async ({ task }) => {
+    if (task.result?.state !== 'fail') return;
+    const spoilt = campaign;
+    campaign = undefined;
+    await spoilt?.close({ keepFiles: true });
+  });
+  afterAll(() => campaign?.close({ keepFiles: false }));
 }

@@ -4,11 +4,12 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { LOOPBACK } from '../../deploy/sandbox/layout.js';
 import { getJson } from '../../deploy/sandbox/records.js';
+import { PATIENTLY } from '../cluster/workload.fixture.js';
 import { troubleMaster, troubleNats, troubleRelay } from './bad-messages.fixture.js';
-import { Campaign } from './campaign.fixture.js';
+import { type Campaign, shareCampaign } from './campaign.fixture.js';
 import { containerPids, whileFrozen, whileKilled } from './processes.fixture.js';
 import { LONGEST_STALL_MS, lengthMs, type Stall } from './stalls.fixture.js';
 import { until } from './until.fixture.js';
@@ -28,23 +29,12 @@ const RECOVERY = {
 };
 
 let campaign: Campaign;
-let failed = true;
 
-beforeAll(async () => {
-  campaign = await Campaign.open({ nodes: 2, properties: { ...IMPATIENT, ...RECOVERY } });
+shareCampaign({ nodes: 2, properties: { ...IMPATIENT, ...RECOVERY } }, (opened) => {
+  campaign = opened;
   // ApplicationMasters are on the first node, so losing the second costs each job its tasks alone.
   const placement = { 'workload.host': campaign.sandbox.nodes[1]!.host };
-  await campaign.startJobs({ observe: 11, conservative: 11, aggressive: 11 }, placement);
-  failed = false;
-});
-
-afterEach(({ task }) => {
-  failed ||= task.result?.state === 'fail';
-});
-
-afterAll(async () => {
-  await campaign.close();
-  await campaign.removeFiles(failed);
+  return campaign.startJobs({ observe: 11, conservative: 11, aggressive: 11 }, placement);
 });
 
 const applicationMasters = () => containerPids(campaign.sandbox, 'MRAppMaster');
@@ -103,7 +93,7 @@ async function expectStall(fault: string, kind: Stall['kind'], cause: () => Prom
   const fromMs = Date.now();
   await cause();
   const shortestMs = async () => Math.min(...(await campaign.longestStalls(fromMs, kind)).map(lengthMs));
-  await expect.poll(shortestMs, { timeout: 30_000, interval: 1000 }).toBeGreaterThan(LONGEST_STALL_MS);
+  await expect.poll(shortestMs, PATIENTLY).toBeGreaterThan(LONGEST_STALL_MS);
   campaign.note({ fault, stalls: await campaign.longestStalls(fromMs, kind) });
 }
 

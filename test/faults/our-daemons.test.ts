@@ -2,12 +2,12 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { storePath } from '../../master/store/database.js';
 import { messagesOf } from '../cluster/workload.fixture.js';
-import { Campaign } from './campaign.fixture.js';
+import { type Campaign, shareCampaign } from './campaign.fixture.js';
 import { daemonPid, whileFrozen, whileKilled } from './processes.fixture.js';
-import { CAN_MOUNT, NEEDS_ROOT, SmallDisk } from './small-disk.fixture.js';
+import { CAN_MOUNT, NEEDS_ROOT, type SmallDisk } from './small-disk.fixture.js';
 import { until } from './until.fixture.js';
 
 /** Twice the longest stall allowed, so that a job that waited for the part would show. */
@@ -18,28 +18,14 @@ const FREEZE_MS = 22_000;
 let campaign: Campaign;
 let agentDisk: SmallDisk | undefined;
 let masterDisk: SmallDisk | undefined;
-let failed = true;
 
-beforeAll(async () => {
-  campaign = await Campaign.open({ nodes: 1, nodeMemoryMb: 8192 });
-  const { sandbox, masterDirectory } = campaign;
+shareCampaign({ nodes: 1, nodeMemoryMb: 8192 }, async (opened) => {
+  campaign = opened;
   if (CAN_MOUNT) {
-    masterDisk = await SmallDisk.mount(sandbox, 'master', masterDirectory);
-    agentDisk = await SmallDisk.mount(sandbox, 'agent-1', sandbox.nodes[0]!.agentDirectory);
+    masterDisk = await campaign.mountDisk('master', campaign.masterDirectory);
+    agentDisk = await campaign.mountDisk('agent-1', campaign.sandbox.nodes[0]!.agentDirectory);
   }
   await campaign.startJobs({ observe: 21, conservative: 21, aggressive: 27 });
-  failed = false;
-});
-
-afterEach(({ task }) => {
-  failed ||= task.result?.state === 'fail';
-});
-
-afterAll(async () => {
-  await campaign.close();
-  await agentDisk?.unmount();
-  await masterDisk?.unmount();
-  await campaign.removeFiles(failed);
 });
 
 /** In each job one map ends and the next starts. */
@@ -97,6 +83,7 @@ test(CAN_MOUNT ? "Jobs end while the master's disk is full" : 'Jobs end', ({ tas
 );
 
 test("a running master's backup replaces a lost store", async () => {
+  if (!campaign.jobsEnded) await campaign.finishThrough('Jobs end', (finish) => finish());
   const { cluster, sandbox, masterDirectory } = campaign;
   const flags = [join(sandbox.directory, 'backup.db'), '--data-dir', masterDirectory];
   const attempts = () => campaign.each(async (job) => (await job.detail()).attempts);

@@ -1,9 +1,15 @@
 // The three ways in which the hook could hold a job up, each read from Hadoop's own logs. Each includes time that
 // Hadoop takes by itself, such as the second between its calls, so it is an upper bound on ours.
 
+import { availableParallelism, loadavg } from 'node:os';
 import { LIGHT } from '../cluster/workload.fixture.js';
 
 export const LONGEST_STALL_MS = 5000;
+
+/** Where more than two processes have lately wanted each core, everything takes longer in proportion. */
+export function allowedStallMs(): number {
+  return LONGEST_STALL_MS * Math.max(1, loadavg()[0]! / (2 * availableParallelism()));
+}
 
 /** Hadoop's RPC layer lies beneath the hook, so its trace shows what the ResourceManager was really asked, and when. */
 export const TRACING_LOG4J = `log4j.rootLogger=INFO,file

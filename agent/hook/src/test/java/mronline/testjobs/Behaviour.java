@@ -1,5 +1,6 @@
 package mronline.testjobs;
 
+import java.io.File;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.lang.reflect.Field;
@@ -16,6 +17,7 @@ final class Behaviour {
   private static final int MB = 1 << 20;
   /** Small enough that no collector treats it as a huge object. */
   private static final int BLOCK_BYTES = 64 << 10;
+  private static final int POLL_MS = 100;
 
   private final Configuration conf;
   private final TaskAttemptID attempt;
@@ -34,6 +36,9 @@ final class Behaviour {
   }
 
   void start() throws InterruptedException {
+    if (conf.get(prefix + "await") != null && applies("await")) {
+      awaitFile(new File(conf.get(prefix + "await"), Integer.toString(attempt.getTaskID().getId())));
+    }
     sleep(amount("delay", "ms"));
     for (long megabytes = amount("heap", "mb"), taken = 0; taken < megabytes; taken++) {
       for (int block = 0; block < MB / BLOCK_BYTES; block++) {
@@ -73,6 +78,12 @@ final class Behaviour {
     for (long leftMs = totalMs; leftMs > 0; leftMs -= 1000) {
       Thread.sleep(Math.min(leftMs, 1000));
       progress.progress();
+    }
+  }
+
+  private void awaitFile(File file) throws InterruptedException {
+    while (!file.exists()) {
+      sleep(POLL_MS);
     }
   }
 

@@ -38,6 +38,7 @@ import org.apache.hadoop.util.ToolRunner;
  *                          (map.side.tasks lists the maps that do; not together with marker)
  *
  * What tasks do before their records, in this order. TYPE is map or reduce.
+ * TYPE.await=FOLDER      waits until FOLDER/ITS_INDEX exists
  * TYPE.delay.ms=0        sleeps
  * TYPE.heap.mb=0         holds this much heap,
  * TYPE.heap.ms=0           reached evenly over this time

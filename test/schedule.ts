@@ -1,0 +1,32 @@
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
+
+/** A test on a real cluster waits about half its time, so it takes three files to keep two cores busy. */
+export const CLUSTER_WORKERS = 3;
+
+const LONGEST_FIRST = [
+  'cluster/soak.test.ts',
+  'faults/our-daemons.test.ts',
+  'cluster/resizing.slow.test.ts',
+  'faults/hadoop.test.ts',
+  'cluster/history.slow.test.ts',
+  'cluster/evidence.test.ts',
+  'cluster/forgiveness.test.ts',
+  'cluster/tuning.test.ts',
+  'cluster/knowledge.slow.test.ts',
+  'cluster/run.slow.test.ts',
+  'cluster/sandbox.slow.test.ts',
+  'cluster/task-side.slow.test.ts',
+  'cluster/rescue.slow.test.ts',
+];
+
+function placeOf({ moduleId }: TestSpecification): number {
+  const place = LONGEST_FIRST.findIndex((file) => moduleId.endsWith(`/test/${file}`));
+  return place < 0 ? LONGEST_FIRST.length : place;
+}
+
+/** Starts the long files first, so that none is left to run by itself at the end. */
+export class LongestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    return (await super.sort(files)).sort((one, other) => placeOf(one) - placeOf(other));
+  }
+}
