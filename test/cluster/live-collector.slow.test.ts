@@ -29,10 +29,9 @@ test('a running map is spared its second spill and a running reducer its trip to
   const side = await taskSide(cluster, { m_000000_0: LIVE, r_000000_0: LIVE });
   const gate = await mapGate(cluster);
   side.onReport(async (report) => {
-    if (report.properties[SPILL] === '0.99') await gate.open(0);
     // The second map outlasts the first, so that the reducer is still shuffling when its change comes.
     if (report.properties[MERGE] === '0.95') await gate.open(1);
-    if (report.sortBuffer) await side.change(report, { [SPILL]: 0.99, [FACTOR]: 50 });
+    if (report.sortBuffer) await side.change(report, { [SPILL]: 0.99, [FACTOR]: 50 }).then(() => gate.open(0));
     if (report.shuffle) await side.change(report, { [MERGE]: 0.95, [RETAINED]: 1 });
   });
   // 73,000 records of about 108 + 16 bytes fill 0.86 of the buffer.
@@ -41,6 +40,8 @@ test('a running map is spared its second spill and a running reducer its trip to
       'workload.records': 73_000,
       'mapreduce.task.io.sort.mb': 10,
       ...gate.properties,
+      // The hook looks for its file ten times a second.
+      ...{ 'workload.map.sleep.ms': 3000, 'workload.map.sleep.tasks': 0 },
       'mapreduce.job.reduce.slowstart.completedmaps': 0,
       'mapreduce.job.classloader': true,
       // The file's name shows which collector user code finds in its configuration.

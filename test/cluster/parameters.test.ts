@@ -1,4 +1,7 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
+import type { SandboxNode } from '../../deploy/sandbox/layout.js';
 import { createParameterClient } from '../../master/index.js';
 import { defines } from '../../shared/defines.js';
 import { taskIdOf } from '../../shared/hadoop-ids.js';
@@ -17,6 +20,8 @@ it('gives one map and one reducer their containers, and changes a running map', 
   const properties = {
     ...LIGHT,
     ...gate.properties,
+    // The hook looks for its file ten times a second.
+    ...{ 'workload.map.sleep.ms': 3000, 'workload.map.sleep.tasks': 0 },
     'mapreduce.job.running.map.limit': 1,
     'mapreduce.job.reduce.slowstart.completedmaps': 1,
   };
@@ -36,8 +41,9 @@ it('gives one map and one reducer their containers, and changes a running map', 
   await client.setTaskParameters(jobId, running, { [SPILL]: 0.55 });
   await client.setTaskParameters(jobId, waiting, { 'mapreduce.map.memory.mb': 1536 });
   await client.setTaskParameters(jobId, reducer, { 'mapreduce.reduce.memory.mb': 1280 });
-  const [, first] = await cluster.containers(jobId);
-  await expect.poll(() => cluster.containerLog(first!.id), PATIENTLY).toContain(`mronline changed ${SPILL} to 0.55`);
+  const file = join('jobs', jobId, `${running.replace('task', 'attempt')}_0.properties`);
+  const hasFile = ({ agentDirectory }: SandboxNode) => existsSync(join(agentDirectory, file));
+  await vi.waitUntil(() => cluster.sandbox.nodes.some(hasFile), PATIENTLY);
   await gate.open();
   const { exitCode, output } = await job.finished;
   expect(exitCode, output).toBe(0);
@@ -49,5 +55,5 @@ it('gives one map and one reducer their containers, and changes a running map', 
     return containers.find(({ id }) => id === attempt?.assignedContainerId)!;
   };
   expect([waiting, reducer].map((taskId) => containerOf(taskId).lastMemoryMb)).toEqual([1536, 1280]);
-  expect(containerOf(running).id).toBe(first!.id);
+  expect(await cluster.containerLog(containerOf(running).id)).toContain(`mronline changed ${SPILL} to 0.55`);
 });
