@@ -151,11 +151,21 @@ function isFree(port: number): Promise<boolean> {
   });
 }
 
-/** The first of a block of free ports. The search starts at random, so that sandboxes starting together keep apart. */
+/** Daemons take a while to bind their ports, so this process keeps other sandboxes off the block until it exits. */
+function claim(firstPort: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const server = createServer().unref();
+    server.once('error', () => resolve(false));
+    server.listen(`\0mronline-sandbox-ports-${firstPort}`, () => resolve(true));
+  });
+}
+
+/** The first of a block of free ports, which no sandbox that starts meanwhile is given. */
 export async function findFreePorts(): Promise<number> {
   const firstBlock = randomInt(PORT_BLOCKS);
   for (let tried = 0; tried < PORT_BLOCKS; tried++) {
     const firstPort = LOWEST_PORT + ((firstBlock + tried) % PORT_BLOCKS) * PORTS_PER_SANDBOX;
+    if (!(await claim(firstPort))) continue;
     const free = await Promise.all(Array.from({ length: PORTS_PER_SANDBOX }, (_, index) => isFree(firstPort + index)));
     if (free.every(Boolean)) return firstPort;
   }

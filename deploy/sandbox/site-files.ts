@@ -69,6 +69,8 @@ function siteFiles(layout: Layout): Record<string, Properties> {
       'yarn.resourcemanager.resource-tracker.address': addressOf(layout, 'resourceManagerTracker'),
       'yarn.resourcemanager.admin.address': addressOf(layout, 'resourceManagerAdmin'),
       'yarn.resourcemanager.webapp.address': addressOf(layout, 'resourceManagerWeb'),
+      // By default all of a user's ResourceManagers write one file in /tmp, and one dies if two start together.
+      'yarn.node-attribute.fs-store.root-dir': `file://${join(directory, 'data', 'node-attributes')}`,
       'yarn.scheduler.minimum-allocation-mb': options.stepMb,
       'yarn.scheduler.maximum-allocation-mb': options.nodeMemoryMb,
       'yarn.application.classpath': confDirectoryOf(layout),
