@@ -17,6 +17,8 @@ const LONGEST_FIRST = [
   'cluster/sandbox.slow.test.ts',
   'cluster/task-side.slow.test.ts',
   'cluster/rescue.slow.test.ts',
+  'cluster/export.test.ts',
+  'cluster/promises.test.ts',
 ];
 
 function placeOf({ moduleId }: TestSpecification): number {

@@ -104,7 +104,7 @@ describe.concurrent('other kinds of job', () => {
       script,
       'globalThis.held = Buffer.alloc(300 * 2 ** 20, 1); setTimeout(() => process.stdin.pipe(process.stdout), 3000);',
     );
-    const { detail } = await sameOutput((options, to) =>
+    const { jobId, detail } = await sameOutput((options, to) =>
       cluster.streaming(
         ...options,
         '-Dmronline.repeatable=true',
@@ -118,10 +118,12 @@ describe.concurrent('other kinds of job', () => {
         to,
       ),
     );
-    const [second] = attemptsOf(detail, 'm_000001');
-    expect(second).toMatchObject({ state: 'succeeded' });
-    expect(second!.containerMb).toBeLessThan(1024);
-    expect(second!.containerMb).toBeGreaterThan(450);
+    expect(attemptsOf(detail, 'm_000001')).toMatchObject([{ state: 'succeeded' }]);
+    // As granted: whether it then grows depends on where the samples fall in the child's sudden allocation.
+    const second = (await cluster.attempts(jobId)).find(({ id }) => id.endsWith('_m_000001_0'))!;
+    const { memoryMb } = (await cluster.containers(jobId)).find(({ id }) => id === second.assignedContainerId)!;
+    expect(memoryMb).toBeLessThan(1024);
+    expect(memoryMb).toBeGreaterThan(450);
   });
 
   test("a speculative attempt has the job's own size", async () => {
