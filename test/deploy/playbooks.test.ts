@@ -8,7 +8,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest'
 import { readSite } from '../../master/run/hadoop-site.js';
 import type { JobDetail } from '../../master/views.js';
 import { shellQuoted } from '../../shared/shell.js';
-import { LONGEST_STALL_MS, lengthMs, stallsOf, TRACING_LOG4J, tracedWith } from '../faults/stalls.fixture.js';
+import { allowedStallMs, lengthMs, stallsOf, TRACING_LOG4J, tracedWith } from '../faults/stalls.fixture.js';
 import {
   applicationMasterLog,
   hadoopBinds,
@@ -187,8 +187,8 @@ describe.concurrent('on installed hosts', () => {
     expect(await current()).toEqual(['1.0.1', '1.0.0']);
 
     await hosts.worker1.sh('cd /etc/mronline/agent; chmod 644 key.pem; echo wrong >nats-password');
-    const { changed } = await operator.play(release, 'install.yml');
-    expect(changed).toMatchObject({ head: 0, worker2: 0 });
+    const { changed } = await operator.play(release, 'install.yml', '--limit', 'mronline_nodes');
+    expect(changed.worker2).toBe(0);
     expect(await current()).toEqual(['1.0.0', '1.0.0']);
     expect(await hosts.worker1.sh('stat --format %a /etc/mronline/agent/key.pem')).toBe('640');
     expect((await readPids()).map((pid, index) => pid === before[index])).toEqual([true, true, false, true]);
@@ -256,7 +256,7 @@ describe.concurrent('on installed hosts', () => {
 });
 
 describe('with jobs', () => {
-  const [M0, M1, M2, R0] = ['m_000000', 'm_000001', 'm_000002', 'r_000000'];
+  const [M0, M1, M2, M3, R0] = ['m_000000', 'm_000001', 'm_000002', 'm_000003', 'r_000000'];
   const detailOf = (jobId: string) => operator.ask<JobDetail>(`/api/v1/jobs/${jobId}`);
   const hostOf = (node: string) => node.split(':')[0];
   const tunedSince = async (jobId: string, sinceMs: number) =>
@@ -288,7 +288,7 @@ describe('with jobs', () => {
     ]);
     await operator.play(release, 'enable.yml');
     expect(await hosts.head.read(YARN_SITE)).toBe(ownSite.yarn);
-    observed = await start('observed', '', [M0, M1]);
+    observed = await start('observed', '', [M0, M3]);
     await Promise.all(jobs().map((job) => job.reached(M0)));
 
     const masters = await Promise.all(
@@ -313,7 +313,7 @@ describe('with jobs', () => {
     expect(new Set(users)).toEqual(new Set(['mronline-agent', 'yarn']));
   });
 
-  test("a node's link is cut during a job in each mode, and its agent comes back", async () => {
+  test.concurrent("a node's link is cut during a job in each mode, and its agent comes back", async () => {
     await Promise.all(jobs().map((job) => job.letGo(M0)));
     const agentPid = await hosts.worker2.mainPid('mronline-agent');
     const lastSeenMs = async () => (await operator.nodes()).find(({ node }) => node === 'worker2')!.lastSeenMs;
@@ -329,7 +329,16 @@ describe('with jobs', () => {
     await eventually(async () => expect(await lastSeenMs()).toBeGreaterThan(restoredMs));
     await eventually(() => hosts.worker2.sh('node /opt/mronline/agent/current/agent.cjs --check'));
     expect(await hosts.worker2.mainPid('mronline-agent')).toBe(agentPid);
-    await Promise.all(jobs().map((job) => job.reached(M1)));
+    await Promise.all([conservative.reached(M1), aggressive.reached(M1)]);
+  });
+
+  // The cut leaves the cores idle.
+  test.concurrent('on an installed and enabled host, a second run and check mode change and restart nothing', async () => {
+    const before = await readPids();
+    expect((await operator.play(release, 'install.yml', '--limit', 'head')).changed).toEqual({ head: 0 });
+    const { changed } = await operator.play(release, 'install.yml', '--check', '--limit', 'head,worker1');
+    expect(changed).toEqual({ head: 0, worker1: 0 });
+    expect(await readPids()).toEqual(before);
   });
 
   test('after the cut, tasks are tuned on both nodes, and no job has been held up', async () => {
@@ -350,7 +359,7 @@ describe('with jobs', () => {
     const logs = await Promise.all(jobs().map(({ id }) => applicationMasterLog(workers(), id)));
     const stallsMs = logs.map((log) => Math.max(...stallsOf(log, '').map(lengthMs)));
     console.log('The longest stalls in observe, conservative and aggressive mode, in ms:', stallsMs);
-    expect(stallsMs.filter((stallMs) => !(stallMs > 0 && stallMs <= LONGEST_STALL_MS))).toEqual([]);
+    expect(stallsMs.filter((stallMs) => !(stallMs > 0 && stallMs <= allowedStallMs()))).toEqual([]);
     const store = "sqlite3.connect('file:/var/lib/mronline/master/mronline.db?mode=ro', uri=True)";
     const check = `import sqlite3; print(*${store}.execute('PRAGMA integrity_check').fetchone())`;
     expect(await hosts.head.sh(`python3 -c ${shellQuoted(check)}`)).toBe('ok');
@@ -362,15 +371,12 @@ describe('with jobs', () => {
     const jarIds = () =>
       Promise.all(workers().map((host) => host.sh('stat --format %i /opt/mronline/mronline-hook.jar')));
     const oldJars = await jarIds();
+    await observed.reached(M3);
     const upgradeMs = Date.now();
     await operator.play(nextRelease, 'install.yml', '-e', 'mronline_sqlite_binding=');
-    await observed.letGo(M1);
+    await observed.letGo(M3);
 
-    // Check mode has the time while the job ends.
-    const checking = operator.play(nextRelease, 'install.yml', '--check', '--limit', 'head,worker1');
-    const [output, { changed }] = await Promise.all([observed.finished(), checking]);
-    expect(output).toBe(expectedOutput);
-    expect(changed).toEqual({ head: 0, worker1: 0 });
+    expect(await observed.finished()).toBe(expectedOutput);
     await eventually(async () => expect((await detailOf(observed.id)).state).toBe('SUCCEEDED'), 30_000);
     const detail = await detailOf(observed.id);
     expect(detail).toMatchObject({ mode: 'observe', completedMaps: 4 });
@@ -394,12 +400,12 @@ describe('with jobs', () => {
     expect(reducer?.containerMb).toBeLessThan(1024);
     await hosts.head.write(YARN_SITE, withReleasedBlock(ownSite.yarn, 'observe'));
     await operator.play(nextRelease, 'uninstall.yml');
-    expect(await onEveryHost(TRACES)).toEqual(['/var/lib/mronline', '', '']);
-    expect(await readSiteFiles()).toEqual(ownSite);
     await conservative.letGo(R0);
 
     expect(await conservative.finished()).toBe(expectedOutput);
     expect(conservative.log()).not.toMatch(/_r_000000_\d+, Status : FAILED/);
+    expect(await onEveryHost(TRACES)).toEqual(['/var/lib/mronline', '', '']);
+    expect(await readSiteFiles()).toEqual(ownSite);
     expect(await readHadoopPids()).toEqual(hadoopPids);
   });
 });

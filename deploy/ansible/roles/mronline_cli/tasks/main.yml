@@ -28,7 +28,7 @@
     dest: "{{ mronline_binding_file }}"
     mode: "0755"
   diff: false
-  register: mronline_binding_copy
+  register: mronline_cli_binding
 
 - name: Switch the command
   ansible.builtin.import_role:
@@ -51,7 +51,7 @@
     src: "{{ mronline_hadoop_ca }}"
     dest: "{{ mronline_hadoop_ca_file }}"
     mode: "0644"
-  register: mronline_hadoop_ca_copy
+  register: mronline_cli_hadoop_ca
   when: mronline_hadoop_ca | length > 0
 
 - name: Put mronline on the path

@@ -28,8 +28,8 @@
       versions:
         - "{{ mronline_release.id }}"
         - "{{ mronline_node_version }}"
-        - "{{ mronline_binding_copy.checksum | default('') }}"
-        - "{{ mronline_hadoop_ca_copy.checksum | default('') }}"
+        - "{{ mronline_cli_binding.checksum | default('') }}"
+        - "{{ mronline_cli_hadoop_ca.checksum | default('') }}"
       credentials:
         ca.pem: ca.pem
         cert.pem: master/cert.pem

@@ -16,14 +16,14 @@
   block:
     - name: Ask what curl can do # noqa: command-instead-of-module
       ansible.builtin.command: curl --version
-      register: mronline_curl
+      register: mronline_preflight_curl
       check_mode: false
       changed_when: false
       failed_when: false
 
     - name: Refuse a master whose curl cannot
       ansible.builtin.assert:
-        that: mronline_curl.stdout | default('') is search('SPNEGO')
+        that: mronline_preflight_curl.stdout | default('') is search('SPNEGO')
         fail_msg: "{{ inventory_hostname }} needs a curl with SPNEGO to use mronline_keytab. Install the system's full curl."
         quiet: true
 
