@@ -20,6 +20,7 @@ export interface CoreOptions {
   broadcasts: Pick<Broadcasts, 'publish' | 'connected'>;
   rescueLimits: RescueLimits;
   clusterProperties: JobServices['clusterProperties'];
+  nodeSites?: JobServices['nodeSites'];
   fateOf?: JobServices['fateOf'];
   now: () => number;
   log: Logger;

@@ -6,6 +6,7 @@ import { badInput, messageOf } from '../shared/errors.js';
 import type { Caller } from '../shared/generated/mronline/v1/hook.js';
 import { type Core, createCore } from './core.js';
 import { followHistory } from './history/follow.js';
+import { NodeSettings } from './monitor/node-settings.js';
 import { ResourceManager } from './monitor/resource-manager.js';
 import { startGrpcServer } from './server/grpc-server.js';
 import { createHttpServer } from './server/http-server.js';
@@ -91,11 +92,13 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
     let clusterProperties: Record<string, string> | undefined;
     const resourceManager = resourceManagerUrls && new ResourceManager(resourceManagerUrls);
     closers.push(() => resourceManager?.close());
+    const nodeSettings = resourceManager && new NodeSettings((node) => resourceManager.nodeProperties(node));
     const core = createCore({
       database,
       broadcasts,
       rescueLimits,
       clusterProperties: () => clusterProperties,
+      nodeSites: () => nodeSettings?.sites ?? [],
       fateOf: resourceManager?.fate.bind(resourceManager),
       now: Date.now,
       log,
@@ -136,6 +139,9 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
           what,
           CLUSTER_INTERVAL_MS,
           async () => (clusterProperties = await resourceManager.clusterProperties()),
+        ),
+        repeat(log, 'list the NodeManagers', CLUSTER_INTERVAL_MS, async () =>
+          nodeSettings?.refresh(await resourceManager.nodeManagers()),
         ),
       );
     }

@@ -145,6 +145,23 @@ export async function findNatsServer(progress: Progress): Promise<string> {
   return join(await fetchDebianPackage('nats-server', advice, progress), 'usr', 'sbin', 'nats-server');
 }
 
+/** Gives the home of a JDK from conda-forge. It needs no library that a Linux system lacks, so none is fetched. */
+export async function fetchJava(release: number, { report, signal }: Progress): Promise<string> {
+  const directory = await cached(`java-${release}`, async (cwd) => {
+    report?.(`Downloading Java ${release} with micromamba (only this once)`);
+    const source = ['--override-channels', '--channel', 'conda-forge', '--no-deps', `openjdk=${release}`];
+    const mamba = await execa('micromamba', ['create', '--yes', '--quiet', '--prefix', join(cwd, 'home'), ...source], {
+      reject: false,
+      cancelSignal: signal,
+    });
+    if (mamba.code === 'ENOENT')
+      throw new MronlineError('unavailable', `micromamba is needed to download Java ${release}.`);
+    if (mamba.failed)
+      throw new MronlineError('unavailable', `micromamba could not download Java ${release}: ${mamba.stderr}`);
+  });
+  return join(directory, 'home');
+}
+
 export async function findJavaHome(): Promise<string> {
   const java = process.env.JAVA_HOME ? join(process.env.JAVA_HOME, 'bin', 'java') : 'java';
   const { stderr } = await execa(java, ['-XshowSettings:properties', '-version'], { reject: false });

@@ -4,8 +4,11 @@ import { randomInt } from 'node:crypto';
 import { MronlineError } from '../../shared/errors.js';
 import { statePath } from '../../shared/package-files.js';
 
-export const HADOOP_VERSIONS = ['3.3.6', '3.4.2', '3.5.0'] as const;
+export const HADOOP_VERSIONS = ['2.10.2', '3.1.1', '3.3.1', '3.3.6', '3.4.2', '3.5.0'] as const;
 export type HadoopVersion = (typeof HADOOP_VERSIONS)[number];
+
+/** The releases that cannot run on today's Java, each with the newest that it can. */
+export const OLD_JAVA_OF: Partial<Record<HadoopVersion, number>> = { '2.10.2': 8, '3.1.1': 8, '3.3.1': 11 };
 
 export type Properties = Record<string, string | number | boolean>;
 

@@ -5,10 +5,18 @@ import { STOCK_AM_MB } from '../../shared/application-master.js';
 import { DEFAULT_SETTINGS } from '../../shared/catalogue.js';
 import { badInput, messageOf, MronlineError } from '../../shared/errors.js';
 import { type Daemon, daemonsOf } from './daemons.js';
-import { fetchHadoop, fetchKerberos, findJavaHome, findNatsServer, type Progress } from './downloads.js';
+import { fetchHadoop, fetchJava, fetchKerberos, findJavaHome, findNatsServer, type Progress } from './downloads.js';
 import { askHadoop } from './kerberos.js';
 import { daemonFailure, logFileOf, startDaemons } from './launch.js';
-import { DEFAULT_OPTIONS, findFreePorts, type Layout, nodesOf, type SandboxOptions, urlsOf } from './layout.js';
+import {
+  DEFAULT_OPTIONS,
+  findFreePorts,
+  type Layout,
+  nodesOf,
+  OLD_JAVA_OF,
+  type SandboxOptions,
+  urlsOf,
+} from './layout.js';
 import { endProcesses, findProcesses } from './processes.js';
 import { environmentOf, writeLaunchers } from './shell.js';
 import { writeSiteFiles } from './site-files.js';
@@ -169,7 +177,8 @@ export async function startSandbox(request: StartRequest): Promise<Sandbox> {
   if (process.platform !== 'linux') throw new MronlineError('unavailable', 'The sandbox runs only on Linux.');
   checkRoomForAJob(options);
   const directory = await claimDirectory(wanted);
-  const javaHome = chosenJavaHome ?? (await findJavaHome());
+  const oldJava = OLD_JAVA_OF[options.hadoopVersion];
+  const javaHome = chosenJavaHome ?? (oldJava ? await fetchJava(oldJava, progress) : await findJavaHome());
   const layout: Layout = {
     directory,
     options,

@@ -39,7 +39,7 @@ function describeDetail(detail: RecurringDetail): string {
   const lessons = TASK_TYPES.flatMap((type) => {
     const lesson = detail.lessons[type];
     if (!lesson) return [];
-    const heading = `Its ${type} tasks hold ${lesson.programHeapMb} MB of heap and ${lesson.outsideHeapMb} MB beside it.`;
+    const heading = `Its ${type} tasks ${lesson.estimated ? 'are estimated to hold' : 'hold'} ${lesson.programHeapMb} MB of heap and ${lesson.outsideHeapMb} MB beside it.`;
     return [[heading, ...formatValues(lesson.best)].join('\n  ')];
   });
   const runs = formatTable(detail.runs, [

@@ -123,6 +123,16 @@ describe('the configuration that it sees', () => {
     expect(readFileSync(join(cwd, 'conf/mapred-site.xml'), 'utf8')).toBe(SITE['conf/mapred-site.xml']);
   });
 
+  it.each([
+    '<configuration xmlns:xi="http://www.w3.org/2001/XInclude" />',
+    `<?xml version="1.0" encoding="ISO-8859-1"?><configuration>${property('mronline.name', 'old')}</configuration >\r\n<!-- </configuration> -->`,
+  ])('needs no XInclude, which a proxy user may not read, beside %s', async (own) => {
+    const name = 'Zürich 😀 $&';
+    const { seen, cwd } = await start(['--name', name, '--', ...SAVE_MIRROR], { 'conf/mapred-site.xml': own }).ended;
+    expect(seen()['mronline.name']).toBe(name);
+    expect(readFileSync(join(cwd, 'seen/mapred-site.xml'), 'utf8')).not.toContain(':include');
+  });
+
   it('survives a hadoop-env.sh that names the real directory', async () => {
     const files = { ...SITE, 'conf/hadoop-env.sh': 'export HADOOP_CONF_DIR=conf OWN=kept' };
     const command = ['sh', '-c', `. "$HADOOP_CONF_DIR/hadoop-env.sh"; echo $OWN; ${SAVE_MIRROR[2]}`];

@@ -90,6 +90,8 @@ interface Running extends SimulatedTask {
   report: AttemptReport;
   configuration?: Configuration;
   forgivable: boolean;
+  /** Whether our code runs in it, and so reports. */
+  wrapped: boolean;
   doneMs: number;
   ranMs: number;
   /** The size below which it is held, and the time that it has been; both 0 for a task that nothing holds. */
@@ -292,20 +294,21 @@ export class SimulatedJob {
     const partitions = Array.from({ length: reduces }, (_, partition) =>
       this.inputMb({ ...task, type: 'reduce', index: partition }),
     );
-    this.core.jobs.taskReport(
-      ReportTaskRequest.create({
-        attemptId: report.attemptId,
-        properties: fileProperties(type, settings),
-        liveHeapBytes: this.liveHeapMb(task) * MB,
-        committedHeapBytes: this.liveHeapMb(task) * MB,
-        nonHeapBytes: this.outsideMb(task) * MB,
-        holdLimitMb: task.limitMb,
-        usesClassArchive: this.spec.usesClassArchive(task),
-        elapsedMs: this.clock.nowMs - report.startMs,
-        partitionBytes:
-          done && !died && type === 'map' ? partitions.map((sizeMb) => Math.round((sizeMb * MB) / maps)) : [],
-      }),
-    );
+    if (task.wrapped)
+      this.core.jobs.taskReport(
+        ReportTaskRequest.create({
+          attemptId: report.attemptId,
+          properties: fileProperties(type, settings),
+          liveHeapBytes: this.liveHeapMb(task) * MB,
+          committedHeapBytes: this.liveHeapMb(task) * MB,
+          nonHeapBytes: this.outsideMb(task) * MB,
+          holdLimitMb: task.limitMb,
+          usesClassArchive: this.spec.usesClassArchive(task),
+          elapsedMs: this.clock.nowMs - report.startMs,
+          partitionBytes:
+            done && !died && type === 'map' ? partitions.map((sizeMb) => Math.round((sizeMb * MB) / maps)) : [],
+        }),
+      );
     if (!died && !done) return;
     report.finishMs = this.clock.nowMs;
     this.unreported.push(task);
@@ -443,6 +446,7 @@ export class SimulatedJob {
       report,
       forgivable: configuration?.forgivable ?? false,
       configuration,
+      wrapped: configuration !== undefined || this.response.wrapsTasks,
       doneMs: 0,
       ranMs: 0,
       limitMb: configuration?.hold ? settings.containerMb : 0,

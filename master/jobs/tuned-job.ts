@@ -16,7 +16,13 @@ import type { Control } from '../control/control.js';
 import { describePause } from '../control/describe.js';
 import { leftOutBecause } from '../control/rollout.js';
 import { RememberedJob } from '../knowledge/remembered-job.js';
-import { addSeenEnforcement, clusterTraits, type Enforcement, surpriseIn } from '../monitor/cluster-traits.js';
+import {
+  addSeenEnforcement,
+  clusterTraits,
+  type Enforcement,
+  type NodeSite,
+  surpriseIn,
+} from '../monitor/cluster-traits.js';
 import { JobMonitor } from '../monitor/job-monitor.js';
 import { jobProfile, noteChildren } from '../monitor/job-profile.js';
 import type { NodeTable } from '../monitor/node-table.js';
@@ -53,6 +59,8 @@ export interface JobServices {
   clusterProperties: () => Record<string, string> | undefined;
   /** Absent when the master has no ResourceManager to ask. */
   fateOf?: (jobId: string) => Promise<Fate>;
+  /** How the NodeManagers are set up, as far as they have been read. */
+  nodeSites?: () => readonly NodeSite[];
   now: () => number;
   log: Logger;
 }
@@ -97,7 +105,7 @@ export class TunedJob {
     const { nodes, files, store, rescueLimits, clusterProperties, now } = services;
     const profile = jobProfile(lastHeartbeat.jobId, description);
     profile.watchOnlyBecause ??= leftOutBecause(services.control.state.rollout, profile);
-    const cluster = clusterTraits(clusterProperties() ?? description.properties, description);
+    const cluster = clusterTraits(clusterProperties() ?? description.properties, description, services.nodeSites?.());
     this.siteEnforcement = { ...cluster };
     addSeenEnforcement(cluster, services.memoryKills, now());
     this.record = new JobRecord(profile, store);

@@ -36,6 +36,8 @@ export interface LessonView {
   programHeapMb: number;
   /** The rest of the process tree. */
   outsideHeapMb: number;
+  /** The two figures come from the resident memory of a run that was only watched. */
+  estimated?: boolean;
   /** The changes thought best for the input of the run that taught it, by parameter name. */
   best: Record<string, string>;
 }

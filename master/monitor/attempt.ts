@@ -26,6 +26,7 @@ export function newAttempt(report: AttemptReport, task: TaskIdentity, own: TaskS
     settings: { ...(choice?.settings ?? own) },
     meanContainerMb: report.containerMb,
     confirmed: false,
+    seenFromOutside: false,
     state: 'running',
     cause: undefined,
     diedUnderOurSettings: false,
@@ -88,6 +89,7 @@ export function addMasterReport(attempt: Attempt, report: AttemptReport, masterT
   attempt.reduceInputRecords = counter('REDUCE_INPUT_RECORDS');
   attempt.spilledRecords = counter('SPILLED_RECORDS');
   attempt.gcMs = counter('GC_TIME_MILLIS');
+  attempt.committedHeapMb ||= counter('COMMITTED_HEAP_BYTES') / BYTES_PER_MB;
   // The counter leaves out the JVM's start, and samples miss the last second, so the larger is the nearer.
   attempt.cpuMs = Math.max(attempt.cpuMs, counter('CPU_MILLISECONDS'));
   const peakBytes = counter(

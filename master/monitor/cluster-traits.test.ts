@@ -34,7 +34,9 @@ test('with polling on, both memory checks are active by default', () => {
 });
 
 test.each([
-  ['3.3.6-amzn-5', false],
+  ['3.3.6', false],
+  ['3.3.6-amzn-5', true],
+  ['3.3.7', true],
   ['3.5.0', false],
   ['3.1.1.7.1.9.0-387', true],
   ['3.4.20', true],

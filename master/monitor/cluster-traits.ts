@@ -21,8 +21,17 @@ const NODE_KEY = {
 export const NODE_KEYS: readonly string[] = Object.values(NODE_KEY);
 export const CLUSTER_KEYS: readonly string[] = [...Object.values(SCHEDULER_KEY), ...NODE_KEYS];
 
-/** Releases known to skip their own checks under strict control. Older ones check, and so do those with YARN-11967. */
-const SKIPS_CHECKS_IF_STRICT = /^3\.(3\.\d+|4\.[0-2]|5\.0)(?!\d)/;
+/**
+ * Apache's releases that are known to skip their own checks under strict control. Older ones check, and so do those with
+ * YARN-11967, which any vendor's build may have.
+ */
+const SKIPS_CHECKS_IF_STRICT = /^3\.(3\.[0-6]|4\.[0-2]|5\.0)$/;
+
+/** A NodeManager's release, and its own settings if they could be read. */
+export interface NodeSite {
+  hadoopVersion: string;
+  properties?: Properties;
+}
 
 export type Enforcement = Pick<ClusterTraits, 'enforcesMemory' | 'killsOneProcess' | 'virtualRatio'>;
 
@@ -68,11 +77,18 @@ export function addSeenEnforcement(cluster: ClusterTraits, kills: MemoryKills, n
 }
 
 /** `properties` are the ResourceManager's where it could be read, else the job's copy of the site files. */
-export function clusterTraits(properties: Properties, job: JobDescription): ClusterTraits {
+export function clusterTraits(
+  properties: Properties,
+  job: JobDescription,
+  nodes: readonly NodeSite[] = [],
+): ClusterTraits {
   const { scheduler, minimumMb: minimumKey } = SCHEDULER_KEY;
   // The Fair Scheduler allows a minimum of 0.
   const hasNoMinimum = isFairScheduler(properties[scheduler]) && properties[minimumKey]?.trim() === '0';
   const minimumMb = hasNoMinimum ? 1 : (positive(properties, minimumKey) ?? STOCK_LIMITS.minimumMb);
+  const enforcement = [{ hadoopVersion: job.hadoopVersion, properties: job.nodeProperties }, ...nodes]
+    .map((node) => enforcementOf(node.properties ?? properties, node.hadoopVersion))
+    .reduce(stricter, enforcementOf(properties, job.hadoopVersion));
   return {
     limits: {
       minimumMb,
@@ -81,7 +97,7 @@ export function clusterTraits(properties: Properties, job: JobDescription): Clus
       maximumVcores: job.maximumVcores,
     },
     schedulesVcores: job.schedulesVcores,
-    ...stricter(enforcementOf(properties, job.hadoopVersion), enforcementOf(job.nodeProperties, job.hadoopVersion)),
+    ...enforcement,
     growsContainers: resizesContainers(properties[scheduler]),
     nodeMb: positive(job.nodeProperties, NODE_KEY.memoryMb) ?? job.maximumContainerMb,
   };

@@ -172,6 +172,7 @@ export class JobMonitor {
     if (task?.jobId !== job.id) return undefined;
     const { running, latest } = this.phases[task.type];
     const attempt = newAttempt(report, task, job.tasks[task.type].own, choiceOf(report.configurationId));
+    attempt.seenFromOutside = job.watchOnlyBecause !== undefined && report.configurationId === '';
     this.attempts.set(attempt.id, attempt);
     running.set(attempt, undefined);
     if (attempt.startMs >= (latest.get(task.taskId)?.startMs ?? 0)) latest.set(task.taskId, attempt);

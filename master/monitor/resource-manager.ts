@@ -13,12 +13,23 @@ const Progress = z.object({
   app: z.object({ state: z.string(), finalStatus: z.string(), finishedTime: z.number().default(0) }),
 });
 const Info = z.object({ clusterInfo: z.object({ hadoopVersion: z.string() }) });
-const Nodes = z.object({ nodes: z.object({ node: z.array(z.object({ id: z.string() })).optional() }).nullable() });
+const ListedNode = z.object({
+  id: z.string(),
+  version: z.string().default(''),
+  nodeHTTPAddress: z.string().default(''),
+});
+const Nodes = z.object({ nodes: z.object({ node: z.array(ListedNode).optional() }).nullable() });
 
 export interface YarnView {
   version: string;
   /** Of the NodeManagers that are running. */
   nodeIds: string[];
+}
+
+export interface NodeManager {
+  id: string;
+  version: string;
+  webAddress: string;
 }
 
 export interface Application {
@@ -37,32 +48,55 @@ export interface Fate {
 const ENDS = ['SUCCEEDED', 'FAILED', 'KILLED'] as const;
 const pathOf = (jobId: string) => `ws/v1/cluster/apps/${jobId.replace('job_', 'application_')}`;
 
-/** The ResourceManager's REST API. */
+/** The settings that we use. The rest of a daemon's configuration is dropped unread. */
+function usedProperties(dump: unknown): Record<string, string> {
+  return Object.fromEntries(
+    Dump.parse(dump).properties.flatMap(({ key, value }) =>
+      CLUSTER_KEYS.includes(key) && value ? [[key, value]] : [],
+    ),
+  );
+}
+
+/** The ResourceManager's REST API, and the settings of the NodeManagers that it lists. */
 export class ResourceManager {
   private readonly servers: HadoopWebClient[];
   private readonly closing = new AbortController();
 
   /** With high availability, the address of each. */
-  constructor(urls: readonly string[]) {
+  constructor(private readonly urls: readonly string[]) {
     this.servers = urls.map((text) => {
       const url = new URL(`/${new URL(text).search}`, text);
       return new HadoopWebClient('ResourceManager', url, { ...CLIENT_OPTIONS, signal: this.closing.signal });
     });
   }
 
-  /** The scheduler's settings. The rest of the configuration is dropped unread. */
   async clusterProperties(): Promise<Record<string, string>> {
-    const { properties } = Dump.parse(await this.get('conf'));
-    return Object.fromEntries(
-      properties.flatMap(({ key, value }) => (CLUSTER_KEYS.includes(key) && value ? [[key, value]] : [])),
-    );
+    return usedProperties(await this.get('conf'));
+  }
+
+  /** Those that are running. */
+  async nodeManagers(): Promise<NodeManager[]> {
+    const listed = Nodes.safeParse(await this.get('ws/v1/cluster/nodes', { states: 'RUNNING' })).data;
+    if (!listed) throw new Error("the answer is not a ResourceManager's");
+    return (listed.nodes?.node ?? []).map(({ id, version, nodeHTTPAddress }) => ({
+      id,
+      version,
+      webAddress: nodeHTTPAddress,
+    }));
+  }
+
+  /** YARN's daemons share one policy on HTTPS and on signing in. */
+  async nodeProperties({ webAddress }: NodeManager): Promise<Record<string, string>> {
+    const { protocol, search } = new URL(this.urls[0] ?? '');
+    const url = new URL(`${protocol}//${webAddress}/${search}`);
+    const server = new HadoopWebClient('NodeManager', url, { ...CLIENT_OPTIONS, signal: this.closing.signal });
+    return usedProperties(await server.get('conf').finally(() => server.close()));
   }
 
   async overview(): Promise<YarnView> {
     const info = Info.safeParse(await this.get('ws/v1/cluster/info')).data;
-    const listed = Nodes.safeParse(await this.get('ws/v1/cluster/nodes', { states: 'RUNNING' })).data;
-    if (!info || !listed) throw new Error("the answer is not a ResourceManager's");
-    return { version: info.clusterInfo.hadoopVersion, nodeIds: listed.nodes?.node?.map(({ id }) => id) ?? [] };
+    if (!info) throw new Error("the answer is not a ResourceManager's");
+    return { version: info.clusterInfo.hadoopVersion, nodeIds: (await this.nodeManagers()).map(({ id }) => id) };
   }
 
   async application(jobId: string): Promise<Application> {

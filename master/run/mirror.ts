@@ -1,7 +1,7 @@
-import { existsSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, join, resolve } from 'node:path';
-import { formatConfiguration } from '../../shared/hadoop-xml/index.js';
+import { join, resolve } from 'node:path';
+import { extendConfiguration } from '../../shared/hadoop-xml/index.js';
 import { shellQuoted } from '../../shared/shell.js';
 import type { Properties } from './activation.js';
 import { type Ending, runChild } from './child.js';
@@ -13,7 +13,8 @@ const EXTENDED_FILES = ['mapred-site.xml', 'yarn-site.xml'];
 const ENVIRONMENT_SCRIPTS = ['hadoop-env.sh', 'mapred-env.sh', 'yarn-env.sh'];
 
 function fill(mirror: string, siteDirectory: string, properties: Properties): void {
-  const write = (name: string, text: string) => writeFileSync(join(mirror, name), text, { flag: 'wx', mode: 0o600 });
+  const write = (name: string, text: string | Buffer) =>
+    writeFileSync(join(mirror, name), text, { flag: 'wx', mode: 0o600 });
   for (const name of readdirSync(siteDirectory)) {
     const original = join(siteDirectory, name);
     if (EXTENDED_FILES.includes(name)) continue;
@@ -25,11 +26,10 @@ function fill(mirror: string, siteDirectory: string, properties: Properties): vo
     }
   }
   for (const name of EXTENDED_FILES) {
-    // Named after this mirror, so that it is unique when the site is itself a mirror.
-    const alias = `${basename(mirror)}-${name}`;
-    const exists = existsSync(join(siteDirectory, name));
-    if (exists) symlinkSync(join(siteDirectory, name), join(mirror, alias));
-    write(name, formatConfiguration(properties, { includes: exists ? [alias] : [] }));
+    // A copy, since XInclude is refused to proxy users, and unknown to most clients that are not in Java.
+    const original = join(siteDirectory, name);
+    const own = existsSync(original) ? readFileSync(original) : Buffer.from('<configuration/>');
+    write(name, extendConfiguration(own, original, properties));
   }
 }
 
@@ -38,8 +38,8 @@ function removeMirror(mirror: string): void {
 }
 
 /**
- * A private directory that reads as the site's with `properties` on top. It links to the site's files and copies
- * none, so their secrets keep their permissions and their relative includes still resolve.
+ * A private directory that reads as the site's with `properties` on top. It links to the site's other files, so their
+ * secrets keep their permissions and relative includes still resolve.
  */
 export function createMirror(siteDirectory: string, properties: Properties): string {
   const mirror = mkdtempSync(resolve(tmpdir(), 'mronline-run-'));

@@ -36,8 +36,8 @@ function detailOf(knowledge: KnowledgeStore, caller: ApiCaller, id: string): Rec
   for (const type of TASK_TYPES) {
     const lesson = memory?.lessons[type];
     if (!lesson) continue;
-    const { programHeapMb, outsideHeapMb } = lesson.needs;
-    lessons[type] = { programHeapMb, outsideHeapMb, best: lesson.best };
+    const { programHeapMb, outsideHeapMb, estimated } = lesson.needs;
+    lessons[type] = { programHeapMb, outsideHeapMb, estimated, best: lesson.best };
   }
   return { ...recurring, lessons, runs: knowledge.runs(recurring.id) };
 }

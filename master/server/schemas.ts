@@ -157,7 +157,9 @@ export const RecurringSummarySchema = z.object({
 
 export const RecurringDetailSchema = RecurringSummarySchema.extend({
   runs: z.array(Run),
-  lessons: perType(z.object({ programHeapMb: number, outsideHeapMb: number, best: properties })).partial(),
+  lessons: perType(
+    z.object({ programHeapMb: number, outsideHeapMb: number, estimated: z.boolean().optional(), best: properties }),
+  ).partial(),
   pinned: properties,
   excluded: z.array(text),
 }) satisfies z.ZodType<RecurringDetail>;

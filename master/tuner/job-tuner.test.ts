@@ -123,7 +123,8 @@ test.each([
 test('observe mode advises and changes nothing', () => {
   const job = simulate({ properties: { 'mronline.mode': 'observe' } });
   const detail = job.run();
-  expect(job.launched.map(({ report }) => report.configurationId)).toEqual(Array(18).fill(''));
+  expect(job.launched.map(({ wrapped }) => wrapped)).toEqual(Array(18).fill(false));
+  expect(detail.decisions).toContainEqual(expect.objectContaining({ message: expect.stringMatching(/are estimated/) }));
   expect(job.master.broadcasts.filter(({ event }) => event?.$case === 'file')).toEqual([]);
   expect(detail.settings.best.map).toMatchObject({ 'mapreduce.task.io.sort.mb': '160' });
 });

@@ -107,7 +107,7 @@ export class JobTuner {
       const advice = TASK_TYPES.flatMap((type) => this.strategies[type].propose(withNothingWaiting(situation), 1));
       advice.flatMap(({ reasons = [] }) => reasons).forEach(this.options.explain);
       // An earlier master may have tuned it.
-      return { ...NO_PLAN, ...this.resizing.plan(situation, 'ours'), wrapsTasks: true };
+      return { ...NO_PLAN, ...this.resizing.plan(situation, 'ours') };
     }
     this.deaths.count(situation);
     const stopped = this.stoppedBecause !== undefined;
@@ -127,7 +127,7 @@ export class JobTuner {
       avoidedHosts: this.resizing.isGrowing ? [] : avoidedHosts,
       holdsSpeculation: fillsCores(situation),
       heartbeatMs: this.heartbeatMs(situation, asking, leastHeartbeatMs),
-      wrapsTasks: true,
+      wrapsTasks: !stopped,
       sortsByPrefix: job.options.prefixSort,
       archivesClasses: !stopped && archivesClasses(situation),
     };

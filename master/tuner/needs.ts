@@ -8,6 +8,8 @@ import type { Attempt, Phase } from './situation.js';
 /** What a job's tasks of one type were seen to need. Memory figures are maxima: any one task can fail a job. */
 export interface Needs {
   tasks: number;
+  /** The tasks were seen from outside, so how their memory divides between heap and the rest is an estimate. */
+  estimated?: boolean;
   /** Heap held beside Hadoop's sort or shuffle buffer. */
   programHeapMb: number;
   /** The rest of the process tree: JVM, native memory, child processes. */
@@ -43,7 +45,8 @@ export function recentlyEnded(phase: Phase): Attempt[] {
   return phase.ended.slice(-WINDOW_ATTEMPTS);
 }
 
-export const teaches = ({ state, confirmed }: Attempt) => state === 'succeeded' && confirmed;
+export const teaches = ({ state, confirmed, seenFromOutside }: Attempt) =>
+  state === 'succeeded' && (confirmed || seenFromOutside);
 
 /** The latest attempts that we may learn from. */
 export function recentSuccesses(phase: Phase): Attempt[] {
@@ -98,9 +101,19 @@ export function outsideHeapMbUnder(settings: TaskSettings, needs: Needs): number
   return (isSerial(settings) ? needs.serialOutsideHeapMb : undefined) ?? needs.outsideHeapMb;
 }
 
+/** Without a report, all the resident memory that can be heap is taken for it. */
+function withHeapEstimate(attempt: Attempt): Attempt {
+  if (!attempt.seenFromOutside || attempt.liveHeapMb > 0) return attempt;
+  const mostMb = attempt.committedHeapMb || attempt.settings.heapMb;
+  return { ...attempt, liveHeapMb: Math.min(mostMb, attempt.peakRssMb - LEAST_NON_HEAP_MB) };
+}
+
 /** `sorts` is false for the maps of a map-only job, which have no buffer. */
 export function needsOf(ended: readonly Attempt[], sorts: boolean): Needs | undefined {
-  const measured = ended.filter((attempt) => teaches(attempt) && attempt.liveHeapMb > 0 && attempt.peakRssMb > 0);
+  const measured = ended
+    .filter(teaches)
+    .map(withHeapEstimate)
+    .filter(({ liveHeapMb, peakRssMb }) => liveHeapMb > 0 && peakRssMb > 0);
   if (measured.length === 0) return undefined;
   const deaths = ended.filter(
     ({ state, cause }) => (state === 'forgiven' || state === 'failed') && !isNodeFault(cause),
@@ -113,6 +126,7 @@ export function needsOf(ended: readonly Attempt[], sorts: boolean): Needs | unde
     outsideHeapMb(attempt) - (isSerial(attempt.settings) ? 0 : MOST_COLLECTOR_OVERHEAD_MB);
   return {
     tasks: measured.length,
+    estimated: measured.some(({ confirmed }) => !confirmed) || undefined,
     programHeapMb: Math.ceil(maximum(programHeapsMb(measured, sorts, diedTaskIds), FRAMEWORK_HEAP_MB)),
     outsideHeapMb: most(outsideHeapMb, LEAST_NON_HEAP_MB),
     serialOutsideHeapMb: serialTasks >= LEAST_SERIAL_TASKS ? most(asIfSerialMb, LEAST_NON_HEAP_MB) : undefined,

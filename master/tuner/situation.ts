@@ -98,6 +98,8 @@ export interface Attempt {
   meanContainerMb: number;
   /** Whether the task itself has reported its settings. Nothing is learned from it otherwise. */
   confirmed: boolean;
+  /** Of a job that is only watched: it has the job's own settings, and none of our code to report its heap. */
+  seenFromOutside: boolean;
   /** `forgiven`: died under our settings, and counted by Hadoop as killed. */
   state: 'running' | 'succeeded' | 'failed' | 'killed' | 'forgiven';
   cause?: FailureCause;

@@ -25,6 +25,7 @@ export interface Sizer {
 }
 
 function merged(today: Needs | undefined, prior: Needs | undefined, count: number): Needs | undefined {
+  if (today && prior && today.estimated !== prior.estimated) return today.estimated ? prior : today;
   if (!today || !prior || today.tasks >= Math.min(count, TASKS_TO_REPLACE_PRIOR)) return today ?? prior;
   return {
     ...today,

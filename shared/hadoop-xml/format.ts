@@ -39,3 +39,22 @@ export function formatConfiguration(
   const body = lines.map((line) => `  ${line}\n`).join('');
   return `<?xml version="1.0" encoding="UTF-8"?>\n<configuration>\n${body}</configuration>\n`;
 }
+
+/** The root's end, whole or as `<configuration/>`, where only comments follow it. */
+const ROOT_END = /(?:<\/configuration\s*>|(<configuration\b[^<>]*)\/>)(?=(?:\s|<!--(?:[^-]|-[^-])*-->)*$)/;
+
+/** A file's own bytes with properties added at its end, where they override what it sets. `name` is for errors. */
+export function extendConfiguration(file: Buffer, name: string, properties: Readonly<Record<string, string>>): Buffer {
+  // One character a byte, and only ASCII added, so the file's encoding does not matter.
+  const text = file.toString('latin1');
+  if (!ROOT_END.test(text)) throw badInput(`${name} does not end in </configuration>`);
+  const added = Object.entries(properties)
+    .flatMap(([key, value]) => propertyLines(key, value, false))
+    .join('\n')
+    .replace(/\P{ASCII}/gu, (character) => `&#${String(character.codePointAt(0))};`);
+  const extended = text.replace(
+    ROOT_END,
+    (_, start?: string) => `${start ? `${start}>` : ''}${added}\n</configuration>`,
+  );
+  return Buffer.from(extended, 'latin1');
+}

@@ -90,7 +90,11 @@ export function messagesOf(detail: JobDetail, rule: string) {
  * come after ours, or remove one with `drop`. It must start no program, for which the tuner would take the tasks to have
  * side effects; `sleep` is built in.
  */
-export async function quirkyJava(cluster: Cluster, whenTuned: Record<string, string>): Promise<Properties> {
+export async function quirkyJava(
+  cluster: Cluster,
+  whenTuned: Record<string, string>,
+  javaHome = cluster.sandbox.javaHome,
+): Promise<Properties> {
   const home = await mkdtemp(join(cluster.sandbox.directory, 'java-'));
   const cases = Object.entries(whenTuned).map(([task, shell]) => `*-Dmronline.configuration=*_${task}_*) ${shell};;`);
   const script = `#!/bin/bash
@@ -100,10 +104,14 @@ for word in "$@"; do
   [[ $word == mronline.hook.task.TaskMain ]] && words+=($extra)
   [[ $word == "$drop" ]] || words+=("$word")
 done
-exec ${shellQuoted(join(cluster.sandbox.javaHome, 'bin', 'java'))} "\${words[@]}"
+exec ${shellQuoted(join(javaHome, 'bin', 'java'))} "\${words[@]}"
 `;
   await execa('mkfifo', [join(home, 'silence')]);
   await mkdir(join(home, 'bin'));
   await writeFile(join(home, 'bin', 'java'), script, { mode: 0o755 });
-  return { 'mapreduce.map.env.JAVA_HOME': home, 'mapreduce.reduce.env.JAVA_HOME': home };
+  return tasksOn(home);
+}
+
+export function tasksOn(javaHome: string): Properties {
+  return { 'mapreduce.map.env': `JAVA_HOME=${javaHome}`, 'mapreduce.reduce.env': `JAVA_HOME=${javaHome}` };
 }

@@ -1,3 +1,4 @@
+import { userInfo } from 'node:os';
 import { afterAll, beforeAll, describe, test, vi } from 'vitest';
 import type { SandboxOptions } from '../../deploy/sandbox/layout.js';
 import { formatTable } from '../../shared/text.js';
@@ -5,6 +6,7 @@ import { type Cluster, startOwnCluster } from '../cluster/cluster.fixture.js';
 import { hiveQuery } from './hive.fixture.js';
 import * as kinds from './job-kinds.fixture.js';
 import { masterSignsIn, refusesStrangers } from './kerberos.fixture.js';
+import * as old from './old-releases.fixture.js';
 import { expectDiagnosed, expectFinerStepAdvice, runThroughEveryPart } from './tuned-job.fixture.js';
 
 /** A case checks its job and gives what it saw. */
@@ -48,18 +50,39 @@ function onCluster(title: string, options: Partial<SandboxOptions>, cases: (add:
 }
 
 /** The tuned job, then its history in the given form. Gives a way to ask for the job's id. */
-function addTunedJob(add: AddCase, format: 'Binary' | 'Json', ownMb = 1024) {
+function addTunedJob(
+  add: AddCase,
+  format: 'Binary' | 'Json',
+  how: { ownMb?: number; java?: number; forProxyUser?: boolean } = {},
+) {
   let jobId = 'no job ran';
   add('tuned, changed live, forgiven', (cluster) => {
     const properties = { 'mapreduce.jobhistory.jhist.format': format.toLowerCase() };
-    return runThroughEveryPart(cluster, { properties, ownMb, onSubmit: (id) => (jobId = id) });
+    return runThroughEveryPart(cluster, { properties, ownMb: 1024, ...how, onSubmit: (id) => (jobId = id) });
   });
   add(`diagnose, ${format.toLowerCase()} history`, (cluster) => expectDiagnosed(cluster, jobId, format));
   return () => jobId;
 }
 
 // A cluster is slow to start, so each other set-up shares that of a release and scheduler.
-onCluster('3.5.0 capacity', { hadoopVersion: '3.5.0' }, (add) => addTunedJob(add, 'Binary'));
+onCluster('3.5.0 capacity, tasks on Java 21', { hadoopVersion: '3.5.0' }, (add) =>
+  addTunedJob(add, 'Binary', { java: 21 }),
+);
+
+const PROXY = { properties: old.proxyProperties(userInfo().username) };
+for (const [hadoopVersion, java] of [
+  ['3.1.1', 8],
+  ['3.3.1', 11],
+] as const) {
+  onCluster(`${hadoopVersion} capacity, Java ${java}, proxy user`, { hadoopVersion, ...PROXY }, (add) => {
+    addTunedJob(add, 'Binary', { java, forProxyUser: true });
+    add('the five properties of 4faf208 fail', old.fivePropertiesFailProxyUser);
+  });
+}
+
+onCluster('2.10.2 capacity, Java 8, proxy user', { hadoopVersion: '2.10.2', ...PROXY }, (add) =>
+  add('runs untouched', old.runsUntouched),
+);
 
 onCluster('3.5.0 fair', { hadoopVersion: '3.5.0', scheduler: 'fair' }, (add) => {
   const together = { concurrent: true };
@@ -73,7 +96,7 @@ onCluster('3.5.0 fair', { hadoopVersion: '3.5.0', scheduler: 'fair' }, (add) => 
 
 const STOCK = { stepMb: 1024, memoryEnforcement: false };
 onCluster('3.3.6 fair, stock step', { hadoopVersion: '3.3.6', scheduler: 'fair', ...STOCK }, (add) => {
-  const jobId = addTunedJob(add, 'Json', 2048);
+  const jobId = addTunedJob(add, 'Json', { ownMb: 2048 });
   add('what a finer step would save', (cluster) => expectFinerStepAdvice(cluster, jobId()));
 });
 
@@ -85,7 +108,8 @@ onCluster('3.4.2 capacity, Kerberos', { hadoopVersion: '3.4.2', kerberos: true }
 
 onCluster('3.4.2 fair', { hadoopVersion: '3.4.2', scheduler: 'fair' }, (add) => {
   addTunedJob(add, 'Json');
-  add('Hive query', hiveQuery);
+  add('Hive query', hiveQuery, { concurrent: true });
+  add('the five properties of 4faf208', old.fivePropertiesStillTune, { concurrent: true });
 });
 
 onCluster('3.3.6 capacity', { hadoopVersion: '3.3.6' }, (add) => addTunedJob(add, 'Binary'));

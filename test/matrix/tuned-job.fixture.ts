@@ -1,6 +1,7 @@
 import { mkdtemp, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
+import { fetchJava } from '../../deploy/sandbox/downloads.js';
 import { getJson, spilledOnce } from '../../deploy/sandbox/records.js';
 import type { JobReport } from '../../master/history/report.js';
 import { createParameterClient } from '../../master/index.js';
@@ -89,6 +90,9 @@ interface TunedJobOptions {
   properties: Record<string, string>;
   /** The size that the job asks for. */
   ownMb: number;
+  /** The release of Java for its tasks, if not this machine's. */
+  java?: number;
+  forProxyUser?: boolean;
   onSubmit: (jobId: string) => void;
 }
 
@@ -96,7 +100,10 @@ interface TunedJobOptions {
  * One job through every part of the hook. Map 0 is changed as it runs, map 1 gets our size and buffer, map 2 dies under
  * our settings and is forgiven, and the reducer gets our size and is changed as it shuffles.
  */
-export async function runThroughEveryPart(cluster: Cluster, { properties, ownMb, onSubmit }: TunedJobOptions) {
+export async function runThroughEveryPart(
+  cluster: Cluster,
+  { properties, ownMb, java, forProxyUser, onSubmit }: TunedJobOptions,
+) {
   const { urls, options, ask } = cluster.sandbox;
   expect(await getJson(`${urls.resourceManager}/ws/v1/cluster/info`, ask)).toMatchObject({
     clusterInfo: { hadoopVersion: options.hadoopVersion },
@@ -105,13 +112,18 @@ export async function runThroughEveryPart(cluster: Cluster, { properties, ownMb,
   expect((await readFile(cluster.sandbox.logFile('resourcemanager'), 'utf8')).includes(scheduler)).toBe(true);
   // They fill 0.86 of a 10 MB buffer, which at the job's own threshold of 0.8 is two spills.
   const data = { 'workload.maps': 3, 'workload.records': 73_000 };
-  const job = startWorkload(cluster, {
-    ...{ ...data, ...ONE_MAP_AT_ONCE, ...properties, [SORT_MB]: 10 },
-    ...{ 'mapreduce.map.memory.mb': ownMb, 'mapreduce.reduce.memory.mb': ownMb },
-    ...(await quirkyJava(cluster, { m_000002: 'extra=-Xmx200m' })),
-    ...{ 'workload.map.heap.mb': ownMb / 2, 'workload.map.heap.tasks': 2 },
-    ...{ 'workload.map.sleep.ms': 6000, 'workload.map.sleep.tasks': '0,2' },
-  });
+  const job = startWorkload(
+    cluster,
+    {
+      ...{ ...data, ...ONE_MAP_AT_ONCE, ...properties, [SORT_MB]: 10 },
+      ...{ 'mapreduce.map.memory.mb': ownMb, 'mapreduce.reduce.memory.mb': ownMb },
+      ...(await quirkyJava(cluster, { m_000002: 'extra=-Xmx200m' }, java ? await fetchJava(java, {}) : undefined)),
+      'mapreduce.admin.map.child.java.opts': '-showversion',
+      ...{ 'workload.map.heap.mb': ownMb / 2, 'workload.map.heap.tasks': 2 },
+      ...{ 'workload.map.sleep.ms': 6000, 'workload.map.sleep.tasks': '0,2' },
+    },
+    { job: forProxyUser ? 'ProxyJob' : 'Workload' },
+  );
   const jobId = await job.jobId();
   onSubmit(jobId);
   const changes = async () => {
@@ -122,6 +134,11 @@ export async function runThroughEveryPart(cluster: Cluster, { properties, ownMb,
   await Promise.race([job.finished, changes()]);
   await succeeded(job);
   await expectRightOutput(cluster, job.output, data);
+  if (forProxyUser) expect((await detailOf(cluster, jobId)).user).toBe('analyst');
+  if (java) {
+    const printed = await cluster.containerLog((await cluster.attempts(jobId))[1]!.assignedContainerId!, 'stderr');
+    expect(printed).toContain(`version "${java === 8 ? '1.8' : java}.`);
+  }
   return expectEveryPartWorked(cluster, jobId, ownMb);
 }
 

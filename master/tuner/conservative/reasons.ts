@@ -40,7 +40,8 @@ function sizeReason({ situation, type, needs }: Sizing, settings: TaskSettings):
     settings.heapMb === own.heapMb
       ? `keep their heap limit of ${own.heapMb} MB`
       : `a heap of ${settings.heapMb} MB, as rescued ones needed`;
-  const basis = needs.tasks > 0 ? 'they hold' : 'they are expected, from the maps, to hold';
+  const seen = needs.estimated ? 'they are estimated, from their resident memory, to hold' : 'they hold';
+  const basis = needs.tasks > 0 ? seen : 'they are expected, from the maps, to hold';
   return {
     rule: 'container-size',
     message:

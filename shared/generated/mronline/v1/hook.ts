@@ -177,7 +177,7 @@ export interface HeartbeatResponse {
   avoidedHosts: string[];
   /** The interval between calls to the ResourceManager; 0 for the job's own. */
   heartbeatMs: number;
-  /** False while tuning is paused: new tasks then get nothing of ours, and containers get the job's own size back. */
+  /** False for a job that is watched, paused or no longer tuned: new tasks then get nothing of ours. */
   wrapsTasks: boolean;
   /** Whether speculative attempts wait, as no core is free for them. */
   holdsSpeculation: boolean;
