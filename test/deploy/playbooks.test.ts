@@ -355,6 +355,11 @@ describe('with jobs', () => {
     const smaller = tuned.filter(({ containerMb, peakRssMb }) => containerMb < 1024 && peakRssMb > 0);
     expect(new Set(smaller.map(({ node }) => hostOf(node)))).toEqual(new Set(['worker1', 'worker2']));
     expect(await tunedSince(aggressive.id, restoredMs)).not.toEqual([]);
+    // The reducer that waits for the uninstall was launched tuned. It may grow back while the upgrade restarts the master.
+    await eventually(async () => {
+      const reducer = (await detailOf(conservative.id)).attempts.find(({ id }) => id.includes(R0));
+      expect(reducer?.containerMb).toBeLessThan(1024);
+    }, 30_000);
 
     const logs = await Promise.all(jobs().map(({ id }) => applicationMasterLog(workers(), id)));
     const stallsMs = logs.map((log) => Math.max(...stallsOf(log, '').map(lengthMs)));
@@ -396,8 +401,6 @@ describe('with jobs', () => {
   });
 
   test('uninstalling in mid-job leaves the right output, the same Hadoop processes, and no trace but the store', async () => {
-    const reducer = (await detailOf(conservative.id)).attempts.find(({ id }) => id.includes(R0));
-    expect(reducer?.containerMb).toBeLessThan(1024);
     await hosts.head.write(YARN_SITE, withReleasedBlock(ownSite.yarn, 'observe'));
     await operator.play(nextRelease, 'uninstall.yml');
     await conservative.letGo(R0);
