@@ -92,8 +92,10 @@ export async function fetchJars(title: string, artifacts: Artifact[], { report, 
 
 /** Gives the folder that holds Hadoop's jars and their dependencies, about 95 MB. */
 export function fetchHadoop(progress: Progress, version = DEFAULT_OPTIONS.hadoopVersion): Promise<string> {
+  // Hadoop 2 brings two releases of ASM, and its web servers need the older.
+  const without = version.startsWith('2.') ? ['org.ow2.asm'] : [];
   const artifacts = [
-    ...HADOOP_ARTIFACTS.map((name) => ({ coordinates: `org.apache.hadoop:hadoop-${name}:${version}` })),
+    ...HADOOP_ARTIFACTS.map((name) => ({ coordinates: `org.apache.hadoop:hadoop-${name}:${version}`, without })),
     ...TOOL_ARTIFACTS.map((name) => ({
       coordinates: `org.apache.hadoop:hadoop-${name}:${TOOLS_VERSION}`,
       without: version === TOOLS_VERSION ? [] : ['*'],

@@ -117,7 +117,7 @@ describe('the configuration that it sees', () => {
       'mronline.pin': 'mapreduce.task.io.sort.mb',
       'mronline.knowledge': 'false',
       'mronline.run.id': expect.stringMatching(/^[0-9a-f]{24}$/),
-      'yarn.app.mapreduce.am.admin.user.env': expect.stringContaining('-javaagent:/opt/hook.jar'),
+      [ADMIN_OPTIONS]: expect.stringContaining('-javaagent:/opt/hook.jar'),
     });
     expect(seen('yarn-site.xml')['mronline.goal']).toBe('memory');
     expect(readFileSync(join(cwd, 'conf/mapred-site.xml'), 'utf8')).toBe(SITE['conf/mapred-site.xml']);

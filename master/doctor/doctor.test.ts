@@ -4,7 +4,6 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { AM_ADMIN_OPTIONS_KEY } from '../../shared/application-master.js';
 import { formatConfiguration } from '../../shared/hadoop-xml/index.js';
 import { MS_PER_DAY } from '../../shared/units.js';
 import { register } from '../cli/doctor.js';
@@ -47,7 +46,7 @@ async function cluster() {
       errors: (JSON.parse(stdout).checks as Verdict[]).filter(({ severity }) => severity === 'error'),
     };
   };
-  return { ...master, jar, activation, writeSite, doctor };
+  return { ...master, jar, writeSite, doctor };
 }
 
 test('it names the NodeManager without an agent, and passes once that reports', async () => {
@@ -60,23 +59,25 @@ test('it names the NodeManager without an agent, and passes once that reports', 
   expect(await doctor()).toEqual({ exitCode: 0, errors: [] });
 });
 
-test('without a master it still finds a hook that is half switched on, or unreadable', async () => {
-  const { server, jar, activation, writeSite, doctor } = await cluster();
+test('without a master it still finds a hook that is unreadable', async () => {
+  const { server, jar, doctor } = await cluster();
   await server.close();
   chmodSync(jar, 0o600);
-  writeSite(Object.fromEntries(Object.entries(activation).filter(([key]) => key !== AM_ADMIN_OPTIONS_KEY)));
   expect((await doctor()).errors).toMatchObject([
     { link: 'hook', fix: `chmod a+r ${jar}` },
-    { link: 'hook', message: expect.stringContaining(AM_ADMIN_OPTIONS_KEY) },
     { link: 'master', message: expect.stringContaining('no master answers') },
   ]);
 });
 
 test('it finds the properties on which some clients fail', async () => {
   const { writeSite, doctor } = await cluster();
-  writeSite({ 'yarn.ipc.rpc.class': '${env.MRONLINE_RPC:-a.B}' });
+  writeSite({ 'yarn.ipc.rpc.class': '${env.MRONLINE_RPC:-a.B}', 'mronline.mode': 'observe' });
   expect((await doctor()).errors).toContainEqual(
-    expect.objectContaining({ link: 'hook', message: expect.stringMatching(/yarn.ipc.rpc.class keeps Hadoop 2/) }),
+    expect.objectContaining({
+      link: 'hook',
+      message: expect.stringMatching(/yarn.ipc.rpc.class keeps Hadoop 2/),
+      fix: expect.stringContaining('--mode observe'),
+    }),
   );
 });
 

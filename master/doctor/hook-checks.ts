@@ -18,25 +18,17 @@ function checkJar(jar: string): Verdict {
 }
 
 function checkActivation(site: Configuration, jar: string): Verdict {
-  const fragile = fragileKeys(site);
-  if (fragile.length > 0)
-    return error(`In the site's files, ${describeFragileKeys(fragile)}.`, 'enable.yml does that.');
+  if (fragileKeys(site).length > 0) {
+    const { fault, fix } = describeFragileKeys(site);
+    return error(`The site's ${fault}.`, `Run install.yml if the playbook wrote them; otherwise ${fix}.`);
+  }
   const wanted = activationProperties(site, jar);
   const blocked = blockedKeys(site, wanted);
   if (blocked.length > 0) {
     return error(`The site makes ${blocked.join(', ')} final, so the hook cannot load.`, 'Remove <final> there.');
   }
   if (siteHookJar(site) === undefined) return ok('Jobs opt in one by one, through `mronline run`.');
-  const wrong = Object.keys(wanted).filter((key) => site.raw[key]?.trim() !== wanted[key]);
-  if (wrong.length === 0) {
-    return ok(
-      `The site loads the hook into every job's ApplicationMaster, in ${readJobOptions(site.values).mode} mode.`,
-    );
-  }
-  return error(
-    `The site switches the hook on only in part: ${wrong.join(', ')} is missing or differs.`,
-    'Replace its properties with those from `mronline run --print xml`.',
-  );
+  return ok(`The site loads the hook into every job's ApplicationMaster, in ${readJobOptions(site.values).mode} mode.`);
 }
 
 /** Whether a job submitted from this machine would load the hook. */

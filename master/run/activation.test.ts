@@ -2,11 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, describe, expect, it } from 'vitest';
 import { findJavaHome } from '../../deploy/sandbox/downloads.js';
 import { formatConfiguration, parseConfiguration } from '../../shared/hadoop-xml/index.js';
 import { HOOK_JAR_FILE, TEST_JOBS_JAR } from '../../shared/package-files.js';
-import { activationProperties, checkHookJar, siteVariable } from './activation.js';
+import { activationProperties, checkHookJar } from './activation.js';
 import { advisedProperties } from './application-master.js';
 import { commandKeyOf, jobProperties, PRINT_FORMATS } from './job-properties.js';
 
@@ -17,57 +17,66 @@ const OPTIONS = 'yarn.app.mapreduce.am.command-opts';
 const FLAGS = 'mronline.am.jvm-flags';
 const DEFAULTS = { mode: 'conservative', knowledge: true } as const;
 
+const scratch = mkdtempSync(join(tmpdir(), 'mronline-activation-'));
+afterAll(() => rmSync(scratch, { recursive: true }));
+
 const siteOf = (properties: Record<string, string> = {}, finals: string[] = []) =>
   parseConfiguration(formatConfiguration(properties, { finals }), 'site.xml');
 
-/** What a NodeManager's launch script makes of a value. */
-function launched(value = '', env = {}) {
-  const script = `set -e -o pipefail; export V="${value.replaceAll('{{', '$').replaceAll('}}', '')}"; printf %s "$V"`;
-  return execFileSync('bash', ['-c', script], { env: { ...process.env, ...env }, cwd: tmpdir(), encoding: 'utf8' });
+/** What a NodeManager's launch script makes of a value. `also` is more of that script. */
+function launched(value = '', env = {}, also = '') {
+  const cwd = mkdtempSync(join(scratch, 'container-'));
+  const expanded = value.replaceAll('{{', '$').replaceAll('}}', '');
+  writeFileSync(join(cwd, 'launch_container.sh'), `set -e -o pipefail\n${also}\nexec printf %s "${expanded}"`);
+  return execFileSync('bash', ['launch_container.sh'], { env: { ...process.env, ...env }, cwd, encoding: 'utf8' });
 }
 
 describe('activation', () => {
   it('gives the flag only to a JVM that can start with it', async () => {
-    const directory = mkdtempSync(join(tmpdir(), 'mronline-activation-'));
-    onTestFinished(() => rmSync(directory, { recursive: true }));
-    const truncated = join(directory, 'truncated.jar');
+    const truncated = join(scratch, 'truncated.jar');
     writeFileSync(truncated, readFileSync(HOOK_JAR_FILE).subarray(0, 50_000));
-    const JAVA_HOME = await findJavaHome();
-    const flagFor = (jar: string, env = {}) =>
-      launched(siteVariable(siteOf(activationProperties(siteOf(), jar)), 'MRONLINE_HOOK'), { JAVA_HOME, ...env });
-    expect(flagFor(HOOK_JAR_FILE, { JAVA_TOOL_OPTIONS: '-XX:+UseG1GC' })).toBe(`-javaagent:${HOOK_JAR_FILE}`);
+    const env = { JAVA_HOME: await findJavaHome() };
+    const flagFor = (jar: string, also = '') => launched(activationProperties(siteOf(), jar)[ADMIN_OPTIONS], env, also);
+    expect(flagFor(HOOK_JAR_FILE, 'export _JAVA_OPTIONS=-Xms1g')).toBe(`-javaagent:${HOOK_JAR_FILE}`);
+    expect(flagFor(HOOK_JAR_FILE, 'export JAVA_TOOL_OPTIONS=-Djava.system.class.loader=a.Loader')).toBe('');
     // The test jobs' jar stands for a release that had no agent.
     for (const jar of ['/absent/hook.jar', truncated, TEST_JOBS_JAR]) expect([jar, flagFor(jar)]).toEqual([jar, '']);
   });
 
-  it('names no class and holds no variable that a client would expand', () => {
+  it('is one option, with no variable for a client to expand and no flag for it to read', () => {
     const properties = activationProperties(siteOf(), '/h.jar');
-    expect(Object.keys(properties)).toEqual([ENV, ADMIN_OPTIONS]);
-    for (const value of Object.values(properties)) expect(value).not.toMatch(/\$[\w{]/);
-    expect(properties[ADMIN_OPTIONS]).not.toMatch(/[$&|;`]/);
+    expect(Object.keys(properties)).toEqual([ADMIN_OPTIONS]);
+    expect(properties[ADMIN_OPTIONS]).not.toMatch(/\$[\w{]|\s-X/);
   });
 
-  it("keeps the site's variables and options, or Hadoop's default", () => {
-    const site = siteOf({ [ENV]: 'A=${a},B=$HOME', [ADMIN_OPTIONS]: ' -Dkey=${a} ', a: '1' });
-    expect(activationProperties(site, '/h.jar')).toEqual({
-      [ENV]: expect.stringMatching(/^A=\$\{a},B=\$HOME,MRONLINE_HOOK=[^,]+$/),
-      [ADMIN_OPTIONS]: '-Dkey=${a} {{MRONLINE_HOOK}}',
-    });
-    expect(activationProperties(siteOf(), '/h.jar')[ENV]).toMatch(
-      /^LD_LIBRARY_PATH=\{\{HADOOP_COMMON_HOME}}.lib.native,/,
+  it("keeps the site's options", () => {
+    const site = siteOf({ [ADMIN_OPTIONS]: ' -Dkey=${a} $(test -r /b && echo -Db) ', a: '1' });
+    expect(activationProperties(site, '/h.jar')[ADMIN_OPTIONS]).toBe(
+      `-Dkey=\${a} $(test -r /b && echo -Db) ${activationProperties(siteOf(), '/h.jar')[ADMIN_OPTIONS]}`,
     );
   });
 
   it('changes nothing on a site that is switched on already, even with everything final', () => {
-    const once = jobProperties({ ...DEFAULTS, hookJar: '/opt/h.jar' }, siteOf({ [ENV]: 'A=1' }), expect.unreachable);
+    const own = siteOf({ [ADMIN_OPTIONS]: '-Da' });
+    const once = jobProperties({ ...DEFAULTS, hookJar: '/opt/h.jar' }, own, expect.unreachable);
     expect(jobProperties(DEFAULTS, siteOf(once, Object.keys(once)), expect.unreachable)).toEqual(once);
-    expect(activationProperties(siteOf(once), '/new.jar')[ENV]).not.toContain('/opt/h.jar');
+    expect(activationProperties(siteOf(once), '/new.jar')).toEqual(activationProperties(own, '/new.jar'));
+  });
+
+  it('keeps the jar of a site that has the five properties', () => {
+    const site = siteOf({ [`${ENV}.MRONLINE_RPC`]: '$(test -r /opt/old.jar && echo a.B)' });
+    expect(jobProperties(DEFAULTS, site, expect.unreachable)[ADMIN_OPTIONS]).toContain('-javaagent:/opt/old.jar');
+  });
+
+  it("stays out of YARN's Java sandbox, which refuses a command with a test in it", () => {
+    const site = siteOf({ 'yarn.nodemanager.runtime.linux.sandbox-mode': 'enforcing' });
+    expect(() => activationProperties(site, '/h.jar')).toThrow(/Java sandbox/);
   });
 
   it('gives way to final keys', () => {
-    expect(() => jobProperties(DEFAULTS, siteOf({ [ENV]: 'A=1' }, [ENV]), expect.unreachable)).toThrow(
-      /admin.user.env final/,
-    );
+    expect(() =>
+      jobProperties(DEFAULTS, siteOf({ [ADMIN_OPTIONS]: '-Da' }, [ADMIN_OPTIONS]), expect.unreachable),
+    ).toThrow(/admin-command-opts final/);
     const warnings: string[] = [];
     const site = siteOf({ 'mronline.mode': 'observe' }, ['mronline.mode']);
     expect(jobProperties(DEFAULTS, site, (text) => warnings.push(text))['mronline.mode']).toBeUndefined();
@@ -107,11 +116,11 @@ describe('advice on the ApplicationMaster', () => {
   const advice = { [SIZE]: '640', [FLAGS]: '-Xmx400m -XX:+UseSerialGC -XX:TieredStopAtLevel=1', other: 'x' };
 
   function launchedWith(overrides: Record<string, string>) {
-    const site = siteOf({ ...advisedProperties(advice, siteOf(), ['./nightly.sh'], 'A=1'), ...overrides });
-    const { values } = site;
-    expect(siteVariable(site, 'A')).toBe('1');
+    const { values } = siteOf({ ...advisedProperties(advice, siteOf(), ['./nightly.sh']), ...overrides });
+    const [stock, cap] = values[ENV]!.split(',_JAVA_OPTIONS=');
+    expect(stock).toMatch(/^LD_LIBRARY_PATH=/);
     expect(values.other).toBeUndefined();
-    return [values[SIZE], launched(values[OPTIONS]).trim(), launched(siteVariable(site, '_JAVA_OPTIONS'))];
+    return [values[SIZE], launched(values[OPTIONS]).trim(), launched(cap)];
   }
 
   it('applies size and flags together', () => {
@@ -120,7 +129,12 @@ describe('advice on the ApplicationMaster', () => {
 
   it('stands beside other compiler flags of the site', () => {
     const site = siteOf({ [OPTIONS]: '-Xmx1g -XX:MaxInlineLevel=15' });
-    expect(advisedProperties(advice, site, [], '')).toMatchObject({ [SIZE]: '640' });
+    expect(advisedProperties(advice, site, [])).toMatchObject({ [SIZE]: '640' });
+  });
+
+  it('is taken on a site that loads the hook', () => {
+    const site = siteOf(activationProperties(siteOf(), '/h.jar'));
+    expect(advisedProperties(advice, site, [])).toMatchObject({ [SIZE]: '640' });
   });
 
   it('withdraws the flags when the job sets its own size', () => {
@@ -143,6 +157,6 @@ describe('advice on the ApplicationMaster', () => {
     ['a size that is no number', { ...advice, [SIZE]: '640m' }, siteOf(), []],
     ['a flag that takes text', { ...advice, [FLAGS]: '-Xmx400m -XX:OnError=reboot' }, siteOf(), []],
   ])('is dropped whole for %s', (_, given, site, command) => {
-    expect(advisedProperties(given, site, command, '')).toEqual({});
+    expect(advisedProperties(given, site, command)).toEqual({});
   });
 });

@@ -10,14 +10,18 @@ import {
 import { LEAST_NON_HEAP_MB } from '../../shared/constraints.js';
 import type { Configuration } from '../../shared/hadoop-xml/index.js';
 import { fieldsOwnedBy, jvmFlagsFor, readJvmOptions, splitJvmOptions } from '../../shared/jvm-options.js';
-import { AM_ENVIRONMENT, type Properties, siteVariable } from './activation.js';
+import type { Properties } from './activation.js';
 
-const HEAP_CAP_VARIABLE = '_JAVA_OPTIONS';
+/** A list of variables. Hadoop 3.1 reads no key for a single one. */
+const ENVIRONMENT_KEY = 'yarn.app.mapreduce.am.admin.user.env';
+/** Hadoop's own default is in its code, and holds only while the key is unset. */
+const STOCK_ENVIRONMENT = 'LD_LIBRARY_PATH={{HADOOP_COMMON_HOME}}/lib/native';
+const HEAP_CAP = '_JAVA_OPTIONS';
 /** Switches and numbers only: a flag that takes text can name a command or a file. */
 const PLAIN_FLAG = /^-X((mx|ms|mn|ss)\d{1,12}[kmgKMG]?|share:(auto|off)|X:[+-]\w+|X:\w+=\d{1,12}[kmgKMG]?)$/;
 /** An uber job runs its tasks inside the ApplicationMaster, a job may opt out, and a -conf file may set anything. */
 const SETS_ITS_OWN =
-  /yarn\.app\.mapreduce\.am\.(resource\.|(admin-)?command-opts|admin\.user\.env)|ubertask\.enable|mronline\.(mode|knowledge)|^--?conf(=|$)/;
+  /yarn\.app\.mapreduce\.am\.(resource\.|(admin-)?command-opts|admin\.user\.env=)|ubertask\.enable|mronline\.(mode|knowledge)|^--?conf(=|$)/;
 
 const nameOfFlag = (flag: string) => /^-XX:[+-]?(\w+)/.exec(flag)?.[1];
 
@@ -36,10 +40,11 @@ function clash(flags: readonly string[], siteOptions: readonly string[]): boolea
 
 function isTheSitesToSize(site: Configuration): boolean {
   return (
-    [AM_SIZE_KEY, AM_OPTIONS_KEY, AM_ENVIRONMENT].some((key) => site.finals.has(key)) ||
+    [AM_SIZE_KEY, AM_OPTIONS_KEY, ENVIRONMENT_KEY].some((key) => site.finals.has(key)) ||
     Object.keys(site.values).some((key) => key.startsWith('yarn.app.mapreduce.am.resource.memory')) ||
     site.values[UBER_KEY]?.trim().toLowerCase() === 'true' ||
-    siteVariable(site, HEAP_CAP_VARIABLE) !== undefined
+    `${ENVIRONMENT_KEY}.${HEAP_CAP}` in site.raw ||
+    (site.values[ENVIRONMENT_KEY] ?? '').includes(`${HEAP_CAP}=`)
   );
 }
 
@@ -47,14 +52,8 @@ function isTheSitesToSize(site: Configuration): boolean {
  * The master's advice on the ApplicationMaster as properties, or none: its size and heap are safe only together.
  * A script or program may still override one of the two, unseen. So the flags apply only while the size is ours,
  * and in a container that we shrank the heap is also capped through the environment, which the JVM reads last.
- * `environment` is the list of variables to which that cap is added.
  */
-export function advisedProperties(
-  advice: Properties,
-  site: Configuration,
-  command: readonly string[],
-  environment: string,
-): Properties {
+export function advisedProperties(advice: Properties, site: Configuration, command: readonly string[]): Properties {
   if (isTheSitesToSize(site) || command.some((argument) => SETS_ITS_OWN.test(argument))) return {};
 
   const siteMb = site.values[AM_SIZE_KEY]?.trim() ?? String(STOCK_AM_MB);
@@ -71,11 +70,12 @@ export function advisedProperties(
   const whileOurSize = (options: readonly string[]) =>
     `$(test \${${AM_SIZE_KEY}} = ${sizeMb} && echo ${options.join(' ')} )`;
   const ownOptions = (site.raw[AM_OPTIONS_KEY] ?? STOCK_AM_OPTIONS).trim();
+  const ownVariables = site.raw[ENVIRONMENT_KEY]?.trim() || STOCK_ENVIRONMENT;
   return {
     ...(sizeMb !== siteMb && { [AM_SIZE_KEY]: sizeMb }),
     ...(flags.length > 0 && { [AM_OPTIONS_KEY]: `${ownOptions} ${whileOurSize(flags)}` }),
     ...(Number(sizeMb) < Number(siteMb) && {
-      [AM_ENVIRONMENT]: `${environment},${HEAP_CAP_VARIABLE}=${whileOurSize(jvmFlagsFor({ heapMb }))}`,
+      [ENVIRONMENT_KEY]: `${ownVariables},${HEAP_CAP}=${whileOurSize(jvmFlagsFor({ heapMb }))}`,
     }),
   };
 }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { badInput, messageOf } from '../../shared/errors.js';
 import type { Configuration } from '../../shared/hadoop-xml/index.js';
 import { changesJobs, JOB_OPTION, readJobOptions } from '../../shared/job-options.js';
-import { AM_ENVIRONMENT, type Properties } from './activation.js';
+import type { Properties } from './activation.js';
 import { advisedProperties } from './application-master.js';
 import { type Ending, runChild } from './child.js';
 import { findSiteDirectory, readSite } from './hadoop-site.js';
@@ -21,12 +21,12 @@ export interface Run {
   note: (text: string) => void;
 }
 
-async function adviceFor(run: Run, site: Configuration, commandKey: string, variables: string): Promise<Properties> {
+async function adviceFor(run: Run, site: Configuration, commandKey: string): Promise<Properties> {
   const { options, command, note } = run;
   if (!options.url) return {};
   try {
     const { properties, reason } = await fetchAdvice(options.url, commandKey);
-    const advised = advisedProperties(properties, site, command, variables);
+    const advised = advisedProperties(properties, site, command);
     if (reason && Object.keys(advised).length > 0) note(reason);
     return advised;
   } catch (caught) {
@@ -46,13 +46,12 @@ async function prepareMirror(run: Run, runId: string): Promise<string> {
   const commandKey = commandKeyOf(user, command, options.name);
   const { mode, useKnowledge } = readJobOptions({ ...site.values, ...properties });
   // Only on request: unlike a task, an ApplicationMaster that dies of our size has no retry at the job's own.
-  const variables = properties[AM_ENVIRONMENT];
-  const mayAdvise = options.sizeMaster && useKnowledge && changesJobs(mode) && variables !== undefined;
+  const mayAdvise = options.sizeMaster && useKnowledge && changesJobs(mode);
   return createMirror(directory, {
     ...properties,
     [JOB_OPTION.runId]: runId,
     [JOB_OPTION.commandKey]: commandKey,
-    ...(mayAdvise && (await adviceFor(run, site, commandKey, variables))),
+    ...(mayAdvise && (await adviceFor(run, site, commandKey))),
   });
 }
 

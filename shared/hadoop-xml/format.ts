@@ -4,8 +4,6 @@ const ESCAPES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;'
 const NOT_IN_XML = /[^\t\n\r\x20-\uD7FF\uE000-\uFFFD\u{10000}-\u{10FFFF}]/u;
 
 export interface FormatOptions {
-  /** Files that are loaded first, so that the properties override them. */
-  includes?: readonly string[];
   /** Keys that files loaded later may not override. */
   finals?: readonly string[];
 }
@@ -30,12 +28,11 @@ function propertyLines(key: string, text: string, final: boolean): string[] {
 /** A whole file, from which Hadoop reads back exactly these raw values. */
 export function formatConfiguration(
   properties: Readonly<Record<string, string | number | boolean>>,
-  { includes = [], finals = [] }: FormatOptions = {},
+  { finals = [] }: FormatOptions = {},
 ): string {
-  const lines = [
-    ...includes.map((href) => `<xi:include xmlns:xi="http://www.w3.org/2001/XInclude" href="${escaped(href, href)}"/>`),
-    ...Object.entries(properties).flatMap(([key, value]) => propertyLines(key, String(value), finals.includes(key))),
-  ];
+  const lines = Object.entries(properties).flatMap(([key, value]) =>
+    propertyLines(key, String(value), finals.includes(key)),
+  );
   const body = lines.map((line) => `  ${line}\n`).join('');
   return `<?xml version="1.0" encoding="UTF-8"?>\n<configuration>\n${body}</configuration>\n`;
 }

@@ -95,7 +95,7 @@ const WRITTEN = [
   site(property('a', '<![CDATA[<x>]]> y<!-- no -->&#65;<b>z</b>'), property('\u00a0b', 'é\r\n😀')),
   site(property('a', '${n}'.repeat(19)), property('b', '${n}'.repeat(20)), property('n', '1')),
   `\uFEFF<!DOCTYPE configuration [<!ENTITY e "2048">]>${site(property('a', '&e;m'))}`,
-  formatConfiguration({ a: '', b: '<&>"\r\n', c: 'x' }, { finals: ['a'], includes: ['inner.xml'] }),
+  formatConfiguration({ a: '', b: '<&>"\r\n', c: 'x' }, { finals: ['a'] }),
   ` <?xml version="1.0"?>${site()}`,
   '<configuration><xi:include href="inner.xml"/></configuration>',
   site(property('a', 'x & y')),

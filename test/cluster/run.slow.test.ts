@@ -1,20 +1,18 @@
 import { once } from 'node:events';
-import { cp, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
+import { cp, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { defines } from '../../shared/defines.js';
-import { formatConfiguration } from '../../shared/hadoop-xml/index.js';
-import { HOOK_JAR_FILE } from '../../shared/package-files.js';
+import { extendConfiguration, parseConfiguration } from '../../shared/hadoop-xml/index.js';
 import { freshPath, sharedCluster, tuned } from './cluster.fixture.js';
 
 const cluster = await sharedCluster();
 const AM_ENVIRONMENT = 'yarn.app.mapreduce.am.admin.user.env';
-const HOOKED = `-javaagent:${HOOK_JAR_FILE}`;
-/** Has the ApplicationMaster's JVM print its heap, and our variable as its launch script left it. */
-const SHOW = '-XX:+PrintCommandLineFlags -Dseen={{MRONLINE_HOOK}}';
+/** Has the ApplicationMaster's JVM print its heap, and the classes that it loads. */
+const SHOW = '-XX:+PrintCommandLineFlags -Xlog:class+load:stdout';
 
 /** The smallest job there is: one map. */
 function job(properties = {}) {
@@ -27,7 +25,7 @@ async function applicationMasterOf(command: string[], env: Record<string, string
   const { id, memoryMb } = (await cluster.containers(jobId))[0]!;
   return {
     memoryMb,
-    variables: /-Dseen=(\S*)/.exec(await cluster.containerLog(id, 'stderr'))?.[1],
+    hooked: (await cluster.containerLog(id, 'stdout')).includes('mronline.hook.am.JobHook'),
     heapMb: Number(/MaxHeapSize=(\d+)/.exec(await cluster.containerLog(id, 'stdout'))?.[1]) / 2 ** 20,
     warnsOfFinals: stderr.includes('override final'),
   };
@@ -35,13 +33,14 @@ async function applicationMasterOf(command: string[], env: Record<string, string
 
 describe('opting in', () => {
   it('is harmless on a node without the jar', async () => {
-    const { variables } = await applicationMasterOf(tuned(job(), ['--hook-jar', '/absent/hook.jar']));
-    expect(variables).toBe('');
+    expect(await applicationMasterOf(tuned(job(), ['--hook-jar', '/absent/hook.jar']))).toMatchObject({
+      hooked: false,
+    });
   });
 
-  it('is harmless for a job that replaces the list of variables', async () => {
-    const { variables } = await applicationMasterOf(tuned(job({ [AM_ENVIRONMENT]: 'OWN=1' })));
-    expect(variables).toBe('');
+  it("is harmless for a job that replaces the site's options", async () => {
+    const own = { 'yarn.app.mapreduce.am.admin-command-opts': '-Down=1' };
+    expect(await applicationMasterOf(tuned(job(own)))).toMatchObject({ hooked: false });
   });
 
   it('works for a whole site, and mronline run then adds nothing twice', async () => {
@@ -50,15 +49,11 @@ describe('opting in', () => {
     await cp(cluster.sandbox.env.HADOOP_CONF_DIR, directory, { recursive: true });
     const printed = async (env = {}) => (await cluster.succeed(['mronline', 'run', '--print', 'xml'], { env })).stdout;
     const first = await printed();
-    await writeFile(join(directory, 'mronline.xml'), first);
-    await rename(join(directory, 'mapred-site.xml'), join(directory, 'own.xml'));
-    await writeFile(
-      join(directory, 'mapred-site.xml'),
-      formatConfiguration({}, { includes: ['own.xml', 'mronline.xml'] }),
-    );
+    const file = join(directory, 'mapred-site.xml');
+    await writeFile(file, extendConfiguration(await readFile(file), file, parseConfiguration(first, 'printed').raw));
 
     const env = { HADOOP_CONF_DIR: directory };
-    expect(await applicationMasterOf(job(), env)).toMatchObject({ variables: HOOKED, warnsOfFinals: false });
+    expect(await applicationMasterOf(job(), env)).toMatchObject({ hooked: true, warnsOfFinals: false });
     expect(await printed(env)).toBe(first);
   });
 });
@@ -85,6 +80,6 @@ describe("advice on the ApplicationMaster's size", () => {
     [{ 'yarn.app.mapreduce.am.resource.mb': '2048' }, 2048, 1024],
     [{ 'yarn.app.mapreduce.am.command-opts': '-Xmx1200m -Xms1200m -XX:+UseG1GC' }, 640, 400],
   ])('keeps heap and container in step for a job that sets %j', async (override, memoryMb, heapMb) => {
-    expect(await advised(override)).toMatchObject({ variables: HOOKED, memoryMb, heapMb });
+    expect(await advised(override)).toMatchObject({ hooked: true, memoryMb, heapMb });
   });
 });

@@ -31,7 +31,7 @@ import {
   unpackPackage,
 } from './playbooks.fixture.js';
 import { KEYTAB, RESOURCE_MANAGER_URL } from './secured-web.fixture.js';
-import { ADMIN_OPTIONS, CONF, property, withReleasedBlock } from './site.fixture.js';
+import { ADMIN_OPTIONS, CONF, property, withHook, withReleasedBlock } from './site.fixture.js';
 
 // The life of one installation, on three hosts whose Hadoop runs first. A playbook's run and a job are costly, so each
 // test begins where the last one ended, and three jobs serve them all.
@@ -237,17 +237,17 @@ describe.concurrent('on installed hosts', () => {
       await expectUntouched(name);
     }
     expect(valuesIn(confOf('windows'))).toMatchObject({
-      [ADMIN_OPTIONS]: '-Da {{MRONLINE_HOOK}}',
+      [ADMIN_OPTIONS]: withHook('-Da'),
       'mronline.mode': 'observe',
     });
-    expect(valuesIn(confOf('inYarnSite'))[ADMIN_OPTIONS]).toBe('-Db {{MRONLINE_HOOK}}');
+    expect(valuesIn(confOf('inYarnSite'))[ADMIN_OPTIONS]).toBe(withHook('-Db'));
 
     // The site changes its own value, which the block hides.
     await hosts.head.sh(`sed -i 's/>-Da</>-Dnew</' ${confOf('windows')}/mapred-site.xml`);
     sites.windows!.mapred = sites.windows!.mapred.replace('-Da', '-Dnew');
     const again = await operator.play(release, 'enable.yml', ...on('windows', 'inYarnSite'));
     expect(again.changed).toEqual({ windows: 1, inYarnSite: 0 });
-    expect(valuesIn(confOf('windows'))[ADMIN_OPTIONS]).toBe('-Dnew {{MRONLINE_HOOK}}');
+    expect(valuesIn(confOf('windows'))[ADMIN_OPTIONS]).toBe(withHook('-Dnew'));
 
     await operator.play(release, 'disable.yml', ...on('windows', 'inYarnSite'));
     await expectUntouched('windows', 'inYarnSite');
@@ -395,7 +395,7 @@ describe('with jobs', () => {
     expect(await onEveryHost('readlink /opt/mronline/*/current | cut -d- -f1')).toEqual(['1.1.0', '1.1.0', '1.1.0']);
     expect(await hosts.head.read(YARN_SITE)).toBe(ownSite.yarn);
     expect(valuesIn('/srv/hadoop/conf')).toMatchObject({
-      [ADMIN_OPTIONS]: `${SITE_FLAG} {{MRONLINE_HOOK}}`,
+      [ADMIN_OPTIONS]: withHook(SITE_FLAG),
       'mronline.mode': 'conservative',
     });
   });

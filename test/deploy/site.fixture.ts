@@ -1,20 +1,26 @@
+import { activationProperties } from '../../master/run/activation.js';
+import { readSite } from '../../master/run/hadoop-site.js';
+
+const JAR = '/opt/mronline/mronline-hook.jar';
 export const CONF = '/etc/hadoop/conf';
 export const ADMIN_OPTIONS = 'yarn.app.mapreduce.am.admin-command-opts';
 
 export const property = (name: string, value: string, rest = '') =>
   `<property><name>${name}</name><value>${value}</value>${rest}</property>`;
 
+/** A site's own options once it is switched on. */
+export const withHook = (own: string) => `${own} ${activationProperties(readSite(undefined), JAR)[ADMIN_OPTIONS]}`;
+
 /** The text of a yarn-site.xml after the `enable.yml` of release 4faf208. */
 export function withReleasedBlock(yarnSite: string, mode: string): string {
-  const jar = '/opt/mronline/mronline-hook.jar';
   const environment = 'yarn.app.mapreduce.am.admin.user.env';
   const guarded = (name: string) =>
-    `$(test -r ${jar} &amp;&amp; [[ :{{CLASSPATH}}: == *:${jar}:* ]] &amp;&amp; echo mronline.hook.am.${name})`;
+    `$(test -r ${JAR} &amp;&amp; [[ :{{CLASSPATH}}: == *:${JAR}:* ]] &amp;&amp; echo mronline.hook.am.${name})`;
   const stockPolicy = 'org.apache.hadoop.mapreduce.v2.app.rm.preemption.NoopAMPreemptionPolicy';
   const stockRpc = 'org.apache.hadoop.yarn.ipc.HadoopYarnProtoRPC';
   const block = [
     '  <!-- BEGIN mronline: managed by Ansible -->',
-    property(`${environment}.CLASSPATH`, jar),
+    property(`${environment}.CLASSPATH`, JAR),
     property('yarn.ipc.rpc.class', `\${env.MRONLINE_RPC:-${stockRpc}}`, '<final>true</final>'),
     property(`${environment}.MRONLINE_RPC`, guarded('HookedRpc')),
     property('yarn.app.mapreduce.am.preemption.policy', `\${env.MRONLINE_POLICY:-${stockPolicy}}`),

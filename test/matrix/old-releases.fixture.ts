@@ -24,7 +24,7 @@ export function proxyProperties(user: string) {
   return {
     [`hadoop.proxyuser.${user}.hosts`]: '*',
     [`hadoop.proxyuser.${user}.users`]: 'analyst',
-    'dfs.permissions.enabled': false,
+    'hadoop.user.group.static.mapping.overrides': 'analyst=supergroup',
   };
 }
 

@@ -21,7 +21,8 @@ function checkRepeat(key: string, earlier: Definition, later: Definition): Findi
 
 function checkHookSwitch(configuration: Configuration): Finding[] {
   const keys = isSubmittedJob(configuration.values) ? [] : fragileKeys(configuration);
-  return keys.length > 0 ? [finding('error', 'fragile-hook-switch', keys, describeFragileKeys(keys))] : [];
+  const { fault, fix } = describeFragileKeys(configuration);
+  return keys.length > 0 ? [finding('error', 'fragile-hook-switch', keys, `${fault}; ${fix}`)] : [];
 }
 
 /** What is written in the files but is not what Hadoop ends up with. */

@@ -9,7 +9,7 @@ mronline_site_marker: "  <!-- {mark} mronline: managed by Ansible -->"
 mronline_release: "{{ mronline_packed.stdout | from_json }}"
 mronline_binding: "{{ mronline_sqlite_binding or mronline_release.sqlite.binding }}"
 mronline_binding_file: /opt/mronline/cli/{{ mronline_release.id }}/{{ mronline_release.sqlite.pathInRelease }}
-mronline_site_block_pattern: '(?s)<!-- BEGIN mronline: managed by Ansible -->.*?<!-- END mronline: managed by Ansible -->'
+mronline_site_block_pattern: "(?s)<!-- BEGIN mronline: managed by Ansible -->.*?<!-- END mronline: managed by Ansible -->"
 # What read-site.yml found, by file name. Latin-1 decodes any bytes.
 mronline_site_texts: >-
   {{ dict(mronline_site_files.results | selectattr('content', 'defined') | map(attribute='item')

@@ -18,7 +18,7 @@ public final class JavaAgent implements ClassFileTransformer {
 
   @SuppressWarnings("removal")
   public static void premain(String options, Instrumentation instrumentation) {
-    // YARN's Java sandbox would refuse what the hook does, and an exception here ends the JVM.
+    // A security manager would refuse what the hook does, and an exception here ends the JVM.
     if (System.getSecurityManager() == null) {
       instrumentation.addTransformer(new JavaAgent());
     }
