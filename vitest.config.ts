@@ -8,9 +8,8 @@ const ALONE_TESTS = 'test/cluster/**/*.alone.test.ts';
 
 /** Groups run one after another. The projects of one group share its workers. */
 const DEPLOY = { sequence: { groupOrder: 1 }, maxWorkers: 1 };
-const MATRIX = { sequence: { groupOrder: 2 }, maxWorkers: 1 };
-const SIDE_BY_SIDE = { sequence: { groupOrder: 3 }, maxWorkers: CLUSTER_WORKERS, maxConcurrency: 2 };
-const ALONE = { sequence: { groupOrder: 4 }, maxWorkers: 1 };
+const SIDE_BY_SIDE = { sequence: { groupOrder: 2 }, maxWorkers: CLUSTER_WORKERS, maxConcurrency: 2 };
+const ALONE = { sequence: { groupOrder: 3 }, maxWorkers: 1 };
 
 const onClusters = (name: string, options: Pick<TestUserConfig, 'include' | 'exclude' | 'globalSetup'>) => ({
   test: {
@@ -42,7 +41,7 @@ export default defineConfig({
         },
       },
       onClusters('deploy', { ...DEPLOY, globalSetup: [] }),
-      onClusters('matrix', MATRIX),
+      onClusters('matrix', SIDE_BY_SIDE),
       onClusters('cluster', { ...SIDE_BY_SIDE, exclude: [SLOW_TESTS, ALONE_TESTS] }),
       onClusters('slow', { ...SIDE_BY_SIDE, include: [SLOW_TESTS] }),
       onClusters('faults', SIDE_BY_SIDE),

@@ -6,6 +6,9 @@ export const CLUSTER_WORKERS = 3;
 const LONGEST_FIRST = [
   'cluster/soak.test.ts',
   'faults/our-daemons.test.ts',
+  'matrix/releases.test.ts',
+  'matrix/set-ups.test.ts',
+  'matrix/old-releases.test.ts',
   'cluster/resizing.slow.test.ts',
   'faults/hadoop.test.ts',
   'cluster/history.slow.test.ts',
