@@ -109,8 +109,12 @@ function nodeManager(layout: Layout, node: SandboxNode): Daemon {
     'yarn.nodemanager.webapp.address': node.webAddress,
     'yarn.nodemanager.local-dirs': node.localDirectory,
     'yarn.nodemanager.log-dirs': node.containerLogDirectory,
-    'yarn.nodemanager.admin-env.MRONLINE_AGENT_DIR': node.agentDirectory,
-    [`yarn.nodemanager.admin-env.${MARK_VARIABLE}`]: markOf('container', layout.directory),
+    // As a list, since Hadoop before 3.2 reads no key for a single variable. The first is Hadoop's default.
+    'yarn.nodemanager.admin-env': [
+      'MALLOC_ARENA_MAX=$MALLOC_ARENA_MAX',
+      `MRONLINE_AGENT_DIR=${node.agentDirectory}`,
+      `${MARK_VARIABLE}=${markOf('container', layout.directory)}`,
+    ].join(','),
     'mapreduce.shuffle.port': node.shufflePort,
     // It starts alongside the ResourceManager, and would otherwise pause for 30 s if it were ready first.
     'yarn.resourcemanager.connect.retry-interval.ms': 1000,

@@ -18,7 +18,7 @@ public final class ProxyJob {
     UserGroupInformation analyst = UserGroupInformation.createProxyUser("analyst", UserGroupInformation.getLoginUser());
     PrivilegedExceptionAction<Integer> submit = () -> {
       Configuration conf = new JobConf();
-      conf.addResource(new Path(System.getenv("HADOOP_CONF_DIR"), "mapred-site.xml"));
+      conf.addResource(new Path(System.getenv("HADOOP_CONF_DIR"), "yarn-site.xml"));
       return ToolRunner.run(conf, new Workload(), args);
     };
     System.exit(analyst.doAs(submit));

@@ -59,6 +59,8 @@ final class Watcher extends Thread {
   static Watcher start(Attempt attempt, String settingsSource, LiveChanges live, Hold hold) {
     Watcher watcher = new Watcher(attempt, settingsSource, live, hold);
     watcher.setDaemon(true);
+    // In a full heap any line can throw, and Hadoop's handler for uncaught errors would end the task.
+    watcher.setUncaughtExceptionHandler((thread, failure) -> {});
     try {
       watcher.start();
     } catch (OutOfMemoryError noThread) {
@@ -91,7 +93,6 @@ final class Watcher extends Thread {
       try {
         tick(last);
       } catch (Throwable failure) {
-        // Hadoop's handler for uncaught errors would end the task.
         logOnce(failure);
       }
     }
