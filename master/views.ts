@@ -120,6 +120,8 @@ export interface JobSettings {
   best: Partial<Record<TaskType, Record<string, string>>>;
   /** Absent from imported jobs, and from those that an earlier release stored. */
   standalone?: Record<TaskType, StandaloneTraits>;
+  /** What made the job, if that runs several jobs on one command's options. */
+  chainingTool?: string;
   /** In a test run only. */
   search?: Partial<Record<TaskType, SearchView>>;
 }
@@ -134,6 +136,8 @@ export interface Diagnosis {
 export interface JobDetail extends JobSummary, Partial<Diagnosis> {
   /** How many jobs its `mronline run` has started, itself included. */
   jobsInRun?: number;
+  /** For a job that succeeded without `mronline run`: another such job of its user, which ran at about the same time. */
+  adjoiningJobId?: string;
   settings: JobSettings;
   decisions: DecisionView[];
   configurations: ConfigurationView[];

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { parametersOf } from '../../shared/catalogue.js';
+import { badInput } from '../../shared/errors.js';
 import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { describeLastHeard } from '../../shared/last-heard.js';
 import { formatValue } from '../../shared/settings.js';
@@ -14,6 +15,13 @@ import { standaloneSettings } from '../jobs/standalone-settings.js';
 import type { AttemptView, JobDetail } from '../views.js';
 import { masterUrlOption } from './master-url.js';
 import { printNote, printResult, printSettings } from './output.js';
+
+interface Flags {
+  url: string;
+  json?: boolean;
+  export?: ExportFormat;
+  thisJobOnly?: boolean;
+}
 
 /** The decisions tell only of deaths under our settings, which alone would point to the wrong cause. */
 function ownFailures({ state, harm, imported, attempts }: JobDetail): string[] {
@@ -168,11 +176,17 @@ export function register(program: Command): void {
         .choices(EXPORT_FORMATS)
         .conflicts('json'),
     )
+    .option(
+      '--this-job-only',
+      'export sizes though its command may run other jobs: you will give them to this job alone',
+    )
     .addOption(masterUrlOption())
-    .action(async (id: string, options: { url: string; json?: boolean; export?: ExportFormat }) => {
+    .action(async (id: string, options: Flags) => {
+      if (options.thisJobOnly && (options.export ?? 'xml') === 'xml')
+        throw badInput('--this-job-only needs --export flags or --export conf');
       const job = await askMaster<JobDetail>(options.url, `jobs/${encodeURIComponent(id)}`);
       if (options.export) {
-        const exported = exportSettings(job, options.export);
+        const exported = exportSettings(job, options.export, options);
         exported.notes.forEach(printNote);
         printSettings(formatExport(exported, options.export));
       } else {

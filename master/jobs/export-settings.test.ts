@@ -205,3 +205,49 @@ describe('the command and the dashboard', () => {
     expect(await toCopy()).toMatchObject({ flags: '', notes: { 0: expect.stringContaining('ran 2 jobs') } });
   });
 });
+
+describe('a job that may be one of a chain', () => {
+  const mapper = (key: string, name: string): Spec => ({ properties: { [key]: name } });
+
+  it.each<[string, Spec]>([
+    ['Hive', mapper('mapred.mapper.class', 'org.apache.hadoop.hive.ql.exec.mr.ExecMapper')],
+    [
+      'Pig',
+      mapper('mapreduce.job.map.class', 'org.apache.pig.backend.hadoop.executionengine.mapReduceLayer.PigMapOnly$Map'),
+    ],
+    ['Cascading', mapper('mapred.mapper.class', 'cascading.flow.hadoop.FlowMapper')],
+    ['a workflow', { properties: { 'mapreduce.workflow.node.name': 'load' } }],
+    // The first job of its run, so the count says one.
+    ["Hadoop's grep", { description: { name: 'grep-search' }, properties: { 'mronline.run.id': 'abc' } }],
+  ])('gives sizes only on the word of the user, if it comes from %s', async (tool, spec) => {
+    const job = simulate({ maps: 8, ...spec });
+    const { id } = job.run();
+    const { url } = await serveHttp(job.master);
+    const show = (...flags: string[]) => mronline('job', id, '--url', url, '--export', ...flags);
+    expect(await show('flags')).toMatchObject({
+      stdout: '\n',
+      stderr: expect.stringMatching(`comes from ${tool}.*--this-job-only`),
+    });
+    expect(await show('flags', '--this-job-only')).toMatchObject({
+      stdout: expect.stringContaining(MAP_MB),
+      stderr: expect.stringContaining('you have said'),
+    });
+    await expect(show('xml', '--this-job-only')).rejects.toThrow('needs --export flags');
+  });
+
+  it.each<[string, Spec, number, boolean]>([
+    ['follows at once', {}, 5000, false],
+    ['comes ten minutes later', {}, 600_000, true],
+    ["is another user's", { description: { user: 'ann' } }, 0, true],
+    ['has a run of its own', { properties: { 'mronline.run.id': 'abc' } }, 0, true],
+  ])('is judged by a second job that %s', async (_, spec, gapMs, givesSizes) => {
+    const { run, call, clock } = recurringJobs();
+    const hasSizes = async ({ id }: { id: string }) =>
+      (await call('GET', `pages/jobs/${id}`)).json().toCopy.flags.includes(MAP_MB);
+    const first = run({ maps: 8 });
+    expect(await hasSizes(first)).toBe(true);
+    clock.nowMs += gapMs;
+    const second = run({ maps: 8, ...spec });
+    expect([await hasSizes(first), await hasSizes(second)]).toEqual([givesSizes, givesSizes]);
+  });
+});

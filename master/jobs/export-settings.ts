@@ -46,19 +46,29 @@ function propertiesOf(stage: StandaloneStage): [string, string][] {
   return flags.length > 0 ? [...stock, [jvmFlagsKey(stage), flags.join(' ')]] : stock;
 }
 
-/** Why an export would reach other jobs, and how to get the rest; undefined where it is for this job alone. */
-function sharedBecause({ jobsInRun = 1 }: JobDetail, format: ExportFormat): string | undefined {
-  if (jobsInRun > 1) return `Its command ran ${jobsInRun} jobs, and settings given to the command reach them all.`;
-  return format === 'xml'
-    ? 'A site\'s file reaches every job. For this job alone, use "--export flags", or "--export conf" with -conf FILE.'
-    : undefined;
+function signOfSiblings({ jobsInRun = 1, adjoiningJobId, settings }: JobDetail): string | undefined {
+  if (jobsInRun > 1) return `Its command ran ${jobsInRun} jobs`;
+  if (settings.chainingTool)
+    return `It comes from ${settings.chainingTool}, which can run several jobs for one command`;
+  return adjoiningJobId && `Its user ran ${adjoiningJobId} at about the same time, perhaps with the same command`;
 }
 
-/** What a job's last tasks ran with, for running it without mronline. */
-export function exportSettings(job: JobDetail, format: ExportFormat): Export {
+/** Why an export could reach other jobs, and how to get the rest; undefined where it is for this job alone. */
+function sharedBecause(job: JobDetail, format: ExportFormat, thisJobOnly: boolean): string | undefined {
+  if (format === 'xml')
+    return 'A site\'s file reaches every job. For this job alone, use "--export flags", or "--export conf" with -conf FILE.';
+  const sign = thisJobOnly ? undefined : signOfSiblings(job);
+  return (
+    sign &&
+    `${sign}, and settings given to a command reach all its jobs. If yours will reach this job alone, run "mronline job ${job.id} --export ${format} --this-job-only".`
+  );
+}
+
+/** What a job's last tasks ran with, for running it without mronline. `thisJobOnly` is the user's word. */
+export function exportSettings(job: JobDetail, format: ExportFormat, { thisJobOnly = false } = {}): Export {
   const { stages, notes } = standaloneSettings(job);
   if (stages.length === 0) return { properties: {}, notes: [...notes, 'There is nothing to export.'] };
-  const shared = sharedBecause(job, format);
+  const shared = sharedBecause(job, format, thisJobOnly);
   if (shared) {
     const kept = HARMLESS_TO_RAISE.map((field) => nameOf('reduce', field)).join(' or ');
     return {
@@ -71,6 +81,9 @@ export function exportSettings(job: JobDetail, format: ExportFormat): Export {
     notes: [
       ...notes,
       "These settings are for this job alone, and fit this run's input. They do not follow it as it grows.",
+      thisJobOnly
+        ? 'With --this-job-only you have said that they reach no other job. They could kill a heavier one.'
+        : 'No other job of its command has been seen so far. If the command has yet to end, export again when it has.',
     ],
   };
 }

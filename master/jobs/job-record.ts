@@ -255,6 +255,7 @@ export class JobRecord {
     const settings: JobSettings = {
       own: { map: formatSettings('map', job.tasks.map.own), reduce: formatSettings('reduce', job.tasks.reduce.own) },
       best: {},
+      chainingTool: job.chainingTool,
       standalone: { map: standaloneTraits(situation, 'map'), reduce: standaloneTraits(situation, 'reduce') },
     };
     const endedBadly = summary.state === 'FAILED' || summary.state === 'KILLED';

@@ -13,6 +13,7 @@ import { readSettings } from '../../shared/settings.js';
 import { PROGRAM_KEYS, SCRIPT_KEYS } from '../knowledge/identity.js';
 import type { JobProfile, TaskProfile } from '../tuner/situation.js';
 import { CAUTION_KEYS, cautionsOf } from './cautions.js';
+import { chainingToolOf } from './chaining-tools.js';
 import { CLUSTER_KEYS, NODE_KEYS } from './cluster-traits.js';
 
 const SLOW_START_KEY = 'mapreduce.job.reduce.slowstart.completedmaps';
@@ -88,6 +89,7 @@ export function jobProfile(id: string, job: JobDescription): JobProfile {
     ...{ id, user, name, queue, startMs, inputBytes, largestSplitBytes, applicationMasterMb, options },
     tasks,
     hadoopVersion: job.hadoopVersion,
+    chainingTool: chainingToolOf(job),
     staysInCluster: job.staysInCluster && !tasks.map.reachesOutside && !tasks.reduce.reachesOutside,
     limitsRunningTasks: RUNNING_LIMIT_KEYS.some((key) => Number(properties[key]) > 0),
     slowStartFixed: job.finalKeys.includes(SLOW_START_KEY),

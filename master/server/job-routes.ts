@@ -31,7 +31,7 @@ export function reachableJobId({ store }: Core, caller: ApiCaller, id: string): 
 
 export function findJob({ jobs, history, store }: Core, id: string, storedAttempts?: AttemptView[]): JobDetail {
   const detail = jobs.detail(id, storedAttempts);
-  if (detail) return { ...detail, ...history.diagnosis(detail.id), jobsInRun: store.jobsInRun(detail) };
+  if (detail) return { ...detail, ...history.diagnosis(detail.id), ...store.siblings(detail) };
   throw unknownJob(id);
 }
 

@@ -35,7 +35,7 @@ function jobPageReader(core: Core): (jobId: string) => Promise<JobPage> {
   const kept = new Map<string, JobPage>();
   return async (jobId) => {
     const summary = core.store.summary(jobId);
-    const key = JSON.stringify([summary, core.history.diagnosis(jobId), summary && core.store.jobsInRun(summary)]);
+    const key = JSON.stringify([summary, core.history.diagnosis(jobId), summary && core.store.siblings(summary)]);
     const page = kept.get(key) ?? jobPage(findJob(core, jobId, await readAttempts(core, jobId)));
     if (summary?.state !== 'RUNNING') kept.set(key, page);
     for (const old of [...kept.keys()].slice(0, -PAGES_KEPT)) kept.delete(old);

@@ -92,9 +92,11 @@ const Decision = z.object({
 
 export const JobDetailSchema = JobSummarySchema.extend({
   jobsInRun: number.optional(),
+  adjoiningJobId: text.optional(),
   settings: z.object({
     own: perType(properties),
     best: perType(properties).partial(),
+    chainingTool: text.optional(),
     standalone: perType(
       z.object({
         ...fields(z.boolean(), 'takesJvmFlags', 'shrinks'),

@@ -1,7 +1,7 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { MS_PER_DAY } from '../../shared/units.js';
 import type { NamedChoice } from '../configurator/configurations.js';
-import type { AttemptView, DecisionView, JobSettings, JobState, JobSummary } from '../views.js';
+import type { AttemptView, DecisionView, JobDetail, JobSettings, JobState, JobSummary } from '../views.js';
 import type { Database } from './database.js';
 
 /** What one heartbeat adds to a job's record. */
@@ -33,6 +33,11 @@ export interface Retention {
 
 /** A large job is read and written in parts of this size, so that heartbeats are answered in between. */
 export const ATTEMPTS_PER_TURN = 500;
+
+/** Between two jobs of a chain, the client computes splits and YARN starts an ApplicationMaster. */
+const CHAIN_GAP_MS = 120_000;
+/** Keeps the search for overlapping jobs from reading the whole store. */
+const LONGEST_STAGE_MS = 7 * MS_PER_DAY;
 
 export class JobStore {
   readonly save: (update: JobUpdate) => void;
@@ -109,11 +114,32 @@ export class JobStore {
     );
   }
 
-  /** The jobs that this job's `mronline run` has started; undefined for a job that was started another way. */
-  jobsInRun({ runId, user }: JobSummary): number | undefined {
-    if (runId === undefined) return undefined;
-    const query = 'SELECT count(*) FROM jobs WHERE run_id = ? AND user = ?';
-    return this.database.prepare(query).pluck().get(runId, user) as number;
+  /** What suggests that the job's command ran others. `mronline run` marks its jobs; otherwise only their times tell. */
+  siblings({
+    id,
+    runId,
+    user,
+    state,
+    startMs,
+    durationMs,
+  }: JobSummary): Pick<JobDetail, 'jobsInRun' | 'adjoiningJobId'> {
+    const ask = (query: string, ...values: unknown[]) =>
+      this.database
+        .prepare(query)
+        .pluck()
+        .get(...values);
+    if (runId !== undefined)
+      return { jobsInRun: ask('SELECT count(*) FROM jobs WHERE run_id = ? AND user = ?', runId, user) as number };
+    if (state !== 'SUCCEEDED') return {};
+    const [fromMs, toMs] = [startMs - CHAIN_GAP_MS, startMs + durationMs + CHAIN_GAP_MS];
+    const adjoiningJobId = ask(
+      `SELECT id FROM jobs INDEXED BY jobs_by_start
+       WHERE start_ms BETWEEN ? AND ? AND user = ? AND run_id IS NULL AND id != ?
+         AND (state = 'RUNNING' OR start_ms + (summary ->> 'durationMs') >= ?)
+       ORDER BY start_ms DESC LIMIT 1`,
+      ...[fromMs - LONGEST_STAGE_MS, toMs, user, id, fromMs],
+    ) as string | undefined;
+    return { adjoiningJobId };
   }
 
   harmedCount(): number {

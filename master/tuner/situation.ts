@@ -42,6 +42,8 @@ export interface JobProfile {
   largestSplitBytes: number;
   applicationMasterMb: number;
   hadoopVersion: string;
+  /** What made it, if that runs several jobs on one command's options. */
+  chainingTool?: string;
   /** False where more tasks at once could overload something we cannot see. */
   staysInCluster: boolean;
   /** Whether the job itself caps how many of its tasks run at once. */
