@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { connectBroadcasts } from '../shared/broadcast.js';
 import { badInput, messageOf } from '../shared/errors.js';
+import { expectedMaster } from '../shared/listener-check.js';
 import { RELEASE } from '../shared/release.js';
 import { checkDisk, claimDirectory } from './directory.js';
 import { createCatchUp } from './files/catch-up.js';
@@ -33,6 +34,7 @@ function openNamedProcfs(root: string): Procfs {
 export async function startAgent(settings: AgentSettings, log: Logger): Promise<() => Promise<void>> {
   const { node, directory, procfsRoot, containerLogDirectory, credentials } = settings;
   const procfs = openNamedProcfs(procfsRoot);
+  const masterUser = expectedMaster('--master-user', settings.masterUser);
   const releaseDirectory = claimDirectory(directory);
   const problems = createProblems(log);
   if (procfs.hidesOthers)
@@ -40,7 +42,7 @@ export async function startAgent(settings: AgentSettings, log: Logger): Promise<
       'procfs',
       `${procfsRoot} hides other users' processes (hidepid), so their containers are not sampled`,
     );
-  const client = createMasterClient(settings.masterAddress, credentials, settings.token);
+  const client = createMasterClient(settings.masterAddress, credentials, settings.token, masterUser);
 
   const files = createTaskFiles(join(directory, 'jobs'), node, problems);
   const catchUp = createCatchUp({

@@ -1,17 +1,29 @@
-import { readFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { readFileSync, statSync } from 'node:fs';
 import { get } from 'node:http';
+import { connect } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { MronlineError, messageOf } from '../shared/errors.js';
+import { checkListener } from '../shared/listener-check.js';
 import { portFileOf } from './relay/port-file.js';
 import { type AgentStatus, HEALTH_PATH } from './relay/relay.js';
 
 const DEADLINE_MS = 5000;
 
 async function askRelay(directory: string): Promise<Partial<AgentStatus> | null> {
-  const port = Number(readFileSync(portFileOf(directory), 'utf8'));
+  const portFile = portFileOf(directory);
+  const expected = { userId: statSync(portFile).uid, advice: `That user did not write ${portFile}` };
+  const signal = AbortSignal.timeout(DEADLINE_MS);
+  const socket = connect({ host: '127.0.0.1', port: Number(readFileSync(portFile, 'utf8')), signal });
+  try {
+    await once(socket, 'connect');
+    checkListener(socket, expected);
+  } catch (caught) {
+    socket.destroy();
+    throw caught;
+  }
   return new Promise((resolve, reject) => {
-    const request = { host: '127.0.0.1', port, path: HEALTH_PATH, agent: false };
-    get({ ...request, signal: AbortSignal.timeout(DEADLINE_MS) }, (response) => {
+    get({ path: HEALTH_PATH, createConnection: () => socket }, (response) => {
       resolve(json(response) as Promise<AgentStatus>);
     }).on('error', reject);
   });

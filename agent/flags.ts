@@ -24,6 +24,7 @@ export interface AgentSettings {
   hookJar?: string;
   credentials?: Credentials;
   token?: string;
+  masterUser?: string;
 }
 
 export const USAGE = `Usage: mronline agent [options]
@@ -36,6 +37,7 @@ Options:
   --node HOST:PORT         the NodeManager's id (default: the certificate's name, or the host name)
   --credentials DIR        ca.pem, cert.pem, key.pem and nats-password; needed off loopback
   --token-file FILE        an agent's token, for another user's master without credentials
+  --master-user USER       the user of such a master, unless that is root
   --directory DIR          for per-task files and relay.port (default: /var/lib/mronline/agent)
   --container-log-dir DIR  sample only containers that log under this folder
   --hook-jar PATH          report it to the master while jobs cannot read this file
@@ -53,6 +55,7 @@ const OPTIONS = {
   procfs: { type: 'string', default: '/proc' },
   credentials: { type: 'string' },
   'token-file': { type: 'string' },
+  'master-user': { type: 'string' },
   'hook-jar': { type: 'string' },
   check: { type: 'boolean' },
   help: { type: 'boolean', short: 'h' },
@@ -105,6 +108,7 @@ export function parseFlags(args: string[]): AgentSettings | { check: string } | 
     node,
     credentials,
     token: values['token-file'] && readToken(values['token-file']),
+    masterUser: values['master-user'],
     directory: resolve(values.directory),
     masterAddress: serverAddress('--master', parseAddress('--master', values.master), credentials),
     natsUrl: `nats://${serverAddress('--nats', parseNatsUrl('--nats', values.nats), credentials)}`,

@@ -1,5 +1,6 @@
 import { Client, InterceptingCall, type Interceptor, type MethodDefinition } from '@grpc/grpc-js';
 import type { TlsIdentity } from '../shared/credentials.js';
+import { expectedMaster } from '../shared/listener-check.js';
 import { masterChannel } from '../shared/master-channel.js';
 import { BYTES_PER_MB } from '../shared/units.js';
 
@@ -14,8 +15,13 @@ function sending(token: string): Interceptor {
 }
 
 /** One connection carries the samples, the hooks' calls and the lists of files. */
-export function createMasterClient(address: string, identity?: TlsIdentity, token?: string): Client {
-  const { credentials, options } = masterChannel(address, identity);
+export function createMasterClient(
+  address: string,
+  identity?: TlsIdentity,
+  token?: string,
+  expected = expectedMaster('--master-user'),
+): Client {
+  const { credentials, options } = masterChannel(address, identity, expected);
   return new Client(address, credentials, {
     ...options,
     interceptors: token === undefined ? [] : [sending(token)],

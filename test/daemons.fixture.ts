@@ -41,7 +41,8 @@ export function installPrograms() {
       uid,
       gid: uid,
       cwd: root,
-      env: { PATH: process.env.PATH, ...env },
+      // A site with no files, so that this machine's own is never found.
+      env: { PATH: process.env.PATH, HADOOP_CONF_DIR: root, ...env },
       extendEnv: false,
       reject: false,
     });
@@ -65,19 +66,22 @@ export function installPrograms() {
     return folder;
   }
 
-  const launchMaster = (dataDirectory: string, natsUrl: string, ...flags: string[]) =>
-    mronline([
-      'master',
-      '--data-dir',
-      dataDirectory,
-      '--nats',
-      natsUrl,
-      '--grpc',
-      '127.0.0.1:0',
-      '--http',
-      '127.0.0.1:0',
-      ...flags,
-    ]);
+  const launchMaster = (dataDirectory: string, natsUrl: string, flags: string[] = [], launch?: Launch) =>
+    mronline(
+      [
+        'master',
+        '--data-dir',
+        dataDirectory,
+        '--nats',
+        natsUrl,
+        '--grpc',
+        '127.0.0.1:0',
+        '--http',
+        '127.0.0.1:0',
+        ...flags,
+      ],
+      launch,
+    );
 
   async function startMaster(...args: Parameters<typeof launchMaster>) {
     const child = launchMaster(...args);

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { chmodSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { createServer as createHttpServer } from 'node:http';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -9,6 +10,7 @@ import type { Verdict } from '../master/doctor/verdict.js';
 import { openDatabase, storePath } from '../master/store/database.js';
 import { STORE_SUFFIXES } from '../master/store/files.js';
 import { tokenLine } from '../shared/credentials.fixture.js';
+import { formatConfiguration } from '../shared/hadoop-xml/index.js';
 import { site } from '../shared/hadoop-xml/site.fixture.js';
 import { BYTES_PER_MB } from '../shared/units.js';
 import { IS_ROOT, installPrograms, startNats } from './daemons.fixture.js';
@@ -216,7 +218,7 @@ describe.runIf(IS_ROOT)('another local user', () => {
     [['--container-user', 'nobody'], 200],
   ])("is believed about a job only as the containers' account: %j", async (flags, expected) => {
     const [directory, nats] = [newFolder(), await startNats()];
-    const { url, grpc, child } = await startMaster(newFolder(), nats, ...flags);
+    const { url, grpc, child } = await startMaster(newFolder(), nats, flags);
     void agent(['--directory', directory, '--master', grpc, '--nats', nats]);
     await eventually(async () => {
       expect(await statusesOf(heartbeatTo(directory))).toEqual([expected]);
@@ -225,3 +227,65 @@ describe.runIf(IS_ROOT)('another local user', () => {
     expect((await textAt(`${url}/api/v1/jobs`)).includes(JOB)).toBe(expected === 200);
   });
 });
+
+describe("the ResourceManager's address", () => {
+  async function masterOnSite(yarnSite: string) {
+    const HADOOP_CONF_DIR = newFolder();
+    writeFileSync(join(HADOOP_CONF_DIR, 'yarn-site.xml'), yarnSite);
+    return (await startMaster(newFolder(), await startNats(), [], { env: { HADOOP_CONF_DIR } })).child.log();
+  }
+
+  test('comes from yarn-site.xml', async () => {
+    const asked: string[] = [];
+    const server = createHttpServer(({ url = '' }, response) => response.end(String(asked.push(url))));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => server.close().closeAllConnections());
+    const address = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+    const log = await masterOnSite(formatConfiguration({ 'yarn.resourcemanager.webapp.address': address }));
+    expect(log).toContain(`Using the ResourceManager at http://${address}, from yarn-site.xml`);
+    await eventually(() => expect(asked).toContain('/ws/v1/cluster/nodes?states=RUNNING'));
+  });
+
+  test('is done without where that file cannot be read', async () => {
+    expect(await masterOnSite('<configuration><prop')).toMatch(/No ResourceManager is known.*yarn-site.xml/);
+  });
+});
+
+test.runIf(IS_ROOT)(
+  "another user's listener hears nothing from commands or agents until that user is named",
+  async () => {
+    const uid = 65_534;
+    const script = `const server = net.createServer((socket) => socket.on('error', () => {}).once('data', () => { console.error('heard'); socket.destroy(); }))
+    .listen(0, '127.0.0.1', () => console.error(String(server.address().port)))`;
+    const listener = node(['-e', script], { uid });
+    await eventually(() => expect(listener.log()).toMatch(/^\d+\n/));
+    const port = listener.log().trim();
+    const address = `127.0.0.1:${port}`;
+    const env = { MRONLINE_URL: `http://${address}`, MRONLINE_MASTER: address, MRONLINE_TOKEN: 'secret' };
+    const params = ['params', 'list', 'job_1800000000000_0001'];
+    const flags = ['--directory', newFolder(), '--master', address, '--nats', await startNats()];
+    const refusal = `user ${uid} listens at ${address}, so nothing was sent`;
+
+    expect(await mronline(['jobs'], { env })).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(refusal) });
+    expect((await mronline(params, { env })).stderr).toMatch(new RegExp(`${refusal}.*MRONLINE_MASTER_USER`));
+    const wary = agent(flags);
+    await eventually(() => expect(wary.log()).toMatch(new RegExp(`${refusal}.*--master-user`)));
+    wary.kill();
+    await wary;
+    const stale = newFolder();
+    writeFileSync(join(stale, 'relay.port'), port);
+    expect((await agent(['--check', '--directory', stale])).stderr).toContain(refusal);
+    expect(await agent([...flags, '--master-user', 'no such user'])).toMatchObject({ exitCode: 2 });
+    expect(listener.log()).not.toContain('heard');
+
+    async function expectHeard(start: () => unknown) {
+      const before = listener.log();
+      await start();
+      await eventually(() => expect(listener.log()).not.toBe(before));
+    }
+    await expectHeard(() => mronline(['jobs'], { env, uid }));
+    await expectHeard(() => mronline(['jobs'], { env: { ...env, MRONLINE_MASTER_USER: 'nobody' } }));
+    await expectHeard(() => mronline(params, { env: { ...env, MRONLINE_MASTER_USER: String(uid) } }));
+    await expectHeard(() => void agent([...flags, '--master-user', 'nobody']));
+  },
+);

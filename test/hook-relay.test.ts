@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { chown, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -30,7 +30,7 @@ async function startAgent(directory: string) {
   return { stop, connections: () => connections };
 }
 
-test("the hook's client keeps its connection, follows a restarted agent, and gives up on a frozen one", async () => {
+async function startClient() {
   const directory = await mkdtemp(join(tmpdir(), 'mronline-relay-'));
   const jars = [HOOK_JAR_FILE, TEST_JOBS_JAR].join(delimiter);
   const driver = spawn(join(await findJavaHome(), 'bin', 'java'), ['-cp', jars, 'mronline.hook.RelayDriver'], {
@@ -46,7 +46,11 @@ test("the hook's client keeps its connection, follows a restarted agent, and giv
     driver.stdin.write(`${path} ${bytes} ${deadlineMs}\n`);
     return (await lines.next()).value as string;
   }
+  return { directory, post };
+}
 
+test("the hook's client keeps its connection, follows a restarted agent, and gives up on a frozen one", async () => {
+  const { directory, post } = await startClient();
   expect(await post('/', 2)).toMatch(/NoSuchFileException.*relay.port/);
   const first = await startAgent(directory);
   expect(await post('/', 2)).toBe('2');
@@ -61,4 +65,21 @@ test("the hook's client keeps its connection, follows a restarted agent, and giv
   expect(await post('/frozen', 50_000_000, 300)).toMatch(/SocketTimeoutException/);
   expect(await post('/frozen', 2, 300)).toMatch(/SocketTimeoutException/);
   expect(await post('/', 4)).toBe('4');
+});
+
+test.runIf(process.getuid?.() === 0)('it talks only to the user who wrote the port file', async () => {
+  const uid = 65_534;
+  const script = `let calls = 0;
+    const server = http.createServer((_, response) => response.end('x'.repeat(++calls)))
+      .listen(0, '127.0.0.1', () => console.log(String(server.address().port)))`;
+  const listener = spawn(process.execPath, ['-e', script], { uid, cwd: '/' });
+  onTestFinished(() => void listener.kill());
+  const [port] = (await once(listener.stdout, 'data')) as [Buffer];
+  const { directory, post } = await startClient();
+  const portFile = join(directory, 'relay.port');
+  await writeFile(portFile, port);
+  expect(await post('/', 2)).toMatch(/IOException: User 65534 listens on port \d+, but did not write/);
+  await chown(portFile, uid, uid);
+  // The first call that it has had.
+  expect(await post('/', 2)).toBe('1');
 });

@@ -1,6 +1,5 @@
 import { type Command, Option } from 'commander';
 import { MronlineError } from '../../shared/errors.js';
-import type { Configuration } from '../../shared/hadoop-xml/index.js';
 import { formatTable } from '../../shared/text.js';
 import { askMaster } from '../client/ask-master.js';
 import type { ControlState } from '../control/control.js';
@@ -8,7 +7,7 @@ import { examine, type MasterView } from '../doctor/examine.js';
 import { resourceManagerUrlsOf } from '../doctor/site-addresses.js';
 import type { Verdict } from '../doctor/verdict.js';
 import { ResourceManager, type YarnView } from '../monitor/resource-manager.js';
-import { findSiteDirectory, readSite } from '../run/hadoop-site.js';
+import { readOwnSite } from '../run/hadoop-site.js';
 import type { NodeView } from '../views.js';
 import { commaList } from './flags.js';
 import { masterUrlOption, httpUrl } from './master-url.js';
@@ -37,11 +36,6 @@ async function readYarn(urls: readonly string[]): Promise<YarnView | undefined> 
   if (urls.length === 0) return undefined;
   const resourceManager = new ResourceManager(urls);
   return resourceManager.overview().finally(() => resourceManager.close());
-}
-
-function readOwnSite(): Configuration | undefined {
-  const directory = findSiteDirectory([], process.env);
-  return directory === undefined ? undefined : readSite(directory);
 }
 
 function describe({ checks }: { checks: Verdict[] }): string {

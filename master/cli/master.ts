@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError } from 'commander';
+import type { Logger } from 'pino';
 import {
   DEFAULT_GRPC_ADDRESS,
   DEFAULT_HTTP_ADDRESS,
@@ -10,8 +11,11 @@ import {
   parseNatsUrl,
 } from '../../shared/address.js';
 import { createDaemonLog } from '../../shared/daemon-log.js';
+import { messageOf } from '../../shared/errors.js';
 import { RELEASE } from '../../shared/release.js';
 import { startMaster } from '../daemon.js';
+import { resourceManagerUrlsOf } from '../doctor/site-addresses.js';
+import { readOwnSite } from '../run/hadoop-site.js';
 import { DEFAULT_DATA_DIRECTORY } from '../store/database.js';
 import { commaList, wholeNumber } from './flags.js';
 import { httpUrl } from './master-url.js';
@@ -37,6 +41,28 @@ function factor(text: string): number {
   throw new InvalidArgumentError('Give a number from 1 to 64.');
 }
 
+/** The master is of use without a ResourceManager, so a site that cannot be read stops nothing. */
+function findResourceManagers(given: string[] | undefined): { urls?: string[]; report: (log: Logger) => void } {
+  const found = (urls: string[], source: string) => ({
+    urls,
+    report: (log: Logger) =>
+      log.info(`Using the ResourceManager at ${urls.map((url) => new URL(url).origin).join(', ')}, from ${source}`),
+  });
+  const none = (reason: string) => ({
+    report: (log: Logger) =>
+      log.warn(
+        `No ResourceManager is known, as ${reason}. Killed jobs will show as running for two minutes, and NodeManagers' settings go unread. Set HADOOP_CONF_DIR, or give --resource-manager`,
+      ),
+  });
+  if (given) return found(given, '--resource-manager');
+  try {
+    const urls = resourceManagerUrlsOf(readOwnSite()?.values ?? {});
+    return urls.length > 0 ? found(urls, 'yarn-site.xml') : none('no yarn-site.xml names one');
+  } catch (caught) {
+    return none(`the site's files cannot be read (${messageOf(caught)})`);
+  }
+}
+
 export function register(program: Command): void {
   program
     .command('master')
@@ -52,7 +78,7 @@ export function register(program: Command): void {
     .option('--credentials <folder>', 'ca.pem, cert.pem, key.pem, nats-password and tokens; needed off loopback')
     .option(
       '--resource-manager <urls>',
-      "its web address, or each one's, for the scheduler's settings, and jobs' owners and ends",
+      "its web address, or each one's, if not those in the site's yarn-site.xml",
       (text) => text.split(',').map((url) => httpUrl(url.trim())),
     )
     .option(
@@ -77,19 +103,21 @@ export function register(program: Command): void {
       setFlagsFromString('--heap-growing-percent=50');
       const stopSignal = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
       const log = createDaemonLog('mronline-master');
+      const resourceManagers = findResourceManagers(flags.resourceManager);
       const master = await startMaster({
         dataDirectory: flags.dataDir,
         grpc: parseAddress('--grpc', flags.grpc),
         http: parseAddress('--http', flags.http),
         natsUrl: `nats://${formatAddress(parseNatsUrl('--nats', flags.nats))}`,
         credentialsDirectory: flags.credentials,
-        resourceManagerUrls: flags.resourceManager,
+        resourceManagerUrls: resourceManagers.urls,
         containerUsers: flags.containerUser,
         historyServerUrl: flags.historyServer,
         rescueLimits: { factor: flags.rescueFactor, containerMb: flags.rescueMaxMb },
         retention: { days: flags.keepDays, jobs: flags.keepJobs },
         log,
       });
+      resourceManagers.report(log);
       log.info(
         {
           grpc: formatAddress(master.grpc),

@@ -1,6 +1,10 @@
 import { isLoopback } from '../../shared/address.js';
 import { readCertificates, readSecretLine } from '../../shared/credentials.js';
 import { badInput } from '../../shared/errors.js';
+import { type ExpectedListener, expectedMaster } from '../../shared/listener-check.js';
+
+export const masterUserOf = ({ MRONLINE_MASTER_USER }: NodeJS.ProcessEnv): ExpectedListener =>
+  expectedMaster('MRONLINE_MASTER_USER', MRONLINE_MASTER_USER);
 
 /** An empty variable counts as none. */
 export function tokenOf({ MRONLINE_TOKEN, MRONLINE_TOKEN_FILE }: NodeJS.ProcessEnv): string | undefined {

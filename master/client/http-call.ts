@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { expectServer } from '../../shared/credentials.js';
-import { httpAccess } from './environment.js';
+import { checkListener } from '../../shared/listener-check.js';
+import { httpAccess, masterUserOf } from './environment.js';
 
 export interface HttpCall {
   method?: string;
@@ -28,14 +29,24 @@ export async function callHttp(url: URL, call: HttpCall): Promise<{ status: numb
   if (body !== undefined) headers['content-type'] = 'application/json';
   // Under a public authority the server is a proxy, whose certificate has no role.
   const trust = ca && { ca, checkServerIdentity: expectServer(url.hostname.replace(/^\[|\]$/g, ''), 'master') };
-  const { request } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
+  const secure = url.protocol === 'https:';
+  const json = body === undefined ? undefined : JSON.stringify(body);
+  const { request } = await (secure ? import('node:https') : import('node:http'));
+  const sending = request(url, { method, headers, signal, agent: false, ...trust });
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    request(url, { method, headers, signal, agent: false, ...trust }, resolve)
-      .on('socket', (socket) =>
-        socket.once(url.protocol === 'https:' ? 'secureConnect' : 'connect', () => onConnect?.()),
-      )
-      .on('error', reject)
-      .end(body === undefined ? undefined : JSON.stringify(body));
+    sending.on('response', resolve).on('error', reject);
+    sending.on('socket', (socket) =>
+      // Not even the headers leave before `end`.
+      socket.once(secure ? 'secureConnect' : 'connect', () => {
+        try {
+          if (!secure) checkListener(socket, masterUserOf(process.env));
+          onConnect?.();
+          sending.end(json);
+        } catch (caught) {
+          sending.destroy(caught as Error);
+        }
+      }),
+    );
   });
   const pieces: Buffer[] = [];
   let bytes = 0;

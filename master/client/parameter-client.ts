@@ -4,7 +4,7 @@ import { readTlsIdentity, type TlsIdentity } from '../../shared/credentials.js';
 import { badInput, type ErrorCode, MronlineError } from '../../shared/errors.js';
 import { type ConfigurableParameter, ParameterServiceClient } from '../../shared/generated/mronline/v1/parameters.js';
 import { masterChannel } from '../../shared/master-channel.js';
-import { tokenOf } from './environment.js';
+import { masterUserOf, tokenOf } from './environment.js';
 
 /** By parameter name; Hadoop's old names are accepted. */
 export type ParameterValues = Readonly<Record<string, string | number | boolean>>;
@@ -29,7 +29,7 @@ export interface ParameterClientOptions {
   master: string;
   timeoutMs?: number;
   /**
-   * Where MRONLINE_CA, MRONLINE_CERT, MRONLINE_KEY and MRONLINE_TOKEN or MRONLINE_TOKEN_FILE are read.
+   * Where MRONLINE_CA, MRONLINE_CERT, MRONLINE_KEY, MRONLINE_MASTER_USER and MRONLINE_TOKEN or MRONLINE_TOKEN_FILE are read.
    * The process's own by default.
    */
   environment?: Readonly<Record<string, string | undefined>>;
@@ -81,7 +81,7 @@ export function createParameterClient(options: ParameterClientOptions): Paramete
   const address = formatAddress(master);
   const identity = identityOf(environment);
   if (!identity) requireLoopback("the master's address", master, TLS_VARIABLES);
-  const channel = masterChannel(address, identity);
+  const channel = masterChannel(address, identity, masterUserOf(environment));
   const stub = new ParameterServiceClient(address, channel.credentials, channel.options);
   const metadata = new Metadata();
   const token = tokenOf(environment);

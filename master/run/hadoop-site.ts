@@ -50,3 +50,9 @@ export function siteFilesIn(directory: string): string[] {
 export function readSite(directory: string | undefined): Configuration {
   return readConfigurationFiles(directory === undefined ? [] : siteFilesIn(directory));
 }
+
+/** The site that this process's environment leads to, if there is one. */
+export function readOwnSite(): Configuration | undefined {
+  const directory = findSiteDirectory([], process.env);
+  return directory === undefined ? undefined : readSite(directory);
+}

@@ -38,7 +38,10 @@ export async function startServers(profileDirectory?: string): Promise<Servers> 
   const nats = await new NatsServer().start();
   const children: { child: ChildProcess; exited: Promise<unknown> }[] = [];
   const start = (args: string[], stderr: 'pipe' | 'ignore') => {
-    const child = spawn(process.execPath, [...args, '--nats', nats.url], { stdio: ['ignore', 'ignore', stderr] });
+    const child = spawn(process.execPath, [...args, '--nats', nats.url], {
+      stdio: ['ignore', 'ignore', stderr],
+      env: { ...process.env, HADOOP_CONF_DIR: directory },
+    });
     children.push({ child, exited: once(child, 'exit') });
     return child;
   };

@@ -96,6 +96,7 @@ public final class Relay implements Closeable {
     while (!channel.finishConnect()) {
       await(SelectionKey.OP_CONNECT);
     }
+    RelayOwner.check(portFile, address.getPort());
   }
 
   private void write(byte[] bytes) throws IOException {
