@@ -40,7 +40,8 @@ export default defineConfig({
           hookTimeout: 60_000,
         },
       },
-      onClusters('deploy', { ...DEPLOY, globalSetup: [] }),
+      // Its hosts are made of namespaces and cgroups.
+      ...(process.getuid?.() === 0 ? [onClusters('deploy', { ...DEPLOY, globalSetup: [] })] : []),
       onClusters('matrix', SIDE_BY_SIDE),
       onClusters('cluster', { ...SIDE_BY_SIDE, exclude: [SLOW_TESTS, ALONE_TESTS] }),
       onClusters('slow', { ...SIDE_BY_SIDE, include: [SLOW_TESTS] }),

@@ -2,13 +2,15 @@
 // Hadoop takes by itself, such as the second between its calls, so it is an upper bound on ours.
 
 import { availableParallelism, loadavg } from 'node:os';
+import { clamp } from '../../shared/statistics.js';
 import { LIGHT } from '../cluster/workload.fixture.js';
 
 export const LONGEST_STALL_MS = 5000;
+const MOST_SLOWDOWN = 4;
 
-/** Where more than two processes have lately wanted each core, everything takes longer in proportion. */
+/** Where more than two processes have lately wanted each core, everything takes longer in proportion, up to a point. */
 export function allowedStallMs(): number {
-  return LONGEST_STALL_MS * Math.max(1, loadavg()[0]! / (2 * availableParallelism()));
+  return LONGEST_STALL_MS * clamp(loadavg()[0]! / (2 * availableParallelism()), 1, MOST_SLOWDOWN);
 }
 
 /** Hadoop's RPC layer lies beneath the hook, so its trace shows what the ResourceManager was really asked, and when. */

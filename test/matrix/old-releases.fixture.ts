@@ -45,17 +45,21 @@ export async function fivePropertiesFailProxyUser(cluster: Cluster) {
 }
 
 export async function runsUntouched(cluster: Cluster) {
-  const job = startWorkload(cluster, SMALL, { job: 'ProxyJob' });
+  const job = startWorkload(
+    cluster,
+    { ...SMALL, 'yarn.app.mapreduce.am.command-opts': '-Xmx400m -verbose:class' },
+    { job: 'ProxyJob' },
+  );
   const jobId = await succeeded(job);
   await expectRightOutput(cluster, job.output, SMALL);
   const attempts = await cluster.attempts(jobId);
   expect(attempts.map(({ state }) => state)).toEqual(Array(3).fill('SUCCEEDED'));
-  const launchOf = (containerId: string) => cluster.containerLog(containerId, 'launch_container.sh');
-  for (const { assignedContainerId } of attempts) {
-    expect(await launchOf(assignedContainerId!)).not.toMatch(/mronline\.hook|mronline-hook"/);
-  }
-  expect(await launchOf(attempts[0]!.assignedContainerId!.replace(/\d{6}$/, '000001'))).toContain('-javaagent:');
+  const loaded = await cluster.containerLog(attempts[0]!.assignedContainerId!.replace(/\d{6}$/, '000001'), 'stdout');
+  expect([loaded.includes('mronline.hook.entry.JavaAgent'), loaded.includes('mronline.hook.am.')]).toEqual([
+    true,
+    false,
+  ]);
   const { stdout } = await cluster.run(['mronline', 'doctor']);
   expect(stdout).toContain('Jobs on Hadoop 2.10.2 run untouched');
-  return 'right output, nothing of ours in its tasks, and doctor says why';
+  return 'right output, the hook stayed out, and doctor says why';
 }

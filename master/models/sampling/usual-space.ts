@@ -36,6 +36,11 @@ export function spaceAround(job: FinishedJob, known: Partial<Cluster> = {}, inpu
   const own = settingsOfRun(job);
   const slots = (type: 'map' | 'reduce') =>
     Math.floor((nodes * nodeMb - masterMbOf(job)) / profile.stages[type].containerMb);
+  // A job's own limit may be there to spare a database or a service.
+  const atOnce = (name: KnobName, fitting: number) => {
+    const most = Math.min(fitting, own[name] || Infinity);
+    return range(name, most / 4, most);
+  };
   // A lone map shows the input's size and not the split's.
   const splitMb = Math.max(
     own['split-mb'],
@@ -44,11 +49,11 @@ export function spaceAround(job: FinishedJob, known: Partial<Cluster> = {}, inpu
   );
   const ofMaps = [
     ...(inputMb > 0 ? [range('split-mb', splitMb / 4, Math.min(4 * splitMb, inputMb))] : []),
-    range('maps-at-once', slots('map') / 4, slots('map')),
+    atOnce('maps-at-once', slots('map')),
   ];
   const ofReducers = [
     range('reducers', own.reducers / 4, Math.max(2 * own.reducers, slots('reduce'))),
-    range('reducers-at-once', slots('reduce') / 4, slots('reduce')),
+    atOnce('reducers-at-once', slots('reduce')),
     SLOW_START,
     COMPRESS,
     sortRange(job.configuration),

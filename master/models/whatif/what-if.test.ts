@@ -182,4 +182,15 @@ describe('recommend', () => {
     ]);
     expect(spaceAround(small, {}, inputMb)).toContainEqual({ name: 'split-mb', lowest, highest });
   });
+
+  test("tasks at once stay within the job's own limit", () => {
+    const job = jobOf([...attempts('map', 40), ...attempts('reduce', 1)]);
+    const mostMaps = (configuration: Record<string, string>) =>
+      spaceAround(
+        { ...job, configuration: { ...job.configuration, ...configuration } },
+        { nodes: 10, nodeMb: 8192 },
+      ).find(({ name }) => name === 'maps-at-once')?.highest;
+    expect(mostMaps({})).toBeGreaterThan(8);
+    expect(mostMaps({ 'mapreduce.job.running.map.limit': '8' })).toBe(8);
+  });
 });
