@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { chmodSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createServer as createHttpServer } from 'node:http';
+import { connect } from 'node:http2';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -10,6 +11,7 @@ import type { Verdict } from '../master/doctor/verdict.js';
 import { openDatabase, storePath } from '../master/store/database.js';
 import { STORE_SUFFIXES } from '../master/store/files.js';
 import { tokenLine } from '../shared/credentials.fixture.js';
+import { TelemetryServiceService } from '../shared/generated/mronline/v1/telemetry.js';
 import { formatConfiguration } from '../shared/hadoop-xml/index.js';
 import { site } from '../shared/hadoop-xml/site.fixture.js';
 import { BYTES_PER_MB } from '../shared/units.js';
@@ -95,6 +97,23 @@ test('master and agent end on SIGTERM after NATS has timed out', async () => {
     daemon.kill('SIGTERM');
   }
   expect(await Promise.all(daemons)).toMatchObject([{ exitCode: 0 }, { exitCode: 0 }]);
+});
+
+test('a master ends on SIGTERM although a caller keeps its connection', async () => {
+  const master = await startMaster(newFolder(), await startNats());
+  const session = connect(`http://${master.grpc}`).on('error', () => undefined);
+  onTestFinished(() => session.destroy());
+  const headers = {
+    ':method': 'POST',
+    ':path': TelemetryServiceService.streamSamples.path,
+    'content-type': 'application/grpc',
+  };
+  session.request(headers).on('error', () => undefined);
+  await once(session, 'remoteSettings');
+  // The answer shows that the master has taken the call.
+  await new Promise((resolve) => session.ping(resolve));
+  master.child.kill('SIGTERM');
+  expect(await master.child).toMatchObject({ exitCode: 0 });
 });
 
 test.runIf(IS_ROOT)('an idle master and agent tell of a full disk, until it has room', async ({ skip }) => {

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Logger } from 'pino';
@@ -101,7 +100,8 @@ export function register(program: Command): void {
       setFlagsFromString('--no-parallel-scavenge');
       // On a machine with much memory, V8 would let the heap reach four times what it holds.
       setFlagsFromString('--heap-growing-percent=50');
-      const stopSignal = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
+      // The listeners must stay: while a child runs, execa raises a signal again if it finds no other.
+      const stopSignal = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
       const log = createDaemonLog('mronline-master');
       const resourceManagers = findResourceManagers(flags.resourceManager);
       const master = await startMaster({

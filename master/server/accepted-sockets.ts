@@ -18,6 +18,10 @@ export function watchAcceptedSockets() {
   subscribe(CHANNEL, add);
   return {
     find: (localPort: number, peer: string) => open.get(`${localPort} ${peer}`),
-    close: () => unsubscribe(CHANNEL, add),
+    /** Stops watching, and cuts the connections to one port. */
+    close(localPort: number): void {
+      unsubscribe(CHANNEL, add);
+      for (const [key, socket] of open) if (key.startsWith(`${localPort} `)) socket.destroy();
+    },
   };
 }

@@ -60,7 +60,7 @@ export async function startGrpcServer(
     : ServerCredentials.createInsecure();
   const bind = promisify(server.bindAsync.bind(server));
   port = await bind(formatAddress(address), credentials).catch((caught: unknown) => {
-    sockets.close();
+    sockets.close(0);
     throw badInput(`cannot listen for gRPC on ${formatAddress(address)}: is another master running?`, caught);
   });
   // Agents' streams never end by themselves, and every call may be cut: callers retry.
@@ -68,7 +68,8 @@ export async function startGrpcServer(
     port,
     close() {
       server.forceShutdown();
-      sockets.close();
+      // Without channelz, the library leaves every open connection as it is.
+      sockets.close(port);
     },
   };
 }
