@@ -1,7 +1,10 @@
 import { apiUrl, callHttp } from '../client/http-call.js';
 import type { Properties } from './activation.js';
 
-const DEADLINE_MS = 1000;
+/** A job waits for this answer. */
+const ADVICE_DEADLINE_MS = 1000;
+/** The jobs are over by now, and this answer may tell of harm. */
+const LIST_DEADLINE_MS = 5000;
 const LARGEST_REPLY_BYTES = 2 ** 23;
 
 export interface Advice {
@@ -22,29 +25,29 @@ const fieldsOf = (value: unknown): Record<string, unknown> => (typeof value === 
 const textOf = (value: unknown) => (typeof value === 'string' ? value : '');
 
 /** Not zod: loading it would take longer than all the rest of this command's start. */
-async function getJson(masterUrl: string, path: string): Promise<Record<string, unknown>> {
+async function getJson(masterUrl: string, path: string, deadlineMs: number): Promise<Record<string, unknown>> {
   const url = apiUrl(masterUrl, path);
-  const signal = AbortSignal.timeout(DEADLINE_MS);
+  const signal = AbortSignal.timeout(deadlineMs);
   try {
     const { status, text } = await callHttp(url, { signal, largestReplyBytes: LARGEST_REPLY_BYTES });
     if (status === 401) throw new Error('it needs a valid token in MRONLINE_TOKEN or MRONLINE_TOKEN_FILE');
     if (status !== 200) throw new Error(`it answered with status ${status}`);
     return fieldsOf(JSON.parse(text));
   } catch (caught) {
-    if (signal.aborted) throw new Error(`no answer in ${DEADLINE_MS} ms`, { cause: caught });
+    if (signal.aborted) throw new Error(`no answer in ${deadlineMs} ms`, { cause: caught });
     throw caught instanceof SyntaxError ? new Error('its reply is not JSON', { cause: caught }) : caught;
   }
 }
 
 /** What earlier runs of a command taught about the settings that are fixed at submission. */
 export async function fetchAdvice(masterUrl: string, commandKey: string): Promise<Advice> {
-  const { properties, reason } = await getJson(masterUrl, `submissions/${commandKey}`);
+  const { properties, reason } = await getJson(masterUrl, `submissions/${commandKey}`, ADVICE_DEADLINE_MS);
   const entries = Object.entries(fieldsOf(properties)).map(([key, value]) => [key, String(value)] as const);
   return { properties: Object.fromEntries(entries), reason: textOf(reason) || undefined };
 }
 
 export async function fetchJobsOfRun(masterUrl: string, runId: string): Promise<SeenJob[]> {
-  const { jobs } = await getJson(masterUrl, `jobs?run=${runId}`);
+  const { jobs } = await getJson(masterUrl, `jobs?run=${runId}`, LIST_DEADLINE_MS);
   if (!Array.isArray(jobs)) throw new Error('its reply lists no jobs');
   return jobs.map(fieldsOf).map(({ id, name, state, harm, notResized }) => ({
     id: textOf(id),
