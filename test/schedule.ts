@@ -4,6 +4,7 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 export const CLUSTER_WORKERS = 3;
 
 const LONGEST_FIRST = [
+  'deploy/playbooks.test.ts',
   'cluster/soak.test.ts',
   'faults/our-daemons.test.ts',
   'matrix/releases.test.ts',

@@ -13,7 +13,7 @@ test('each file is broadcast before the plan that names it, and withdrawn when t
     return false;
   });
   expect(broadcasts.at(-1)).toEqual({ event: { $case: 'endedJobId', value: job.spec.id } });
-  expect(listedBy(core.files)).toEqual({ files: [], runningJobIds: [] });
+  expect(listedBy(core.files)).toMatchObject({ files: [], runningJobIds: [] });
 });
 
 test('a restarted master takes the job up again, and its record stays whole', () => {

@@ -99,7 +99,8 @@ test("a job's page works as one file, without a master", async () => {
   await writeJobPage(file, jobOf(attempts('map', 40), { 'mapreduce.map.memory.mb': 8192 }, { name: MARKUP_NAME }));
   const { page, sees } = await open(pathToFileURL(file).href);
   await sees('Ask for smaller containers');
-  await sees(/-Dmapreduce\.map\.memory\.mb=\d+/);
+  expect(await page.locator('.finding').first().textContent()).toContain('mapreduce.map.memory.mb');
+  await sees('There is nothing to export.');
   expect(await page.locator('h1').textContent()).toBe(MARKUP_NAME);
   expect(await page.locator('#injected, a').count()).toBe(0);
 });
