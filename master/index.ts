@@ -7,7 +7,7 @@ export {
   type ParameterClientOptions,
   type ParameterValues,
 } from './client/parameter-client.js';
-export type { JobDetail } from './views.js';
+export type { JobDetail } from './domain/views.js';
 export { type EvaluateOptions, type Evaluation, evaluateTable } from './modelling/evaluate.js';
 export { tableOfJobs } from './modelling/jobs-table.js';
 export { loadModel, saveModel } from './modelling/model-file.js';

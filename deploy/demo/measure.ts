@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import type { DecisionView, JobDetail } from '../../master/views.js';
+import type { DecisionView, JobDetail } from '../../master/domain/views.js';
 import { MronlineError } from '../../shared/errors.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
 import type { ContainerRecord } from '../sandbox/allocation.js';
 import type { CommandLine } from '../sandbox/daemons.js';
+import * as records from '../sandbox/records.js';
 import { runCommand, type Session } from './commands.js';
 import { jobCommand, type Workload } from './workloads.js';
-import * as records from '../sandbox/records.js';
 
 /** Of the successful attempts of one task type, in the order they started. */
 export interface TaskFigures {

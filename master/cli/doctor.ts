@@ -6,11 +6,11 @@ import type { ControlState } from '../control/control.js';
 import { examine, type MasterView } from '../doctor/examine.js';
 import { resourceManagerUrlsOf } from '../doctor/site-addresses.js';
 import type { Verdict } from '../doctor/verdict.js';
+import type { NodeView } from '../domain/views.js';
 import { ResourceManager, type YarnView } from '../monitor/resource-manager.js';
 import { readOwnSite } from '../run/hadoop-site.js';
-import type { NodeView } from '../views.js';
 import { commaList } from './flags.js';
-import { masterUrlOption, httpUrl } from './master-url.js';
+import { httpUrl, masterUrlOption } from './master-url.js';
 import { printResult } from './output.js';
 
 interface Flags {

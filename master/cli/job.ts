@@ -8,11 +8,11 @@ import { median } from '../../shared/statistics.js';
 import { counted, formatTable, printable } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
 import { askMaster } from '../client/ask-master.js';
+import { knowsTaskSizes } from '../domain/unknown-sizes.js';
+import type { AttemptView, JobDetail } from '../domain/views.js';
 import { formatFindings } from '../history/format-report.js';
 import { EXPORT_FORMATS, type ExportFormat, exportSettings, formatExport } from '../jobs/export-settings.js';
-import { knowsTaskSizes } from '../unknown-sizes.js';
 import { standaloneSettings } from '../jobs/standalone-settings.js';
-import type { AttemptView, JobDetail } from '../views.js';
 import { masterUrlOption } from './master-url.js';
 import { printNote, printResult, printSettings } from './output.js';
 

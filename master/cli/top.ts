@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { formatTable, printable } from '../../shared/text.js';
 import { formatBytes, formatPercent } from '../../shared/units.js';
 import { askMaster } from '../client/ask-master.js';
-import type { NodeView } from '../views.js';
+import type { NodeView } from '../domain/views.js';
 import { masterUrlOption } from './master-url.js';
 import { printResult, printScreen } from './output.js';
 

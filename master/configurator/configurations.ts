@@ -4,11 +4,11 @@ import type { Configuration, HeartbeatResponse, LaunchPlan } from '../../shared/
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import { jvmFlagsFor } from '../../shared/jvm-options.js';
 import { changesFrom, formatSettings } from '../../shared/settings.js';
+import type { Choice, ClusterTraits, JobProfile, TaskProfile } from '../domain/situation.js';
 import type { JobPlan } from '../tuner/job-tuner.js';
 import { changesProgram } from '../tuner/own-resized.js';
 import { killsForMemory } from '../tuner/reservation.js';
 import { heapTakenMb } from '../tuner/safety.js';
-import type { Choice, ClusterTraits, JobProfile, TaskProfile } from '../tuner/situation.js';
 import type { Batch } from '../tuner/strategy.js';
 import type { TaskFiles } from './task-files.js';
 

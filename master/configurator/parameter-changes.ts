@@ -2,9 +2,9 @@ import type { Field } from '../../shared/catalogue.js';
 import { grantedMb } from '../../shared/constraints.js';
 import { badInput } from '../../shared/errors.js';
 import { parseTaskId, TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
+import type { Attempt, Situation } from '../domain/situation.js';
 import type { ScopedValues } from '../store/user-value-store.js';
 import { reachableMb } from '../tuner/safety.js';
-import type { Attempt, Situation } from '../tuner/situation.js';
 import type { UserValues } from '../tuner/user-values.js';
 import {
   type Change,

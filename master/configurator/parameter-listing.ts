@@ -2,9 +2,9 @@ import { type Parameter, parametersOf, type TaskSettings } from '../../shared/ca
 import type { ConfigurableParameter } from '../../shared/generated/mronline/v1/parameters.js';
 import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
 import { describeRange, formatValue } from '../../shared/settings.js';
+import type { Attempt } from '../domain/situation.js';
 import type { TunedJob } from '../jobs/tuned-job.js';
 import { vetted } from '../tuner/safety.js';
-import type { Attempt } from '../tuner/situation.js';
 import { userValuesFor, withUserValues } from '../tuner/user-values.js';
 import { requireTask, takesLiveChanges, taskState, unstartedCount, type Values } from './parameter-rules.js';
 

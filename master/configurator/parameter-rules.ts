@@ -10,7 +10,7 @@ import { violations } from '../../shared/constraints.js';
 import { badInput, MronlineError } from '../../shared/errors.js';
 import { parseTaskId, type TaskIdentity, type TaskType } from '../../shared/hadoop-ids.js';
 import { changesFrom, parseValue } from '../../shared/settings.js';
-import type { Attempt, Decision, Situation } from '../tuner/situation.js';
+import type { Attempt, Decision, Situation } from '../domain/situation.js';
 import { type UserValues, withUserValues } from '../tuner/user-values.js';
 
 export type Values = Partial<TaskSettings>;

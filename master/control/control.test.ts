@@ -3,9 +3,9 @@ import { describe, expect, test } from 'vitest';
 import { createRandom } from '../../shared/random.js';
 import { register } from '../cli/control.js';
 import { commandsOf } from '../cli/in-process.fixture.js';
+import type { Attempt, Choice } from '../domain/situation.js';
 import { SimulatedJob, simulate, testCore } from '../jobs/simulated-job.fixture.js';
 import { serveHttp } from '../server/http.fixture.js';
-import type { Attempt, Choice } from '../tuner/situation.js';
 import { FailureWatch } from './failure-watch.js';
 import { leftOutBecause, matchesPattern, RolloutSchema } from './rollout.js';
 

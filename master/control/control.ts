@@ -1,9 +1,9 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { MronlineError, messageOf } from '../../shared/errors.js';
+import type { Attempt } from '../domain/situation.js';
 import type { AuditLog } from '../store/audit-log.js';
 import type { Database } from '../store/database.js';
-import type { Attempt } from '../tuner/situation.js';
 import { FailureWatch } from './failure-watch.js';
 import { type Rollout, RolloutSchema } from './rollout.js';
 

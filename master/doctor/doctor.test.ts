@@ -8,11 +8,10 @@ import { formatConfiguration } from '../../shared/hadoop-xml/index.js';
 import { MS_PER_DAY } from '../../shared/units.js';
 import { register } from '../cli/doctor.js';
 import { commandsOf } from '../cli/in-process.fixture.js';
-
+import type { NodeView } from '../domain/views.js';
 import { activationProperties } from '../run/activation.js';
 import { readSite } from '../run/hadoop-site.js';
 import { reportNode, serveHttp } from '../server/http.fixture.js';
-import type { NodeView } from '../views.js';
 import { examine } from './examine.js';
 import { resourceManagerUrlsOf } from './site-addresses.js';
 import type { Verdict } from './verdict.js';

@@ -1,8 +1,8 @@
 import type { Field, TaskSettings } from '../../shared/catalogue.js';
 import { violations } from '../../shared/constraints.js';
 import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
+import { type Finding, type Saving, SEVERITIES } from '../domain/finding.js';
 import { describeFailure } from './describe-failure.js';
-import { type Finding, type Saving, SEVERITIES } from './finding.js';
 import { blankJob, type FinishedJob } from './finished-job.js';
 import { inSlots, type JobProfile, lacksTaskSizes, profileOf } from './job-profile.js';
 import { inWordsIfIncomplete, propertiesFor } from './properties.js';

@@ -1,7 +1,7 @@
 import { counted } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
-import { knowsTaskSizes } from '../unknown-sizes.js';
-import type { Finding, Saving } from './finding.js';
+import type { Finding, Saving } from '../domain/finding.js';
+import { knowsTaskSizes } from '../domain/unknown-sizes.js';
 import type { JobReport } from './report.js';
 
 type Totals = Pick<JobReport, 'gbSeconds' | 'elapsedMs'>;

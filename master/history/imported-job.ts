@@ -4,9 +4,9 @@ import { JOB_OPTION, readJobOptions } from '../../shared/job-options.js';
 import { formatSettings } from '../../shared/settings.js';
 import { sum } from '../../shared/statistics.js';
 import { BYTES_PER_MB, gbSeconds } from '../../shared/units.js';
-import type { AttemptView, JobSettings, JobState, JobSummary } from '../views.js';
+import type { Finding } from '../domain/finding.js';
+import type { AttemptView, JobSettings, JobState, JobSummary } from '../domain/views.js';
 import { diagnose } from './diagnose.js';
-import type { Finding } from './finding.js';
 import { durationOf, type FinishedAttempt, type FinishedJob } from './finished-job.js';
 import {
   countOf,

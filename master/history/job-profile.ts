@@ -6,7 +6,7 @@ import { settingsOfJob } from '../../shared/job-settings.js';
 import { stepMbOf } from '../../shared/scheduler.js';
 import { maximum, sum } from '../../shared/statistics.js';
 import { BYTES_PER_MB, gbSeconds } from '../../shared/units.js';
-import type { ContainerRole } from '../views.js';
+import type { ContainerRole } from '../domain/views.js';
 import type { CounterName } from './counters.js';
 import { durationOf, type FinishedAttempt, type FinishedJob } from './finished-job.js';
 import { KEY } from './used-configuration.js';

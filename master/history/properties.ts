@@ -3,7 +3,7 @@ import type { TaskType } from '../../shared/hadoop-ids.js';
 import { SHARED_JAVA_OPTIONS_KEY } from '../../shared/job-settings.js';
 import { readJvmOptions, splitJvmOptions } from '../../shared/jvm-options.js';
 import { formatSettings } from '../../shared/settings.js';
-import type { Finding } from './finding.js';
+import type { Finding } from '../domain/finding.js';
 
 const optionName = (option: string) => /^-Xm[sx]|^-XX:\w+=/.exec(option)?.[0] ?? option;
 

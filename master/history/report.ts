@@ -1,7 +1,7 @@
 import { settingsOfJob } from '../../shared/job-settings.js';
-import type { ContainerRole } from '../views.js';
+import type { Finding } from '../domain/finding.js';
+import type { ContainerRole } from '../domain/views.js';
 import { advisedSettings, type DiagnoseOptions, diagnose } from './diagnose.js';
-import type { Finding } from './finding.js';
 import type { FinishedJob } from './finished-job.js';
 import { type JobProfile, meanContainerMb, profileOf, unknownSizesOf, wasTuned } from './job-profile.js';
 

@@ -1,5 +1,5 @@
+import type { CoreClaim } from '../domain/situation.js';
 import { addClaims, NO_CLAIM } from '../tuner/capacity.js';
-import type { CoreClaim } from '../tuner/situation.js';
 
 /** What the running jobs have claimed of the cluster's spare cores, in total. */
 export class CoreClaims {

@@ -3,12 +3,12 @@ import { describe, expect, it } from 'vitest';
 import { parseConfiguration } from '../../shared/hadoop-xml/index.js';
 import { commandsOf } from '../cli/in-process.fixture.js';
 import { register } from '../cli/job.js';
+import type { JobDetail } from '../domain/views.js';
 import { attempts, jobOf } from '../history/history.fixture.js';
 import { importedJob } from '../history/imported-job.js';
 import { recurringJobs, type Spec } from '../knowledge/recurring.fixture.js';
 import { serveHttp } from '../server/http.fixture.js';
 import { jobPage } from '../server/job-page.js';
-import type { JobDetail } from '../views.js';
 import { exportSettings } from './export-settings.js';
 import { simulate } from './simulated-job.fixture.js';
 

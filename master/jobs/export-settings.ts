@@ -4,7 +4,7 @@ import { formatConfiguration } from '../../shared/hadoop-xml/index.js';
 import { jvmFlagsFor } from '../../shared/jvm-options.js';
 import { formatValue } from '../../shared/settings.js';
 import { shellQuoted } from '../../shared/shell.js';
-import type { JobDetail } from '../views.js';
+import type { JobDetail } from '../domain/views.js';
 import { type StandaloneStage, standaloneSettings } from './standalone-settings.js';
 
 /** `flags` and `conf` reach one command. `xml` may go into a site's file, and reach every job. */

@@ -1,9 +1,9 @@
 import type { Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
+import type { Phase } from '../domain/situation.js';
 import { startWorker } from '../start-worker.js';
 import { recentlyEnded } from '../tuner/needs.js';
 import type { SearchState } from '../tuner/search/search.js';
-import type { Phase } from '../tuner/situation.js';
 import type { Fit, FitRequest } from '../tuner/strategy.js';
 
 const IDLE_MS = 120_000;

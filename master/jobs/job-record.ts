@@ -3,17 +3,17 @@ import { type Death, describeHarm } from '../../shared/harm.js';
 import { changesFrom, formatSettings } from '../../shared/settings.js';
 import { gbSeconds } from '../../shared/units.js';
 import type { NamedChoice } from '../configurator/configurations.js';
+import type { Attempt, Decision, JobProfile, Situation } from '../domain/situation.js';
+import type { AttemptView, DecisionView, JobSettings, JobState, JobSummary } from '../domain/views.js';
 import { RunTotals } from '../knowledge/run-totals.js';
 import type { JobNews, JobStore } from '../store/job-store.js';
 import { TUNING_STOPPED } from '../tuner/deaths.js';
 import { RUNS_ONCE } from '../tuner/job-notes.js';
 import { describeNotResized, SizeAccount } from '../tuner/not-resized.js';
 import { ownContainerMb } from '../tuner/reservation.js';
-import type { Attempt, Decision, JobProfile, Situation } from '../tuner/situation.js';
 import type { Strategy } from '../tuner/strategy.js';
-import type { AttemptView, DecisionView, JobSettings, JobState, JobSummary } from '../views.js';
-import { abandonedAttempts } from './unseen-end.js';
 import { standaloneTraits } from './standalone-traits.js';
+import { abandonedAttempts } from './unseen-end.js';
 
 const MOST_DECISIONS = 2000;
 /** A restarted master goes by these. */

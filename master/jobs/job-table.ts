@@ -9,9 +9,9 @@ import {
 import { applicationAttemptOf, isJobId, jobOfContainer, parseAttemptId } from '../../shared/hadoop-ids.js';
 import { changesFrom, formatSettings, readSettings } from '../../shared/settings.js';
 import { sum } from '../../shared/statistics.js';
+import type { ConfigurationView, JobDetail } from '../domain/views.js';
 import { DESCRIPTION_WANTED } from '../monitor/job-profile.js';
 import type { Fate } from '../monitor/resource-manager.js';
-import type { ConfigurationView, JobDetail } from '../views.js';
 import { CoreClaims } from './core-claims.js';
 import { Fitter } from './fitter.js';
 import { attemptView } from './job-record.js';

@@ -3,8 +3,8 @@ import { followsFromSettings, isNodeFault } from '../../shared/failure.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import { changesFrom, readSettings } from '../../shared/settings.js';
 import { sum } from '../../shared/statistics.js';
+import type { AttemptView, JobDetail } from '../domain/views.js';
 import { withOwnValues } from '../tuner/safety.js';
-import type { AttemptView, JobDetail } from '../views.js';
 
 export interface Success extends AttemptView {
   settings: TaskSettings;

@@ -11,8 +11,8 @@ import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
 import { changesFrom } from '../../shared/settings.js';
 import { maximum } from '../../shared/statistics.js';
 import { BYTES_PER_MB, formatPercent } from '../../shared/units.js';
+import type { JobDetail } from '../domain/views.js';
 import { withOwnValues } from '../tuner/safety.js';
-import type { JobDetail } from '../views.js';
 import { type StageRun, type Success, stageRun } from './last-settings.js';
 
 // Without mronline no container grows and no death is forgiven. And a job's code or script overrides an export key by

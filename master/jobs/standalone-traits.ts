@@ -1,6 +1,6 @@
 import type { TaskType } from '../../shared/hadoop-ids.js';
-import type { Situation } from '../tuner/situation.js';
-import type { StandaloneTraits } from '../views.js';
+import type { Situation } from '../domain/situation.js';
+import type { StandaloneTraits } from '../domain/views.js';
 
 /** Keys such as mapreduce.map.env.NAME came with Hadoop 3.2. */
 const READS_ENVIRONMENT_KEYS = /^(3\.([2-9]|\d\d)|[4-9])\./;

@@ -15,6 +15,8 @@ import type { TaskFiles } from '../configurator/task-files.js';
 import type { Control } from '../control/control.js';
 import { describePause } from '../control/describe.js';
 import { leftOutBecause } from '../control/rollout.js';
+import type { Attempt, Explain, JobProfile, Situation } from '../domain/situation.js';
+import type { JobState, JobSummary } from '../domain/views.js';
 import { RememberedJob } from '../knowledge/remembered-job.js';
 import {
   addSeenEnforcement,
@@ -36,9 +38,7 @@ import { TUNING_STOPPED } from '../tuner/deaths.js';
 import { RUNS_ONCE, runsOnceNote } from '../tuner/job-notes.js';
 import { JobTuner } from '../tuner/job-tuner.js';
 import type { RescueLimits } from '../tuner/rescue.js';
-import type { Attempt, Explain, JobProfile, Situation } from '../tuner/situation.js';
 import { noUserValues } from '../tuner/user-values.js';
-import type { JobState, JobSummary } from '../views.js';
 import { CoreClaims } from './core-claims.js';
 import type { Fitter } from './fitter.js';
 import { JobRecord } from './job-record.js';

@@ -5,10 +5,10 @@ import { expect, onTestFinished, test } from 'vitest';
 import { sum } from '../../shared/statistics.js';
 import { gbSeconds } from '../../shared/units.js';
 import { createCore } from '../core.js';
+import type { AttemptView, JobDetail } from '../domain/views.js';
 import { attempts, JOB_ID, jobOf } from '../history/history.fixture.js';
 import { importedJob } from '../history/imported-job.js';
 import { ResourceManager } from '../monitor/resource-manager.js';
-import type { AttemptView, JobDetail } from '../views.js';
 import { SimulatedJob, testCore } from './simulated-job.fixture.js';
 
 type Spec = ConstructorParameters<typeof SimulatedJob>[1];

@@ -1,7 +1,7 @@
 import { describeHarm } from '../../shared/harm.js';
+import type { AttemptView, JobState, JobSummary } from '../domain/views.js';
 import type { JobStore } from '../store/job-store.js';
 import type { KnowledgeStore } from '../store/knowledge-store.js';
-import type { AttemptView, JobState, JobSummary } from '../views.js';
 
 export const lastHeardOf = ({ lastHeardMs, startMs, durationMs }: JobSummary): number =>
   lastHeardMs ?? startMs + durationMs;

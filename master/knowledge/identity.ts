@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { TaskSettings } from '../../shared/catalogue.js';
 import type { JobDescription } from '../../shared/generated/mronline/v1/hook.js';
-import type { JobProfile } from '../tuner/situation.js';
+import type { JobProfile } from '../domain/situation.js';
 
 const HIVE_QUERY_KEY = 'hive.query.string';
 

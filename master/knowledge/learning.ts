@@ -3,13 +3,13 @@ import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
 import type { Goal } from '../../shared/job-options.js';
 import { median, standardDeviation } from '../../shared/statistics.js';
 import { formatPercent } from '../../shared/units.js';
+import type { RecurringRun } from '../domain/recurring-views.js';
+import type { Decision } from '../domain/situation.js';
 import type { Needs } from '../tuner/needs.js';
-import type { Decision } from '../tuner/situation.js';
 import { FIRST_PREFERENCES } from '../tuner/sizing.js';
 import type { Lesson } from '../tuner/strategy.js';
 import { type Code, codeChange } from './identity.js';
 import { RunTotals } from './run-totals.js';
-import type { RecurringRun } from './views.js';
 
 /** `best` is for the user to read: sizes are computed again for each run. */
 export type Lessons = Partial<Record<TaskType, Lesson & { best: Record<string, string> }>>;

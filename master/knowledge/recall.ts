@@ -1,6 +1,6 @@
 import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { formatBytes } from '../../shared/units.js';
-import type { Explain, JobProfile } from '../tuner/situation.js';
+import type { Explain, JobProfile } from '../domain/situation.js';
 import { FIRST_PREFERENCES } from '../tuner/sizing.js';
 import type { Lessons } from './learning.js';
 

@@ -1,9 +1,9 @@
 import { StreamSamplesRequest } from '../../shared/generated/mronline/v1/telemetry.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
+import type { RecurringDetail } from '../domain/recurring-views.js';
 import { SimulatedJob, testCore } from '../jobs/simulated-job.fixture.js';
 import { createHttpServer } from '../server/http-server.js';
 import { OWN_CALLERS } from '../server/security.fixture.js';
-import type { RecurringDetail } from './views.js';
 
 export type Spec = NonNullable<ConstructorParameters<typeof SimulatedJob>[1]>;
 

@@ -1,8 +1,8 @@
 import { followsFromSettings } from '../../shared/failure.js';
 import { gbSeconds } from '../../shared/units.js';
+import type { Attempt } from '../domain/situation.js';
 import { workMs } from '../tuner/cost.js';
 import { bufferBytesOf } from '../tuner/needs.js';
-import type { Attempt } from '../tuner/situation.js';
 
 /** Sums over a run's attempts that depend on its tasks alone, and not on its queue or its ApplicationMaster's size. */
 export class RunTotals {

@@ -3,8 +3,8 @@ import { SERIAL_COLLECTOR } from '../../shared/catalogue.js';
 import { grantedMb, type SchedulerLimits } from '../../shared/constraints.js';
 import { jvmFlagsFor } from '../../shared/jvm-options.js';
 import { maximum } from '../../shared/statistics.js';
-import type { Situation } from '../tuner/situation.js';
-import type { JobState } from '../views.js';
+import type { Situation } from '../domain/situation.js';
+import type { JobState } from '../domain/views.js';
 
 /** One job of a command that `mronline run` ran, as far as its ApplicationMaster goes. */
 export interface CommandJob {

@@ -6,8 +6,8 @@ import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { JOB_OPTION } from '../../shared/job-options.js';
 import { sum } from '../../shared/statistics.js';
 import { askMaster } from '../client/ask-master.js';
+import type { AttemptView, JobDetail, JobSettings, JobSummary } from '../domain/views.js';
 import { blankJob, type FinishedAttempt, type FinishedJob } from '../history/finished-job.js';
-import type { AttemptView, JobDetail, JobSettings, JobSummary } from '../views.js';
 
 /** The most that the master lists. */
 const MOST_JOBS = 10_000;

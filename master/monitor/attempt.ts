@@ -5,7 +5,7 @@ import type { TaskIdentity } from '../../shared/hadoop-ids.js';
 import { errorIdOf } from '../../shared/harm.js';
 import { readSettings } from '../../shared/settings.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
-import type { Attempt, Choice } from '../tuner/situation.js';
+import type { Attempt, Choice } from '../domain/situation.js';
 import type { ContainerUsage } from './container-usage.js';
 
 // An attempt has three witnesses: its ApplicationMaster, its node's agent, and the task itself.

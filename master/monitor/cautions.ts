@@ -2,7 +2,7 @@ import { SignKind, type StageEvidence, Tool } from '../../shared/generated/mronl
 import type { JobDescription } from '../../shared/generated/mronline/v1/hook.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import type { JobOptions } from '../../shared/job-options.js';
-import type { Cautions } from '../tuner/situation.js';
+import type { Cautions } from '../domain/situation.js';
 import { OUTPUT_KEYS, outputObjection, writesFiles } from './output-rules.js';
 import { type Implication, implies, signObjection } from './sign-rules.js';
 

@@ -2,8 +2,8 @@ import { STOCK_LIMITS, STOCK_VIRTUAL_RATIO } from '../../shared/constraints.js';
 import { memoryKillOf } from '../../shared/failure.js';
 import type { JobDescription } from '../../shared/generated/mronline/v1/hook.js';
 import { isFairScheduler, resizesContainers, SCHEDULER_KEY, stepMbOf } from '../../shared/scheduler.js';
+import type { ClusterTraits } from '../domain/situation.js';
 import type { MemoryKills, MemoryKind } from '../store/memory-kills.js';
-import type { ClusterTraits } from '../tuner/situation.js';
 
 type Properties = Readonly<Record<string, string>>;
 

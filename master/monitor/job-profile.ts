@@ -10,8 +10,8 @@ import { changesJobs, JOB_OPTION_KEYS, type JobOptions, readJobOptions } from '.
 import { SHARED_JAVA_OPTIONS_KEY } from '../../shared/job-settings.js';
 import { fieldsOwnedBy, readJvmOptions } from '../../shared/jvm-options.js';
 import { readSettings } from '../../shared/settings.js';
+import type { JobProfile, TaskProfile } from '../domain/situation.js';
 import { PROGRAM_KEYS, SCRIPT_KEYS } from '../knowledge/identity.js';
-import type { JobProfile, TaskProfile } from '../tuner/situation.js';
 import { CAUTION_KEYS, cautionsOf } from './cautions.js';
 import { chainingToolOf } from './chaining-tools.js';
 import { CLUSTER_KEYS, NODE_KEYS } from './cluster-traits.js';

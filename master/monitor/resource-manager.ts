@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { MronlineError, messageOf } from '../../shared/errors.js';
 import { HadoopWebClient } from '../client/hadoop-web-client.js';
-import type { JobState } from '../views.js';
+import type { JobState } from '../domain/views.js';
 import { CLUSTER_KEYS } from './cluster-traits.js';
 
 const CLIENT_OPTIONS = { timeoutMs: 3000, retryDelayMs: 100 };

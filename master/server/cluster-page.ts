@@ -1,5 +1,5 @@
 import { sum } from '../../shared/statistics.js';
-import type { ContainerView, NodeView } from '../views.js';
+import type { ContainerView, NodeView } from '../domain/views.js';
 import type { ClusterPage, LoadPoint, NodeRow } from './page-views.js';
 
 const HOT_SHARE = 0.9;

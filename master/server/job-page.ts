@@ -2,8 +2,8 @@ import { defines } from '../../shared/defines.js';
 import { formatConfiguration } from '../../shared/hadoop-xml/index.js';
 import { shellQuoted } from '../../shared/shell.js';
 import { median } from '../../shared/statistics.js';
+import type { AttemptView, JobDetail } from '../domain/views.js';
 import { exportSettings } from '../jobs/export-settings.js';
-import type { AttemptView, JobDetail } from '../views.js';
 import type { AttemptGroup, JobPage } from './page-views.js';
 
 export const MOST_BARS = 3000;

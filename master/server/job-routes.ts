@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { MronlineError } from '../../shared/errors.js';
 import { asJobId } from '../../shared/hadoop-ids.js';
 import type { Core } from '../core.js';
-import type { AttemptView, JobDetail, NodeView } from '../views.js';
+import type { AttemptView, JobDetail, NodeView } from '../domain/views.js';
 import { type ApiCaller, mayReach, ownFilter, PER_USER } from './access.js';
 
 const NODES_PER_TURN = 50;

@@ -1,6 +1,6 @@
 import { sum } from '../../shared/statistics.js';
+import type { JobSummary } from '../domain/views.js';
 import type { JobFilter, JobStore } from '../store/job-store.js';
-import type { JobSummary } from '../views.js';
 import type { JobsPage, JobTotals } from './page-views.js';
 
 const MOST_TOTALLED = 2000;

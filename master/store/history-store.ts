@@ -1,9 +1,9 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { changesJobs } from '../../shared/job-options.js';
 import { maximum } from '../../shared/statistics.js';
+import type { Diagnosis } from '../domain/views.js';
 import type { ImportedJob } from '../history/imported-job.js';
 import { missedAttempts } from '../jobs/unseen-end.js';
-import type { Diagnosis } from '../views.js';
 import type { Database } from './database.js';
 import { type Fullness, gainsAnything, losesAnything } from './fullness.js';
 import { ATTEMPTS_PER_TURN, type JobStore } from './job-store.js';

@@ -1,7 +1,7 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { MS_PER_DAY } from '../../shared/units.js';
 import type { NamedChoice } from '../configurator/configurations.js';
-import type { AttemptView, DecisionView, JobDetail, JobSettings, JobState, JobSummary } from '../views.js';
+import type { AttemptView, DecisionView, JobDetail, JobSettings, JobState, JobSummary } from '../domain/views.js';
 import type { Database } from './database.js';
 
 /** What one heartbeat adds to a job's record. */

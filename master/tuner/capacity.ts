@@ -1,5 +1,5 @@
 import { sum } from '../../shared/statistics.js';
-import type { CoreClaim, NodeLoad } from './situation.js';
+import type { CoreClaim, NodeLoad } from '../domain/situation.js';
 
 /** Of a machine's real memory. */
 export const KEPT_FREE_MEMORY_SHARE = 0.1;

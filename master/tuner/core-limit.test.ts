@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import type { Situation } from '../domain/situation.js';
 import { CoreLimit } from './core-limit.js';
-import type { Situation } from './situation.js';
 
 /** The limit on two cores after half a minute, of which the first 4 s pass before any map runs. */
 function limitAt(busyShare: number) {

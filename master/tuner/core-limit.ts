@@ -1,8 +1,8 @@
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import { mean, sum } from '../../shared/statistics.js';
 import { formatPercent } from '../../shared/units.js';
+import type { Explain, Situation } from '../domain/situation.js';
 import { type Capacity, capacityOf } from './capacity.js';
-import type { Explain, Situation } from './situation.js';
 
 /** The job's own tasks count as filling the cores from this share on. Daemons take much of the rest. */
 const SATURATED_SHARE = 0.6;

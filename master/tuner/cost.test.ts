@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import type { Attempt } from '../domain/situation.js';
 import { equationOne, workMs } from './cost.js';
-import type { Attempt } from './situation.js';
 
 const attempt = (figures: object) => figures as Attempt;
 

@@ -1,6 +1,6 @@
 import { clamp, maximum, median } from '../../shared/statistics.js';
+import type { Attempt, NodeLoad, Situation } from '../domain/situation.js';
 import { recentSuccesses } from './needs.js';
-import type { Attempt, NodeLoad, Situation } from './situation.js';
 
 /** How long it would have taken on a quiet node. Contention stretches only the time spent on a core. */
 export function workMs({ durationMs, cpuMs, contention }: Attempt): number {

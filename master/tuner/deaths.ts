@@ -1,6 +1,6 @@
 import { followsFromSettings, isContainerKill, isNodeFault } from '../../shared/failure.js';
 import { TASK_TYPES } from '../../shared/hadoop-ids.js';
-import type { Attempt, Explain, Situation } from './situation.js';
+import type { Attempt, Explain, Situation } from '../domain/situation.js';
 
 /** Fewer say nothing of a rate. A test run, which may try settings that kill, ends at this many. */
 export const FEWEST_DEATHS_TO_STOP = 3;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import type { Situation } from '../domain/situation.js';
 import { HotSpots } from './hot-spots.js';
-import type { Situation } from './situation.js';
 
 const node = (host: string, containerCores: number, busyCores = containerCores) => ({
   ...{ node: `${host}:1`, host, machine: host, cores: 4, containerCores, cpuBusyShare: busyCores / 4 },

@@ -1,5 +1,5 @@
 import { sum } from '../../shared/statistics.js';
-import type { Explain, NodeLoad, Situation } from './situation.js';
+import type { Explain, NodeLoad, Situation } from '../domain/situation.js';
 
 const HOT_SHARE = 0.7;
 const COOL_SHARE = 0.4;

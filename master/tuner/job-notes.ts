@@ -1,6 +1,6 @@
 import { nameOf } from '../../shared/catalogue.js';
 import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
-import type { Decision, JobProfile, Situation } from './situation.js';
+import type { Decision, JobProfile, Situation } from '../domain/situation.js';
 
 /** Up to this, rounding wastes too little to mention. */
 const TOLERABLE_STEP_MB = 256;

@@ -1,6 +1,7 @@
 import { type Field, parametersOf, type TaskSettings } from '../../shared/catalogue.js';
 import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
 import type { Random } from '../../shared/random.js';
+import type { Attempt, ClusterTraits, CoreClaim, Explain, JobProfile, Situation } from '../domain/situation.js';
 import { addClaims, NO_CLAIM } from './capacity.js';
 import { archivesClasses } from './class-archive.js';
 import { fillsCores } from './core-limit.js';
@@ -14,7 +15,6 @@ import { PhaseTuner } from './phase-tuner.js';
 import type { RescueLimits } from './rescue.js';
 import { type ResizePlan, Resizing } from './resizing.js';
 import { lockedFields } from './safety.js';
-import type { Attempt, ClusterTraits, CoreClaim, Explain, JobProfile, Situation } from './situation.js';
 import { STRATEGIES } from './strategies.js';
 import type { Batch, Lesson, Strategy, StrategyOptions } from './strategy.js';
 import { type UserValues, userValuesFor } from './user-values.js';

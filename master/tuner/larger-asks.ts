@@ -1,6 +1,6 @@
 import type { TaskType } from '../../shared/hadoop-ids.js';
+import type { Explain, Situation } from '../domain/situation.js';
 import { ownContainerMb } from './reservation.js';
-import type { Explain, Situation } from './situation.js';
 import type { Batch } from './strategy.js';
 
 /** As long as the hook waits for a named task's larger container. */

@@ -1,8 +1,8 @@
 import type { TaskSettings } from '../../shared/catalogue.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
+import type { Attempt, JobProfile } from '../domain/situation.js';
 import { ONE_SPILL_PERCENT } from './map-sizing.js';
 import { HOLD_ALL_MERGE_PERCENT } from './reduce-sizing.js';
-import type { Attempt, JobProfile } from './situation.js';
 import { MOST_TAKEN_HEAP_SHARE, sortFactorFor } from './sizing.js';
 
 export interface LiveChange {

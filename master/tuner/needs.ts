@@ -3,7 +3,7 @@ import { FRAMEWORK_HEAP_MB, LEAST_NON_HEAP_MB, METADATA_BYTES, shufflePeakMb } f
 import { isNodeFault } from '../../shared/failure.js';
 import { maximum, median } from '../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
-import type { Attempt, Phase } from './situation.js';
+import type { Attempt, Phase } from '../domain/situation.js';
 
 /** What a job's tasks of one type were seen to need. Memory figures are maxima: any one task can fail a job. */
 export interface Needs {

@@ -3,9 +3,9 @@ import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
 import { sum } from '../../shared/statistics.js';
 import { counted } from '../../shared/text.js';
 import { formatPercent, gbSeconds } from '../../shared/units.js';
+import type { Attempt, Situation } from '../domain/situation.js';
 import { PEAK_MARGIN } from './own-resized.js';
 import { containerFor, keepsSizeBecause, ownContainerMb } from './reservation.js';
-import type { Attempt, Situation } from './situation.js';
 
 const FINE_LIMITS = { minimumMb: 128, stepMb: 128 };
 

@@ -2,9 +2,9 @@ import type { TaskSettings } from '../../shared/catalogue.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import { changesFrom } from '../../shared/settings.js';
 import { maximum } from '../../shared/statistics.js';
+import type { Attempt, JobProfile, Phase, Proposal, Situation } from '../domain/situation.js';
 import { recentSuccesses } from './needs.js';
 import { containerFor, killsForMemory, ownContainerMb, peakChargedMb } from './reservation.js';
-import type { Attempt, JobProfile, Phase, Proposal, Situation } from './situation.js';
 
 /** The job's own settings, but for a container that follows use and a small initial heap. */
 const OWN_RESIZED = 'own, resized';

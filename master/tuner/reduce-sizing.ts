@@ -2,10 +2,10 @@ import type { Field, TaskSettings } from '../../shared/catalogue.js';
 import { grantedMb, shufflePeakMb } from '../../shared/constraints.js';
 import { clamp, maximum, median, sum } from '../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
+import type { Situation } from '../domain/situation.js';
 import type { Needs } from './needs.js';
 import { ownContainerMb } from './reservation.js';
 import { isSafe, sizingProfile, withOwnValues } from './safety.js';
-import type { Situation } from './situation.js';
 import { fits, heapFor, type Sizing, sortFactorFor, withMemory } from './sizing.js';
 
 export const HOLD_ALL_MERGE_PERCENT = 0.99;

@@ -1,8 +1,8 @@
 import { BYTES_PER_MB } from '../../shared/units.js';
+import type { Situation } from '../domain/situation.js';
 import { capacityOf } from './capacity.js';
 import { typicalDurationMs } from './needs.js';
 import { reducerInputs } from './reduce-sizing.js';
-import type { Situation } from './situation.js';
 
 /** Half of a gigabit link: low, so that a long shuffle errs towards starting early. */
 const SHUFFLE_BYTES_PER_SECOND_PER_NODE = 60 * BYTES_PER_MB;

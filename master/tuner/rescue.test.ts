@@ -2,9 +2,9 @@ import { describe, expect, test, vi } from 'vitest';
 import type { Field, TaskSettings } from '../../shared/catalogue.js';
 import type { FailureCause } from '../../shared/failure.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
+import type { Attempt } from '../domain/situation.js';
 import { type SimulatedTask, simulate } from '../jobs/simulated-job.fixture.js';
 import { rescueFor } from './rescue.js';
-import type { Attempt } from './situation.js';
 
 /** Runs a job whose tasks die, with these diagnostics, for as long as `dies` holds. */
 function runDying(diagnostics: string, dies: (task: SimulatedTask) => boolean, spec: Parameters<typeof simulate>[0]) {

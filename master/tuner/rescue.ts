@@ -4,10 +4,10 @@ import { isNodeFault } from '../../shared/failure.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import { DEFAULT_HEAP_RATIO } from '../../shared/job-settings.js';
 import { changesFrom } from '../../shared/settings.js';
+import type { Attempt, Choice, Explain, Situation } from '../domain/situation.js';
 import { SETTLED_MS } from './own-resized.js';
 import { ownContainerMb } from './reservation.js';
 import { reachableMb, withOwnValues } from './safety.js';
-import type { Attempt, Choice, Explain, Situation } from './situation.js';
 
 /** Set by the operator. */
 export interface RescueLimits {

@@ -1,7 +1,7 @@
 import { nameOf } from '../../shared/catalogue.js';
 import { grantedMb } from '../../shared/constraints.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
-import type { Attempt, ClusterTraits, Situation } from './situation.js';
+import type { Attempt, ClusterTraits, Situation } from '../domain/situation.js';
 
 /** A task is held this far below its container's limit. The hook's hold.sh has the same figure. */
 export const HOLD_MARGIN_MB = 32;

@@ -1,12 +1,12 @@
 import { grantedMb } from '../../shared/constraints.js';
 import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { maximum } from '../../shared/statistics.js';
+import type { Attempt, Explain, Situation } from '../domain/situation.js';
 import { isHeld, largerMb, leastMb, smallerMb } from './follow-use.js';
 import { Holds } from './holds.js';
 import { latestPeers, ranAsOwn, SETTLED_MS } from './own-resized.js';
 import { growthFor, type RescueLimits } from './rescue.js';
 import { keepsSizeBecause, killsForMemory, ownContainerMb, peakChargedMb } from './reservation.js';
-import type { Attempt, Explain, Situation } from './situation.js';
 
 export interface ResizePlan {
   /** Named until YARN has made each. */

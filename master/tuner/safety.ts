@@ -3,9 +3,9 @@ import { keptBufferMb, violations } from '../../shared/constraints.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import { changesFrom } from '../../shared/settings.js';
 import { clamp, sum } from '../../shared/statistics.js';
+import type { Choice, Proposal, Situation } from '../domain/situation.js';
 import { changesProgram } from './own-resized.js';
 import { keepsSizeBecause, killsForMemory, ownContainerMb } from './reservation.js';
-import type { Choice, Proposal, Situation } from './situation.js';
 
 type Setting = Pick<Situation, 'job' | 'cluster'>;
 

@@ -1,11 +1,11 @@
 import type { TaskSettings } from '../../shared/catalogue.js';
 import { isContainerKill, isHeapFailure } from '../../shared/failure.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
+import type { Situation } from '../domain/situation.js';
 import { mapSettings } from './map-sizing.js';
 import { type Needs, needsOf, recentlyEnded } from './needs.js';
 import { guessReducerNeeds, type ReducerInputs, reducerInputs, reduceSettings } from './reduce-sizing.js';
 import { isSafe } from './safety.js';
-import type { Situation } from './situation.js';
 import { fits, type Sizing } from './sizing.js';
 import type { Preferences } from './strategy.js';
 

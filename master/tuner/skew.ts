@@ -1,7 +1,7 @@
 import { taskIdOf } from '../../shared/hadoop-ids.js';
 import { formatBytes } from '../../shared/units.js';
+import type { Decision, Proposal, Situation } from '../domain/situation.js';
 import { skewedReducerSettings } from './reduce-sizing.js';
-import type { Decision, Proposal, Situation } from './situation.js';
 import type { Sizer } from './sizer.js';
 import type { Batch, Preferences } from './strategy.js';
 

@@ -1,9 +1,9 @@
 import type { TaskSettings } from '../../shared/catalogue.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import type { Random } from '../../shared/random.js';
+import type { Choice, Decision, Explain, Proposal, Situation } from '../domain/situation.js';
 import type { Needs } from './needs.js';
 import type { SearchState } from './search/search.js';
-import type { Choice, Decision, Explain, Proposal, Situation } from './situation.js';
 
 /** What measurement has preferred, apart from sizes, which are computed again for each run's input. */
 export interface Preferences {

@@ -1,5 +1,5 @@
-import { formatBytes, formatPercent, BYTES_PER_MB } from '../../shared/units.js';
-import type { JobSummary } from '../views.js';
+import { BYTES_PER_MB, formatBytes, formatPercent } from '../../shared/units.js';
+import type { JobSummary } from '../domain/views.js';
 
 export const formatCount = (count: number) => Math.round(count).toLocaleString('en');
 export const formatMb = (sizeMb: number) =>

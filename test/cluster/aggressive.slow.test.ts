@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import type { AttemptView, JobDetail } from '../../master/views.js';
+import type { AttemptView, JobDetail } from '../../master/domain/views.js';
 import { defines } from '../../shared/defines.js';
 import { TEST_JOBS_JAR } from '../../shared/package-files.js';
 import { freshPath, sharedCluster, tuned } from './cluster.fixture.js';

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { availableParallelism } from 'node:os';
 import { expect, onTestFinished, test } from 'vitest';
-import type { NodeView } from '../../master/views.js';
+import type { NodeView } from '../../master/domain/views.js';
 import { sharedCluster } from './cluster.fixture.js';
 import { messagesOf, ONE_MAP_AT_ONCE, PATIENTLY, runWorkload } from './workload.fixture.js';
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect, it } from 'vitest';
-import type { RecurringDetail } from '../../master/knowledge/views.js';
+import type { RecurringDetail } from '../../master/domain/recurring-views.js';
 import { freshPath, sharedCluster, tuned } from './cluster.fixture.js';
 
 it('keeps what a job has learned over five runs, and starts its tasks and ApplicationMaster in smaller containers', async () => {

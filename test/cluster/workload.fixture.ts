@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import type { JobDetail } from '../../master/views.js';
+import type { JobDetail } from '../../master/domain/views.js';
 import { defines } from '../../shared/defines.js';
 import { TEST_JOBS_JAR } from '../../shared/package-files.js';
 import { shellQuoted } from '../../shared/shell.js';

@@ -2,7 +2,7 @@ import { mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { findNatsServer } from '../../deploy/sandbox/downloads.js';
-import type { NodeView } from '../../master/views.js';
+import type { NodeView } from '../../master/domain/views.js';
 import { PACKAGE_DIRECTORY } from '../../shared/package-files.js';
 import { shellQuoted } from '../../shared/shell.js';
 import { ENTER, type Hosts } from './hosts.fixture.js';

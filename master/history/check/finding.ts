@@ -1,4 +1,4 @@
-import type { Severity } from '../finding.js';
+import type { Severity } from '../../domain/finding.js';
 
 export interface Finding {
   rule: string;

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { parametersOf, type TaskSettings } from '../../../shared/catalogue.js';
 import { SEARCHES } from '../../../shared/job-options.js';
+import type { Attempt } from '../../domain/situation.js';
 import { isSafe } from '../safety.js';
-import type { Attempt } from '../situation.js';
 import { noUserValues } from '../user-values.js';
 import { playJob } from './played-job.fixture.js';
 

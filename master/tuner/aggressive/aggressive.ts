@@ -1,4 +1,4 @@
-import type { Phase, Situation } from '../situation.js';
+import type { Phase, Situation } from '../../domain/situation.js';
 import { createSizer, measuredNeeds } from '../sizer.js';
 import { skewedBatches } from '../skew.js';
 import type { Strategy, StrategyOptions } from '../strategy.js';

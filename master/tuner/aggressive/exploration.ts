@@ -1,7 +1,7 @@
 import { type Field, nameOf, type TaskSettings } from '../../../shared/catalogue.js';
-import type { Cost, Goal } from '../../../shared/job-options.js';
-import type { SearchName } from '../../../shared/job-options.js';
+import type { Cost, Goal, SearchName } from '../../../shared/job-options.js';
 import { median } from '../../../shared/statistics.js';
+import type { Attempt, JobProfile, Situation } from '../../domain/situation.js';
 import { createCost } from '../cost.js';
 import { recentSuccesses } from '../needs.js';
 import { vetted } from '../safety.js';
@@ -9,7 +9,6 @@ import { createSearch, DEFAULT_SEARCH } from '../search/create-search.js';
 import { lowestBy } from '../search/method.js';
 import { samePoint } from '../search/sampling.js';
 import type { Point, Search, SearchState, Trial, TrialResult } from '../search/search.js';
-import type { Attempt, JobProfile, Situation } from '../situation.js';
 import type { Fit, Preferences, StrategyOptions } from '../strategy.js';
 import { narrowings, type Sample } from './narrowing.js';
 import {

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../../shared/catalogue.js';
-import type { Attempt } from '../situation.js';
+import type { Attempt } from '../../domain/situation.js';
 import { narrowings } from './narrowing.js';
 
 const FIELDS = ['initialHeapMb', 'sortMb'] as const;

@@ -1,8 +1,8 @@
 import type { Field } from '../../../shared/catalogue.js';
 import type { TaskType } from '../../../shared/hadoop-ids.js';
 import { quantile } from '../../../shared/statistics.js';
+import type { Attempt } from '../../domain/situation.js';
 import type { Point } from '../search/search.js';
-import type { Attempt } from '../situation.js';
 import { OVER_USED_SHARE, UNDER_USED_SHARE } from '../sizing.js';
 import { BUFFER_FIELD, MEMORY_FIELD } from './space.js';
 

@@ -1,14 +1,14 @@
 import { DEFAULT_SETTINGS, type Field, type TaskSettings } from '../../../shared/catalogue.js';
 import { AttemptReport } from '../../../shared/generated/mronline/v1/hook.js';
-import { TASK_TYPES, taskIdOf, type TaskType } from '../../../shared/hadoop-ids.js';
+import { TASK_TYPES, type TaskType, taskIdOf } from '../../../shared/hadoop-ids.js';
 import { readJobOptions } from '../../../shared/job-options.js';
 import { createRandom, normal } from '../../../shared/random.js';
 import { sum } from '../../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
+import type { Attempt, Cautions, Choice, Decision, JobProfile, Situation } from '../../domain/situation.js';
 import { newAttempt } from '../../monitor/attempt.js';
 import { NO_CLAIM } from '../capacity.js';
 import { JobTuner } from '../job-tuner.js';
-import type { Attempt, Cautions, Choice, Decision, JobProfile, Situation } from '../situation.js';
 import type { Lesson } from '../strategy.js';
 import { noUserValues, type UserValues } from '../user-values.js';
 

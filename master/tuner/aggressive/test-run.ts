@@ -1,10 +1,10 @@
 import { isNodeFault } from '../../../shared/failure.js';
 import { TASK_TYPES } from '../../../shared/hadoop-ids.js';
 import { clamp } from '../../../shared/statistics.js';
+import type { Proposal, Situation } from '../../domain/situation.js';
 import { capacityOf } from '../capacity.js';
 import { FEWEST_DEATHS_TO_STOP } from '../deaths.js';
 import type { Trial } from '../search/search.js';
-import type { Proposal, Situation } from '../situation.js';
 import { createSizer } from '../sizer.js';
 import { FIRST_PREFERENCES } from '../sizing.js';
 import type { Batch, Preferences, StrategyOptions, TrialView } from '../strategy.js';

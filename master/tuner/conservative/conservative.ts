@@ -1,4 +1,4 @@
-import type { Proposal } from '../situation.js';
+import type { Proposal } from '../../domain/situation.js';
 import { createSizer, measuredNeeds } from '../sizer.js';
 import { skewedBatches } from '../skew.js';
 import type { Batch, Strategy, StrategyOptions } from '../strategy.js';

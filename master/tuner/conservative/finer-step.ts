@@ -1,8 +1,8 @@
 import type { TaskSettings } from '../../../shared/catalogue.js';
 import { formatPercent } from '../../../shared/units.js';
+import type { Decision } from '../../domain/situation.js';
 import { mapSettings } from '../map-sizing.js';
 import { reduceSettings } from '../reduce-sizing.js';
-import type { Decision } from '../situation.js';
 import type { Sizing } from '../sizing.js';
 
 const FINE_STEP_MB = 128;

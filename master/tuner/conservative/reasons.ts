@@ -1,11 +1,11 @@
 import { type Field, LEAN_COMPILER, SERIAL_COLLECTOR, type TaskSettings } from '../../../shared/catalogue.js';
 import { changesFrom } from '../../../shared/settings.js';
 import { formatBytes } from '../../../shared/units.js';
+import type { Decision } from '../../domain/situation.js';
 import { expectedBufferMb, expectedSpills } from '../map-sizing.js';
 import { outsideHeapMbUnder } from '../needs.js';
 import { SHUFFLE_FIELDS } from '../reduce-sizing.js';
 import { ownContainerMb } from '../reservation.js';
-import type { Decision } from '../situation.js';
 import type { Sizing } from '../sizing.js';
 import { finerStepReasons } from './finer-step.js';
 

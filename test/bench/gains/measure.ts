@@ -5,7 +5,7 @@ import { removeFromHdfs } from '../../../deploy/demo/workloads.js';
 import type { CommandLine } from '../../../deploy/sandbox/daemons.js';
 import * as records from '../../../deploy/sandbox/records.js';
 import type { Sandbox } from '../../../deploy/sandbox/sandbox.js';
-import type { AttemptView, JobDetail } from '../../../master/views.js';
+import type { AttemptView, JobDetail } from '../../../master/domain/views.js';
 import { MronlineError } from '../../../shared/errors.js';
 import { sum } from '../../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';

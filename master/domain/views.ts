@@ -1,9 +1,9 @@
-import type { SchedulerLimits } from '../shared/constraints.js';
-import type { FailureCause } from '../shared/failure.js';
-import type { TaskType } from '../shared/hadoop-ids.js';
-import type { Goal, Mode } from '../shared/job-options.js';
-import type { Finding } from './history/finding.js';
-import type { SearchView } from './tuner/strategy.js';
+import type { SchedulerLimits } from '../../shared/constraints.js';
+import type { FailureCause } from '../../shared/failure.js';
+import type { TaskType } from '../../shared/hadoop-ids.js';
+import type { Goal, Mode } from '../../shared/job-options.js';
+import type { SearchView } from '../tuner/strategy.js';
+import type { Finding } from './finding.js';
 
 // The JSON of /api/v1, which the commands print too. Times are milliseconds since the epoch.
 
