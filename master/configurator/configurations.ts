@@ -4,19 +4,11 @@ import type { Configuration, HeartbeatResponse, LaunchPlan } from '../../shared/
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import { jvmFlagsFor } from '../../shared/jvm-options.js';
 import { changesFrom, formatSettings } from '../../shared/settings.js';
+import { killsForMemory } from '../domain/memory-limits.js';
+import type { Batch, JobPlan, NamedChoice } from '../domain/plan.js';
+import { changesProgram, heapTakenMb } from '../domain/settings.js';
 import type { Choice, ClusterTraits, JobProfile, TaskProfile } from '../domain/situation.js';
-import type { JobPlan } from '../tuner/job-tuner.js';
-import { changesProgram } from '../tuner/own-resized.js';
-import { killsForMemory } from '../tuner/reservation.js';
-import { heapTakenMb } from '../tuner/safety.js';
-import type { Batch } from '../tuner/strategy.js';
 import type { TaskFiles } from './task-files.js';
-
-export interface NamedChoice {
-  id: string;
-  type: TaskType;
-  choice: Choice;
-}
 
 /** A program that caught the error could go on with records missing. Dying is safe, as the death is forgiven. */
 const DIE_OF_FULL_HEAP = '-XX:+ExitOnOutOfMemoryError';

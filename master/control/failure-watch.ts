@@ -1,5 +1,5 @@
+import { ranAsOwn } from '../domain/attempts.js';
 import type { Attempt } from '../domain/situation.js';
-import { ranAsOwn } from '../tuner/own-resized.js';
 
 const MINUTE_MS = 60_000;
 const WINDOW_MINUTES = 30;

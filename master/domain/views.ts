@@ -2,7 +2,6 @@ import type { SchedulerLimits } from '../../shared/constraints.js';
 import type { FailureCause } from '../../shared/failure.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import type { Goal, Mode } from '../../shared/job-options.js';
-import type { SearchView } from '../tuner/strategy.js';
 import type { Finding } from './finding.js';
 
 // The JSON of /api/v1, which the commands print too. Times are milliseconds since the epoch.
@@ -103,8 +102,6 @@ export interface AttemptView {
   ranWith: Record<string, string>;
 }
 
-export type { SearchView };
-
 /** What an export has to know of a type of task and of its cluster. */
 export interface StandaloneTraits {
   /** Whether JVM flags in the tasks' environment would reach their JVM, and no other. */
@@ -180,4 +177,23 @@ export interface NodeView {
   certificateExpiresMs?: number;
   agentProblems: string[];
   containers: ContainerView[];
+}
+
+export interface TrialView {
+  /** Also the label of its configuration. */
+  label: string;
+  /** Lower is better. Absent until it is measured; for a killed trial, what it had cost so far. */
+  cost?: number;
+  state: 'pending' | 'measured' | 'failed' | 'killed' | 'withdrawn';
+}
+
+/** A test run's search for one task type. */
+export interface SearchView {
+  name: string;
+  /** This run's, in the order they were asked. */
+  trials: TrialView[];
+  /** False where the next test run would go on searching. */
+  done: boolean;
+  /** The share of a task's cost that the best settings save over the job's own, with a 90% interval. */
+  gain?: { estimate: number; low: number; high: number };
 }

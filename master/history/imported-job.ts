@@ -4,8 +4,8 @@ import { JOB_OPTION, readJobOptions } from '../../shared/job-options.js';
 import { formatSettings } from '../../shared/settings.js';
 import { sum } from '../../shared/statistics.js';
 import { BYTES_PER_MB, gbSeconds } from '../../shared/units.js';
-import type { Finding } from '../domain/finding.js';
-import type { AttemptView, JobSettings, JobState, JobSummary } from '../domain/views.js';
+import type { ImportedJob } from '../domain/imported-job.js';
+import type { AttemptView, JobState, JobSummary } from '../domain/views.js';
 import { diagnose } from './diagnose.js';
 import { durationOf, type FinishedAttempt, type FinishedJob } from './finished-job.js';
 import {
@@ -21,21 +21,6 @@ import {
 } from './job-profile.js';
 import { reportOn } from './report.js';
 import { harmOf } from './rules/tuning-harm.js';
-
-/** A job from Hadoop's history, in the form the master keeps. */
-export interface ImportedJob {
-  summary: JobSummary;
-  own: JobSettings['own'];
-  attempts: AttemptView[];
-  findings: Finding[];
-  /** Those that hold if the master turns out to have tuned the job: history does not know each attempt's size. */
-  findingsIfTuned: Finding[];
-  notes: string[];
-  /** Whether the job's configuration was read. */
-  configured: boolean;
-  /** Whether nothing at all was missing or damaged. */
-  flawless: boolean;
-}
 
 /** As JSON. Room for about 400,000 attempts. */
 export const LARGEST_JOB_MB = 128;

@@ -2,7 +2,7 @@ import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
 import { type Death, describeHarm } from '../../shared/harm.js';
 import { changesFrom, formatSettings } from '../../shared/settings.js';
 import { gbSeconds } from '../../shared/units.js';
-import type { NamedChoice } from '../configurator/configurations.js';
+import type { NamedChoice } from '../domain/plan.js';
 import type { Attempt, Decision, JobProfile, Situation } from '../domain/situation.js';
 import type { AttemptView, DecisionView, JobSettings, JobState, JobSummary } from '../domain/views.js';
 import { RunTotals } from '../knowledge/run-totals.js';

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { TaskSettings } from '../../shared/catalogue.js';
 import type { JobDescription } from '../../shared/generated/mronline/v1/hook.js';
+import type { Code } from '../domain/lessons.js';
 import type { JobProfile } from '../domain/situation.js';
 
 const HIVE_QUERY_KEY = 'hive.query.string';
@@ -59,14 +60,6 @@ export function kindOf({ user, name, options }: JobProfile, { properties, digest
   // Hive names a job with its query cut short, and the cut moves with the length of a number.
   const steady = HIVE_QUERY_KEY in digests ? '' : steadyName(name);
   return digestOf([user, program, steady, SCRIPT_KEYS.map((key) => digests[key])]);
-}
-
-/** What a lesson is only true of. */
-export interface Code {
-  jar: number;
-  scripts: string;
-  settings: string;
-  goal: string;
 }
 
 /** Stored digests lack these fields. The digest of the JVM options covers them. */

@@ -3,34 +3,11 @@ import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
 import type { Goal } from '../../shared/job-options.js';
 import { median, standardDeviation } from '../../shared/statistics.js';
 import { formatPercent } from '../../shared/units.js';
+import type { Code, Lessons, Memory, Needs, RunCost } from '../domain/lessons.js';
 import type { RecurringRun } from '../domain/recurring-views.js';
 import type { Decision } from '../domain/situation.js';
-import type { Needs } from '../tuner/needs.js';
 import { FIRST_PREFERENCES } from '../tuner/sizing.js';
-import type { Lesson } from '../tuner/strategy.js';
-import { type Code, codeChange } from './identity.js';
-import { RunTotals } from './run-totals.js';
-
-/** `best` is for the user to read: sizes are computed again for each run. */
-export type Lessons = Partial<Record<TaskType, Lesson & { best: Record<string, string> }>>;
-
-interface RunCost extends Pick<RunTotals, 'workMs' | 'workGbSeconds'> {
-  inputBytes: number;
-  /** A digest of all else that bears on the cost, such as the cluster's step and whether tasks may be resized. */
-  conditions: string;
-}
-
-/** All that is remembered of a recurring job. Plain JSON. */
-export interface Memory {
-  code: Code;
-  lessons: Lessons;
-  /** Those with which the last good run started. */
-  proven: Lessons;
-  /** Of the latest good runs since code or data last changed. */
-  costs: RunCost[];
-  /** Of the last run that taught it. */
-  outputShare?: number;
-}
+import { codeChange } from './identity.js';
 
 export interface EndedRun {
   succeeded: boolean;

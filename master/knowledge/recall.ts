@@ -1,8 +1,8 @@
 import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { formatBytes } from '../../shared/units.js';
+import type { Lessons } from '../domain/lessons.js';
 import type { Explain, JobProfile } from '../domain/situation.js';
 import { FIRST_PREFERENCES } from '../tuner/sizing.js';
-import type { Lessons } from './learning.js';
 
 /** Buffers scale with the input, but what a program holds for a far larger one cannot be computed. */
 const MOST_SPLIT_GROWTH = 4;

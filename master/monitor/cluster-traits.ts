@@ -2,8 +2,8 @@ import { STOCK_LIMITS, STOCK_VIRTUAL_RATIO } from '../../shared/constraints.js';
 import { memoryKillOf } from '../../shared/failure.js';
 import type { JobDescription } from '../../shared/generated/mronline/v1/hook.js';
 import { isFairScheduler, resizesContainers, SCHEDULER_KEY, stepMbOf } from '../../shared/scheduler.js';
+import type { MemoryKind } from '../domain/memory-limits.js';
 import type { ClusterTraits } from '../domain/situation.js';
-import type { MemoryKills, MemoryKind } from '../store/memory-kills.js';
 
 type Properties = Readonly<Record<string, string>>;
 
@@ -71,7 +71,11 @@ export function surpriseIn(diagnostics: string, site: Enforcement): MemoryKind |
   return kill && !site.enforcesMemory ? 'physical' : undefined;
 }
 
-export function addSeenEnforcement(cluster: ClusterTraits, kills: MemoryKills, nowMs: number): void {
+export function addSeenEnforcement(
+  cluster: ClusterTraits,
+  kills: { isChecked(kind: MemoryKind, nowMs: number): boolean },
+  nowMs: number,
+): void {
   cluster.enforcesMemory ||= kills.isChecked('physical', nowMs);
   if (kills.isChecked('virtual', nowMs)) cluster.virtualRatio ??= STOCK_VIRTUAL_RATIO;
 }

@@ -5,9 +5,8 @@ import {
   type ReportTaskRequest,
 } from '../../shared/generated/mronline/v1/hook.js';
 import { parseAttemptId, TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
+import { ranAsOwn, teaches } from '../domain/attempts.js';
 import type { Attempt, Choice, ClusterTraits, CoreClaim, JobProfile, Phase, Situation } from '../domain/situation.js';
-import { teaches } from '../tuner/needs.js';
-import { ranAsOwn } from '../tuner/own-resized.js';
 import { addMasterReport, addTaskReport, addTime, addUsage, newAttempt } from './attempt.js';
 import type { ContainerUsage } from './container-usage.js';
 import type { NodeTable } from './node-table.js';

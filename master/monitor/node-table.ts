@@ -4,9 +4,9 @@ import {
   type StreamSamplesRequest,
 } from '../../shared/generated/mronline/v1/telemetry.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
+import { KEPT_FREE_MEMORY_SHARE } from '../domain/memory-limits.js';
 import type { NodeLoad } from '../domain/situation.js';
 import type { NodeView } from '../domain/views.js';
-import { KEPT_FREE_MEMORY_SHARE } from '../tuner/capacity.js';
 import { ContainerUsage } from './container-usage.js';
 
 const QUIET_AFTER_MS = 5000;

@@ -3,9 +3,9 @@ import type { FailureCause } from '../../shared/failure.js';
 import { isJobId } from '../../shared/hadoop-ids.js';
 import { GOALS, MODES } from '../../shared/job-options.js';
 import type { Finding } from '../domain/finding.js';
+import type { ImportedJob } from '../domain/imported-job.js';
 import type { RecurringDetail } from '../domain/recurring-views.js';
 import type { JobDetail, NodeView } from '../domain/views.js';
-import type { ImportedJob } from '../history/imported-job.js';
 
 // The API's JSON, for checking what comes in and describing what goes out. The compiler ties each to its type.
 

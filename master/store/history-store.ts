@@ -1,8 +1,8 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { changesJobs } from '../../shared/job-options.js';
 import { maximum } from '../../shared/statistics.js';
+import type { ImportedJob } from '../domain/imported-job.js';
 import type { Diagnosis } from '../domain/views.js';
-import type { ImportedJob } from '../history/imported-job.js';
 import { missedAttempts } from '../jobs/unseen-end.js';
 import type { Database } from './database.js';
 import { type Fullness, gainsAnything, losesAnything } from './fullness.js';

@@ -1,6 +1,6 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { MS_PER_DAY } from '../../shared/units.js';
-import type { NamedChoice } from '../configurator/configurations.js';
+import type { NamedChoice } from '../domain/plan.js';
 import type { AttemptView, DecisionView, JobDetail, JobSettings, JobState, JobSummary } from '../domain/views.js';
 import type { Database } from './database.js';
 

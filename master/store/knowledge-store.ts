@@ -1,7 +1,7 @@
 import { MS_PER_DAY } from '../../shared/units.js';
+import type { CommandJob, CommandState } from '../domain/command.js';
+import type { Memory } from '../domain/lessons.js';
 import type { RecurringRun, RecurringSummary } from '../domain/recurring-views.js';
-import type { Memory } from '../knowledge/learning.js';
-import type { CommandJob, CommandState } from '../knowledge/submission-advice.js';
 import type { Database } from './database.js';
 import type { Retention } from './job-store.js';
 

@@ -1,10 +1,9 @@
 import { MS_PER_DAY } from '../../shared/units.js';
+import type { MemoryKind } from '../domain/memory-limits.js';
 import type { Database } from './database.js';
 
 /** Long enough for monthly jobs, and yet a cluster that stops enforcing is believed in the end. */
 const REMEMBERED_MS = 90 * MS_PER_DAY;
-
-export type MemoryKind = 'physical' | 'virtual';
 
 /** When a NodeManager last killed a container for a kind of memory that the site files say it does not check. */
 export class MemoryKills {

@@ -1,8 +1,6 @@
 import { sum } from '../../shared/statistics.js';
+import { KEPT_FREE_MEMORY_SHARE } from '../domain/memory-limits.js';
 import type { CoreClaim, NodeLoad } from '../domain/situation.js';
-
-/** Of a machine's real memory. */
-export const KEPT_FREE_MEMORY_SHARE = 0.1;
 
 export interface Capacity {
   cores: number;

@@ -1,7 +1,7 @@
 import { TASK_TYPES } from '../../shared/hadoop-ids.js';
+import { ranAsOwn } from '../domain/attempts.js';
 import type { Attempt, Situation } from '../domain/situation.js';
 import { capacityOf } from './capacity.js';
-import { ranAsOwn } from './own-resized.js';
 
 /** Writing an archive costs what two tasks save, and the two waves before it is ready save nothing. */
 const LEAST_TASKS_PER_CORE = 4;

@@ -1,7 +1,8 @@
 import { grantedMb, LEAST_NON_HEAP_MB } from '../../shared/constraints.js';
 import { maximum, mean } from '../../shared/statistics.js';
+import { ranAsOwn } from '../domain/attempts.js';
 import type { Attempt, ClusterTraits, Situation } from '../domain/situation.js';
-import { firstResidentMb, PEAK_MARGIN, ranAsOwn, SETTLED_MS } from './own-resized.js';
+import { firstResidentMb, PEAK_MARGIN, SETTLED_MS } from './own-resized.js';
 import { chargedMb, containerFor, HOLD_MARGIN_MB, peakChargedMb } from './reservation.js';
 
 // The sizes that one running container should have, from its samples. They come once a second.

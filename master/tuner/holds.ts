@@ -1,7 +1,7 @@
 import { clamp } from '../../shared/statistics.js';
+import { killsForMemory } from '../domain/memory-limits.js';
 import type { Attempt, Situation } from '../domain/situation.js';
 import { isHeld } from './follow-use.js';
-import { killsForMemory } from './reservation.js';
 
 /** A held task goes on by itself after 15 s without news. */
 const NEWS_INTERVAL_MS = 5000;

@@ -1,7 +1,10 @@
 import { type Field, parametersOf, type TaskSettings } from '../../shared/catalogue.js';
 import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
 import type { Random } from '../../shared/random.js';
-import type { Attempt, ClusterTraits, CoreClaim, Explain, JobProfile, Situation } from '../domain/situation.js';
+import { ranAsOwn } from '../domain/attempts.js';
+import type { Lesson } from '../domain/lessons.js';
+import type { Batch, JobPlan } from '../domain/plan.js';
+import type { Attempt, ClusterTraits, Explain, JobProfile, Situation } from '../domain/situation.js';
 import { addClaims, NO_CLAIM } from './capacity.js';
 import { archivesClasses } from './class-archive.js';
 import { fillsCores } from './core-limit.js';
@@ -10,27 +13,13 @@ import { HotSpots } from './hot-spots.js';
 import { jobNotes } from './job-notes.js';
 import { LiveRules } from './live-rules.js';
 import { typicalDurationMs } from './needs.js';
-import { ranAsOwn } from './own-resized.js';
 import { PhaseTuner } from './phase-tuner.js';
 import type { RescueLimits } from './rescue.js';
-import { type ResizePlan, Resizing } from './resizing.js';
+import { Resizing } from './resizing.js';
 import { lockedFields } from './safety.js';
 import { STRATEGIES } from './strategies.js';
-import type { Batch, Lesson, Strategy, StrategyOptions } from './strategy.js';
+import type { Strategy, StrategyOptions } from './strategy.js';
 import { type UserValues, userValuesFor } from './user-values.js';
-
-export interface JobPlan extends ResizePlan {
-  /** Absent while new tasks are left to Hadoop. */
-  launches?: Record<TaskType, { batches: Batch[]; liveChanges: boolean }>;
-  claim: CoreClaim;
-  avoidedHosts: string[];
-  /** 0 for the job's own. */
-  heartbeatMs: number;
-  wrapsTasks: boolean;
-  sortsByPrefix: boolean;
-  archivesClasses: boolean;
-  holdsSpeculation: boolean;
-}
 
 const NO_PLAN: JobPlan = {
   resizes: [],

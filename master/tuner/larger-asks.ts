@@ -1,7 +1,7 @@
 import type { TaskType } from '../../shared/hadoop-ids.js';
+import type { Batch } from '../domain/plan.js';
 import type { Explain, Situation } from '../domain/situation.js';
 import { ownContainerMb } from './reservation.js';
-import type { Batch } from './strategy.js';
 
 /** As long as the hook waits for a named task's larger container. */
 const PATIENCE_MS = 120_000;

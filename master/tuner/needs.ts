@@ -3,37 +3,9 @@ import { FRAMEWORK_HEAP_MB, LEAST_NON_HEAP_MB, METADATA_BYTES, shufflePeakMb } f
 import { isNodeFault } from '../../shared/failure.js';
 import { maximum, median } from '../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
+import { teaches } from '../domain/attempts.js';
+import type { Needs } from '../domain/lessons.js';
 import type { Attempt, Phase } from '../domain/situation.js';
-
-/** What a job's tasks of one type were seen to need. Memory figures are maxima: any one task can fail a job. */
-export interface Needs {
-  tasks: number;
-  /** The tasks were seen from outside, so how their memory divides between heap and the rest is an estimate. */
-  estimated?: boolean;
-  /** Heap held beside Hadoop's sort or shuffle buffer. */
-  programHeapMb: number;
-  /** The rest of the process tree: JVM, native memory, child processes. */
-  outsideHeapMb: number;
-  /** The same under the serial collector, once tasks have run with it. */
-  serialOutsideHeapMb?: number;
-  /** Address space beside the heap. */
-  virtualOutsideHeapMb: number;
-  /** The whole process tree less Hadoop's buffer, in tasks whose young generation was left to the JVM. */
-  unboundedResidentMb?: number;
-  /** The whole process tree. Like the other optional figures, it is absent from lessons that earlier releases stored. */
-  peakRssMb?: number;
-  /** The largest container, and the largest heap, in which a task has succeeded. */
-  provenContainerMb: number;
-  provenHeapMb?: number;
-  /** The largest input, and what it put in the sort buffer. */
-  inputBytes: number;
-  bufferBytes: number;
-  /** Records left by the combiner for each one emitted; 1 without a combiner. */
-  combinedShare: number;
-  hasChildProcesses?: boolean;
-  /** Of a typical task. Absent where it is not known. */
-  cpuMs?: number;
-}
 
 /** Bounds the work of a heartbeat, and lets sizes follow a job whose tasks change as it goes. */
 const WINDOW_ATTEMPTS = 256;
@@ -44,9 +16,6 @@ const MOST_COLLECTOR_OVERHEAD_MB = 96;
 export function recentlyEnded(phase: Phase): Attempt[] {
   return phase.ended.slice(-WINDOW_ATTEMPTS);
 }
-
-export const teaches = ({ state, confirmed, seenFromOutside }: Attempt) =>
-  state === 'succeeded' && (confirmed || seenFromOutside);
 
 /** The latest attempts that we may learn from. */
 export function recentSuccesses(phase: Phase): Attempt[] {

@@ -1,13 +1,10 @@
-import type { TaskSettings } from '../../shared/catalogue.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
-import { changesFrom } from '../../shared/settings.js';
 import { maximum } from '../../shared/statistics.js';
+import { OWN_RESIZED, ranAsOwn } from '../domain/attempts.js';
+import { killsForMemory } from '../domain/memory-limits.js';
 import type { Attempt, JobProfile, Phase, Proposal, Situation } from '../domain/situation.js';
 import { recentSuccesses } from './needs.js';
-import { containerFor, killsForMemory, ownContainerMb, peakChargedMb } from './reservation.js';
-
-/** The job's own settings, but for a container that follows use and a small initial heap. */
-const OWN_RESIZED = 'own, resized';
+import { containerFor, ownContainerMb, peakChargedMb } from './reservation.js';
 
 /** A JVM's memory climbs quickly while it starts, and says little before this. */
 export const SETTLED_MS = 5000;
@@ -18,17 +15,6 @@ const FIRST_RESIDENT_MB = 340;
 /** Tasks of one job differ by about this much when none is unusual. */
 export const PEAK_MARGIN = 1.1;
 const LATEST_PEERS = 8;
-
-/** Whether a task's program can tell these settings from the job's own. */
-export function changesProgram(type: TaskType, own: TaskSettings, settings: TaskSettings): boolean {
-  return Object.keys(changesFrom(type, own, settings)).some(
-    (field) => field !== 'containerMb' && field !== 'initialHeapMb',
-  );
-}
-
-export function ranAsOwn({ choice }: Pick<Attempt, 'choice'>): boolean {
-  return choice === undefined || choice.label === OWN_RESIZED;
-}
 
 /** The latest tasks to succeed with the job's own settings, or else with ours. */
 export function latestPeers(phase: Phase, asOwn: boolean): readonly Attempt[] {

@@ -1,10 +1,10 @@
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import { clamp, mean, sum } from '../../shared/statistics.js';
+import { ranAsOwn } from '../domain/attempts.js';
 import type { Attempt, CoreClaim, Explain, Phase, Situation } from '../domain/situation.js';
 import { type Capacity, capacityOf } from './capacity.js';
 import { CoreLimit } from './core-limit.js';
 import { fullSized, recentSuccesses } from './needs.js';
-import { ranAsOwn } from './own-resized.js';
 import { ownContainerMb } from './reservation.js';
 
 /** From an ask to a starting JVM, at a NodeManager heartbeat of one second. */

@@ -2,15 +2,17 @@ import type { TaskSettings } from '../../shared/catalogue.js';
 import { parseTaskId, type TaskType } from '../../shared/hadoop-ids.js';
 import { changesFrom } from '../../shared/settings.js';
 import { maximum } from '../../shared/statistics.js';
+import { ranAsOwn } from '../domain/attempts.js';
+import type { Batch } from '../domain/plan.js';
 import type { Choice, CoreClaim, Explain, Proposal, Situation } from '../domain/situation.js';
 import { LargerAsks } from './larger-asks.js';
-import { ownResized, ranAsOwn } from './own-resized.js';
+import { ownResized } from './own-resized.js';
 import { type Pace, Pacer } from './pacer.js';
 import { reducersShouldWait } from './reducer-timing.js';
 import { type RescueLimits, rescueFor } from './rescue.js';
 import { containerFor, keepsSizeBecause, ownContainerMb, peakChargedMb } from './reservation.js';
 import { vetted } from './safety.js';
-import type { Batch, Strategy } from './strategy.js';
+import type { Strategy } from './strategy.js';
 import { leavesSizes, type UserValues, userValuesFor, withUserValues } from './user-values.js';
 
 export interface PhaseTunerOptions {

@@ -1,6 +1,7 @@
 import { nameOf } from '../../shared/catalogue.js';
 import { grantedMb } from '../../shared/constraints.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
+import { killsForMemory } from '../domain/memory-limits.js';
 import type { Attempt, ClusterTraits, Situation } from '../domain/situation.js';
 
 /** A task is held this far below its container's limit. The hook's hold.sh has the same figure. */
@@ -12,11 +13,6 @@ type Setting = Pick<Situation, 'job' | 'cluster'>;
 
 export function ownContainerMb({ job, cluster }: Setting, type: TaskType): number {
   return grantedMb(job.tasks[type].own.containerMb, cluster.limits);
-}
-
-/** Whether YARN kills a container that is too small for its task, by either of its checks. */
-export function killsForMemory({ enforcesMemory, virtualRatio }: ClusterTraits): boolean {
-  return enforcesMemory || virtualRatio !== undefined;
 }
 
 /** The smallest container that both of YARN's checks would allow for these figures. */

@@ -1,22 +1,15 @@
 import { grantedMb } from '../../shared/constraints.js';
 import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { maximum } from '../../shared/statistics.js';
+import { ranAsOwn } from '../domain/attempts.js';
+import { killsForMemory } from '../domain/memory-limits.js';
+import type { ResizePlan } from '../domain/plan.js';
 import type { Attempt, Explain, Situation } from '../domain/situation.js';
 import { isHeld, largerMb, leastMb, smallerMb } from './follow-use.js';
 import { Holds } from './holds.js';
-import { latestPeers, ranAsOwn, SETTLED_MS } from './own-resized.js';
+import { latestPeers, SETTLED_MS } from './own-resized.js';
 import { growthFor, type RescueLimits } from './rescue.js';
-import { keepsSizeBecause, killsForMemory, ownContainerMb, peakChargedMb } from './reservation.js';
-
-export interface ResizePlan {
-  /** Named until YARN has made each. */
-  resizes: { containerId: string; containerMb: number }[];
-  /** The sizes below which tasks are to be held from now on. */
-  limits: { attempt: Attempt; limitMb: number }[];
-  abandonedAttemptIds: string[];
-  /** YARN serves a job's asks before its increases, so while one of those is overdue there are to be none. */
-  withholdsAsks: boolean;
-}
+import { keepsSizeBecause, ownContainerMb, peakChargedMb } from './reservation.js';
 
 const CALM_AFTER_GROWTH_MS = 10_000;
 const UNSAMPLED_MS = 8000;

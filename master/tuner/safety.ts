@@ -1,11 +1,12 @@
 import { type Field, parametersOf, type TaskSettings } from '../../shared/catalogue.js';
-import { keptBufferMb, violations } from '../../shared/constraints.js';
+import { violations } from '../../shared/constraints.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import { changesFrom } from '../../shared/settings.js';
 import { clamp, sum } from '../../shared/statistics.js';
+import { killsForMemory } from '../domain/memory-limits.js';
+import { changesProgram, heapTakenMb } from '../domain/settings.js';
 import type { Choice, Proposal, Situation } from '../domain/situation.js';
-import { changesProgram } from './own-resized.js';
-import { keepsSizeBecause, killsForMemory, ownContainerMb } from './reservation.js';
+import { keepsSizeBecause, ownContainerMb } from './reservation.js';
 
 type Setting = Pick<Situation, 'job' | 'cluster'>;
 
@@ -46,12 +47,6 @@ export function sizingProfile(setting: Setting, type: TaskType): { own: TaskSett
 
 export function withOwnValues(settings: TaskSettings, own: TaskSettings, fields: Iterable<Field>): TaskSettings {
   return { ...settings, ...Object.fromEntries([...fields].map((field) => [field, own[field]])) };
-}
-
-/** How much less heap the program has under these settings than under the job's own; negative where it has more. */
-export function heapTakenMb(type: TaskType, own: TaskSettings, settings: TaskSettings): number {
-  const programsMb = (given: TaskSettings) => given.heapMb - keptBufferMb(type, given);
-  return programsMb(own) - programsMb(settings);
 }
 
 /** No broken constraint, not even a warning, among the fields that differ from the job's own. */

@@ -1,13 +1,13 @@
 import type { TaskSettings } from '../../shared/catalogue.js';
 import { isContainerKill, isHeapFailure } from '../../shared/failure.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
+import type { Needs, Preferences } from '../domain/lessons.js';
 import type { Situation } from '../domain/situation.js';
 import { mapSettings } from './map-sizing.js';
-import { type Needs, needsOf, recentlyEnded } from './needs.js';
+import { needsOf, recentlyEnded } from './needs.js';
 import { guessReducerNeeds, type ReducerInputs, reducerInputs, reduceSettings } from './reduce-sizing.js';
 import { isSafe } from './safety.js';
 import { fits, type Sizing } from './sizing.js';
-import type { Preferences } from './strategy.js';
 
 /** Each death for want of memory under our settings is evidence of a need that we did not see. */
 const NEED_AFTER_DEATH = 1.5;

@@ -7,11 +7,13 @@ import {
 } from '../../shared/catalogue.js';
 import { FRAMEWORK_HEAP_MB, grantedMb, keptBufferMb, longLivedMb } from '../../shared/constraints.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
+import type { Needs, Preferences } from '../domain/lessons.js';
+import { killsForMemory } from '../domain/memory-limits.js';
+import { heapTakenMb } from '../domain/settings.js';
 import type { Situation } from '../domain/situation.js';
-import { type Needs, outsideHeapMbUnder } from './needs.js';
-import { chargedMb, containerFor, killsForMemory, ownContainerMb } from './reservation.js';
-import { heapTakenMb, sizingProfile, withOwnValues } from './safety.js';
-import type { Preferences } from './strategy.js';
+import { outsideHeapMbUnder } from './needs.js';
+import { chargedMb, containerFor, ownContainerMb } from './reservation.js';
+import { sizingProfile, withOwnValues } from './safety.js';
 
 export const FIRST_PREFERENCES: Preferences = { values: {}, heapMargin: 1.5 };
 

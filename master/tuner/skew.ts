@@ -1,9 +1,10 @@
 import { taskIdOf } from '../../shared/hadoop-ids.js';
 import { formatBytes } from '../../shared/units.js';
+import type { Preferences } from '../domain/lessons.js';
+import type { Batch } from '../domain/plan.js';
 import type { Decision, Proposal, Situation } from '../domain/situation.js';
 import { skewedReducerSettings } from './reduce-sizing.js';
 import type { Sizer } from './sizer.js';
-import type { Batch, Preferences } from './strategy.js';
 
 /** A batch of its own for each reducer with a large partition that has not started, largest first. */
 export function skewedBatches(situation: Situation, sizer: Sizer, preferences: Preferences): Batch<Proposal>[] {

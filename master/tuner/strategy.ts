@@ -1,60 +1,11 @@
 import type { TaskSettings } from '../../shared/catalogue.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import type { Random } from '../../shared/random.js';
-import type { Choice, Decision, Explain, Proposal, Situation } from '../domain/situation.js';
-import type { Needs } from './needs.js';
+import type { Lesson } from '../domain/lessons.js';
+import type { Batch } from '../domain/plan.js';
+import type { Explain, Proposal, Situation } from '../domain/situation.js';
+import type { SearchView } from '../domain/views.js';
 import type { SearchState } from './search/search.js';
-
-/** What measurement has preferred, apart from sizes, which are computed again for each run's input. */
-export interface Preferences {
-  /** Values that take the place of computed ones. Heap and container size are never among them. */
-  values: Partial<TaskSettings>;
-  /** Initial heap and container room for the program, as a multiple of the most it was seen to hold. */
-  heapMargin: number;
-  /** Size the sort buffer for one spill even with a combiner. */
-  oneSpill?: boolean;
-  /** The job's own settings won. */
-  untuned?: boolean;
-}
-
-/** What a run leaves to the next run of the same job, for one task type. Plain JSON. */
-export interface Lesson {
-  needs: Needs;
-  preferences: Preferences;
-  /** Experiments already lost, by rule. */
-  exhausted: string[];
-  /** An unfinished test run's state, which only the aggressive strategy reads. */
-  search?: unknown;
-}
-
-/** Fresh tasks to start. An absent choice means the job's own settings. */
-export interface Batch<Settings = Choice> {
-  choice?: Settings;
-  count: number;
-  /** Particular tasks, in place of whichever Hadoop picks. `count` is then 0. */
-  taskIds?: string[];
-  /** Told to the user only if the choice is launched as it stands. */
-  reasons?: Decision[];
-}
-
-export interface TrialView {
-  /** Also the label of its configuration. */
-  label: string;
-  /** Lower is better. Absent until it is measured; for a killed trial, what it had cost so far. */
-  cost?: number;
-  state: 'pending' | 'measured' | 'failed' | 'killed' | 'withdrawn';
-}
-
-/** A test run's search for one task type. */
-export interface SearchView {
-  name: string;
-  /** This run's, in the order they were asked. */
-  trials: TrialView[];
-  /** False where the next test run would go on searching. */
-  done: boolean;
-  /** The share of a task's cost that the best settings save over the job's own, with a 90% interval. */
-  gain?: { estimate: number; low: number; high: number };
-}
 
 export interface Strategy {
   /** Called at every heartbeat. `room` is how many fresh tasks may start now; fewer holds the rest back. */

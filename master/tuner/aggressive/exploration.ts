@@ -1,6 +1,7 @@
 import { type Field, nameOf, type TaskSettings } from '../../../shared/catalogue.js';
 import type { Cost, Goal, SearchName } from '../../../shared/job-options.js';
 import { median } from '../../../shared/statistics.js';
+import type { Preferences } from '../../domain/lessons.js';
 import type { Attempt, JobProfile, Situation } from '../../domain/situation.js';
 import { createCost } from '../cost.js';
 import { recentSuccesses } from '../needs.js';
@@ -9,7 +10,7 @@ import { createSearch, DEFAULT_SEARCH } from '../search/create-search.js';
 import { lowestBy } from '../search/method.js';
 import { samePoint } from '../search/sampling.js';
 import type { Point, Search, SearchState, Trial, TrialResult } from '../search/search.js';
-import type { Fit, Preferences, StrategyOptions } from '../strategy.js';
+import type { Fit, StrategyOptions } from '../strategy.js';
 import { narrowings, type Sample } from './narrowing.js';
 import {
   type Ground,

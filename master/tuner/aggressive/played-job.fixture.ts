@@ -5,11 +5,11 @@ import { readJobOptions } from '../../../shared/job-options.js';
 import { createRandom, normal } from '../../../shared/random.js';
 import { sum } from '../../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
+import type { Lesson } from '../../domain/lessons.js';
 import type { Attempt, Cautions, Choice, Decision, JobProfile, Situation } from '../../domain/situation.js';
 import { newAttempt } from '../../monitor/attempt.js';
 import { NO_CLAIM } from '../capacity.js';
 import { JobTuner } from '../job-tuner.js';
-import type { Lesson } from '../strategy.js';
 import { noUserValues, type UserValues } from '../user-values.js';
 
 export interface Script {

@@ -3,13 +3,13 @@ import { LARGEST_SORT_MB, longLivedMb, shufflePeakMb } from '../../../shared/con
 import type { TaskType } from '../../../shared/hadoop-ids.js';
 import { clamp } from '../../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
+import type { Preferences } from '../../domain/lessons.js';
 import type { Situation } from '../../domain/situation.js';
 import { LEAST_SORT_MB, mapSettings } from '../map-sizing.js';
 import { lockedFields } from '../safety.js';
 import type { Point } from '../search/search.js';
 import type { Sizer } from '../sizer.js';
 import { FIRST_PREFERENCES } from '../sizing.js';
-import type { Preferences } from '../strategy.js';
 
 /** What turns a point into settings. It changes as tasks are measured. */
 export interface Ground {

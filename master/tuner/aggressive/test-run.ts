@@ -1,13 +1,16 @@
 import { isNodeFault } from '../../../shared/failure.js';
 import { TASK_TYPES } from '../../../shared/hadoop-ids.js';
 import { clamp } from '../../../shared/statistics.js';
+import type { Preferences } from '../../domain/lessons.js';
+import type { Batch } from '../../domain/plan.js';
 import type { Proposal, Situation } from '../../domain/situation.js';
+import type { TrialView } from '../../domain/views.js';
 import { capacityOf } from '../capacity.js';
 import { FEWEST_DEATHS_TO_STOP } from '../deaths.js';
 import type { Trial } from '../search/search.js';
 import { createSizer } from '../sizer.js';
 import { FIRST_PREFERENCES } from '../sizing.js';
-import type { Batch, Preferences, StrategyOptions, TrialView } from '../strategy.js';
+import type { StrategyOptions } from '../strategy.js';
 import { Exploration, launchable } from './exploration.js';
 import { type Ground, searchedFields } from './space.js';
 import { describeVerdict, type Measurement, type Verdict, verdictOf } from './verdict.js';

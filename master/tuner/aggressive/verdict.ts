@@ -1,8 +1,8 @@
 import type { TaskType } from '../../../shared/hadoop-ids.js';
 import type { Goal } from '../../../shared/job-options.js';
 import { formatPercent } from '../../../shared/units.js';
+import type { Preferences } from '../../domain/lessons.js';
 import type { Attempt, Decision, Situation } from '../../domain/situation.js';
-import type { Preferences } from '../strategy.js';
 import { beats, type Gain, gainOver } from './comparison.js';
 import { costUnder, type Exploration } from './exploration.js';
 import { samePreferences } from './space.js';

@@ -2,10 +2,10 @@ import { parametersOf } from '../../../shared/catalogue.js';
 import type { TaskType } from '../../../shared/hadoop-ids.js';
 import { changesFrom } from '../../../shared/settings.js';
 import { median } from '../../../shared/statistics.js';
+import type { Batch } from '../../domain/plan.js';
 import type { Attempt, Phase, Proposal, Situation } from '../../domain/situation.js';
 import { recentSuccesses } from '../needs.js';
 import { vetted } from '../safety.js';
-import type { Batch } from '../strategy.js';
 
 /** With nothing running, trials wait this long for their containers. */
 const CONTAINER_PATIENCE_MS = 30_000;

@@ -1,7 +1,8 @@
+import type { Batch } from '../../domain/plan.js';
 import type { Proposal } from '../../domain/situation.js';
 import { createSizer, measuredNeeds } from '../sizer.js';
 import { skewedBatches } from '../skew.js';
-import type { Batch, Strategy, StrategyOptions } from '../strategy.js';
+import type { Strategy, StrategyOptions } from '../strategy.js';
 import { Ladder } from './ladder.js';
 import { reasonsFor } from './reasons.js';
 

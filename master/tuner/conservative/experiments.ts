@@ -3,10 +3,10 @@ import { longLivedMb } from '../../../shared/constraints.js';
 import type { Random } from '../../../shared/random.js';
 import { maximum, median, sum } from '../../../shared/statistics.js';
 import { formatPercent } from '../../../shared/units.js';
+import type { Preferences } from '../../domain/lessons.js';
 import type { Attempt, Situation } from '../../domain/situation.js';
 import { expectedSpills, STRONG_COMBINER_SHARE, smallerSortMb } from '../map-sizing.js';
 import { nextSortFactor, OVER_USED_SHARE, type Sizing, UNDER_USED_SHARE } from '../sizing.js';
-import type { Preferences } from '../strategy.js';
 
 /** The settings in use, and how tasks have fared with them. */
 export interface Incumbent {

@@ -2,15 +2,16 @@ import { isNodeFault } from '../../../shared/failure.js';
 import { changesFrom } from '../../../shared/settings.js';
 import { maximum, median } from '../../../shared/statistics.js';
 import { formatPercent } from '../../../shared/units.js';
+import { ranAsOwn } from '../../domain/attempts.js';
+import type { Preferences } from '../../domain/lessons.js';
 import type { Attempt, Choice, Situation } from '../../domain/situation.js';
 import { startedAlike } from '../class-archive.js';
 import { createCost } from '../cost.js';
 import { recentlyEnded, recentSuccesses } from '../needs.js';
-import { ranAsOwn } from '../own-resized.js';
 import { reachableMb } from '../safety.js';
 import type { Sizer } from '../sizer.js';
 import { FIRST_PREFERENCES } from '../sizing.js';
-import type { Preferences, StrategyOptions } from '../strategy.js';
+import type { StrategyOptions } from '../strategy.js';
 import { EXPERIMENTS } from './experiments.js';
 
 export interface Arm {
