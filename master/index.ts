@@ -1,12 +1,12 @@
 export { CATALOGUE, type Parameter } from '../shared/catalogue.js';
-export { type ErrorCode, MronlineError } from '../shared/errors.js';
-export type { ConfigurableParameter } from '../shared/generated/mronline/v1/parameters.js';
 export {
   createParameterClient,
   type ParameterClient,
   type ParameterClientOptions,
   type ParameterValues,
-} from './client/parameter-client.js';
+} from '../shared/client/parameter-client.js';
+export { type ErrorCode, MronlineError } from '../shared/errors.js';
+export type { ConfigurableParameter } from '../shared/generated/mronline/v1/parameters.js';
 export type { JobDetail } from './domain/views.js';
 export { type EvaluateOptions, type Evaluation, evaluateTable } from './modelling/evaluate.js';
 export { tableOfJobs } from './modelling/jobs-table.js';

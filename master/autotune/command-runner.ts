@@ -1,13 +1,13 @@
 import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Ending } from '../../shared/command/child.js';
+import { createMirror, runInMirror } from '../../shared/command/mirror.js';
 import { badInput, MronlineError, messageOf } from '../../shared/errors.js';
 import type { Configuration } from '../../shared/hadoop-xml/index.js';
 import type { FinishedJob } from '../history/finished-job.js';
 import { readHistory } from '../history/read-history.js';
 import { type JobWide, propertiesOf } from '../models/job-wide.js';
-import type { Ending } from '../run/child.js';
-import { createMirror, runInMirror } from '../run/mirror.js';
 
 /** Not `${output}`, which is a shell's own. */
 const PLACEHOLDER = /(?<!\$)\{output\}/g;

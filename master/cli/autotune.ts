@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
-import { interruptible } from '../../deploy/sandbox/interrupt.js';
+import { interruptible } from '../../shared/command/interrupt.js';
 import { badInput, messageOf } from '../../shared/errors.js';
 import { lockFolder } from '../../shared/folder-lock.js';
+import { refuseOverwrite } from '../../shared/overwrite.js';
 import { statePath } from '../../shared/package-files.js';
 import { counted } from '../../shared/text.js';
 import { formatDuration } from '../../shared/units.js';
@@ -17,7 +18,6 @@ import { SAMPLER_NAMES, type SamplerName } from '../models/sampling/samplers.js'
 import { chooseSpace } from '../models/sampling/space.js';
 import { JUDGED_RUNS, type StopReason } from '../models/sampling/study.js';
 import { blindSpace } from '../models/sampling/usual-space.js';
-import { refuseOverwrite } from '../overwrite.js';
 import { findSiteDirectory, readSite } from '../run/hadoop-site.js';
 import { PRINT_FORMATS } from '../run/job-properties.js';
 import { wholeNumber } from './flags.js';

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type ApiCall, askMaster } from '../../shared/client/ask-master.js';
 import { formatTable, printable } from '../../shared/text.js';
-import { type ApiCall, askMaster } from '../client/ask-master.js';
 import type { ControlState } from '../control/control.js';
 import { describeControl } from '../control/describe.js';
 import type { Rollout } from '../control/rollout.js';

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
+import type { Session } from '../../deploy/demo/commands.js';
 import { measure, sameOutput } from '../../deploy/demo/measure.js';
 import { describeComparison, describeDecisions } from '../../deploy/demo/report.js';
 import { withScratchSandbox } from '../../deploy/demo/scratch-sandbox.js';
 import { describeWorkload, prepareInput, removeFromHdfs, type Workload } from '../../deploy/demo/workloads.js';
-import type { Session } from '../../deploy/demo/commands.js';
-import { interruptible } from '../../deploy/sandbox/interrupt.js';
+import { interruptible } from '../../shared/command/interrupt.js';
 import { wholeNumber } from './flags.js';
 import { printNote, printResult } from './output.js';
 

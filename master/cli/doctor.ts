@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
+import { askMaster } from '../../shared/client/ask-master.js';
 import { MronlineError } from '../../shared/errors.js';
 import { formatTable } from '../../shared/text.js';
-import { askMaster } from '../client/ask-master.js';
 import type { ControlState } from '../control/control.js';
 import { examine, type MasterView } from '../doctor/examine.js';
 import { resourceManagerUrlsOf } from '../doctor/site-addresses.js';

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
+import { askMaster } from '../../shared/client/ask-master.js';
 import { badInput, MronlineError } from '../../shared/errors.js';
 import { counted } from '../../shared/text.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
-import { askMaster } from '../client/ask-master.js';
 import type { FinishedJob } from '../history/finished-job.js';
 import { importedJob, LARGEST_JOB_MB } from '../history/imported-job.js';
 import { readHistory } from '../history/read-history.js';

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { parametersOf } from '../../shared/catalogue.js';
+import { askMaster } from '../../shared/client/ask-master.js';
 import { badInput } from '../../shared/errors.js';
 import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { describeLastHeard } from '../../shared/last-heard.js';
@@ -7,7 +8,6 @@ import { formatValue } from '../../shared/settings.js';
 import { median } from '../../shared/statistics.js';
 import { counted, formatTable, printable } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
-import { askMaster } from '../client/ask-master.js';
 import { knowsTaskSizes } from '../domain/unknown-sizes.js';
 import type { AttemptView, JobDetail } from '../domain/views.js';
 import { formatFindings } from '../history/format-report.js';

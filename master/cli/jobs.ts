@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
+import { askMaster } from '../../shared/client/ask-master.js';
 import { formatTable } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
-import { askMaster } from '../client/ask-master.js';
 import { describeReserved } from '../domain/unknown-sizes.js';
 import type { JobSummary } from '../domain/views.js';
 import { wholeNumber } from './flags.js';

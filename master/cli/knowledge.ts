@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
+import { askMaster } from '../../shared/client/ask-master.js';
 import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { formatTable, printable } from '../../shared/text.js';
 import { formatBytes, formatDuration } from '../../shared/units.js';
-import { askMaster } from '../client/ask-master.js';
 import type { RecurringDetail, RecurringSummary } from '../domain/recurring-views.js';
 import type { ChoiceChange } from '../knowledge/choices.js';
 import { readAssignments } from './assignments.js';

@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import { DEFAULT_GRPC_ADDRESS, formatAddress, parseAddress } from '../../shared/address.js';
+import { createParameterClient, type ParameterClient } from '../../shared/client/parameter-client.js';
 import type { ConfigurableParameter } from '../../shared/generated/mronline/v1/parameters.js';
 import { formatTable } from '../../shared/text.js';
-import { createParameterClient, type ParameterClient } from '../client/parameter-client.js';
 import { readAssignments } from './assignments.js';
 import { printResult } from './output.js';
 

@@ -1,5 +1,4 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { interruptible } from '../../deploy/sandbox/interrupt.js';
 import {
   DEFAULT_OPTIONS,
   defaultDirectory,
@@ -8,6 +7,7 @@ import {
   type SandboxOptions,
 } from '../../deploy/sandbox/layout.js';
 import { attachSandbox, type Sandbox, startSandbox } from '../../deploy/sandbox/sandbox.js';
+import { interruptible } from '../../shared/command/interrupt.js';
 import { shellQuoted } from '../../shared/shell.js';
 import { formatTable } from '../../shared/text.js';
 import { readAssignments } from './assignments.js';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
+import { askMaster } from '../../shared/client/ask-master.js';
 import { formatTable, printable } from '../../shared/text.js';
 import { formatBytes, formatPercent } from '../../shared/units.js';
-import { askMaster } from '../client/ask-master.js';
 import type { NodeView } from '../domain/views.js';
 import { masterUrlOption } from './master-url.js';
 import { printResult, printScreen } from './output.js';

@@ -1,9 +1,15 @@
 import { existsSync, statSync } from 'node:fs';
+import {
+  activationProperties,
+  blockedKeys,
+  describeFragileKeys,
+  fragileKeys,
+  siteHookJar,
+} from '../../shared/activation.js';
 import { messageOf } from '../../shared/errors.js';
 import type { Configuration } from '../../shared/hadoop-xml/index.js';
 import { readJobOptions } from '../../shared/job-options.js';
 import { HOOK_JAR_FILE } from '../../shared/package-files.js';
-import { activationProperties, blockedKeys, describeFragileKeys, fragileKeys, siteHookJar } from '../run/activation.js';
 import { type Verdict, verdictsOn } from './verdict.js';
 
 const { ok, warning, error } = verdictsOn('hook');

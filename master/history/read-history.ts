@@ -1,10 +1,10 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
+import type { ClientOptions } from '../../shared/client/hadoop-web-client.js';
 import { badInput, MronlineError } from '../../shared/errors.js';
 import type { FinishedJob } from './finished-job.js';
 import { configurationBeside, filesOfHistory, readHistoryFile } from './jhist/read-file.js';
-import type { ClientOptions } from '../client/hadoop-web-client.js';
 
 export type HistoryItem =
   | { kind: 'job'; job: FinishedJob }

@@ -1,7 +1,7 @@
 import type { Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
+import { startWorker } from '../../shared/start-worker.js';
 import type { Phase } from '../domain/situation.js';
-import { startWorker } from '../start-worker.js';
 import { recentlyEnded } from '../tuner/needs.js';
 import type { SearchState } from '../tuner/search/search.js';
 import type { Fit, FitRequest } from '../tuner/strategy.js';

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { nameOf } from '../../shared/catalogue.js';
+import { askMaster } from '../../shared/client/ask-master.js';
 import { badInput, messageOf } from '../../shared/errors.js';
 import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { JOB_OPTION } from '../../shared/job-options.js';
 import { sum } from '../../shared/statistics.js';
-import { askMaster } from '../client/ask-master.js';
 import type { AttemptView, JobDetail, JobSettings, JobSummary } from '../domain/views.js';
 import { blankJob, type FinishedAttempt, type FinishedJob } from '../history/finished-job.js';
 

@@ -2,8 +2,8 @@ import { on } from 'node:events';
 import { availableParallelism } from 'node:os';
 import type { Worker } from 'node:worker_threads';
 import { badInput } from '../../shared/errors.js';
+import { startWorker } from '../../shared/start-worker.js';
 import type { Dataset } from '../models/dataset.js';
-import { startWorker } from '../start-worker.js';
 import type { TaskInput, TaskKind, TaskOutput, WorkerMessage } from './tasks.js';
 
 /** Each worker may hold a kernel of 100 MB. */

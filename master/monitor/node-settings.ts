@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { REQUESTS_AT_ONCE } from '../client/hadoop-web-client.js';
+import { REQUESTS_AT_ONCE } from '../../shared/client/hadoop-web-client.js';
 import type { NodeSite } from './cluster-traits.js';
 import type { NodeManager } from './resource-manager.js';
 

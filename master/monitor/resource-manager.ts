@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { HadoopWebClient } from '../../shared/client/hadoop-web-client.js';
 import { MronlineError, messageOf } from '../../shared/errors.js';
-import { HadoopWebClient } from '../client/hadoop-web-client.js';
 import type { JobState } from '../domain/views.js';
 import { CLUSTER_KEYS } from './cluster-traits.js';
 

@@ -1,11 +1,17 @@
-import { defines } from '../../shared/defines.js';
-import { shellQuoted } from '../../shared/shell.js';
 import { createHash } from 'node:crypto';
+import {
+  activationProperties,
+  blockedKeys,
+  checkHookJar,
+  type Properties,
+  siteHookJar,
+} from '../../shared/activation.js';
+import { defines } from '../../shared/defines.js';
 import { badInput } from '../../shared/errors.js';
 import { type Configuration, formatConfiguration } from '../../shared/hadoop-xml/index.js';
 import { type Cost, type Goal, JOB_OPTION, type Mode, type SearchName } from '../../shared/job-options.js';
 import { HOOK_JAR_FILE } from '../../shared/package-files.js';
-import { activationProperties, blockedKeys, checkHookJar, type Properties, siteHookJar } from './activation.js';
+import { shellQuoted } from '../../shared/shell.js';
 
 export interface RunOptions {
   mode: Mode;

@@ -1,15 +1,15 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Properties } from '../../shared/activation.js';
+import { type Ending, runChild } from '../../shared/command/child.js';
+import { createMirror, runInMirror } from '../../shared/command/mirror.js';
 import { badInput, messageOf } from '../../shared/errors.js';
 import type { Configuration } from '../../shared/hadoop-xml/index.js';
 import { changesJobs, JOB_OPTION, readJobOptions } from '../../shared/job-options.js';
-import type { Properties } from './activation.js';
 import { advisedProperties } from './application-master.js';
-import { type Ending, runChild } from './child.js';
 import { findSiteDirectory, readSite } from './hadoop-site.js';
 import { commandKeyOf, jobProperties, type RunOptions } from './job-properties.js';
 import { fetchAdvice, fetchJobsOfRun, type SeenJob } from './master-replies.js';
-import { createMirror, runInMirror } from './mirror.js';
 
 const END_NEWS_WAIT_MS = 6000;
 const END_NEWS_INTERVAL_MS = 300;

@@ -1,7 +1,7 @@
 import { chmodSync, chownSync, copyFileSync, existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 import { badInput, MronlineError, messageOf } from '../../shared/errors.js';
-import { refuseOverwrite } from '../overwrite.js';
+import { refuseOverwrite } from '../../shared/overwrite.js';
 import { claimDataFolder } from './data-folder.js';
 import { OWNER_ONLY, refuseIfInUse, storePath } from './database.js';
 import { filesOfStore, STORE_SUFFIXES } from './files.js';

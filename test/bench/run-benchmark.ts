@@ -1,5 +1,5 @@
-import { interruptible } from '../../deploy/sandbox/interrupt.js';
 import { printNote } from '../../master/cli/output.js';
+import { interruptible } from '../../shared/command/interrupt.js';
 import { exitCodeOf, MronlineError } from '../../shared/errors.js';
 
 /** Ctrl-C aborts `work`, and a known error is one line and an exit code. */

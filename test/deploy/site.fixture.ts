@@ -1,5 +1,5 @@
-import { activationProperties } from '../../master/run/activation.js';
 import { readSite } from '../../master/run/hadoop-site.js';
+import { activationProperties } from '../../shared/activation.js';
 
 const JAR = '/opt/mronline/mronline-hook.jar';
 export const CONF = '/etc/hadoop/conf';

@@ -1,10 +1,10 @@
+import { describeFragileKeys, fragileKeys } from '../../../shared/activation.js';
 import {
   type Configuration,
   currentNameOf,
   type Definition,
   formatPosition,
 } from '../../../shared/hadoop-xml/index.js';
-import { describeFragileKeys, fragileKeys } from '../../run/activation.js';
 import { type Finding, finding } from './finding.js';
 import { CHECKED_KEYS, isSubmittedJob } from './keys.js';
 

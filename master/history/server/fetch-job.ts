@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import { type HadoopWebClient, REQUESTS_AT_ONCE } from '../../../shared/client/hadoop-web-client.js';
 import { parseAttemptId, parseTaskId } from '../../../shared/hadoop-ids.js';
 import { currentNameOf } from '../../../shared/hadoop-xml/old-names.js';
 import { type Counters, pickCounters } from '../counters.js';
 import { describeFailure } from '../describe-failure.js';
 import { countInState, type FinishedAttempt, type FinishedJob } from '../finished-job.js';
 import { usedConfiguration } from '../used-configuration.js';
-import { type HadoopWebClient, REQUESTS_AT_ONCE } from '../../client/hadoop-web-client.js';
 import { arrayOf, ask, listOf } from './replies.js';
 
 const text = z.coerce

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import type { HadoopWebClient } from '../../../shared/client/hadoop-web-client.js';
 import { isJobId } from '../../../shared/hadoop-ids.js';
 import { median } from '../../../shared/statistics.js';
-import type { HadoopWebClient } from '../../client/hadoop-web-client.js';
 import { ask, listOf } from './replies.js';
 
 const JOB_LIST = z.object({

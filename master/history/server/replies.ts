@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import type { HadoopWebClient } from '../../../shared/client/hadoop-web-client.js';
 import { MronlineError } from '../../../shared/errors.js';
-import type { HadoopWebClient } from '../../client/hadoop-web-client.js';
 
 /** Hadoop's JSON gives an empty list as null, "" or nothing, and some releases give a list of one as the item. */
 export function arrayOf<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {

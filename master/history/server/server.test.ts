@@ -7,7 +7,7 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
-import { HadoopWebClient } from '../../client/hadoop-web-client.js';
+import { HadoopWebClient } from '../../../shared/client/hadoop-web-client.js';
 import { itemsIn, jobsIn } from '../history.fixture.js';
 
 const QUICK = { retryDelayMs: 1 };

@@ -5,12 +5,12 @@ import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { TestAuthority } from '../../shared/credentials.fixture.js';
-import { register } from '../cli/import.js';
-import { commandsOf } from '../cli/in-process.fixture.js';
-import { attempts, JOB_ID, jobOf } from '../history/history.fixture.js';
-import { historyOf } from '../history/jhist/writer.fixture.js';
-import { serveHttp } from '../server/http.fixture.js';
+import { register } from '../../master/cli/import.js';
+import { commandsOf } from '../../master/cli/in-process.fixture.js';
+import { attempts, JOB_ID, jobOf } from '../../master/history/history.fixture.js';
+import { historyOf } from '../../master/history/jhist/writer.fixture.js';
+import { serveHttp } from '../../master/server/http.fixture.js';
+import { TestAuthority } from '../credentials.fixture.js';
 import { askMaster } from './ask-master.js';
 
 const serve = (listener: RequestListener) => listen(createServer(listener));

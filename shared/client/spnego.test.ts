@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { TestAuthority } from '../../shared/credentials.fixture.js';
+import { TestAuthority } from '../credentials.fixture.js';
 import { HadoopWebClient } from './hadoop-web-client.js';
 import { negotiate } from './spnego.js';
 

@@ -3,8 +3,8 @@ import http from 'node:http';
 import https from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TLSSocket } from 'node:tls';
-import { badInput, MronlineError, messageOf } from '../../shared/errors.js';
-import { BYTES_PER_MB } from '../../shared/units.js';
+import { badInput, MronlineError, messageOf } from '../errors.js';
+import { BYTES_PER_MB } from '../units.js';
 import { negotiate, verifiedChainOf } from './spnego.js';
 
 export interface ClientOptions {

@@ -1,4 +1,4 @@
-import { type ErrorCode, MronlineError, messageOf } from '../../shared/errors.js';
+import { type ErrorCode, MronlineError, messageOf } from '../errors.js';
 import { apiUrl, callHttp } from './http-call.js';
 import { speaksTls } from './speaks-tls.js';
 

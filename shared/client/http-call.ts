@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import { expectServer } from '../../shared/credentials.js';
-import { checkListener } from '../../shared/listener-check.js';
+import { expectServer } from '../credentials.js';
+import { checkListener } from '../listener-check.js';
 import { httpAccess, masterUserOf } from './environment.js';
 
 export interface HttpCall {

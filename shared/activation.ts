@@ -1,7 +1,7 @@
-import { AM_ADMIN_OPTIONS_KEY } from '../../shared/application-master.js';
-import { badInput } from '../../shared/errors.js';
-import type { Configuration } from '../../shared/hadoop-xml/index.js';
-import { readJobOptions } from '../../shared/job-options.js';
+import { AM_ADMIN_OPTIONS_KEY } from './application-master.js';
+import { badInput } from './errors.js';
+import type { Configuration } from './hadoop-xml/index.js';
+import { readJobOptions } from './job-options.js';
 
 export type Properties = Record<string, string>;
 

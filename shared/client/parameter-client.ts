@@ -1,9 +1,9 @@
 import { type CallOptions, Metadata, type ServiceError, status } from '@grpc/grpc-js';
-import { formatAddress, parseAddress, requireLoopback } from '../../shared/address.js';
-import { readTlsIdentity, type TlsIdentity } from '../../shared/credentials.js';
-import { badInput, type ErrorCode, MronlineError } from '../../shared/errors.js';
-import { type ConfigurableParameter, ParameterServiceClient } from '../../shared/generated/mronline/v1/parameters.js';
-import { masterChannel } from '../../shared/master-channel.js';
+import { formatAddress, parseAddress, requireLoopback } from '../address.js';
+import { readTlsIdentity, type TlsIdentity } from '../credentials.js';
+import { badInput, type ErrorCode, MronlineError } from '../errors.js';
+import { type ConfigurableParameter, ParameterServiceClient } from '../generated/mronline/v1/parameters.js';
+import { masterChannel } from '../master-channel.js';
 import { masterUserOf, tokenOf } from './environment.js';
 
 /** By parameter name; Hadoop's old names are accepted. */

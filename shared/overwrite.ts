@@ -1,6 +1,6 @@
 import { realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { badInput } from '../shared/errors.js';
+import { badInput } from './errors.js';
 
 /** The same for all the names of a file. One that is not there is known by where it would be. */
 function identityOf(path: string): string {

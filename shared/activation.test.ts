@@ -3,12 +3,12 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
-import { findJavaHome } from '../../deploy/sandbox/downloads.js';
-import { formatConfiguration, parseConfiguration } from '../../shared/hadoop-xml/index.js';
-import { HOOK_JAR_FILE, TEST_JOBS_JAR } from '../../shared/package-files.js';
+import { findJavaHome } from '../deploy/sandbox/downloads.js';
+import { advisedProperties } from '../master/run/application-master.js';
+import { commandKeyOf, jobProperties, PRINT_FORMATS } from '../master/run/job-properties.js';
 import { activationProperties, checkHookJar } from './activation.js';
-import { advisedProperties } from './application-master.js';
-import { commandKeyOf, jobProperties, PRINT_FORMATS } from './job-properties.js';
+import { formatConfiguration, parseConfiguration } from './hadoop-xml/index.js';
+import { HOOK_JAR_FILE, TEST_JOBS_JAR } from './package-files.js';
 
 const ENV = 'yarn.app.mapreduce.am.admin.user.env';
 const ADMIN_OPTIONS = 'yarn.app.mapreduce.am.admin-command-opts';

@@ -1,7 +1,7 @@
-import { isLoopback } from '../../shared/address.js';
-import { readCertificates, readSecretLine } from '../../shared/credentials.js';
-import { badInput } from '../../shared/errors.js';
-import { type ExpectedListener, expectedMaster } from '../../shared/listener-check.js';
+import { isLoopback } from '../address.js';
+import { readCertificates, readSecretLine } from '../credentials.js';
+import { badInput } from '../errors.js';
+import { type ExpectedListener, expectedMaster } from '../listener-check.js';
 
 export const masterUserOf = ({ MRONLINE_MASTER_USER }: NodeJS.ProcessEnv): ExpectedListener =>
   expectedMaster('MRONLINE_MASTER_USER', MRONLINE_MASTER_USER);
