@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type ApiCall, askMaster } from '../../shared/client/ask-master.js';
 import { formatTable, printable } from '../../shared/text.js';
-import type { ControlState } from '../control/control.js';
-import { describeControl } from '../control/describe.js';
-import type { Rollout } from '../control/rollout.js';
+import type { ControlState } from '../loop/control/control.js';
+import { describeControl } from '../loop/control/describe.js';
+import type { Rollout } from '../loop/control/rollout.js';
 import type { AuditEntry } from '../store/audit-log.js';
 import { commaList, wholeNumber } from './flags.js';
 import { masterUrlOption } from './master-url.js';

@@ -10,7 +10,7 @@ import { followHistory } from '../history/follow.js';
 import { attempts, JOB_ID, jobOf } from '../history/history.fixture.js';
 import { importedJob } from '../history/imported-job.js';
 import { historyOf } from '../history/jhist/writer.fixture.js';
-import { SimulatedJob, testCore } from '../jobs/simulated-job.fixture.js';
+import { SimulatedJob, testCore } from '../loop/simulated-job.fixture.js';
 import { serveHttp } from '../server/http.fixture.js';
 import { register as diagnose } from './diagnose.js';
 import { register as importJobs } from './import.js';

@@ -11,8 +11,8 @@ import { formatDuration, formatPercent } from '../../shared/units.js';
 import { knowsTaskSizes } from '../domain/unknown-sizes.js';
 import type { AttemptView, JobDetail } from '../domain/views.js';
 import { formatFindings } from '../history/format-report.js';
-import { EXPORT_FORMATS, type ExportFormat, exportSettings, formatExport } from '../jobs/export-settings.js';
-import { standaloneSettings } from '../jobs/standalone-settings.js';
+import { EXPORT_FORMATS, type ExportFormat, exportSettings, formatExport } from '../loop/export/export-settings.js';
+import { standaloneSettings } from '../loop/export/standalone-settings.js';
 import { masterUrlOption } from './master-url.js';
 import { printNote, printResult, printSettings } from './output.js';
 

@@ -4,7 +4,7 @@ import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { formatTable, printable } from '../../shared/text.js';
 import { formatBytes, formatDuration } from '../../shared/units.js';
 import type { RecurringDetail, RecurringSummary } from '../domain/recurring-views.js';
-import type { ChoiceChange } from '../knowledge/choices.js';
+import type { ChoiceChange } from '../loop/knowledge/choices.js';
 import { readAssignments } from './assignments.js';
 import { wholeNumber } from './flags.js';
 import { masterUrlOption } from './master-url.js';

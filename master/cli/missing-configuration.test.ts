@@ -6,7 +6,7 @@ import type { FinishedJob } from '../history/finished-job.js';
 import { attempts, JOB_ID, jobOf, MB } from '../history/history.fixture.js';
 import { importedJob } from '../history/imported-job.js';
 import { historyOf } from '../history/jhist/writer.fixture.js';
-import { SimulatedJob, testCore } from '../jobs/simulated-job.fixture.js';
+import { SimulatedJob, testCore } from '../loop/simulated-job.fixture.js';
 import { readTable } from '../modelling/read-table.js';
 import { serveHttp } from '../server/http.fixture.js';
 import { register as diagnose } from './diagnose.js';

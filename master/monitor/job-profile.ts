@@ -11,10 +11,10 @@ import { SHARED_JAVA_OPTIONS_KEY } from '../../shared/job-settings.js';
 import { fieldsOwnedBy, readJvmOptions } from '../../shared/jvm-options.js';
 import { readSettings } from '../../shared/settings.js';
 import type { JobProfile, TaskProfile } from '../domain/situation.js';
-import { PROGRAM_KEYS, SCRIPT_KEYS } from '../knowledge/identity.js';
 import { CAUTION_KEYS, cautionsOf } from './cautions.js';
 import { chainingToolOf } from './chaining-tools.js';
 import { CLUSTER_KEYS, NODE_KEYS } from './cluster-traits.js';
+import { PROGRAM_KEYS, SCRIPT_KEYS } from './identity.js';
 
 const SLOW_START_KEY = 'mapreduce.job.reduce.slowstart.completedmaps';
 const COMBINER_KEYS = ['mapreduce.job.combine.class', 'mapred.combiner.class'];

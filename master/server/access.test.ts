@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { TestAuthority, tokenLine } from '../../shared/credentials.fixture.js';
-import { SimulatedJob, testCore } from '../jobs/simulated-job.fixture.js';
+import { SimulatedJob, testCore } from '../loop/simulated-job.fixture.js';
 import { createHttpServer } from './http-server.js';
 import { OPERATIONS } from './openapi.js';
 import { tlsSecurity } from './security.js';

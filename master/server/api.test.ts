@@ -3,7 +3,7 @@ import type { FastifyInstance } from 'fastify';
 import { expect, test } from 'vitest';
 import { attempts, JOB_ID, jobOf } from '../history/history.fixture.js';
 import { importedJob } from '../history/imported-job.js';
-import { SimulatedJob } from '../jobs/simulated-job.fixture.js';
+import { SimulatedJob } from '../loop/simulated-job.fixture.js';
 import { reportNode, serveHttp } from './http.fixture.js';
 import { MOST_BARS } from './job-page.js';
 import { OPERATIONS } from './openapi.js';

@@ -1,5 +1,5 @@
 import type { FastifyInstance } from 'fastify';
-import type { Core } from '../core.js';
+import type { Core } from '../loop/core.js';
 
 /** Records every accepted change under /api, whichever route made it. Asking for a submission's advice is left out. */
 export function addAudit(server: FastifyInstance, { audit }: Core): void {

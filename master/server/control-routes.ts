@@ -1,8 +1,8 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
-import { ControlStateSchema } from '../control/control.js';
-import { RolloutSchema } from '../control/rollout.js';
-import type { Core } from '../core.js';
+import { ControlStateSchema } from '../loop/control/control.js';
+import { RolloutSchema } from '../loop/control/rollout.js';
+import type { Core } from '../loop/core.js';
 import { AuditEntrySchema } from '../store/audit-log.js';
 
 const PauseBody = z.strictObject({ reason: z.string().max(500).default('') });

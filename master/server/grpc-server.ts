@@ -6,7 +6,7 @@ import { HookServiceService } from '../../shared/generated/mronline/v1/hook.js';
 import { ParameterServiceService } from '../../shared/generated/mronline/v1/parameters.js';
 import { ListTaskFilesResponse, TaskFileServiceService } from '../../shared/generated/mronline/v1/task_files.js';
 import { TelemetryServiceService } from '../../shared/generated/mronline/v1/telemetry.js';
-import type { Core } from '../core.js';
+import type { Core } from '../loop/core.js';
 import { watchAcceptedSockets } from './accepted-sockets.js';
 import { createHookService } from './hook-service.js';
 import type { Ownership } from './ownership.js';

@@ -2,7 +2,7 @@ import { status } from '@grpc/grpc-js';
 import { allowancesBy } from '../../shared/allowance.js';
 import type { Caller, HookServiceServer } from '../../shared/generated/mronline/v1/hook.js';
 import { parseAttemptId } from '../../shared/hadoop-ids.js';
-import type { Core } from '../core.js';
+import type { Core } from '../loop/core.js';
 import type { Ownership } from './ownership.js';
 import { type AgentPeer, type Call, Denial, requireOwnNode } from './peers.js';
 import { unary } from './unary.js';

@@ -2,7 +2,7 @@ import fastify, { type FastifyInstance } from 'fastify';
 import { ZodError, z } from 'zod';
 import { type ErrorCode, MronlineError, messageOf } from '../../shared/errors.js';
 import { RELEASE } from '../../shared/release.js';
-import type { Core } from '../core.js';
+import type { Core } from '../loop/core.js';
 import { STORE_FAULTS } from '../store/store-faults.js';
 import { addAccess, PER_USER, PUBLIC } from './access.js';
 import { addAudit } from './audit.js';

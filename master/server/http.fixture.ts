@@ -1,8 +1,8 @@
 import { onTestFinished } from 'vitest';
 import { StreamSamplesRequest } from '../../shared/generated/mronline/v1/telemetry.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
-import type { Core } from '../core.js';
-import { testCore } from '../jobs/simulated-job.fixture.js';
+import type { Core } from '../loop/core.js';
+import { testCore } from '../loop/simulated-job.fixture.js';
 import { createHttpServer } from './http-server.js';
 import { OWN_CALLERS } from './security.fixture.js';
 

@@ -3,7 +3,7 @@ import { formatConfiguration } from '../../shared/hadoop-xml/index.js';
 import { shellQuoted } from '../../shared/shell.js';
 import { median } from '../../shared/statistics.js';
 import type { AttemptView, JobDetail } from '../domain/views.js';
-import { exportSettings } from '../jobs/export-settings.js';
+import { exportSettings } from '../loop/export/export-settings.js';
 import type { AttemptGroup, JobPage } from './page-views.js';
 
 export const MOST_BARS = 3000;

@@ -3,8 +3,8 @@ import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { MronlineError } from '../../shared/errors.js';
 import { asJobId } from '../../shared/hadoop-ids.js';
-import type { Core } from '../core.js';
 import type { AttemptView, JobDetail, NodeView } from '../domain/views.js';
+import type { Core } from '../loop/core.js';
 import { type ApiCaller, mayReach, ownFilter, PER_USER } from './access.js';
 
 const NODES_PER_TURN = 50;

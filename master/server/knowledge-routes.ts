@@ -2,10 +2,10 @@ import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { MronlineError } from '../../shared/errors.js';
 import { asJobId, TASK_TYPES } from '../../shared/hadoop-ids.js';
-import type { Core } from '../core.js';
 import type { RecurringDetail } from '../domain/recurring-views.js';
-import { changedChoices } from '../knowledge/choices.js';
-import { adviseSubmission } from '../knowledge/submission-advice.js';
+import type { Core } from '../loop/core.js';
+import { changedChoices } from '../loop/knowledge/choices.js';
+import { adviseSubmission } from '../loop/knowledge/submission-advice.js';
 import type { KnowledgeStore, Recurring } from '../store/knowledge-store.js';
 import { type ApiCaller, mayReach, ownFilter, PER_USER } from './access.js';
 

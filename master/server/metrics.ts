@@ -4,7 +4,7 @@ import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { MODES } from '../../shared/job-options.js';
 import { sum } from '../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
-import type { Core } from '../core.js';
+import type { Core } from '../loop/core.js';
 import { STORE_FAULTS } from '../store/store-faults.js';
 import { loadOf } from './cluster-page.js';
 import { nodeViews } from './job-routes.js';

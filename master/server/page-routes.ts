@@ -1,8 +1,8 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
-import type { Core } from '../core.js';
 import type { AttemptView } from '../domain/views.js';
+import type { Core } from '../loop/core.js';
 import { ATTEMPTS_PER_TURN } from '../store/job-store.js';
 import { ownFilter, PER_USER, PUBLIC } from './access.js';
 import { clusterPage, loadOf } from './cluster-page.js';

@@ -1,6 +1,6 @@
 import type { ParameterServiceServer } from '../../shared/generated/mronline/v1/parameters.js';
-import { ParameterApi } from '../configurator/parameter-api.js';
-import type { Core } from '../core.js';
+import type { Core } from '../loop/core.js';
+import { ParameterApi } from '../loop/parameters/parameter-api.js';
 import type { ApiCaller } from './access.js';
 import { reachableJobId } from './job-routes.js';
 import { type Call, type CallSecurity, personOf } from './peers.js';

@@ -2,7 +2,7 @@ import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
 import { createParameterClient } from '../../shared/client/parameter-client.js';
 import { PACKAGE_DIRECTORY } from '../../shared/package-files.js';
-import type { Core } from '../core.js';
+import type { Core } from '../loop/core.js';
 import { startGrpcServer } from './grpc-server.js';
 import { createHttpServer } from './http-server.js';
 import { OWN_CALLERS } from './security.fixture.js';

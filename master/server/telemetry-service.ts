@@ -1,7 +1,7 @@
 import { allowancesBy } from '../../shared/allowance.js';
 import { badInput } from '../../shared/errors.js';
 import type { StreamSamplesRequest, TelemetryServiceServer } from '../../shared/generated/mronline/v1/telemetry.js';
-import type { Core } from '../core.js';
+import type { Core } from '../loop/core.js';
 import { type AgentPeer, type Call, requireOwnNode } from './peers.js';
 import { statusOf } from './unary.js';
 

@@ -3,11 +3,11 @@ import { changesJobs } from '../../shared/job-options.js';
 import { maximum } from '../../shared/statistics.js';
 import type { ImportedJob } from '../domain/imported-job.js';
 import type { Diagnosis } from '../domain/views.js';
-import { missedAttempts } from '../jobs/unseen-end.js';
 import type { Database } from './database.js';
 import { type Fullness, gainsAnything, losesAnything } from './fullness.js';
 import { ATTEMPTS_PER_TURN, type JobStore } from './job-store.js';
 import { KnowledgeStore } from './knowledge-store.js';
+import { missedAttempts } from './unseen-end.js';
 
 /**
  * `diagnosed`: the master had its own record of the job, which gained the findings. `replaced`: an earlier import held

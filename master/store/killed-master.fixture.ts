@@ -1,6 +1,6 @@
 // A master for a test to kill. It takes the store's folder, and prints its addresses.
 import { pino } from 'pino';
-import { createCore } from '../core.js';
+import { createCore } from '../loop/core.js';
 import { startGrpcServer } from '../server/grpc-server.js';
 import { createHttpServer } from '../server/http-server.js';
 import { OWN_CALLERS } from '../server/security.fixture.js';

@@ -6,8 +6,8 @@ import { expect, test } from 'vitest';
 import { SERIAL_COLLECTOR } from '../../shared/catalogue.js';
 import { attempts, jobOf } from '../history/history.fixture.js';
 import { importedJob } from '../history/imported-job.js';
-import { exportSettings } from '../jobs/export-settings.js';
-import { SimulatedJob, testCore } from '../jobs/simulated-job.fixture.js';
+import { exportSettings } from '../loop/export/export-settings.js';
+import { SimulatedJob, testCore } from '../loop/simulated-job.fixture.js';
 import { serveHttp } from '../server/http.fixture.js';
 import { openDatabase, storePath } from './database.js';
 

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { register } from '../cli/doctor.js';
 import { commandsOf } from '../cli/in-process.fixture.js';
-import { simulate } from '../jobs/simulated-job.fixture.js';
+import { simulate } from '../loop/simulated-job.fixture.js';
 import { serveHttp } from '../server/http.fixture.js';
 
 const mronline = commandsOf(register);

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { Evidence, SignKind } from '../../shared/generated/mronline/v1/evidence.js';
-import { PLAIN_EVIDENCE } from '../monitor/cautions.fixture.js';
 import { COMPILERS } from '../../shared/catalogue.js';
-import { createCore } from '../core.js';
-import { simulate, type SimulatedTask } from '../jobs/simulated-job.fixture.js';
+import { Evidence, SignKind } from '../../shared/generated/mronline/v1/evidence.js';
+import { createCore } from '../loop/core.js';
+import { type SimulatedTask, simulate } from '../loop/simulated-job.fixture.js';
+import { PLAIN_EVIDENCE } from '../monitor/cautions.fixture.js';
 
 const ENFORCED = {
   'yarn.nodemanager.resource.memory.enforced': 'false',

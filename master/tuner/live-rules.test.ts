@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { BYTES_PER_MB as MB } from '../../shared/units.js';
-import { simulate } from '../jobs/simulated-job.fixture.js';
 import { listedBy } from '../configurator/task-files.fixture.js';
+import { simulate } from '../loop/simulated-job.fixture.js';
 
 /** A job whose newest running attempt of a type can be made to report its buffers. Gives what its file then holds. */
 function reporter(type: 'map' | 'reduce', afterLaunches: number, spec = {}) {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { SimulatedJob, simulate, testCore } from '../jobs/simulated-job.fixture.js';
-import { recurringJobs } from '../knowledge/recurring.fixture.js';
+import { recurringJobs } from '../loop/knowledge/recurring.fixture.js';
+import { SimulatedJob, simulate, testCore } from '../loop/simulated-job.fixture.js';
 
 const QUICK = { reduces: 0, cores: 16, nodeMb: 16_384, cpuMs: () => 2000 };
 const rules = (detail: { decisions: { rule: string }[] }) => detail.decisions.map(({ rule }) => rule);

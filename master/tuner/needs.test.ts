@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../shared/catalogue.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
-import { recurringJobs } from '../knowledge/recurring.fixture.js';
+import { recurringJobs } from '../loop/knowledge/recurring.fixture.js';
 import { needsOf } from './needs.js';
 
 describe("a spilling reducer's program", () => {

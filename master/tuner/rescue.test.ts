@@ -3,7 +3,7 @@ import type { Field, TaskSettings } from '../../shared/catalogue.js';
 import type { FailureCause } from '../../shared/failure.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
 import type { Attempt } from '../domain/situation.js';
-import { type SimulatedTask, simulate } from '../jobs/simulated-job.fixture.js';
+import { type SimulatedTask, simulate } from '../loop/simulated-job.fixture.js';
 import { rescueFor } from './rescue.js';
 
 /** Runs a job whose tasks die, with these diagnostics, for as long as `dies` holds. */

@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import type { Browser, BrowserContextOptions } from 'playwright-core';
 import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { attempts, jobOf } from '../history/history.fixture.js';
-import { SimulatedJob, testCore } from '../jobs/simulated-job.fixture.js';
+import { SimulatedJob, testCore } from '../loop/simulated-job.fixture.js';
 import { reportNode, serveHttp } from '../server/http.fixture.js';
 import { writeJobPage } from '../server/job-page-file.js';
 import { CHROMIUM, launchBrowser, NO_CHROMIUM, openPage } from './browser.fixture.js';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { violations } from '../../../shared/constraints.js';
-import { simulate } from '../../jobs/simulated-job.fixture.js';
+import { simulate } from '../../loop/simulated-job.fixture.js';
 
 const of = (job: ReturnType<typeof simulate>, type: string) =>
   job.launched.filter((task) => task.type === type).map((task) => task.settings);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { simulate } from '../../jobs/simulated-job.fixture.js';
+import { simulate } from '../../loop/simulated-job.fixture.js';
 
 function run(stepMb: number) {
   const job = simulate({ properties: { 'yarn.scheduler.minimum-allocation-mb': String(stepMb) } });

@@ -1,0 +1,296 @@
+import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
+import { type Death, describeHarm } from '../../shared/harm.js';
+import { changesFrom, formatSettings } from '../../shared/settings.js';
+import { gbSeconds } from '../../shared/units.js';
+import type { NamedChoice } from '../domain/plan.js';
+import type { Attempt, Decision, JobProfile, Situation } from '../domain/situation.js';
+import type { AttemptView, DecisionView, JobSettings, JobState, JobSummary } from '../domain/views.js';
+import type { JobNews, JobStore } from '../store/job-store.js';
+import { abandonedAttempts } from '../store/unseen-end.js';
+import { TUNING_STOPPED } from '../tuner/deaths.js';
+import { RUNS_ONCE } from '../tuner/job-notes.js';
+import { describeNotResized, SizeAccount } from '../tuner/not-resized.js';
+import { ownContainerMb } from '../tuner/reservation.js';
+import type { Strategy } from '../tuner/strategy.js';
+import { standaloneTraits } from './export/standalone-traits.js';
+import { RunTotals } from './knowledge/run-totals.js';
+
+const MOST_DECISIONS = 2000;
+/** A restarted master goes by these. */
+const LASTING_RULES = [TUNING_STOPPED, RUNS_ONCE];
+/** With nothing else to write, a running job's totals are saved this often. */
+const SAVE_INTERVAL_MS = 2500;
+/** A running attempt's measurements are stored again each time its age has grown by this factor, from the least age on. */
+const REFRESH = { factor: 4, leastAgeMs: 10_000 };
+
+const isDeath = ({ state }: Attempt) => state === 'failed' || state === 'forgiven';
+
+export function attemptView(attempt: Attempt, job: JobProfile): AttemptView {
+  const {
+    id,
+    type,
+    node,
+    state,
+    cause,
+    errorId,
+    configurationId,
+    startMs,
+    durationMs,
+    settings,
+    cpuMs,
+    gcMs,
+    inputBytes,
+  } = attempt;
+  const { containerMb, heapMb } = settings;
+  const meanContainerMb = Math.round(attempt.meanContainerMb);
+  return {
+    id,
+    taskType: type,
+    node,
+    state,
+    cause,
+    ...(isDeath(attempt) && { errorId, diedUnderOurSettings: attempt.diedUnderOurSettings }),
+    configurationId,
+    startMs,
+    durationMs,
+    containerMb,
+    ...(meanContainerMb !== containerMb && { meanContainerMb }),
+    heapMb,
+    cpuMs,
+    gcMs,
+    inputBytes,
+    peakRssMb: Math.round(attempt.peakRssMb),
+    liveHeapMb: Math.round(attempt.liveHeapMb),
+    spilledRecords: attempt.spilledRecords,
+    ranWith: attempt.confirmed ? formatSettings(type, changesFrom(type, job.tasks[type].own, settings)) : {},
+  };
+}
+
+const runningIn = ({ phases }: Situation) => [...phases.map.running, ...phases.reduce.running];
+
+type Counted = Pick<Attempt, 'type' | 'durationMs' | 'meanRssMb' | 'meanContainerMb' | 'spilledRecords'> &
+  Pick<AttemptView, 'state'>;
+
+/** The store keeps an attempt's peak memory alone, which then stands for its whole life. */
+function countedFrom(view: AttemptView): Counted {
+  const { taskType, state, durationMs, peakRssMb, spilledRecords, meanContainerMb = view.containerMb } = view;
+  return { type: taskType, state, durationMs, meanRssMb: peakRssMb, spilledRecords, meanContainerMb };
+}
+
+class Totals {
+  forgivenAttempts = 0;
+  taskGbSeconds = 0;
+  residentGbSeconds = 0;
+  ownSizeGbSeconds = 0;
+  spilledRecords = 0;
+
+  add(attempts: Iterable<Counted>, situation: Situation): this {
+    for (const { type, state, meanContainerMb, durationMs, meanRssMb, spilledRecords } of attempts) {
+      this.forgivenAttempts += Number(state === 'forgiven');
+      this.taskGbSeconds += gbSeconds(meanContainerMb, durationMs);
+      this.residentGbSeconds += gbSeconds(meanRssMb, durationMs);
+      // Untuned, a forgiven attempt would not have run at all.
+      if (state !== 'forgiven') this.ownSizeGbSeconds += gbSeconds(ownContainerMb(situation, type), durationMs);
+      if (state === 'succeeded') this.spilledRecords += spilledRecords;
+    }
+    return this;
+  }
+}
+
+/** Gathers what happens in a job and writes it to the store. What a failed write held stays for the next. */
+export class JobRecord {
+  /** Of the job's first ApplicationMaster. */
+  readonly startMs: number;
+  readonly runTotals = new RunTotals();
+  /** By attempt id, those under earlier masters and ApplicationMasters included. */
+  private readonly deaths: Map<string, Death>;
+  private readonly sizeAccounts = { map: new SizeAccount(), reduce: new SizeAccount() };
+  /** The attempts of earlier ApplicationMasters, until they are in the totals. */
+  private readonly inherited: Counted[] = [];
+  /** Those of them that the store still has as running, until it has been told. */
+  private abandoned: AttemptView[] = [];
+  /** How each running attempt was when it was last put up for writing. */
+  private readonly noted = new WeakMap<Attempt, { startMs: number; durationMs: number; containerMb: number }>();
+  private readonly lastMessages = new Map<string, string>();
+  /** The store drops a rule's subject, so after a restart those decisions are known by their words. */
+  private readonly storedMessages: ReadonlySet<string>;
+  private readonly endedTotals = new Totals();
+  private readonly counted = { map: 0, reduce: 0 };
+  /** Whether an earlier master, or an earlier ApplicationMaster, began this record. */
+  private readonly resumed: boolean;
+  private readonly jobId: string;
+  private decisionCount: number;
+  private savedMs = 0;
+  private unsaved = {
+    attempts: new Map<string, Attempt>(),
+    configurations: [] as NamedChoice[],
+    decisions: [] as DecisionView[],
+  };
+
+  constructor(
+    { id: jobId, startMs }: JobProfile,
+    private readonly store: JobStore,
+  ) {
+    const stored = store.summary(jobId);
+    this.jobId = jobId;
+    this.resumed = stored !== undefined;
+    this.startMs = Math.min(startMs, stored?.startMs ?? startMs);
+    const isEarlier = (attempt: AttemptView) => attempt.startMs < startMs;
+    if (stored && this.startMs < startMs) {
+      this.abandoned = abandonedAttempts(store, stored).filter(isEarlier);
+      const ended = store.attempts(jobId).filter((attempt) => attempt.state !== 'running' && isEarlier(attempt));
+      this.inherited = [...ended, ...this.abandoned].map(countedFrom);
+    }
+    this.deaths = new Map(store.attemptsIn(jobId, 'failed', 'forgiven').map((death) => [death.id, death]));
+    const decisions = store.decisions(jobId);
+    for (const { rule, taskType, message } of decisions) this.lastMessages.set(`${rule} ${taskType ?? ''}`, message);
+    this.storedMessages = new Set(decisions.map(({ message }) => message));
+    this.decisionCount = decisions.length;
+  }
+
+  /** Also by an earlier master, or under an earlier ApplicationMaster. */
+  hasDecided(rule: string, taskType?: TaskType): boolean {
+    return this.lastMessages.has(`${rule} ${taskType ?? ''}`);
+  }
+
+  /** What to tell the owner, should the job fail. */
+  get harm(): string | undefined {
+    return describeHarm([...this.deaths.values()]);
+  }
+
+  /** A rule may end in `:subject`, which keeps its decisions on different subjects from counting as repeats. */
+  addDecision(decision: Decision, timeMs: number): void {
+    const key = `${decision.rule} ${decision.taskType ?? ''}`;
+    const full = this.decisionCount >= MOST_DECISIONS && !LASTING_RULES.includes(decision.rule);
+    if (full || this.lastMessages.get(key) === decision.message) return;
+    if (decision.rule.includes(':') && this.storedMessages.has(decision.message)) return;
+    this.lastMessages.set(key, decision.message);
+    this.decisionCount++;
+    this.unsaved.decisions.push({ timeMs, ...decision, rule: decision.rule.replace(/:.*/, '') });
+  }
+
+  addConfiguration(named: NamedChoice): void {
+    this.unsaved.configurations.push(named);
+  }
+
+  addEnded(attempt: Attempt): void {
+    // After a restart the ApplicationMaster tells everything again, but the samples that went with it are gone.
+    const retold = this.resumed && attempt.reportedAtMs === 0 && this.store.holds(this.jobId, attempt);
+    if (isDeath(attempt)) this.deaths.set(attempt.id, attempt);
+    if (!retold) this.unsaved.attempts.set(attempt.id, attempt);
+  }
+
+  /** An attempt is stored from its start, so that it outlives the loss of both its ApplicationMaster and this master. */
+  addStarted(situation: Situation): void {
+    for (const attempt of runningIn(situation)) if (!this.noted.has(attempt)) this.note(attempt);
+  }
+
+  /** The ApplicationMaster's last news of its running attempts, and the totals with them, are due at once. */
+  addLastHeard(situation: Situation, state: 'running' | 'killed'): void {
+    for (const attempt of runningIn(situation)) {
+      this.note(attempt);
+      if (state === 'killed') this.unsaved.attempts.set(attempt.id, { ...attempt, state });
+    }
+    this.savedMs = 0;
+  }
+
+  /** Call at every heartbeat, as the monitor does not keep old attempts whole. */
+  countEnded(situation: Situation): void {
+    this.endedTotals.add(this.inherited.splice(0), situation);
+    for (const type of TASK_TYPES) {
+      const { ended } = situation.phases[type];
+      const fresh = ended.slice(this.counted[type]);
+      this.endedTotals.add(fresh, situation);
+      for (const attempt of fresh) {
+        this.runTotals.add(attempt);
+        this.sizeAccounts[type].add(situation, attempt);
+      }
+      this.counted[type] = ended.length;
+    }
+  }
+
+  /** Anything but totals is written before the heartbeat that brought it is answered. */
+  due(nowMs: number, state: JobState, totalsRestMs: number): 'all' | 'news' | undefined {
+    const { attempts, configurations, decisions } = this.unsaved;
+    const news = attempts.size + configurations.length + decisions.length > 0;
+    const waitMs = Math.max(totalsRestMs, news ? 0 : SAVE_INTERVAL_MS);
+    if (state !== 'RUNNING' || nowMs - this.savedMs >= waitMs) return 'all';
+    return news ? 'news' : undefined;
+  }
+
+  /** `leftAloneBecause` is why tuning was off for the whole job, or for a part of its time. */
+  summary(situation: Situation, state: JobState, durationMs: number, leftAloneBecause?: string): JobSummary {
+    const { job, phases } = situation;
+    const totals = Object.assign(new Totals(), this.endedTotals).add(runningIn(situation), situation);
+    const { forgivenAttempts, taskGbSeconds, residentGbSeconds, spilledRecords } = totals;
+    const harm = state === 'FAILED' ? this.harm : undefined;
+    const ownSizeGbSeconds = harm ? taskGbSeconds : totals.ownSizeGbSeconds;
+    const { id, name, user, queue, options, tasks } = job;
+    return {
+      ...{
+        id,
+        name,
+        user,
+        queue,
+        state,
+        mode: options.mode,
+        goal: options.goal,
+        runId: options.runId,
+        startMs: this.startMs,
+        durationMs,
+      },
+      maps: tasks.map.count,
+      reduces: tasks.reduce.count,
+      completedMaps: phases.map.succeeded,
+      completedReduces: phases.reduce.succeeded,
+      gbSeconds: taskGbSeconds + gbSeconds(job.applicationMasterMb, durationMs),
+      ...{ forgivenAttempts, taskGbSeconds, residentGbSeconds, ownSizeGbSeconds, spilledRecords },
+      harm,
+      notResized: harm ? undefined : describeNotResized(situation, this.sizeAccounts, leftAloneBecause),
+    };
+  }
+
+  save(situation: Situation, summary: JobSummary, strategies: Record<TaskType, Strategy>): void {
+    const { job, nowMs } = situation;
+    const settings: JobSettings = {
+      own: { map: formatSettings('map', job.tasks.map.own), reduce: formatSettings('reduce', job.tasks.reduce.own) },
+      best: {},
+      chainingTool: job.chainingTool,
+      standalone: { map: standaloneTraits(situation, 'map'), reduce: standaloneTraits(situation, 'reduce') },
+    };
+    const endedBadly = summary.state === 'FAILED' || summary.state === 'KILLED';
+    for (const type of TASK_TYPES) {
+      const best = job.tasks[type].count > 0 && !endedBadly ? strategies[type].best(situation) : undefined;
+      if (best) settings.best[type] = formatSettings(type, changesFrom(type, job.tasks[type].own, best));
+      const search = job.tasks[type].count > 0 ? strategies[type].progress?.(situation) : undefined;
+      if (search) settings.search = { ...settings.search, [type]: search };
+    }
+    for (const attempt of runningIn(situation)) if (this.isStale(attempt)) this.note(attempt);
+    this.writeNews(job, (news) => this.store.save({ summary, settings, ...news }));
+    this.savedMs = nowMs;
+  }
+
+  saveNews(job: JobProfile): void {
+    this.writeNews(job, (news) => this.store.saveNews(job.id, news));
+  }
+
+  private note(attempt: Attempt): void {
+    const { startMs, durationMs, settings } = attempt;
+    this.noted.set(attempt, { startMs, durationMs, containerMb: settings.containerMb });
+    this.unsaved.attempts.set(attempt.id, attempt);
+  }
+
+  private isStale(attempt: Attempt): boolean {
+    const noted = this.noted.get(attempt);
+    if (!noted) return false;
+    const aged = attempt.durationMs >= Math.max(REFRESH.leastAgeMs, REFRESH.factor * noted.durationMs);
+    return aged || attempt.startMs !== noted.startMs || attempt.settings.containerMb !== noted.containerMb;
+  }
+
+  private writeNews(job: JobProfile, write: (news: JobNews) => void): void {
+    const attempts = [...this.unsaved.attempts.values()].map((attempt) => attemptView(attempt, job));
+    write({ ...this.unsaved, attempts: [...this.abandoned, ...attempts] });
+    this.abandoned = [];
+    this.unsaved = { attempts: new Map(), configurations: [], decisions: [] };
+  }
+}

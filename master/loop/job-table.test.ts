@@ -1,0 +1,80 @@
+import { expect, test } from 'vitest';
+import { HeartbeatRequest } from '../../shared/generated/mronline/v1/hook.js';
+import { listedBy } from '../configurator/task-files.fixture.js';
+import { createCore } from './core.js';
+import { simulate } from './simulated-job.fixture.js';
+
+test('each file is broadcast before the plan that names it, and withdrawn when the job ends', () => {
+  const job = simulate();
+  const { broadcasts, core } = job.master;
+  job.run(({ launched }) => {
+    const sent = broadcasts.flatMap(({ event }) => (event?.$case === 'file' ? [event.value.name] : []));
+    expect(['', ...sent]).toEqual(expect.arrayContaining(launched.map(({ report }) => report.configurationId)));
+    return false;
+  });
+  expect(broadcasts.at(-1)).toEqual({ event: { $case: 'endedJobId', value: job.spec.id } });
+  expect(listedBy(core.files)).toMatchObject({ files: [], runningJobIds: [] });
+});
+
+test('a restarted master takes the job up again, and its record stays whole', () => {
+  const job = simulate({ maps: 24 });
+  const before = job.run(({ launched }) => launched.length > 10);
+  job.core = createCore({ ...job.core });
+  expect(listedBy(job.core.files).runningJobIds).toEqual([job.spec.id]);
+
+  const after = job.run();
+  expect(after.attempts).toHaveLength(26);
+  expect(after.attempts[0]).toEqual(before.attempts[0]);
+  expect(after.attempts.at(-3)!.containerMb).toBe(512);
+  expect(after.decisions.filter(({ rule }) => rule === 'inert-vcores')).toHaveLength(1);
+});
+
+test('a restarted master does not list an earlier death again', () => {
+  const job = simulate({
+    maps: 24,
+    failsWith: ({ index, attempt }) => (index === 5 && attempt === 0 ? 'Exit code: 134' : undefined),
+  });
+  const deathsIn = ({ decisions }) => decisions.filter(({ rule }) => rule === 'forgiven');
+  expect(deathsIn(job.run(({ launched }) => launched.length > 16))).toHaveLength(1);
+  job.core = createCore({ ...job.core });
+  expect(deathsIn(job.run())).toHaveLength(1);
+});
+
+test('a store that cannot be written does not stop tuning, and catches up later', () => {
+  const job = simulate();
+  job.core.database.pragma('query_only = ON');
+  job.run(({ launched }) => launched.length > 8);
+  expect(job.launched.at(-1)!.settings.containerMb).toBe(512);
+  job.core.database.pragma('query_only = OFF');
+  expect(job.run().attempts).toHaveLength(18);
+});
+
+test("late heartbeats, another user's, and made-up ids are refused", () => {
+  const job = simulate();
+  job.run(({ launched }) => launched.length > 0);
+  const last = job.core.jobs.find(job.spec.id)!.lastHeartbeat;
+  const send = (change: object) => () => job.core.jobs.heartbeat(HeartbeatRequest.create({ ...last, ...change }));
+  expect(send({})).toThrow(/late or repeated/);
+  expect(send({ sequence: 999, caller: { userId: 1234 } })).toThrow(/belongs to another user/);
+  expect(send({ jobId: '../etc' })).toThrow(/not a job id/);
+});
+
+test('a job whose ApplicationMaster falls silent is closed as unknown', () => {
+  const job = simulate();
+  job.run(({ launched }) => launched.length > 0);
+  job.core.jobs.sweep(job.clock.nowMs + 121_000);
+  expect(job.core.jobs.detail(job.spec.id)!.state).toBe('UNKNOWN');
+  expect(listedBy(job.core.files).runningJobIds).toEqual([]);
+});
+
+test('retention drops old jobs with all their rows, but never a running one', async () => {
+  const job = simulate();
+  const { store } = job.core;
+  const later = job.clock.nowMs + 3 * 24 * 3600_000;
+  job.run(({ launched }) => launched.length > 6);
+  await store.prune({ days: 2, jobs: 10 }, later);
+  expect(store.list({ limit: 5 })).toHaveLength(1);
+  job.run();
+  await store.prune({ days: 2, jobs: 10 }, later);
+  expect([store.list({ limit: 5 }), store.attempts(job.spec.id), store.decisions(job.spec.id)]).toEqual([[], [], []]);
+});

@@ -1,0 +1,323 @@
+import type { Logger } from 'pino';
+import type { TaskSettings } from '../../shared/catalogue.js';
+import { messageOf } from '../../shared/errors.js';
+import {
+  type HeartbeatRequest,
+  HeartbeatResponse,
+  type JobDescription,
+  type ReportTaskRequest,
+} from '../../shared/generated/mronline/v1/hook.js';
+import { parseAttemptId, TASK_TYPES } from '../../shared/hadoop-ids.js';
+import { createRandom } from '../../shared/random.js';
+import { Configurations, fileProperties, limitFileOf, type PlanResponse } from '../configurator/configurations.js';
+import type { TaskFiles } from '../configurator/task-files.js';
+import type { Attempt, Explain, JobProfile, Situation } from '../domain/situation.js';
+import type { JobState, JobSummary } from '../domain/views.js';
+import {
+  addSeenEnforcement,
+  clusterTraits,
+  type Enforcement,
+  type NodeSite,
+  surpriseIn,
+} from '../monitor/cluster-traits.js';
+import { JobMonitor } from '../monitor/job-monitor.js';
+import { jobProfile, noteChildren } from '../monitor/job-profile.js';
+import type { NodeTable } from '../monitor/node-table.js';
+import type { Fate } from '../monitor/resource-manager.js';
+import type { JobStore } from '../store/job-store.js';
+import type { KnowledgeStore } from '../store/knowledge-store.js';
+import type { MemoryKills } from '../store/memory-kills.js';
+import type { StoreHealth } from '../store/store-health.js';
+import type { ScopedValues, UserValueStore } from '../store/user-value-store.js';
+import { TUNING_STOPPED } from '../tuner/deaths.js';
+import { RUNS_ONCE, runsOnceNote } from '../tuner/job-notes.js';
+import { JobTuner } from '../tuner/job-tuner.js';
+import type { RescueLimits } from '../tuner/rescue.js';
+import { noUserValues } from '../tuner/user-values.js';
+import type { Control } from './control/control.js';
+import { describePause } from './control/describe.js';
+import { leftOutBecause } from './control/rollout.js';
+import { CoreClaims } from './core-claims.js';
+import type { Fitter } from './fitter.js';
+import { JobRecord } from './job-record.js';
+import { RememberedJob } from './knowledge/remembered-job.js';
+import { missedTasks } from './parameters/parameter-rules.js';
+import type { Throttle } from './throttle.js';
+
+/** What all jobs share. */
+export interface JobServices {
+  control: Control;
+  nodes: NodeTable;
+  files: TaskFiles;
+  store: JobStore;
+  storeHealth: StoreHealth;
+  knowledge: KnowledgeStore;
+  memoryKills: MemoryKills;
+  userValueStore: UserValueStore;
+  rescueLimits: RescueLimits;
+  /** The ResourceManager's scheduler settings; undefined until they have been read. */
+  clusterProperties: () => Record<string, string> | undefined;
+  /** Absent when the master has no ResourceManager to ask. */
+  fateOf?: (jobId: string) => Promise<Fate>;
+  /** How the NodeManagers are set up, as far as they have been read. */
+  nodeSites?: () => readonly NodeSite[];
+  now: () => number;
+  log: Logger;
+}
+
+export const END_STATES: readonly JobState[] = ['SUCCEEDED', 'FAILED', 'KILLED'];
+
+/** What the running jobs have in common. */
+export interface Commons {
+  throttle: Throttle;
+  fitter: Fitter;
+  claims: CoreClaims;
+}
+
+const ENOUGH_MAPS = 16;
+/** From a dead ApplicationMaster's last heartbeat until YARN has ended the job or started the next one. */
+const KILLED_WITHIN_MS = 10_000;
+
+/** One running job's loop: monitor, tuner, configurator, store. */
+export class TunedJob {
+  readonly job: JobProfile;
+  readonly monitor: JobMonitor;
+  readonly tuner: JobTuner;
+  readonly userValues = noUserValues();
+  state: JobState = 'RUNNING';
+  /** Whether the last write to the store succeeded. */
+  saved = true;
+  /** As of the last heartbeat. */
+  situation: Situation;
+  private readonly siteEnforcement: Enforcement;
+  private readonly record: JobRecord;
+  private readonly configurations: Configurations;
+  private readonly remembered?: RememberedJob;
+  private readonly seenProblems = new Set<string>();
+  private wasPaused = false;
+  private markedHarmed = false;
+
+  constructor(
+    private readonly services: JobServices & Commons,
+    public lastHeartbeat: HeartbeatRequest,
+    description: JobDescription,
+  ) {
+    const { nodes, files, store, rescueLimits, clusterProperties, now } = services;
+    const profile = jobProfile(lastHeartbeat.jobId, description);
+    profile.watchOnlyBecause ??= leftOutBecause(services.control.state.rollout, profile);
+    const cluster = clusterTraits(clusterProperties() ?? description.properties, description, services.nodeSites?.());
+    this.siteEnforcement = { ...cluster };
+    addSeenEnforcement(cluster, services.memoryKills, now());
+    this.record = new JobRecord(profile, store);
+    if (profile.options.useKnowledge && profile.options.mode !== 'off') {
+      const options = { ...services, job: profile, cluster, description, explain: this.explain };
+      this.remembered = this.guarded('recalling earlier runs', () => new RememberedJob(options, lastHeartbeat));
+    }
+    const job = this.remembered?.job ?? profile;
+    this.job = job;
+    for (const type of TASK_TYPES) {
+      if (this.record.hasDecided(RUNS_ONCE, type) && !job.tasks[type].runsOnceBecause) noteChildren(job, type);
+    }
+    files.startJob(job.id);
+    this.configurations = new Configurations({
+      job,
+      cluster,
+      files,
+      known: store.configurations(job.id),
+      onNew: (named) => this.record.addConfiguration(named),
+    });
+    this.monitor = new JobMonitor({ job, cluster, nodes, choiceOf: (id) => this.configurations.choiceOf(id) });
+    this.situation = this.monitor.situation(lastHeartbeat, now(), services.claims.ofOthers(job.id));
+    const { userValues, explain } = this;
+    this.tuner = new JobTuner({
+      job,
+      cluster,
+      lessons: this.remembered?.lessons ?? {},
+      userValues,
+      rescueLimits,
+      explain,
+      stoppedEarlier: this.record.hasDecided(TUNING_STOPPED),
+      random: createRandom(job.startMs),
+      fitElsewhere: (request) => (services.throttle.shared ? services.fitter.fit(request) : undefined),
+    });
+    this.takeUserValues(new Map([...(this.remembered?.pins ?? []), ...services.userValueStore.load(job.id)]));
+  }
+
+  readonly explain: Explain = (decision) => this.record.addDecision(decision, this.services.now());
+
+  heartbeat(request: HeartbeatRequest): HeartbeatResponse {
+    const { files, control, throttle, claims, now } = this.services;
+    const ended = this.monitor.addHeartbeat(request);
+    for (const attempt of ended) {
+      this.guarded('saving', () => this.record.addEnded(attempt));
+      files.retire(this.job.id, attempt.id);
+      files.retire(this.job.id, limitFileOf(attempt.id));
+      this.guarded('counting failures', () => control.attemptEnded(this.job.id, attempt));
+    }
+    this.lastHeartbeat = { ...request, attempts: [], description: undefined };
+    this.situation = this.monitor.situation(request, now(), claims.ofOthers(this.job.id));
+    this.takeSurprises(request, ended);
+    this.record.countEnded(this.situation);
+    this.state = END_STATES.find((state) => state === request.finalState) ?? 'RUNNING';
+    if (this.state === 'RUNNING') this.record.addStarted(this.situation);
+    else this.record.addLastHeard(this.situation, 'killed');
+    const response = this.state === 'RUNNING' ? this.guarded('tuning', () => this.plan()) : undefined;
+    if (this.userValues.byTask.size > 0) missedTasks(this.situation, this.userValues).forEach(this.explain);
+    if (ended.length > 0 || this.state !== 'RUNNING') this.guarded('saving', () => this.markHarm());
+    if (this.state !== 'RUNNING') this.guarded('learning', () => this.remember());
+    this.flush(throttle.totalsRestMs);
+    return {
+      ...(response ?? HeartbeatResponse.create()),
+      reportRestMs: this.restsFromLaunch ? throttle.reportRestMs : 0,
+    };
+  }
+
+  taskReport(report: ReportTaskRequest): void {
+    const attempt = this.monitor.addTaskReport(report);
+    if (!attempt) return;
+    if (report.liveChangesOffReason !== '') {
+      const message = `The buffers of running tasks are left as they are: ${report.liveChangesOffReason.slice(0, 200).replace(/\.$/, '')}.`;
+      this.explain({ rule: 'live-changes-off', taskType: attempt.type, message });
+    }
+    if (report.sortBuffer?.sortsByPrefix) {
+      const message = 'Maps sort by the first bytes of their keys where those differ. The order is the same.';
+      this.explain({ rule: 'prefix-sort', taskType: 'map', message });
+    }
+    if (report.usesClassArchive) {
+      const message = "Tasks start from an archive of the classes that their node's first task loaded.";
+      this.explain({ rule: 'class-archive', message });
+    }
+    if (attempt.state !== 'running') {
+      this.record.addEnded(attempt);
+      return;
+    }
+    if (this.services.control.pause || this.services.throttle.liveChangesLeft <= 0) return;
+    const values = this.guarded('tuning', () => this.tuner.liveChangeFor(attempt));
+    if (!values) return;
+    this.services.throttle.liveChangesLeft--;
+    this.changeLive(attempt, values);
+  }
+
+  /** The attempt's settings follow only once the task reports that it runs with them. */
+  changeLive(attempt: Attempt, values: Partial<TaskSettings>): void {
+    this.services.files.write(this.job.id, attempt.id, fileProperties(attempt.type, values));
+  }
+
+  /** Values that have been checked and stored. */
+  takeUserValues(scopes: ScopedValues): void {
+    const { byType, byTask } = this.userValues;
+    for (const [scope, values] of scopes) {
+      const attempt = parseAttemptId(scope);
+      if (attempt) this.services.files.write(this.job.id, scope, fileProperties(attempt.type, values));
+      else if (scope === 'map' || scope === 'reduce') byType[scope] = values;
+      else if (Object.keys(values).length > 0) byTask.set(scope, values);
+      else byTask.delete(scope);
+    }
+  }
+
+  /** YARN kills an ApplicationMaster's tasks with it. After a longer silence they may have ended in any way. */
+  loseApplicationMaster(goneByMs = Infinity): void {
+    const killed = goneByMs - this.lastHeartbeat.timeMs <= KILLED_WITHIN_MS;
+    this.record.addLastHeard(this.situation, killed ? 'killed' : 'running');
+    this.flush();
+  }
+
+  /** Writes what has happened so far to the store. */
+  flush(totalsRestMs = 0): void {
+    const due = this.record.due(this.situation.nowMs, this.state, totalsRestMs);
+    if (!due) return;
+    this.saved = false;
+    this.guarded('saving', () => {
+      if (due === 'news') this.record.saveNews(this.job);
+      else this.record.save(this.situation, this.summary(), this.tuner.strategies);
+      this.saved = true;
+    });
+  }
+
+  /** A task that rests from its launch is known by its last report alone, which can come late or be lost. */
+  private get restsFromLaunch(): boolean {
+    const measured = this.job.options.mode !== 'aggressive' && this.situation.phases.map.completed >= ENOUGH_MAPS;
+    return measured && this.services.throttle.skipsFirstReports;
+  }
+
+  /** What the job's attempts show that neither its description nor the site files did. */
+  private takeSurprises({ attempts }: HeartbeatRequest, ended: readonly Attempt[]): void {
+    const { job, cluster, phases, nowMs } = this.situation;
+    const { memoryKills } = this.services;
+    for (const { diagnostics } of attempts) {
+      const kind = surpriseIn(diagnostics, this.siteEnforcement);
+      if (kind) this.guarded('saving', () => memoryKills.add(kind, nowMs));
+    }
+    addSeenEnforcement(cluster, memoryKills, nowMs);
+    for (const { type, hasChildProcesses } of [...phases.map.running, ...phases.reduce.running, ...ended]) {
+      if (!hasChildProcesses || job.tasks[type].startsChildren) continue;
+      noteChildren(job, type);
+      const note = runsOnceNote(job, type);
+      if (note) this.explain(note);
+    }
+  }
+
+  /** Marked at the death and cleared at a good end, so that it holds even if no master sees the job fail. */
+  private markHarm(): void {
+    const running = this.state === 'RUNNING';
+    if (running && this.markedHarmed) return;
+    const harmed = (running || this.state === 'FAILED') && this.record.harm !== undefined;
+    if (harmed || !running) this.services.knowledge.markHarmed(this.job.id, harmed);
+    this.markedHarmed = harmed;
+  }
+
+  private plan(): PlanResponse {
+    const { control, claims, throttle } = this.services;
+    const { pause } = control;
+    if (pause && !this.job.watchOnlyBecause) {
+      this.wasPaused = true;
+      this.explain({ rule: 'paused', message: `New tasks get the job's own settings: ${describePause(pause)}.` });
+    } else if (this.wasPaused) {
+      this.explain({ rule: 'paused', message: 'Tuning has been resumed.' });
+    }
+    const { claim, ...plan } = pause
+      ? this.tuner.planWhilePaused(this.situation)
+      : this.tuner.plan(this.situation, throttle.leastHeartbeatMs);
+    claims.set(this.job.id, claim);
+    return this.configurations.response(plan, this.situation.nowMs);
+  }
+
+  private summary(): JobSummary {
+    const durationMs = Math.max(0, this.lastHeartbeat.timeMs - this.record.startMs);
+    const leftAloneBecause =
+      this.job.watchOnlyBecause ?? this.tuner.stoppedBecause ?? (this.wasPaused ? 'tuning was paused' : undefined);
+    return {
+      ...this.record.summary(this.situation, this.state, durationMs, leftAloneBecause),
+      recurringId: this.remembered?.id,
+    };
+  }
+
+  private remember(): void {
+    this.remembered?.end({
+      situation: this.situation,
+      summary: this.summary(),
+      totals: this.record.runTotals,
+      strategies: this.tuner.strategies,
+      heartbeat: this.lastHeartbeat,
+      steered:
+        this.wasPaused ||
+        this.record.startMs < this.job.startMs ||
+        this.services.userValueStore.load(this.job.id).size > 0,
+    });
+  }
+
+  /** A fault of ours, or a full disk, leaves the job to Hadoop for this heartbeat and is logged once. */
+  private guarded<Result>(activity: string, action: () => Result): Result | undefined {
+    try {
+      return action();
+    } catch (caught) {
+      this.services.storeHealth.notice(caught);
+      const message = `The master failed at ${activity} (${messageOf(caught)}); the job goes on.`;
+      if (!this.seenProblems.has(message))
+        this.services.log.error({ jobId: this.lastHeartbeat.jobId, err: caught }, message);
+      this.seenProblems.add(message);
+      this.explain({ rule: `fault:${activity}`, message });
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,64 @@
+import { describeHarm } from '../../shared/harm.js';
+import type { AttemptView, JobState, JobSummary } from '../domain/views.js';
+import type { JobStore } from './job-store.js';
+import type { KnowledgeStore } from './knowledge-store.js';
+
+export const lastHeardOf = ({ lastHeardMs, startMs, durationMs }: JobSummary): number =>
+  lastHeardMs ?? startMs + durationMs;
+
+/** A running attempt is stored at its start and at each new size, and has held that size since. */
+export function heardUntil(attempt: AttemptView, heardMs: number): AttemptView {
+  const { state, startMs, containerMb, meanContainerMb = containerMb } = attempt;
+  const durationMs = heardMs - startMs;
+  if (state !== 'running' || durationMs <= attempt.durationMs) return attempt;
+  const meanMb = Math.round(containerMb + ((meanContainerMb - containerMb) * attempt.durationMs) / durationMs);
+  return { ...attempt, durationMs, meanContainerMb: meanMb === containerMb ? undefined : meanMb };
+}
+
+/** The attempts that a job's record still has as running, as they stay once nobody will speak of them again. */
+export function abandonedAttempts(store: JobStore, summary: JobSummary): AttemptView[] {
+  return store
+    .attemptsIn(summary.id, 'running')
+    .map((attempt) => ({ ...heardUntil(attempt, lastHeardOf(summary)), state: 'unknown' }));
+}
+
+/** What Hadoop's history adds to the attempts of a job whose end was not seen. One seen to start keeps its size. */
+export function missedAttempts(store: JobStore, summary: JobSummary, told: readonly AttemptView[]): AttemptView[] {
+  const heardIds = new Set(store.sizedAttemptIds(summary.id));
+  const open = [...store.attemptsIn(summary.id, 'unknown'), ...abandonedAttempts(store, summary)];
+  const missed = new Map(open.map((attempt) => [attempt.id, attempt]));
+  for (const attempt of told) {
+    const heard = missed.get(attempt.id);
+    if (heard) {
+      const { node, configurationId, containerMb, meanContainerMb, heapMb, liveHeapMb, ranWith } = heard;
+      const sizes = { containerMb, meanContainerMb, heapMb, liveHeapMb };
+      missed.set(attempt.id, { ...attempt, ...sizes, node, configurationId, ranWith });
+    } else if (!heardIds.has(attempt.id)) {
+      missed.set(attempt.id, attempt);
+    }
+  }
+  return [...missed.values()];
+}
+
+/**
+ * Gives the record of a silent job the state that YARN reports. Its counts and costs stay as last heard: YARN's own
+ * total takes each container at its last size for its whole life.
+ */
+export function recordUnseenState(
+  { store, knowledge }: { store: JobStore; knowledge: KnowledgeStore },
+  jobId: string,
+  { state, endMs }: { state: JobState; endMs?: number },
+): void {
+  const [heard, settings] = [store.summary(jobId), store.settings(jobId)];
+  if (!heard || !settings || (heard.state === state && endMs === undefined)) return;
+  const harm = state === 'FAILED' ? describeHarm(store.attemptsIn(jobId, 'failed', 'forgiven')) : undefined;
+  const summary: JobSummary = {
+    ...heard,
+    state,
+    lastHeardMs: lastHeardOf(heard),
+    ...(endMs !== undefined && { durationMs: Math.max(0, endMs - heard.startMs) }),
+    ...(harm !== undefined && { harm, ownSizeGbSeconds: heard.taskGbSeconds, notResized: undefined }),
+  };
+  if (state === 'SUCCEEDED' || state === 'KILLED') knowledge.markHarmed(jobId, false);
+  store.save({ summary, settings, attempts: abandonedAttempts(store, heard), configurations: [], decisions: [] });
+}
