@@ -4,10 +4,10 @@ import { type Address, formatAddress, parseNatsUrl, requireLoopback } from '../s
 import { connectBroadcasts } from '../shared/broadcast.js';
 import { badInput, messageOf } from '../shared/errors.js';
 import type { Caller } from '../shared/generated/mronline/v1/hook.js';
-import { followHistory } from './history/follow.js';
 import { type Core, createCore } from './loop/core.js';
 import { NodeSettings } from './monitor/node-settings.js';
 import { ResourceManager } from './monitor/resource-manager.js';
+import { followHistory } from './offline/history/follow.js';
 import { startGrpcServer } from './server/grpc-server.js';
 import { createHttpServer } from './server/http-server.js';
 import { Ownership } from './server/ownership.js';

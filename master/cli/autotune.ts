@@ -8,16 +8,22 @@ import { refuseOverwrite } from '../../shared/overwrite.js';
 import { statePath } from '../../shared/package-files.js';
 import { counted } from '../../shared/text.js';
 import { formatDuration } from '../../shared/units.js';
-import { autotune, journalIn, type Tuned } from '../autotune/autotune.js';
-import { createRunner, hasPlaceholder, historyServerOf, runWith, type Target } from '../autotune/command-runner.js';
-import { loadJournal } from '../autotune/journal.js';
-import { blockedKnobs } from '../autotune/overrides.js';
-import { describeSettings, propertiesOf } from '../models/job-wide.js';
-import { SAMPLER_NAMES, type SamplerName } from '../models/sampling/samplers.js';
-import { chooseSpace } from '../models/sampling/space.js';
-import { JUDGED_RUNS, type StopReason } from '../models/sampling/study.js';
-import { blindSpace } from '../models/sampling/usual-space.js';
 import { digestOf } from '../monitor/identity.js';
+import { autotune, journalIn, type Tuned } from '../offline/autotune/autotune.js';
+import {
+  createRunner,
+  hasPlaceholder,
+  historyServerOf,
+  runWith,
+  type Target,
+} from '../offline/autotune/command-runner.js';
+import { loadJournal } from '../offline/autotune/journal.js';
+import { blockedKnobs } from '../offline/autotune/overrides.js';
+import { describeSettings, propertiesOf } from '../offline/predict/models/job-wide.js';
+import { SAMPLER_NAMES, type SamplerName } from '../offline/predict/models/sampling/samplers.js';
+import { chooseSpace } from '../offline/predict/models/sampling/space.js';
+import { JUDGED_RUNS, type StopReason } from '../offline/predict/models/sampling/study.js';
+import { blindSpace } from '../offline/predict/models/sampling/usual-space.js';
 import { findSiteDirectory, readSite } from '../run/hadoop-site.js';
 import { PRINT_FORMATS } from '../run/job-properties.js';
 import { wholeNumber } from './flags.js';

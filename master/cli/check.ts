@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { badInput } from '../../shared/errors.js';
 import { readConfigurationFiles } from '../../shared/hadoop-xml/index.js';
 import { counted, printable } from '../../shared/text.js';
-import { type CheckResult, checkConfiguration } from '../history/check/index.js';
+import { type CheckResult, checkConfiguration } from '../offline/check/index.js';
 import { siteFilesIn } from '../run/hadoop-site.js';
 import { printResult } from './output.js';
 

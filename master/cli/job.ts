@@ -10,9 +10,9 @@ import { counted, formatTable, printable } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
 import { knowsTaskSizes } from '../domain/unknown-sizes.js';
 import type { AttemptView, JobDetail } from '../domain/views.js';
-import { formatFindings } from '../history/format-report.js';
 import { EXPORT_FORMATS, type ExportFormat, exportSettings, formatExport } from '../loop/export/export-settings.js';
 import { standaloneSettings } from '../loop/export/standalone-settings.js';
+import { formatFindings } from '../offline/history/format-report.js';
 import { masterUrlOption } from './master-url.js';
 import { printNote, printResult, printSettings } from './output.js';
 

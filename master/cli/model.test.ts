@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Command } from 'commander';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { csvOf, simulatedRuns } from '../models/runs.fixture.js';
+import { csvOf, simulatedRuns } from '../offline/predict/models/runs.fixture.js';
 import { register } from './model.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'mronline-model-'));

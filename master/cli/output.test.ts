@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { attempts, JOB_ID, jobOf } from '../history/history.fixture.js';
-import { historyOf } from '../history/jhist/writer.fixture.js';
-import { html } from '../modelling/markup.js';
+import { attempts, JOB_ID, jobOf } from '../offline/history/history.fixture.js';
+import { historyOf } from '../offline/history/jhist/writer.fixture.js';
+import { html } from '../offline/predict/markup.js';
 import { reportNode, serveHttp } from '../server/http.fixture.js';
 import { parsePageData } from '../web/page-data.js';
 import { register as diagnose } from './diagnose.js';

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { MODEL_NAMES, type ModelName } from '../models/learners/registry.js';
-import { parseWish, type Wish } from '../models/sampling/space.js';
-import type { Cluster } from '../models/whatif/cluster.js';
+import { MODEL_NAMES, type ModelName } from '../offline/predict/models/learners/registry.js';
+import { parseWish, type Wish } from '../offline/predict/models/sampling/space.js';
+import type { Cluster } from '../offline/whatif/cluster.js';
 import { commaList, wholeNumber } from './flags.js';
 import { masterUrlOption } from './master-url.js';
 

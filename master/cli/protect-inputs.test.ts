@@ -1,8 +1,8 @@
 import { copyFileSync, linkSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { attempts, JOB_ID, jobOf } from '../history/history.fixture.js';
-import { historyOf } from '../history/jhist/writer.fixture.js';
+import { attempts, JOB_ID, jobOf } from '../offline/history/history.fixture.js';
+import { historyOf } from '../offline/history/jhist/writer.fixture.js';
 import { serveHttp } from '../server/http.fixture.js';
 import { register as backup } from './backup.js';
 import { register as diagnose } from './diagnose.js';

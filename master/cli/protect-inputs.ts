@@ -1,8 +1,8 @@
 import { open, realpath, stat } from 'node:fs/promises';
 import { badInput } from '../../shared/errors.js';
 import { refuseOverwrite } from '../../shared/overwrite.js';
-import { filesOfHistories } from '../history/read-history.js';
-import { storeAt } from '../modelling/recorded-jobs.js';
+import { filesOfHistories } from '../offline/history/read-history.js';
+import { storeAt } from '../offline/predict/recorded-jobs.js';
 import { filesOfStore } from '../store/files.js';
 
 const SQLITE_HEADER = 'SQLite format 3\0';

@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { attempts, jobOf } from '../history/history.fixture.js';
-import { historyOf } from '../history/jhist/writer.fixture.js';
+import { attempts, jobOf } from '../offline/history/history.fixture.js';
+import { historyOf } from '../offline/history/jhist/writer.fixture.js';
 import { serveHttp } from '../server/http.fixture.js';
 import { register as importJobs } from './import.js';
 import { commandsOf } from './in-process.fixture.js';

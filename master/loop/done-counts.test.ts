@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { attempts, jobOf } from '../history/history.fixture.js';
-import { importedJob } from '../history/imported-job.js';
+import { attempts, jobOf } from '../offline/history/history.fixture.js';
+import { importedJob } from '../offline/history/imported-job.js';
 import { simulate } from './simulated-job.fixture.js';
 
 test('a map that failed for good is not done', () => {

@@ -1,9 +1,9 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import type { FastifyInstance } from 'fastify';
 import { expect, test } from 'vitest';
-import { attempts, JOB_ID, jobOf } from '../history/history.fixture.js';
-import { importedJob } from '../history/imported-job.js';
 import { SimulatedJob } from '../loop/simulated-job.fixture.js';
+import { attempts, JOB_ID, jobOf } from '../offline/history/history.fixture.js';
+import { importedJob } from '../offline/history/imported-job.js';
 import { reportNode, serveHttp } from './http.fixture.js';
 import { MOST_BARS } from './job-page.js';
 import { OPERATIONS } from './openapi.js';

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import { BYTES_PER_MB } from '../../shared/units.js';
-import { LARGEST_JOB_MB } from '../history/imported-job.js';
 import type { Core } from '../loop/core.js';
+import { LARGEST_JOB_MB } from '../offline/history/imported-job.js';
 import { ImportedJobSchema } from './schemas.js';
 
 export function addHistoryRoutes(server: FastifyInstance, { history, now }: Core): void {

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { SERIAL_COLLECTOR } from '../../shared/catalogue.js';
-import { attempts, jobOf } from '../history/history.fixture.js';
-import { importedJob } from '../history/imported-job.js';
 import { exportSettings } from '../loop/export/export-settings.js';
 import { SimulatedJob, testCore } from '../loop/simulated-job.fixture.js';
+import { attempts, jobOf } from '../offline/history/history.fixture.js';
+import { importedJob } from '../offline/history/imported-job.js';
 import { serveHttp } from '../server/http.fixture.js';
 import { openDatabase, storePath } from './database.js';
 

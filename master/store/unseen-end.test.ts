@@ -5,11 +5,11 @@ import { expect, onTestFinished, test } from 'vitest';
 import { sum } from '../../shared/statistics.js';
 import { gbSeconds } from '../../shared/units.js';
 import type { AttemptView, JobDetail } from '../domain/views.js';
-import { attempts, JOB_ID, jobOf } from '../history/history.fixture.js';
-import { importedJob } from '../history/imported-job.js';
 import { createCore } from '../loop/core.js';
 import { SimulatedJob, testCore } from '../loop/simulated-job.fixture.js';
 import { ResourceManager } from '../monitor/resource-manager.js';
+import { attempts, JOB_ID, jobOf } from '../offline/history/history.fixture.js';
+import { importedJob } from '../offline/history/imported-job.js';
 
 type Spec = ConstructorParameters<typeof SimulatedJob>[1];
 

@@ -1,15 +1,16 @@
 // Times the job-time models on the two public tables. Name parts to run only those: svr, auto, all, scale, hive.
+
+import { parseCsvTable } from '../../master/offline/predict/csv-table.js';
+import { describeEvaluation, describeNotes } from '../../master/offline/predict/describe.js';
+import { type EvaluateOptions, evaluateTable } from '../../master/offline/predict/evaluate.js';
+import { readText } from '../../master/offline/predict/files.js';
+import { prepareDataset } from '../../master/offline/predict/models/dataset.js';
+import { predictRun, trainModel } from '../../master/offline/predict/models/job-time-model.js';
+import { MODEL_NAMES } from '../../master/offline/predict/models/learners/registry.js';
+import { trainInWorker } from '../../master/offline/predict/train.js';
 import { createRandom, normal, shuffled } from '../../shared/random.js';
 import { REAL_DATA } from '../../shared/real-data.fixture.js';
 import { median } from '../../shared/statistics.js';
-import { parseCsvTable } from '../../master/modelling/csv-table.js';
-import { describeEvaluation, describeNotes } from '../../master/modelling/describe.js';
-import { type EvaluateOptions, evaluateTable } from '../../master/modelling/evaluate.js';
-import { readText } from '../../master/modelling/files.js';
-import { trainInWorker } from '../../master/modelling/train.js';
-import { prepareDataset } from '../../master/models/dataset.js';
-import { predictRun, trainModel } from '../../master/models/job-time-model.js';
-import { MODEL_NAMES } from '../../master/models/learners/registry.js';
 
 const FOLDER = process.env.MRONLINE_TABLES ?? `${REAL_DATA}/tables`;
 const ALOJA = { file: 'aloja-hibench.csv', target: 'Exe.Time', ignore: ['ID', 'Running.Cost', 'End.time'] };

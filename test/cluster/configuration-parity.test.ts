@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { intendedKey } from '../../master/history/check/spelling.js';
+import { intendedKey } from '../../master/offline/check/spelling.js';
 import { CURRENT_NAMES, formatConfiguration, readConfigurationFiles } from '../../shared/hadoop-xml/index.js';
 import { includeOf, property, site } from '../../shared/hadoop-xml/site.fixture.js';
 import { settingsOfJob } from '../../shared/job-settings.js';

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { fetchJava } from '../../deploy/sandbox/downloads.js';
 import { getJson, spilledOnce } from '../../deploy/sandbox/records.js';
-import type { JobReport } from '../../master/history/report.js';
 import { createParameterClient } from '../../master/index.js';
-import { taskIdOf, type TaskType } from '../../shared/hadoop-ids.js';
+import type { JobReport } from '../../master/offline/history/report.js';
+import { type TaskType, taskIdOf } from '../../shared/hadoop-ids.js';
 import type { Cluster } from '../cluster/cluster.fixture.js';
 import {
   attemptsOf,

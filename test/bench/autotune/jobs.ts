@@ -7,9 +7,9 @@ import { example, type Session } from '../../../deploy/demo/commands.js';
 import { inputOf, removeFromHdfs, type Workload } from '../../../deploy/demo/workloads.js';
 import { filesBelow, readUsage, webHdfsUrl } from '../../../deploy/sandbox/records.js';
 import type { Sandbox } from '../../../deploy/sandbox/sandbox.js';
-import { createRunner } from '../../../master/autotune/command-runner.js';
-import { writeText } from '../../../master/modelling/files.js';
-import type { JobWide } from '../../../master/models/job-wide.js';
+import { createRunner } from '../../../master/offline/autotune/command-runner.js';
+import { writeText } from '../../../master/offline/predict/files.js';
+import type { JobWide } from '../../../master/offline/predict/models/job-wide.js';
 import { MronlineError } from '../../../shared/errors.js';
 import { loadRun, type SavedRun } from './saved-runs.js';
 

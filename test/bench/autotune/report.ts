@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { describeWorkload, type Workload } from '../../../deploy/demo/workloads.js';
-import { describeSettings } from '../../../master/models/job-wide.js';
-import { learnRun } from '../../../master/models/whatif/what-if.js';
+import { describeSettings } from '../../../master/offline/predict/models/job-wide.js';
+import { learnRun } from '../../../master/offline/whatif/what-if.js';
 import { mean, median, quantile } from '../../../shared/statistics.js';
 import { formatTable } from '../../../shared/text.js';
 import { ARMS, type LoadedRun, loadRuns } from './saved-runs.js';

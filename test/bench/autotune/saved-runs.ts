@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { FinishedJob } from '../../../master/history/finished-job.js';
-import { readHistory } from '../../../master/history/read-history.js';
-import { describeSettings, type JobWide } from '../../../master/models/job-wide.js';
+import type { FinishedJob } from '../../../master/offline/history/finished-job.js';
+import { readHistory } from '../../../master/offline/history/read-history.js';
+import { describeSettings, type JobWide } from '../../../master/offline/predict/models/job-wide.js';
 
 export const ARMS = ['defaults', 'thumb', 'tuned'] as const;
 export type Arm = (typeof ARMS)[number];

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { journalIn, trialsOf } from '../../../master/autotune/autotune.js';
-import { loadJournal } from '../../../master/autotune/journal.js';
-import { describeSettings, type JobWide } from '../../../master/models/job-wide.js';
-import { MODEL_NAMES } from '../../../master/models/learners/registry.js';
-import { minimise, SAMPLER_NAMES } from '../../../master/models/sampling/samplers.js';
-import { settingsAt } from '../../../master/models/sampling/space.js';
+import { journalIn, trialsOf } from '../../../master/offline/autotune/autotune.js';
+import { loadJournal } from '../../../master/offline/autotune/journal.js';
+import { describeSettings, type JobWide } from '../../../master/offline/predict/models/job-wide.js';
+import { MODEL_NAMES } from '../../../master/offline/predict/models/learners/registry.js';
+import { minimise, SAMPLER_NAMES } from '../../../master/offline/predict/models/sampling/samplers.js';
+import { settingsAt } from '../../../master/offline/predict/models/sampling/space.js';
 import {
   accuracyOf,
   fitStudy,
@@ -12,7 +12,7 @@ import {
   proposeSettings,
   type Study,
   type Trial,
-} from '../../../master/models/sampling/study.js';
+} from '../../../master/offline/predict/models/sampling/study.js';
 import { createRandom, normal } from '../../../shared/random.js';
 import { mean, median } from '../../../shared/statistics.js';
 import { formatTable } from '../../../shared/text.js';

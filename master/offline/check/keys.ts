@@ -1,0 +1,91 @@
+import { AM_ADMIN_OPTIONS_KEY, AM_OPTIONS_KEY, AM_SIZE_KEY, UBER_KEY } from '../../../shared/application-master.js';
+import { CATALOGUE, type Parameter } from '../../../shared/catalogue.js';
+import { JOB_OPTION_KEYS } from '../../../shared/job-options.js';
+import { HEAP_RATIO_KEY, SHARED_JAVA_OPTIONS_KEY } from '../../../shared/job-settings.js';
+import { SCHEDULER_KEY } from '../../../shared/scheduler.js';
+import { readValue } from '../../../shared/settings.js';
+import { SECRET } from '../history/used-configuration.js';
+import type { Properties } from './finding.js';
+
+export type Kind = 'integer' | 'long' | 'fraction' | 'boolean' | 'jvm-options' | 'text';
+
+export const KEY = {
+  ...SCHEDULER_KEY,
+  amVcores: 'yarn.app.mapreduce.am.resource.cpu-vcores',
+  maximumMb: 'yarn.scheduler.maximum-allocation-mb',
+  minimumVcores: 'yarn.scheduler.minimum-allocation-vcores',
+  maximumVcores: 'yarn.scheduler.maximum-allocation-vcores',
+  nodeMb: 'yarn.nodemanager.resource.memory-mb',
+  reduces: 'mapreduce.job.reduces',
+  slowStart: 'mapreduce.job.reduce.slowstart.completedmaps',
+} as const;
+
+const perType = (pattern: string) => ['map', 'reduce'].map((type) => pattern.replace('TYPE', type));
+const ofKind = (kind: Kind, keys: readonly string[]) => keys.map((key) => [key, kind] as const);
+const catalogued = (kind: Parameter['kind']) =>
+  CATALOGUE.filter((parameter) => parameter.kind === kind && parameter.carrier !== 'jvm').map(({ name }) => name);
+
+/** The keys that we check. A configuration holds secrets, so no other key's value is ever shown. */
+export const CHECKED_KEYS: ReadonlyMap<string, Kind> = new Map([
+  ...ofKind('integer', [
+    ...catalogued('integer'),
+    ...perType('mapreduce.TYPE.maxattempts'),
+    ...perType('mapreduce.job.running.TYPE.limit'),
+    ...[AM_SIZE_KEY, KEY.amVcores, KEY.minimumMb, KEY.maximumMb, KEY.minimumVcores, KEY.maximumVcores],
+    KEY.oldFairStepMb,
+    ...[KEY.nodeMb, KEY.reduces, 'yarn.nodemanager.resource.cpu-vcores', 'mapreduce.map.combine.minspills'],
+  ]),
+  ...ofKind('long', [
+    'mapreduce.task.timeout',
+    'mapreduce.input.fileinputformat.split.minsize',
+    'mapreduce.input.fileinputformat.split.maxsize',
+  ]),
+  ...ofKind('fraction', [...catalogued('fraction'), HEAP_RATIO_KEY, KEY.slowStart, 'yarn.nodemanager.vmem-pmem-ratio']),
+  ...ofKind('boolean', [
+    ...perType('mapreduce.TYPE.speculative'),
+    'mapreduce.map.output.compress',
+    UBER_KEY,
+    'yarn.nodemanager.pmem-check-enabled',
+    'yarn.nodemanager.vmem-check-enabled',
+    'yarn.nodemanager.resource.memory.enforced',
+  ]),
+  ...ofKind('jvm-options', [
+    ...perType('mapreduce.TYPE.java.opts'),
+    ...perType('mapreduce.admin.TYPE.child.java.opts'),
+    ...[SHARED_JAVA_OPTIONS_KEY, AM_OPTIONS_KEY, AM_ADMIN_OPTIONS_KEY],
+  ]),
+  ...ofKind('text', [
+    ...JOB_OPTION_KEYS,
+    ...perType('mapreduce.TYPE.resource.memory'),
+    ...perType('mapreduce.TYPE.resource.memory-mb'),
+    ...perType('mapreduce.TYPE.resource.vcores'),
+    ...[KEY.scheduler, KEY.fairStepMb, 'mapreduce.framework.name', 'mapreduce.map.output.compress.codec'],
+  ]),
+]);
+
+/** The number that Hadoop reads under a checked key; undefined where it is unset or Hadoop would throw. */
+export function numberAt(properties: Properties, key: string): number | undefined {
+  const kind = CHECKED_KEYS.get(key);
+  // Of a parameter, readValue needs only the kind.
+  const value = readValue({ kind: kind === 'fraction' ? kind : 'integer' } as Parameter, properties[key] ?? '');
+  return kind === 'integer' && Math.abs(value ?? 0) >= 2 ** 31 ? undefined : value;
+}
+
+const SECRET_OPTION = /(?<!\S)(["']?-D[^\s=]+=|-javaagent:[^\s=]+=)("[^"]*"|'[^']*'|\S*)/g;
+
+/** The checked keys that are set, without padding, and without passwords among JVM options. */
+export function shownSettings(properties: Properties): Record<string, string> {
+  const masked = (text: string) =>
+    text.replace(SECRET_OPTION, (option, name: string) => (SECRET.test(option) ? `${name}***` : option));
+  return Object.fromEntries(
+    [...CHECKED_KEYS.keys()].sort().flatMap((key) => {
+      const value = properties[key];
+      return value === undefined ? [] : [[key, masked(value.trim())]];
+    }),
+  );
+}
+
+/** A submitted job's file holds every default too, and YARN's keys as the client saw them, not the scheduler. */
+export function isSubmittedJob(properties: Properties): boolean {
+  return 'mapreduce.job.dir' in properties || 'mapreduce.job.submithostname' in properties;
+}

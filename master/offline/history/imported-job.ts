@@ -1,0 +1,111 @@
+import { AM_SIZE_KEY, STOCK_AM_MB } from '../../../shared/application-master.js';
+import { parseAttemptId, TASK_TYPES, type TaskType } from '../../../shared/hadoop-ids.js';
+import { JOB_OPTION, readJobOptions } from '../../../shared/job-options.js';
+import { formatSettings } from '../../../shared/settings.js';
+import { sum } from '../../../shared/statistics.js';
+import { BYTES_PER_MB, gbSeconds } from '../../../shared/units.js';
+import type { ImportedJob } from '../../domain/imported-job.js';
+import type { AttemptView, JobState, JobSummary } from '../../domain/views.js';
+import { diagnose } from './diagnose.js';
+import { durationOf, type FinishedAttempt, type FinishedJob } from './finished-job.js';
+import {
+  countOf,
+  hasConfiguration,
+  inputBytesOf,
+  lacksTaskSizes,
+  numberSetting,
+  profileOf,
+  type Stage,
+  unknownSizesOf,
+  wasTuned,
+} from './job-profile.js';
+import { reportOn } from './report.js';
+import { harmOf } from './rules/tuning-harm.js';
+
+/** As JSON. Room for about 400,000 attempts. */
+export const LARGEST_JOB_MB = 128;
+
+const JOB_STATES: Record<FinishedJob['state'], JobState> = {
+  SUCCEEDED: 'SUCCEEDED',
+  FAILED: 'FAILED',
+  KILLED: 'KILLED',
+  ERROR: 'FAILED',
+  INCOMPLETE: 'UNKNOWN',
+};
+const ATTEMPT_STATES: Record<FinishedAttempt['state'], AttemptView['state']> = {
+  SUCCEEDED: 'succeeded',
+  FAILED: 'failed',
+  KILLED: 'killed',
+  INCOMPLETE: 'unknown',
+};
+
+/** Two attempts of one task can both succeed. */
+const succeededTasks = ({ done }: Stage) => new Set(done.map(({ id }) => parseAttemptId(id)?.taskId)).size;
+
+function viewOf(attempt: FinishedAttempt, { containerMb, settings }: Stage): AttemptView {
+  const peakBytes = Math.max(countOf(attempt, 'PEAK_PHYSICAL_BYTES'), countOf(attempt, 'PHYSICAL_MEMORY_BYTES'));
+  return {
+    id: attempt.id,
+    taskType: attempt.type,
+    node: attempt.node,
+    state: ATTEMPT_STATES[attempt.state],
+    cause: attempt.failure?.cause,
+    configurationId: '',
+    startMs: attempt.startMs,
+    durationMs: durationOf(attempt),
+    containerMb,
+    heapMb: settings?.heapMb ?? 0,
+    peakRssMb: Math.round(peakBytes / BYTES_PER_MB),
+    liveHeapMb: 0,
+    cpuMs: countOf(attempt, 'CPU_MILLISECONDS'),
+    gcMs: countOf(attempt, 'GC_TIME_MILLIS'),
+    inputBytes: inputBytesOf(attempt),
+    spilledRecords: countOf(attempt, 'SPILLED_RECORDS'),
+    ranWith: {},
+  };
+}
+
+export function importedJob(job: FinishedJob, taskLimitMs?: number): ImportedJob {
+  const profile = profileOf(job);
+  const { stages, elapsedMs, gbSeconds: taskGbSeconds } = profile;
+  const configured = hasConfiguration(job);
+  const { findings, notes } = reportOn(job, { taskLimitMs });
+  const attempts = job.attempts
+    .filter(({ startMs }) => startMs > 0)
+    .map((attempt) => viewOf(attempt, stages[attempt.type]))
+    .sort((one, other) => one.startMs - other.startMs);
+  const masterMb = configured ? numberSetting(job, AM_SIZE_KEY, STOCK_AM_MB) : 0;
+  const residentOf = (one: AttemptView) => gbSeconds(Math.min(one.peakRssMb, one.containerMb), one.durationMs);
+  const { mode, goal } = readJobOptions(job.configuration);
+  const own = (type: TaskType) => formatSettings(type, stages[type].settings ?? {});
+  const { id, name, user, queue, maps, reduces } = job;
+  const summary: JobSummary = {
+    ...{ id, name, user, queue, maps, reduces, goal, taskGbSeconds },
+    imported: true,
+    unknownSizes: unknownSizesOf(profile),
+    harm: harmOf(job),
+    state: JOB_STATES[job.state],
+    mode: wasTuned(job) ? mode : 'off',
+    startMs: job.launchMs || job.submitMs,
+    durationMs: elapsedMs,
+    completedMaps: succeededTasks(stages.map),
+    completedReduces: succeededTasks(stages.reduce),
+    forgivenAttempts: 0,
+    gbSeconds: taskGbSeconds + gbSeconds(masterMb, elapsedMs),
+    residentGbSeconds: lacksTaskSizes(profile) ? 0 : sum(attempts.map(residentOf)),
+    ownSizeGbSeconds: taskGbSeconds,
+    spilledRecords: sum(TASK_TYPES.flatMap((type) => stages[type].done).map((one) => countOf(one, 'SPILLED_RECORDS'))),
+  };
+  const asTuned = { ...job, configuration: { ...job.configuration, [JOB_OPTION.mode]: 'conservative' } };
+  const findingsIfTuned = wasTuned(job) ? findings : diagnose(asTuned, { taskLimitMs });
+  return {
+    summary,
+    own: { map: own('map'), reduce: own('reduce') },
+    attempts,
+    findings,
+    findingsIfTuned,
+    notes,
+    configured,
+    flawless: configured && job.state !== 'INCOMPLETE' && job.notes.length === 0,
+  };
+}

@@ -1,0 +1,135 @@
+import { createReadStream } from 'node:fs';
+import { badInput, messageOf } from '../../../../shared/errors.js';
+import { BYTES_PER_MB } from '../../../../shared/units.js';
+import { compileDecoder, type Decoder, OutOfBytes, type Schema } from './avro-decoder.js';
+
+export interface HistoryEvent {
+  type: string;
+  fields: Record<string, unknown>;
+}
+
+export interface EventSink {
+  /** May throw if the event is malformed. */
+  add(event: HistoryEvent): void;
+  /** Once true, the rest of the file is left unread. */
+  readonly satisfied: boolean;
+}
+
+const CHUNK_BYTES = 256 * 1024;
+const LARGEST_EVENT_MB = 16;
+const NEWLINE = 0x0a;
+
+// A task's end repeats its attempt's counters, which makes it half of the file.
+const REPEATED_EVENT = '{"type":"TASK_FINISHED"';
+const UNUSED_FIELDS = new Set(['displayName', 'clockSplits', 'cpuUsages', 'vMemKbytes', 'physMemKbytes']);
+const isWanted = (record: string, field: string) => !record.startsWith('TaskFinished') && !UNUSED_FIELDS.has(field);
+
+function formatOf(firstLine: string): 'json' | 'binary' {
+  if (firstLine === 'Avro-Json') return 'json';
+  if (firstLine === 'Avro-Binary') return 'binary';
+  if (firstLine.startsWith('Meta VERSION'))
+    throw badInput('this is a Hadoop 1 history; those from 0.23 and 2 on are read');
+  if (firstLine.startsWith('<'))
+    throw badInput("this is XML; give the job's .jhist file, or the folder that holds both");
+  throw badInput('not a job history: it does not start with Avro-Json or Avro-Binary');
+}
+
+function decoderOf(schemaLine: string): Decoder {
+  try {
+    return compileDecoder(JSON.parse(schemaLine) as Schema, isWanted);
+  } catch (caught) {
+    throw badInput(`the schema on line 2 cannot be read: ${messageOf(caught)}`, caught);
+  }
+}
+
+/** A history is a format line, a schema line, then bare events. Takes it in pieces of any size. */
+class EventParser {
+  private format: 'json' | 'binary' | undefined;
+  private decode: Decoder | undefined;
+  private lines = 0;
+  private damagedLines = 0;
+  private firstDamagedLine = 0;
+  private consumedBytes = 0;
+  private pending: Buffer = Buffer.alloc(0);
+  /** Why nothing further can be read. */
+  stoppedBy: string | undefined;
+
+  constructor(private readonly sink: EventSink) {}
+
+  push(chunk: Buffer): void {
+    const bytes = Buffer.concat([this.pending, chunk]);
+    let offset = 0;
+    while (!this.decode) {
+      const end = bytes.indexOf(NEWLINE, offset);
+      if (end < 0) break;
+      this.takeLine(bytes.toString('utf8', offset, end).trim());
+      offset = end + 1;
+    }
+    if (this.decode) offset = this.takeBinary(this.decode, bytes, offset);
+    this.consumedBytes += offset;
+    this.pending = bytes.subarray(offset);
+    if (this.pending.length > LARGEST_EVENT_MB * BYTES_PER_MB) {
+      this.stoppedBy = `The event at byte ${this.consumedBytes} is damaged or larger than ${LARGEST_EVENT_MB} MB; the rest is left out.`;
+    }
+  }
+
+  /** What was left out, as sentences. */
+  finish(): string[] {
+    const rest = this.decode ? '' : this.pending.toString().trim();
+    if (!this.format && rest === '') throw badInput('the file is empty');
+    this.takeLine(rest);
+    const others = this.damagedLines > 1 ? `, as are ${this.damagedLines - 1} later ones` : '';
+    return [
+      ...(this.damagedLines > 0 ? [`Line ${this.firstDamagedLine} is damaged and left out${others}.`] : []),
+      ...(this.stoppedBy ? [this.stoppedBy] : []),
+    ];
+  }
+
+  private takeLine(line: string): void {
+    this.lines++;
+    if (line === '' || line.startsWith(REPEATED_EVENT)) return;
+    if (!this.format) this.format = formatOf(line);
+    else if (this.format === 'binary') this.decode = decoderOf(line);
+    else this.takeJson(line);
+  }
+
+  private takeJson(line: string): void {
+    try {
+      const { type, event } = JSON.parse(line) as { type: string; event: Record<string, HistoryEvent['fields']> };
+      // The schema's line, which JSON events can do without.
+      if (type === 'record') return;
+      this.sink.add({ type, fields: Object.values(event)[0] ?? {} });
+    } catch {
+      if (this.damagedLines++ === 0) this.firstDamagedLine = this.lines;
+    }
+  }
+
+  /** Gives the offset after the last whole event. */
+  private takeBinary(decode: Decoder, bytes: Buffer, from: number): number {
+    const cursor = { bytes, offset: from };
+    let offset = from;
+    try {
+      while (offset < bytes.length) {
+        const { type, event } = decode(cursor) as { type: string; event: HistoryEvent['fields'] };
+        this.sink.add({ type, fields: event });
+        offset = cursor.offset;
+      }
+    } catch (caught) {
+      if (!(caught instanceof OutOfBytes)) {
+        this.stoppedBy = `The event at byte ${this.consumedBytes + offset} is damaged; the rest is left out.`;
+      }
+    }
+    return offset;
+  }
+}
+
+/** Streams a .jhist file's events into `sink`, and says what had to be left out. */
+export async function readEvents(path: string, sink: EventSink): Promise<string[]> {
+  const parser = new EventParser(sink);
+  for await (const chunk of createReadStream(path, { highWaterMark: CHUNK_BYTES })) {
+    parser.push(chunk as Buffer);
+    if (sink.satisfied) return [];
+    if (parser.stoppedBy) break;
+  }
+  return parser.finish();
+}

@@ -1,0 +1,178 @@
+import { STOCK_AM_MB } from '../../../../shared/application-master.js';
+import { DEFAULT_SETTINGS, nameOf, type TaskSettings } from '../../../../shared/catalogue.js';
+import { grantedMb, LARGEST_SORT_MB, LEAST_NON_HEAP_MB, STOCK_VIRTUAL_RATIO } from '../../../../shared/constraints.js';
+import type { TaskType } from '../../../../shared/hadoop-ids.js';
+import { readJvmOptions, splitJvmOptions } from '../../../../shared/jvm-options.js';
+import type { Failure } from '../finished-job.js';
+import { hasConfiguration, isOn, type JobProfile, numberSetting } from '../job-profile.js';
+import { withJvmChanges } from '../properties.js';
+import { KEY } from '../used-configuration.js';
+import { growHeap, heapFor, type Remedy } from './rule.js';
+import { roomForReducers, taskCountRemedy } from './task-count.js';
+
+export interface FailureCase {
+  failure: Failure;
+  role: TaskType | 'master';
+  /** Absent when the settings that it ran with are not known. */
+  settings: TaskSettings | undefined;
+  profile: JobProfile;
+}
+
+// A history holds at most the submitting machine's view of the maximum.
+const AT_THE_MAXIMUM = `No larger container is known to be allowed. Ask for one if the ResourceManager's ${KEY.maximumMb} permits; otherwise the program must hold less in memory.`;
+const containerKey = (role: FailureCase['role']) => (role === 'master' ? KEY.masterMb : nameOf(role, 'containerMb'));
+
+/** The ApplicationMaster's container and heap, for a job whose configuration is known. */
+export function masterSizeOf({ job }: JobProfile): { containerMb: number; heapMb: number } {
+  const { heapMb = 1024 } = readJvmOptions(splitJvmOptions(job.configuration[KEY.masterOptions] ?? ''));
+  return { containerMb: numberSetting(job, KEY.masterMb, STOCK_AM_MB), heapMb };
+}
+
+export function masterSettings({ job }: JobProfile, containerMb: number, heapMb: number): Record<string, string> {
+  const known = Object.keys(job.configuration).length > 0;
+  const options = withJvmChanges(known ? (job.configuration[KEY.masterOptions] ?? '') : undefined, heapMb);
+  return { [KEY.masterMb]: String(containerMb), [KEY.masterOptions]: options };
+}
+
+/** A container of another size around the same heap, or around a smaller one where that would not fit. */
+function resize({ role, settings, profile }: FailureCase, containerMb: number, advice: string): Remedy {
+  // A saved error has no job, and so no _conf.xml to ask for.
+  if (role === 'master' && profile.job.id && !hasConfiguration(profile.job)) {
+    const fitting = `The -Xmx in ${KEY.masterOptions} must be at most ${heapFor(containerMb)} MB.`;
+    return { advice: `${advice} ${fitting}`, settings: { [KEY.masterMb]: String(containerMb) } };
+  }
+  if (role === 'master') {
+    const heapFits = masterSizeOf(profile).heapMb <= heapFor(containerMb);
+    if (!heapFits) return { advice, settings: masterSettings(profile, containerMb, heapFor(containerMb)) };
+  }
+  if (!settings) return { advice, settings: { [containerKey(role)]: String(containerMb) } };
+  return { advice, changes: { containerMb, heapMb: Math.min(settings.heapMb, heapFor(containerMb)) } };
+}
+
+export function largerHeap({ role, settings, profile }: FailureCase): Remedy {
+  const advice = 'Double the heap. The history does not show how much more was needed.';
+  // Twice the default could be less than it had.
+  if (role === 'master' && !hasConfiguration(profile.job)) {
+    return { advice: `Raise -Xmx in ${KEY.masterOptions}, and ${KEY.masterMb} with it.` };
+  }
+  const size = role === 'master' ? { ...DEFAULT_SETTINGS, ...masterSizeOf(profile) } : settings;
+  if (!size) return { advice: `Raise -Xmx in mapreduce.${role}.java.opts, and ${containerKey(role)} with it.` };
+  const { containerMb, heapMb } = growHeap(size, size.heapMb * 2, profile.limits);
+  if (!containerMb || !heapMb) return { advice: AT_THE_MAXIMUM };
+  if (role === 'master') return { advice, settings: masterSettings(profile, containerMb, heapMb) };
+  return {
+    advice: heapMb < size.heapMb * 2 ? 'Give it the largest heap that fits.' : advice,
+    changes: { containerMb, heapMb },
+  };
+}
+
+function containerMbOf({ role, profile }: FailureCase): number | undefined {
+  if (role === 'master') return hasConfiguration(profile.job) ? masterSizeOf(profile).containerMb : undefined;
+  return profile.stages[role].sizeUnknown ? undefined : profile.stages[role].containerMb;
+}
+
+export function moreRoomOffHeap(given: FailureCase): Remedy {
+  const { failure, settings, role, profile } = given;
+  const { memoryKill, childProcessesMb, summary } = failure;
+  if (settings && memoryKill && settings.heapMb > memoryKill.limitMb - LEAST_NON_HEAP_MB) {
+    const advice = `The heap of ${settings.heapMb} MB leaves no room for the rest of the JVM. Keep it to four fifths of the container.`;
+    return resize(given, memoryKill.limitMb, advice);
+  }
+  if (/Metaspace|PermGen|Compressed class/.test(summary)) {
+    return { advice: 'The JVM ran out of room for classes. Raise or remove -XX:MaxMetaspaceSize (or MaxPermSize).' };
+  }
+  const limitMb = memoryKill?.limitMb ?? containerMbOf(given);
+  if (!limitMb)
+    return { advice: `The excess is outside the heap. Raise ${containerKey(role)} and keep -Xmx as it is.` };
+  if (limitMb >= profile.limits.maximumMb) return { advice: AT_THE_MAXIMUM };
+  const grown = (neededMb: number) => grantedMb(Math.ceil(Math.max(limitMb * 1.25, neededMb)), profile.limits);
+  if (settings && /direct buffer/i.test(summary)) {
+    // Unless told otherwise, the JVM allows as much in direct buffers as in its heap.
+    const remedy = resize(given, grown(settings.heapMb * 3.25), 'Allow twice the heap in direct buffers.');
+    return { ...remedy, flags: [`-XX:MaxDirectMemorySize=${settings.heapMb * 2}m`] };
+  }
+  const culprit = childProcessesMb
+    ? `Processes that the task started held ${childProcessesMb} MB, which counts against the container.`
+    : 'The excess is outside the heap: native buffers, codecs or threads.';
+  const advice = `${culprit} Grow the container and keep -Xmx as it is.`;
+  return resize(given, grown((memoryKill?.usedMb ?? 0) * 1.15), advice);
+}
+
+export function moreVirtualRoom(given: FailureCase): Remedy {
+  const { job, limits } = given.profile;
+  const neededMb =
+    ((given.failure.memoryKill?.usedMb ?? 0) * 1.1) / numberSetting(job, KEY.virtualRatio, STOCK_VIRTUAL_RATIO);
+  const advice = `Address space is not memory in use, and a JVM reserves much of it. Turn the check off on the NodeManagers`;
+  const clusterSettings = { [KEY.virtualCheck]: 'false' };
+  if (!(neededMb > 0 && neededMb <= limits.maximumMb)) return { advice: `${advice}.`, clusterSettings };
+  const remedy = resize(
+    given,
+    grantedMb(neededMb, limits),
+    `${advice}; until then, a larger container raises the limit.`,
+  );
+  return { ...remedy, clusterSettings };
+}
+
+export function smallerSortBuffer({ settings, failure }: FailureCase): Remedy {
+  if (failure.summary.includes('spill.percent')) {
+    return {
+      advice: 'The share must be above 0 and at most 1.',
+      changes: { spillPercent: DEFAULT_SETTINGS.spillPercent },
+    };
+  }
+  const advice =
+    'The buffer is one array of at most 2047 MB, and must fit in the heap beside the program and any agent.';
+  if (!settings) return { advice, changes: { sortMb: DEFAULT_SETTINGS.sortMb } };
+  const fitsMb = Math.min(LARGEST_SORT_MB, Math.floor(settings.heapMb * 0.4));
+  const sortMb = settings.sortMb > fitsMb || settings.sortMb < 1 ? fitsMb : Math.ceil(settings.sortMb / 2);
+  return { advice, changes: { sortMb } };
+}
+
+export function smallerShuffle({ settings = DEFAULT_SETTINGS }: FailureCase): Remedy {
+  return {
+    advice: 'Hadoop admits one more fetch on top of a full buffer. Lower both shares before adding memory.',
+    changes: {
+      shuffleBufferPercent: Math.max(0.01, Math.min(0.5, Math.round(settings.shuffleBufferPercent * 70) / 100)),
+      singleFetchPercent: Math.min(0.15, settings.singleFetchPercent),
+    },
+  };
+}
+
+export function longerTimeout({ failure, profile }: FailureCase): Remedy {
+  const seconds = Number(/(\d+) ?s(?:ecs|econds|\b)/.exec(failure.summary)?.[1] ?? Number.NaN);
+  const timeoutMs = seconds * 1000 || numberSetting(profile.job, KEY.taskTimeoutMs, 600_000);
+  return {
+    advice:
+      'Memory is not the cause: exit code 143 is only how Hadoop ends a task. Report progress during long calls, or allow longer.',
+    settings: { [KEY.taskTimeoutMs]: String(Math.max(600_000, timeoutMs * 3)) },
+  };
+}
+
+export function smallerRequest(given: FailureCase): Remedy {
+  const { askedMb = 0, maximumMb = 0 } = given.failure.request ?? {};
+  if (askedMb <= maximumMb)
+    return { advice: "Ask for no more memory and vcores than the scheduler's maximum allocation." };
+  return resize(given, maximumMb, `Ask for ${maximumMb} MB in place of ${askedMb}, or have ${KEY.maximumMb} raised.`);
+}
+
+export function lessOnDisk({ role, profile }: FailureCase): Remedy {
+  const { job } = profile;
+  const compress = job.reduces > 0 && hasConfiguration(job) && !isOn(job, KEY.compressMapOutput, false);
+  const reducers = role === 'reduce' ? roomForReducers(profile) : 0;
+  const spread =
+    reducers >= job.reduces * 2 && reducers > 0 ? taskCountRemedy(job, profile.stages.reduce, reducers) : undefined;
+  const advice = [
+    'Free space in yarn.nodemanager.local-dirs, or need less of it.',
+    compress && "Compress the maps' output.",
+    spread?.advice,
+  ];
+  return {
+    advice: advice.filter(Boolean).join(' '),
+    settings: { ...(compress && COMPRESSED_MAP_OUTPUT), ...spread?.settings },
+  };
+}
+
+export const COMPRESSED_MAP_OUTPUT = {
+  [KEY.compressMapOutput]: 'true',
+  [KEY.mapOutputCodec]: 'org.apache.hadoop.io.compress.SnappyCodec',
+};

@@ -1,0 +1,106 @@
+import type { FailureCause } from '../../../../shared/failure.js';
+import { parseAttemptId } from '../../../../shared/hadoop-ids.js';
+import { counted } from '../../../../shared/text.js';
+import type { Failure, FinishedAttempt } from '../finished-job.js';
+import { countOf, gbSecondsOf, type JobProfile } from '../job-profile.js';
+import { EXPLANATIONS } from './failure-explanations.js';
+import type { Draft, Rule, RuleContext } from './rule.js';
+import { harmOf } from './tuning-harm.js';
+
+const WORTH_TELLING_WHEN_KILLED: readonly FailureCause[] = ['preempted', 'node-lost'];
+const AFTER_HARM = {
+  advice:
+    "This may only follow from the attempt that died under mronline's settings. Run the job untuned before you change it.",
+};
+const taskOf = ({ id }: FinishedAttempt) => parseAttemptId(id)?.taskId;
+
+/** Hadoop reports a main thread's lack of heap without its stack, so a sort buffer too large has to be inferred. */
+function causeOf(attempt: FinishedAttempt, { cause }: Failure, { stage, profile }: RuleContext): FailureCause {
+  const { settings } = stage;
+  const sorts = attempt.type === 'map' && profile.job.reduces > 0;
+  const crowded = settings !== undefined && settings.sortMb >= settings.heapMb / 2;
+  return cause === 'heap' && sorts && crowded && countOf(attempt, 'MAP_INPUT_RECORDS') === 0 ? 'sort-buffer' : cause;
+}
+
+function groupByCause(context: RuleContext): Map<FailureCause, FinishedAttempt[]> {
+  const groups = new Map<FailureCause, FinishedAttempt[]>();
+  for (const attempt of context.stage.attempts) {
+    const { failure, state } = attempt;
+    if (!failure || (state === 'KILLED' && !WORTH_TELLING_WHEN_KILLED.includes(failure.cause))) continue;
+    const cause = causeOf(attempt, failure, context);
+    const group = groups.get(cause) ?? [];
+    groups.set(cause, group);
+    group.push(attempt);
+  }
+  return groups;
+}
+
+function describeNodes(attempts: readonly FinishedAttempt[]): string[] {
+  const nodes = [...new Set(attempts.map(({ node }) => node))].filter((node) => node !== '');
+  if (nodes.length === 0) return [];
+  return [`On ${nodes.slice(0, 4).join(', ')}${nodes.length > 4 ? ` and ${nodes.length - 4} more` : ''}.`];
+}
+
+const lostRun = ({ gbSeconds, elapsedMs }: JobProfile) => ({ gbSeconds, elapsedMs, basis: 'by not losing the run' });
+const usedMbOf = ({ failure }: FinishedAttempt) => failure?.memoryKill?.usedMb ?? 0;
+
+/** Failed attempts, a finding for each cause. */
+export const failures: Rule = {
+  check(context) {
+    const { profile, stage, planned } = context;
+    const finishedTasks = new Set(stage.done.map(taskOf));
+    const jobFailed = profile.job.state === 'FAILED' || profile.job.state === 'ERROR';
+    return [...groupByCause(context)].flatMap(([cause, attempts]): Draft[] => {
+      const { id, failure } = attempts.reduce((worst, next) => (usedMbOf(next) > usedMbOf(worst) ? next : worst));
+      if (!failure) return [];
+      const { what, remedy } = EXPLANATIONS[cause];
+      const failed = attempts.filter(({ state }) => state === 'FAILED');
+      const fatal = jobFailed && failed.some((attempt) => !finishedTasks.has(taskOf(attempt)));
+      return [
+        {
+          rule: `failure-${cause}`,
+          ...(failed.length > 0 && { severity: fatal ? 'error' : 'warning' }),
+          message: `${counted(attempts.length, `${stage.type} attempt`)} ${what}${fatal ? ', and the job failed' : ''}.`,
+          evidence: [`${id}: ${failure.summary || 'no diagnostics'}`, ...describeNodes(attempts)],
+          ...(fatal && harmOf(profile.job)
+            ? AFTER_HARM
+            : remedy({ failure, role: stage.type, settings: planned, profile })),
+          saving: fatal
+            ? lostRun(profile)
+            : { gbSeconds: gbSecondsOf(stage, attempts), elapsedMs: 0, basis: 'by not losing those attempts' },
+        },
+      ];
+    });
+  },
+};
+
+/** For a job whose end no failed attempt explains: it was refused, its ApplicationMaster died or its commit failed. */
+export const jobFailure: Rule = {
+  check({ profile, stage, planned }) {
+    const { failure, state, failedAttempts } = profile.job;
+    if (!failure || (failure.role === 'reduce' ? 'reduce' : 'map') !== stage.type) return [];
+    if (state === 'KILLED' && failure.cause !== 'request-too-large') return [];
+    const blamesTask = failure.role === 'map' || failure.role === 'reduce' || failure.summary === '';
+    if (blamesTask && failedAttempts > 0) return [];
+    // What ends a job without naming a task befell its ApplicationMaster. A saved error has no job to go by.
+    const role = failure.role ?? (profile.job.id ? 'master' : 'map');
+    const settings = role === 'master' ? undefined : planned;
+    const { what, remedy } = EXPLANATIONS[failure.cause];
+    const subject = { map: 'A map', reduce: 'A reducer', master: 'The ApplicationMaster' };
+    return [
+      {
+        rule: `failure-${failure.cause}`,
+        severity: 'error',
+        message: `${failure.role ? subject[failure.role] : 'The job'} ${what}.`,
+        evidence: [
+          failure.summary || 'Hadoop kept no diagnostics.',
+          ...(failure.role || role === 'master'
+            ? []
+            : ['The text does not say what kind of container it was, so a map is assumed.']),
+        ],
+        ...remedy({ failure, role, settings, profile }),
+        saving: lostRun(profile),
+      },
+    ];
+  },
+};

@@ -1,0 +1,28 @@
+import { violations } from '../../../../shared/constraints.js';
+import { peakMbOf } from '../job-profile.js';
+import { heapFor, type Rule } from './rule.js';
+
+/** The one broken constraint that a job can survive: the others fail every attempt, and `failures` tells of those. */
+export const heapExceedsContainer: Rule = {
+  check({ profile, stage, planned }) {
+    if (!planned || stage.attempts.length === 0) return [];
+    const containerMb = Math.max(planned.containerMb, stage.containerMb);
+    const broken = violations(stage.type, { ...planned, containerMb }, profile.limits).find(
+      ({ rule }) => rule === 'heap-exceeds-container',
+    );
+    if (!broken) return [];
+    return [
+      {
+        rule: broken.rule,
+        severity: 'warning',
+        message: `For the ${stage.plural}, ${broken.message}.`,
+        evidence: [
+          `They used up to ${peakMbOf(stage, 'PHYSICAL')} MB. One that fills its heap goes over the container's limit.`,
+        ],
+        advice: 'Keep the heap to four fifths of the container.',
+        changes: { containerMb, heapMb: heapFor(containerMb) },
+        saving: { gbSeconds: 0, elapsedMs: 0, basis: 'a failure avoided' },
+      },
+    ];
+  },
+};

@@ -1,0 +1,71 @@
+import { median, sum } from '../../../../shared/statistics.js';
+import { counted } from '../../../../shared/text.js';
+import { formatDuration, gbSeconds } from '../../../../shared/units.js';
+import type { FinishedAttempt } from '../finished-job.js';
+import { inputBytesOf, type JobProfile, type Stage, workMsOf } from '../job-profile.js';
+import { type Rule, tailMsOf } from './rule.js';
+import { speculationRemedy } from './task-count.js';
+
+const SLOW_FACTOR = 1.5;
+const FEWEST_ATTEMPTS = 3;
+
+/** The successful attempts whose input is near the median, so that their times compare. */
+export function comparableAttemptsOf({ done }: Stage): FinishedAttempt[] {
+  const typicalBytes = median(done.map(inputBytesOf));
+  return done.filter((attempt) => Math.abs(inputBytesOf(attempt) - typicalBytes) <= typicalBytes * 0.25);
+}
+
+interface NodeTimes {
+  node: string;
+  attempts: number;
+  medianMs: number;
+}
+
+export function findSlowNodes(stage: Stage, profile: JobProfile): { slow: NodeTimes[]; usualMs: number } {
+  const timesByNode = new Map<string, number[]>();
+  for (const attempt of comparableAttemptsOf(stage)) {
+    const times = timesByNode.get(attempt.node) ?? [];
+    timesByNode.set(attempt.node, times);
+    times.push(workMsOf(attempt, profile));
+  }
+  const nodes = [...timesByNode].map(([node, times]) => ({ node, attempts: times.length, medianMs: median(times) }));
+  // The lower of the two middle ones, so that one slow node of two stands out.
+  const usualMs = nodes.map(({ medianMs }) => medianMs).sort((a, b) => a - b)[(nodes.length - 1) >> 1] ?? 0;
+  const slow = nodes.filter(
+    ({ attempts, medianMs }) => attempts >= FEWEST_ATTEMPTS && medianMs > usualMs * SLOW_FACTOR,
+  );
+  return { slow: usualMs > 0 ? slow.sort((one, other) => other.medianMs - one.medianMs) : [], usualMs };
+}
+
+export const slowNodes: Rule = {
+  check({ stage, profile }) {
+    const { slow, usualMs } = findSlowNodes(stage, profile);
+    const [slowest] = slow;
+    if (!slowest) return [];
+    const lostShares = new Map(slow.map(({ node, medianMs }) => [node, 1 - usualMs / medianMs]));
+    const lostMsOf = (attempt: FinishedAttempt) => workMsOf(attempt, profile) * (lostShares.get(attempt.node) ?? 0);
+    const lostMs = sum(stage.done.map(lostMsOf));
+    const others = slow.length > 1 ? `, and ${counted(slow.length - 1, 'other node')} lagged too` : '';
+    return [
+      {
+        rule: 'slow-node',
+        message: `The ${stage.plural} on ${slowest.node} took ${(slowest.medianMs / usualMs).toFixed(1)} times as long as elsewhere${others}.`,
+        evidence: [
+          ...slow
+            .slice(0, 5)
+            .map(
+              ({ node, attempts, medianMs }) =>
+                `${node}: a median of ${formatDuration(medianMs)} over ${attempts} ${stage.plural}.`,
+            ),
+          `A usual node took ${formatDuration(usualMs)} for the same amount of input.`,
+        ],
+        ...speculationRemedy(profile.job, stage, 'Have its disks and load checked.'),
+        saving: {
+          gbSeconds: gbSeconds(stage.containerMb, lostMs),
+          elapsedMs: Math.max(tailMsOf(stage, lostMsOf), lostMs / stage.parallelism),
+          basis: 'if it kept pace with the others',
+        },
+      },
+    ];
+  },
+};

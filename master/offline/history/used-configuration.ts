@@ -1,0 +1,73 @@
+import { AM_OPTIONS_KEY, AM_SIZE_KEY } from '../../../shared/application-master.js';
+import { CATALOGUE } from '../../../shared/catalogue.js';
+import { TASK_TYPES } from '../../../shared/hadoop-ids.js';
+import { JOB_OPTION_KEYS } from '../../../shared/job-options.js';
+import { HEAP_RATIO_KEY, SHARED_JAVA_OPTIONS_KEY } from '../../../shared/job-settings.js';
+import { splitJvmOptions } from '../../../shared/jvm-options.js';
+import { SCHEDULER_KEY } from '../../../shared/scheduler.js';
+
+/** The keys that diagnosis and the models read or advise, beyond the catalogue's. */
+export const KEY = {
+  ...SCHEDULER_KEY,
+  blockSize: 'dfs.blocksize',
+  cacheArchiveSizes: 'mapreduce.job.cache.archives.filesizes',
+  cacheFileSizes: 'mapreduce.job.cache.files.filesizes',
+  compressMapOutput: 'mapreduce.map.output.compress',
+  fileBufferSize: 'io.file.buffer.size',
+  hiveEngine: 'hive.execution.engine',
+  inputFiles: 'mapreduce.input.fileinputformat.numinputfiles',
+  inputFormat: 'mapreduce.job.inputformat.class',
+  mapLimit: 'mapreduce.job.running.map.limit',
+  mapOutputCodec: 'mapreduce.map.output.compress.codec',
+  masterMb: AM_SIZE_KEY,
+  masterOptions: AM_OPTIONS_KEY,
+  maximumMb: 'yarn.scheduler.maximum-allocation-mb',
+  nodeMb: 'yarn.nodemanager.resource.memory-mb',
+  oldInputFormat: 'mapred.input.format.class',
+  outputFormat: 'mapreduce.job.outputformat.class',
+  reduceLimit: 'mapreduce.job.running.reduce.limit',
+  reduces: 'mapreduce.job.reduces',
+  slowStart: 'mapreduce.job.reduce.slowstart.completedmaps',
+  splitMaximum: 'mapreduce.input.fileinputformat.split.maxsize',
+  splitMinimum: 'mapreduce.input.fileinputformat.split.minsize',
+  taskTimeoutMs: 'mapreduce.task.timeout',
+  virtualCheck: 'yarn.nodemanager.vmem-check-enabled',
+  virtualRatio: 'yarn.nodemanager.vmem-pmem-ratio',
+} as const;
+
+const USED_KEYS = [
+  ...Object.values(KEY),
+  ...CATALOGUE.map(({ name }) => name),
+  ...JOB_OPTION_KEYS,
+  HEAP_RATIO_KEY,
+  SHARED_JAVA_OPTIONS_KEY,
+  ...TASK_TYPES.flatMap((type) => [
+    `mapreduce.admin.${type}.child.java.opts`,
+    ...['java.opts', 'speculative', 'resource.memory', 'resource.memory-mb', 'resource.vcores'].map(
+      (suffix) => `mapreduce.${type}.${suffix}`,
+    ),
+  ]),
+];
+
+const LONGEST_VALUE = 65_536;
+export const SECRET = /pass|pwd|secret|token|credential|key|auth|:\/\/[^/]*@/i;
+/** Stands for the value of a JVM option that may be a secret. */
+const HIDDEN_VALUE = '<hidden>';
+
+function hideSecrets(javaOptions: string): string {
+  const options = javaOptions.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
+  return options
+    .map((option) => (SECRET.test(option) ? option.replace(/=.*/s, `=${HIDDEN_VALUE}`) : option))
+    .flatMap(splitJvmOptions)
+    .join(' ');
+}
+
+/** A job's configuration holds passwords and keys, so nothing leaves it but what we use. */
+export function usedConfiguration(values: Readonly<Record<string, string>>): Record<string, string> {
+  const used: Record<string, string> = {};
+  for (const key of USED_KEYS) {
+    const value = values[key]?.slice(0, LONGEST_VALUE).trim();
+    if (value !== undefined) used[key] = key.endsWith('opts') ? hideSecrets(value) : value;
+  }
+  return used;
+}

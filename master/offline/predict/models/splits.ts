@@ -1,0 +1,42 @@
+import { type Random, shuffled } from '../../../../shared/random.js';
+import type { Run } from './dataset.js';
+
+export const FOLDS = 5;
+
+export function countGroups(runs: readonly Run[]): number {
+  return new Set(runs.map(({ group }) => group)).size;
+}
+
+function shuffledGroups(runs: readonly Run[], random: Random): Run[][] {
+  const groups = new Map<number, Run[]>();
+  for (const run of runs) {
+    const members = groups.get(run.group);
+    if (members) members.push(run);
+    else groups.set(run.group, [run]);
+  }
+  return shuffled([...groups.values()], random);
+}
+
+/** Draws whole groups until they hold about `share` of the runs. Each side gets at least one group. */
+export function drawShare(runs: readonly Run[], share: number, random: Random): { drawn: Run[]; rest: Run[] } {
+  const groups = shuffledGroups(runs, random);
+  let [taken, size] = [0, 0];
+  for (const { length } of groups.slice(0, -1)) {
+    if (taken > 0 && size + length / 2 > share * runs.length) break;
+    taken++;
+    size += length;
+  }
+  return { drawn: groups.slice(0, taken).flat(), rest: groups.slice(taken).flat() };
+}
+
+/** The fold of each group. Every group goes to the fold that is smallest so far. */
+export function assignFolds(runs: readonly Run[], random: Random): Map<number, number> {
+  const sizes = new Array<number>(FOLDS).fill(0);
+  const folds = new Map<number, number>();
+  for (const members of shuffledGroups(runs, random)) {
+    const fold = sizes.indexOf(Math.min(...sizes));
+    sizes[fold] = (sizes[fold] ?? 0) + members.length;
+    folds.set(members[0]?.group ?? 0, fold);
+  }
+  return folds;
+}

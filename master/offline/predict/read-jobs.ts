@@ -1,0 +1,25 @@
+import { existsSync } from 'node:fs';
+import { asJobId, isJobId } from '../../../shared/hadoop-ids.js';
+import type { FinishedJob } from '../history/finished-job.js';
+import { type ReadOptions, readHistory } from '../history/read-history.js';
+import { jobFromMaster, jobsFromMaster, jobsFromStore, storeAt } from './recorded-jobs.js';
+
+export interface JobSourceOptions extends ReadOptions {
+  /** The master's address. */
+  url: string;
+  onProblem: (text: string) => void;
+}
+
+/** The jobs of a .jhist file, a folder of them, a history server, a master's store, the word `master`, or a job id. */
+export async function* readJobs(source: string, options: JobSourceOptions): AsyncGenerator<FinishedJob> {
+  const [store, jobId] = [storeAt(source), asJobId(source)];
+  if (source === 'master') yield* jobsFromMaster(options.url);
+  else if (store) yield* jobsFromStore(store);
+  else if (isJobId(jobId) && !existsSync(source)) yield await jobFromMaster(options.url, jobId);
+  else {
+    for await (const item of readHistory(source, options)) {
+      if (item.kind === 'job') yield item.job;
+      else if (item.kind === 'problem') options.onProblem(`${item.source}: ${item.message}`);
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import { STOCK_AM_MB } from '../../../shared/application-master.js';
+import { badInput } from '../../../shared/errors.js';
+import { median } from '../../../shared/statistics.js';
+import { durationOf, type FinishedAttempt, type FinishedJob } from '../history/finished-job.js';
+import { countOf, hasConfiguration, type JobProfile, lacksTaskSizes, numberSetting } from '../history/job-profile.js';
+import { KEY } from '../history/used-configuration.js';
+import { doneOf, peakOf, settingsOfRun } from './observed-run.js';
+
+export interface Cluster {
+  nodes: number;
+  /** Of each node. */
+  cores: number;
+  /** What this job can have of each node. */
+  nodeMb: number;
+}
+
+/** A task's CPU counter starts only once its JVM has loaded Hadoop, which takes about this much. */
+export const START_CPU_SECONDS = 3;
+/** YARN's own guess at a node. */
+const STOCK_CORES = 8;
+const STOCK_NODE_MB = 8192;
+
+export const cpuSecondsOf = (attempt: FinishedAttempt) => countOf(attempt, 'CPU_MILLISECONDS') / 1000;
+export const coresUsedBy = (attempt: FinishedAttempt) =>
+  (START_CPU_SECONDS + cpuSecondsOf(attempt)) / Math.max(1, durationOf(attempt) / 1000);
+/** Left out of the reckoning where it is unknown. */
+export const masterMbOf = (job: FinishedJob) =>
+  hasConfiguration(job) ? numberSetting(job, KEY.masterMb, STOCK_AM_MB) : 0;
+
+export function byNode(attempts: readonly FinishedAttempt[]): FinishedAttempt[][] {
+  const groups = new Map<string, FinishedAttempt[]>();
+  for (const attempt of attempts) {
+    if (!groups.has(attempt.node)) groups.set(attempt.node, []);
+    groups.get(attempt.node)?.push(attempt);
+  }
+  return [...groups.values()];
+}
+
+/** History names no core counts. But if maps that ran together each got less than a core, they used all there were. */
+function guessCores(job: FinishedJob): number {
+  const maps = doneOf(job, 'map');
+  const used = median(byNode(maps).map((onNode) => peakOf(onNode, coresUsedBy)));
+  const together = median(byNode(maps).map((onNode) => peakOf(onNode, () => 1)));
+  const wereShort = together > 1 && median(maps.map(coresUsedBy)) < 1;
+  return Math.max(1, Math.round(used), wereShort ? 0 : STOCK_CORES);
+}
+
+/** If maps had to wait, the job held all that it could get. Otherwise its configuration is the only hint. */
+function guessNodeMb({ job, stages }: JobProfile, nodes: number): number {
+  const ran = job.attempts.filter(({ node }) => node !== '');
+  const heldMb = (peakOf(ran, ({ type }) => stages[type].containerMb) + masterMbOf(job)) / nodes;
+  const mapsAtOnce = peakOf(stages.map.done, () => 1);
+  const hadToWait = mapsAtOnce < job.maps && mapsAtOnce !== settingsOfRun(job)['maps-at-once'];
+  const statedMb = numberSetting(job, KEY.nodeMb, -1);
+  const hintMb = statedMb > 0 ? statedMb : numberSetting(job, KEY.maximumMb, STOCK_NODE_MB);
+  return Math.ceil(hadToWait ? heldMb : Math.max(heldMb, hintMb));
+}
+
+/** The cluster that the job ran on: what the user knows, and guesses for the rest. */
+export function observedCluster(profile: JobProfile, known: Partial<Cluster>): Cluster {
+  const { job } = profile;
+  if (known.nodeMb !== undefined && lacksTaskSizes(profile))
+    throw badInput(`--node-memory needs the size of the containers of ${job.id}; give its _conf.xml`);
+  const nodes = known.nodes ?? Math.max(1, byNode(job.attempts.filter(({ node }) => node !== '')).length);
+  return { nodes, cores: known.cores ?? guessCores(job), nodeMb: known.nodeMb ?? guessNodeMb(profile, nodes) };
+}
