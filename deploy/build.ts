@@ -63,7 +63,7 @@ async function buildHook(): Promise<void> {
 
 async function buildWeb(): Promise<void> {
   await build({
-    absWorkingDir: join(PACKAGE_DIRECTORY, 'master', 'web'),
+    absWorkingDir: join(PACKAGE_DIRECTORY, 'master', 'server', 'web'),
     entryPoints: ['app.tsx', 'app.css', 'index.html', 'icon.svg'],
     loader: { '.html': 'copy', '.svg': 'copy' },
     outdir: builtFile('web'),

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { eventually } from '../agent/agent.fixture.js';
-import type { Verdict } from '../master/doctor/verdict.js';
+import type { Verdict } from '../master/cli/doctor/verdict.js';
 import { openDatabase, storePath } from '../master/store/database.js';
 import { STORE_SUFFIXES } from '../master/store/files.js';
 import { tokenLine } from '../shared/credentials.fixture.js';

@@ -17,7 +17,7 @@ import { checkAgent } from '../agent/check.js';
 import { type AgentSettings, parseFlags } from '../agent/flags.js';
 import { callMaster, createMasterClient } from '../agent/master-client.js';
 import { NatsServer } from '../agent/servers.fixture.js';
-import { type Master, type MasterOptions, startMaster } from '../master/daemon.js';
+import { type Master, type MasterOptions, startMaster } from '../master/server/daemon.js';
 import { connectBroadcasts } from '../shared/broadcast.js';
 import { askMaster } from '../shared/client/ask-master.js';
 import { createParameterClient } from '../shared/client/parameter-client.js';

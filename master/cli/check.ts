@@ -4,8 +4,8 @@ import { badInput } from '../../shared/errors.js';
 import { readConfigurationFiles } from '../../shared/hadoop-xml/index.js';
 import { counted, printable } from '../../shared/text.js';
 import { type CheckResult, checkConfiguration } from '../offline/check/index.js';
-import { siteFilesIn } from '../run/hadoop-site.js';
 import { printResult } from './output.js';
+import { siteFilesIn } from './run/hadoop-site.js';
 
 function filesAt(path: string): string[] {
   if (!existsSync(path) || !statSync(path).isDirectory()) return [path];

@@ -2,16 +2,16 @@ import { type Command, Option } from 'commander';
 import { askMaster } from '../../shared/client/ask-master.js';
 import { MronlineError } from '../../shared/errors.js';
 import { formatTable } from '../../shared/text.js';
-import { examine, type MasterView } from '../doctor/examine.js';
-import { resourceManagerUrlsOf } from '../doctor/site-addresses.js';
-import type { Verdict } from '../doctor/verdict.js';
 import type { NodeView } from '../domain/views.js';
 import type { ControlState } from '../loop/control/control.js';
 import { ResourceManager, type YarnView } from '../monitor/resource-manager.js';
-import { readOwnSite } from '../run/hadoop-site.js';
+import { examine, type MasterView } from './doctor/examine.js';
+import { resourceManagerUrlsOf } from './doctor/site-addresses.js';
+import type { Verdict } from './doctor/verdict.js';
 import { commaList } from './flags.js';
 import { httpUrl, masterUrlOption } from './master-url.js';
 import { printResult } from './output.js';
+import { readOwnSite } from './run/hadoop-site.js';
 
 interface Flags {
   url: string;

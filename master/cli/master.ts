@@ -12,12 +12,12 @@ import {
 import { createDaemonLog } from '../../shared/daemon-log.js';
 import { messageOf } from '../../shared/errors.js';
 import { RELEASE } from '../../shared/release.js';
-import { startMaster } from '../daemon.js';
-import { resourceManagerUrlsOf } from '../doctor/site-addresses.js';
-import { readOwnSite } from '../run/hadoop-site.js';
+import { startMaster } from '../server/daemon.js';
 import { DEFAULT_DATA_DIRECTORY } from '../store/database.js';
+import { resourceManagerUrlsOf } from './doctor/site-addresses.js';
 import { commaList, wholeNumber } from './flags.js';
 import { httpUrl } from './master-url.js';
+import { readOwnSite } from './run/hadoop-site.js';
 
 interface MasterFlags {
   dataDir: string;

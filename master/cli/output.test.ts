@@ -5,7 +5,7 @@ import { attempts, JOB_ID, jobOf } from '../offline/history/history.fixture.js';
 import { historyOf } from '../offline/history/jhist/writer.fixture.js';
 import { html } from '../offline/predict/markup.js';
 import { reportNode, serveHttp } from '../server/http.fixture.js';
-import { parsePageData } from '../web/page-data.js';
+import { parsePageData } from '../server/web/page-data.js';
 import { register as diagnose } from './diagnose.js';
 import { register as importJobs } from './import.js';
 import { commandsOf } from './in-process.fixture.js';

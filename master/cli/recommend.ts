@@ -11,7 +11,6 @@ import { tally } from '../offline/predict/models/table.js';
 import { readJobs } from '../offline/predict/read-jobs.js';
 import { trainInWorker } from '../offline/predict/train.js';
 import { flawOf } from '../offline/whatif/observed-run.js';
-import { PRINT_FORMATS } from '../run/job-properties.js';
 import { pastTime } from './flags.js';
 import { createProgress, printOurNote, printResult } from './output.js';
 import {
@@ -21,6 +20,7 @@ import {
   withHistoryFlags,
   withSearchFlags,
 } from './prediction-flags.js';
+import { PRINT_FORMATS } from './run/job-properties.js';
 
 interface Flags extends HistoryFlags, SearchFlags {
   name?: string;

@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { configArgumentIndex } from '../../master/run/hadoop-site.js';
+import { configArgumentIndex } from '../../master/cli/run/hadoop-site.js';
 import type { Properties } from '../activation.js';
 import { extendConfiguration } from '../hadoop-xml/index.js';
 import { shellQuoted } from '../shell.js';

@@ -8,8 +8,8 @@ import { attempts, JOB_ID, jobOf } from '../../master/offline/history/history.fi
 import { importedJob } from '../../master/offline/history/imported-job.js';
 import { createHttpServer } from '../../master/server/http-server.js';
 import { OWN_CALLERS } from '../../master/server/security.fixture.js';
+import { launchBrowser, openPage } from '../../master/server/web/browser.fixture.js';
 import { openDatabase } from '../../master/store/database.js';
-import { launchBrowser, openPage } from '../../master/web/browser.fixture.js';
 import { StreamSamplesRequest } from '../../shared/generated/mronline/v1/telemetry.js';
 import { createRandom } from '../../shared/random.js';
 import { maximum, quantile } from '../../shared/statistics.js';

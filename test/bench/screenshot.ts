@@ -1,6 +1,6 @@
 // Retakes docs/dashboard.png. Usage: tsx test/bench/screenshot.ts MASTER_URL JOB_ID
 import { join } from 'node:path';
-import { launchBrowser, openPage } from '../../master/web/browser.fixture.js';
+import { launchBrowser, openPage } from '../../master/server/web/browser.fixture.js';
 import { PACKAGE_DIRECTORY } from '../../shared/package-files.js';
 
 const [url, jobId] = process.argv.slice(2);

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import type { JobDetail, JobSummary } from '../../master/domain/views.js';
-import { CHROMIUM, launchBrowser, NO_CHROMIUM, openPage } from '../../master/web/browser.fixture.js';
+import { CHROMIUM, launchBrowser, NO_CHROMIUM, openPage } from '../../master/server/web/browser.fixture.js';
 import { freshPath, sharedCluster, tuned } from './cluster.fixture.js';
 import { PATIENTLY } from './workload.fixture.js';
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
-import { CHROMIUM, launchBrowser, openPage } from '../../master/web/browser.fixture.js';
+import { CHROMIUM, launchBrowser, openPage } from '../../master/server/web/browser.fixture.js';
 import { freshPath, sharedCluster } from './cluster.fixture.js';
 import { detailOf, ONE_MAP_AT_ONCE, quirkyJava, startWorkload } from './workload.fixture.js';
 

@@ -1,4 +1,4 @@
-import { readSite } from '../../master/run/hadoop-site.js';
+import { readSite } from '../../master/cli/run/hadoop-site.js';
 import { activationProperties } from '../../shared/activation.js';
 
 const JAR = '/opt/mronline/mronline-hook.jar';

@@ -1,10 +1,10 @@
-import { messageOf } from '../../shared/errors.js';
-import type { Configuration } from '../../shared/hadoop-xml/index.js';
-import type { NodeView } from '../domain/views.js';
-import type { ControlState } from '../loop/control/control.js';
-import { describeControl } from '../loop/control/describe.js';
-import type { YarnView } from '../monitor/resource-manager.js';
-import type { StoreFault } from '../store/store-faults.js';
+import { messageOf } from '../../../shared/errors.js';
+import type { Configuration } from '../../../shared/hadoop-xml/index.js';
+import type { NodeView } from '../../domain/views.js';
+import type { ControlState } from '../../loop/control/control.js';
+import { describeControl } from '../../loop/control/describe.js';
+import type { YarnView } from '../../monitor/resource-manager.js';
+import type { StoreFault } from '../../store/store-faults.js';
 import { checkAgents, checkHadoop } from './cluster-checks.js';
 import { checkCertificates, checkClocks, checkReleases } from './daemon-checks.js';
 import { checkHook } from './hook-checks.js';

@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Browser, BrowserContextOptions } from 'playwright-core';
 import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
-import { SimulatedJob, testCore } from '../loop/simulated-job.fixture.js';
-import { attempts, jobOf } from '../offline/history/history.fixture.js';
-import { reportNode, serveHttp } from '../server/http.fixture.js';
-import { writeJobPage } from '../server/job-page-file.js';
+import { SimulatedJob, testCore } from '../../loop/simulated-job.fixture.js';
+import { attempts, jobOf } from '../../offline/history/history.fixture.js';
+import { reportNode, serveHttp } from '../http.fixture.js';
+import { writeJobPage } from '../job-page-file.js';
 import { CHROMIUM, launchBrowser, NO_CHROMIUM, openPage } from './browser.fixture.js';
 
 const MARKUP_NAME = '</script><b id="injected">weekly</b> & "co"';

@@ -1,21 +1,21 @@
 import type { AddressInfo } from 'node:net';
 import type { Logger } from 'pino';
-import { type Address, formatAddress, parseNatsUrl, requireLoopback } from '../shared/address.js';
-import { connectBroadcasts } from '../shared/broadcast.js';
-import { badInput, messageOf } from '../shared/errors.js';
-import type { Caller } from '../shared/generated/mronline/v1/hook.js';
-import { type Core, createCore } from './loop/core.js';
-import { NodeSettings } from './monitor/node-settings.js';
-import { ResourceManager } from './monitor/resource-manager.js';
-import { followHistory } from './offline/history/follow.js';
-import { startGrpcServer } from './server/grpc-server.js';
-import { createHttpServer } from './server/http-server.js';
-import { Ownership } from './server/ownership.js';
-import { isOwnUser, loopbackSecurity, type Security, tlsSecurity } from './server/security.js';
-import { claimDataFolder } from './store/data-folder.js';
-import { cannotOpen, isDamage, openDatabase, storePath } from './store/database.js';
-import type { Retention } from './store/job-store.js';
-import type { RescueLimits } from './tuner/rescue.js';
+import { type Address, formatAddress, parseNatsUrl, requireLoopback } from '../../shared/address.js';
+import { connectBroadcasts } from '../../shared/broadcast.js';
+import { badInput, messageOf } from '../../shared/errors.js';
+import type { Caller } from '../../shared/generated/mronline/v1/hook.js';
+import { type Core, createCore } from '../loop/core.js';
+import { NodeSettings } from '../monitor/node-settings.js';
+import { ResourceManager } from '../monitor/resource-manager.js';
+import { followHistory } from '../offline/history/follow.js';
+import { claimDataFolder } from '../store/data-folder.js';
+import { cannotOpen, isDamage, openDatabase, storePath } from '../store/database.js';
+import type { Retention } from '../store/job-store.js';
+import type { RescueLimits } from '../tuner/rescue.js';
+import { startGrpcServer } from './grpc-server.js';
+import { createHttpServer } from './http-server.js';
+import { Ownership } from './ownership.js';
+import { isOwnUser, loopbackSecurity, type Security, tlsSecurity } from './security.js';
 
 export interface MasterOptions {
   dataDirectory: string;

@@ -1,4 +1,4 @@
-import type { Bar } from '../server/page-views.js';
+import type { Bar } from '../page-views.js';
 
 export interface Placed {
   bar: Bar;

@@ -1,7 +1,7 @@
-import { TASK_TYPES } from '../../shared/hadoop-ids.js';
-import { counted } from '../../shared/text.js';
-import { formatBytes, formatDuration } from '../../shared/units.js';
-import type { RecurringDetail, RecurringRun, RecurringSummary } from '../domain/recurring-views.js';
+import { TASK_TYPES } from '../../../shared/hadoop-ids.js';
+import { counted } from '../../../shared/text.js';
+import { formatBytes, formatDuration } from '../../../shared/units.js';
+import type { RecurringDetail, RecurringRun, RecurringSummary } from '../../domain/recurring-views.js';
 import { link, useTitle } from './address.js';
 import { Chart } from './chart.js';
 import { formatChange, formatMemoryTime, formatTime } from './format.js';

@@ -1,7 +1,7 @@
-import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
-import { formatDuration } from '../../shared/units.js';
-import { knowsTaskSizes } from '../domain/unknown-sizes.js';
-import type { JobPage } from '../server/page-views.js';
+import { TASK_TYPES, type TaskType } from '../../../shared/hadoop-ids.js';
+import { formatDuration } from '../../../shared/units.js';
+import { knowsTaskSizes } from '../../domain/unknown-sizes.js';
+import type { JobPage } from '../page-views.js';
 import { link, useTitle } from './address.js';
 import { formatChange, formatCount, formatMemoryTime, formatTime } from './format.js';
 import { Groups } from './job.js';

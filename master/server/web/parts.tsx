@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { formatPercent } from '../../shared/units.js';
-import type { JobState } from '../domain/views.js';
+import { formatPercent } from '../../../shared/units.js';
+import type { JobState } from '../../domain/views.js';
 import { link, type Query } from './address.js';
 
 interface Titled {

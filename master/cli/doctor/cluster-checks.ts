@@ -1,5 +1,5 @@
-import type { NodeView } from '../domain/views.js';
-import type { YarnView } from '../monitor/resource-manager.js';
+import type { NodeView } from '../../domain/views.js';
+import type { YarnView } from '../../monitor/resource-manager.js';
 import { some, type Verdict, verdictsOn } from './verdict.js';
 
 const TESTED_LINES = ['3.1', '3.3', '3.4', '3.5'];

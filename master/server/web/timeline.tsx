@@ -1,7 +1,7 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { clamp, maximum } from '../../shared/statistics.js';
-import { formatDuration } from '../../shared/units.js';
-import type { AttemptGroup, Bar, JobPage } from '../server/page-views.js';
+import { clamp, maximum } from '../../../shared/statistics.js';
+import { formatDuration } from '../../../shared/units.js';
+import type { AttemptGroup, Bar, JobPage } from '../page-views.js';
 import { formatMb, formatOffset } from './format.js';
 import { placeInLanes } from './lanes.js';
 import { colourOf, useSurface } from './theme.js';

@@ -1,4 +1,4 @@
-import { withoutDirectionControls } from '../../shared/text.js';
+import { withoutDirectionControls } from '../../../shared/text.js';
 
 /** All that a page shows of users' text comes in here. */
 export function parsePageData(json: string): unknown {

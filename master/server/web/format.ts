@@ -1,5 +1,5 @@
-import { BYTES_PER_MB, formatBytes, formatPercent } from '../../shared/units.js';
-import type { JobSummary } from '../domain/views.js';
+import { BYTES_PER_MB, formatBytes, formatPercent } from '../../../shared/units.js';
+import type { JobSummary } from '../../domain/views.js';
 
 export const formatCount = (count: number) => Math.round(count).toLocaleString('en');
 export const formatMb = (sizeMb: number) =>

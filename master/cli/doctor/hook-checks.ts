@@ -5,11 +5,11 @@ import {
   describeFragileKeys,
   fragileKeys,
   siteHookJar,
-} from '../../shared/activation.js';
-import { messageOf } from '../../shared/errors.js';
-import type { Configuration } from '../../shared/hadoop-xml/index.js';
-import { readJobOptions } from '../../shared/job-options.js';
-import { HOOK_JAR_FILE } from '../../shared/package-files.js';
+} from '../../../shared/activation.js';
+import { messageOf } from '../../../shared/errors.js';
+import type { Configuration } from '../../../shared/hadoop-xml/index.js';
+import { readJobOptions } from '../../../shared/job-options.js';
+import { HOOK_JAR_FILE } from '../../../shared/package-files.js';
 import { type Verdict, verdictsOn } from './verdict.js';
 
 const { ok, warning, error } = verdictsOn('hook');

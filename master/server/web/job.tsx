@@ -1,9 +1,9 @@
 import { useState } from 'preact/hooks';
-import { describeLastHeard } from '../../shared/last-heard.js';
-import { counted } from '../../shared/text.js';
-import { formatDuration, formatPercent } from '../../shared/units.js';
-import { describeReserved, knowsTaskSizes } from '../domain/unknown-sizes.js';
-import type { JobPage } from '../server/page-views.js';
+import { describeLastHeard } from '../../../shared/last-heard.js';
+import { counted } from '../../../shared/text.js';
+import { formatDuration, formatPercent } from '../../../shared/units.js';
+import { describeReserved, knowsTaskSizes } from '../../domain/unknown-sizes.js';
+import type { JobPage } from '../page-views.js';
 import { link, useTitle } from './address.js';
 import { formatCount, formatMb, formatMemoryTime, formatTime, savingOf, usedShare } from './format.js';
 import { Decisions, Findings, Search, SettingsToCopy } from './job-advice.js';

@@ -1,6 +1,6 @@
-import { counted } from '../../shared/text.js';
-import { formatPercent } from '../../shared/units.js';
-import type { ClusterPage, NodeRow } from '../server/page-views.js';
+import { counted } from '../../../shared/text.js';
+import { formatPercent } from '../../../shared/units.js';
+import type { ClusterPage, NodeRow } from '../page-views.js';
 import { link, type Query, useTitle } from './address.js';
 import { Chart } from './chart.js';
 import { formatCount, formatMb, formatRate, formatTime } from './format.js';

@@ -1,4 +1,4 @@
-import { STORE_FAULTS, type StoreFault } from '../store/store-faults.js';
+import { STORE_FAULTS, type StoreFault } from '../../store/store-faults.js';
 import { type Verdict, verdictsOn } from './verdict.js';
 
 const FIXES: Record<StoreFault, string> = {

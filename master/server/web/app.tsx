@@ -1,8 +1,8 @@
 import { render } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { RecurringDetail, RecurringSummary } from '../domain/recurring-views.js';
-import type { ControlState } from '../loop/control/control.js';
-import type { JobPage } from '../server/page-views.js';
+import type { RecurringDetail, RecurringSummary } from '../../domain/recurring-views.js';
+import type { ControlState } from '../../loop/control/control.js';
+import type { JobPage } from '../page-views.js';
 import { link, type Query, useAddress } from './address.js';
 import { Cluster } from './cluster.js';
 import { Compare } from './compare.js';

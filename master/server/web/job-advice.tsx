@@ -1,9 +1,9 @@
 import { useState } from 'preact/hooks';
-import { counted } from '../../shared/text.js';
-import { formatDuration, formatPercent } from '../../shared/units.js';
-import type { Finding, Saving } from '../domain/finding.js';
-import type { SearchView } from '../domain/views.js';
-import type { JobPage } from '../server/page-views.js';
+import { counted } from '../../../shared/text.js';
+import { formatDuration, formatPercent } from '../../../shared/units.js';
+import type { Finding, Saving } from '../../domain/finding.js';
+import type { SearchView } from '../../domain/views.js';
+import type { JobPage } from '../page-views.js';
 import { Chart } from './chart.js';
 import { formatMemoryTime, formatOffset } from './format.js';
 import { Properties, Section } from './parts.js';

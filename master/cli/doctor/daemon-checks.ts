@@ -1,4 +1,4 @@
-import { MS_PER_DAY } from '../../shared/units.js';
+import { MS_PER_DAY } from '../../../shared/units.js';
 import { some, type Verdict, verdictsOn } from './verdict.js';
 
 /** The master or an agent. What an older release does not report is absent. */
