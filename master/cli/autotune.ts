@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
+import { findSiteDirectory, readSite } from '../../shared/command/hadoop-site.js';
 import { interruptible } from '../../shared/command/interrupt.js';
 import { badInput, messageOf } from '../../shared/errors.js';
 import { lockFolder } from '../../shared/folder-lock.js';
@@ -28,7 +29,6 @@ import { wholeNumber } from './flags.js';
 import { httpUrl } from './master-url.js';
 import { printNote, printOurNote, printResult } from './output.js';
 import { type SearchFlags, withSearchFlags } from './prediction-flags.js';
-import { findSiteDirectory, readSite } from './run/hadoop-site.js';
 import { PRINT_FORMATS } from './run/job-properties.js';
 
 interface Flags extends SearchFlags {

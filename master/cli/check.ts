@@ -1,11 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
 import type { Command } from 'commander';
+import { siteFilesIn } from '../../shared/command/hadoop-site.js';
 import { badInput } from '../../shared/errors.js';
 import { readConfigurationFiles } from '../../shared/hadoop-xml/index.js';
 import { counted, printable } from '../../shared/text.js';
 import { type CheckResult, checkConfiguration } from '../offline/check/index.js';
 import { printResult } from './output.js';
-import { siteFilesIn } from './run/hadoop-site.js';
 
 function filesAt(path: string): string[] {
   if (!existsSync(path) || !statSync(path).isDirectory()) return [path];

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { askMaster } from '../../shared/client/ask-master.js';
+import { readOwnSite } from '../../shared/command/hadoop-site.js';
 import { MronlineError } from '../../shared/errors.js';
 import { formatTable } from '../../shared/text.js';
 import type { NodeView } from '../domain/views.js';
@@ -11,7 +12,6 @@ import type { Verdict } from './doctor/verdict.js';
 import { commaList } from './flags.js';
 import { httpUrl, masterUrlOption } from './master-url.js';
 import { printResult } from './output.js';
-import { readOwnSite } from './run/hadoop-site.js';
 
 interface Flags {
   url: string;

@@ -9,6 +9,7 @@ import {
   parseAddress,
   parseNatsUrl,
 } from '../../shared/address.js';
+import { readOwnSite } from '../../shared/command/hadoop-site.js';
 import { createDaemonLog } from '../../shared/daemon-log.js';
 import { messageOf } from '../../shared/errors.js';
 import { RELEASE } from '../../shared/release.js';
@@ -17,7 +18,6 @@ import { DEFAULT_DATA_DIRECTORY } from '../store/database.js';
 import { resourceManagerUrlsOf } from './doctor/site-addresses.js';
 import { commaList, wholeNumber } from './flags.js';
 import { httpUrl } from './master-url.js';
-import { readOwnSite } from './run/hadoop-site.js';
 
 interface MasterFlags {
   dataDir: string;

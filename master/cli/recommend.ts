@@ -4,7 +4,7 @@ import { counted, listSome, printable } from '../../shared/text.js';
 import { BYTES_PER_MB, formatBytes, formatDuration } from '../../shared/units.js';
 import { steadyName } from '../monitor/identity.js';
 import type { FinishedJob } from '../offline/history/finished-job.js';
-import { hasConfiguration } from '../offline/history/job-profile.js';
+import { hasConfiguration } from '../offline/history/run-profile.js';
 import { describeSettings, entriesOf, KNOBS, propertiesOf } from '../offline/predict/models/job-wide.js';
 import { type Question, type Recommendation, recommend } from '../offline/predict/models/recommendation.js';
 import { tally } from '../offline/predict/models/table.js';

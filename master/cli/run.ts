@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { checkHookJar } from '../../shared/activation.js';
 import { findParameter } from '../../shared/catalogue.js';
+import { findSiteDirectory, readSite } from '../../shared/command/hadoop-site.js';
 import { badInput } from '../../shared/errors.js';
 import { COSTS, GOALS, LONGEST_OPTION_TEXT, MODES, SEARCHES } from '../../shared/job-options.js';
 import { commaList } from './flags.js';
 import { httpUrl } from './master-url.js';
 import { printOurNote, printSettings } from './output.js';
-import { findSiteDirectory, readSite } from './run/hadoop-site.js';
 import { jobProperties, PRINT_FORMATS, type RunOptions } from './run/job-properties.js';
 import { runTuned } from './run/tuned-run.js';
 

@@ -1,11 +1,11 @@
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { configArgumentIndex } from '../../master/cli/run/hadoop-site.js';
 import type { Properties } from '../activation.js';
 import { extendConfiguration } from '../hadoop-xml/index.js';
 import { shellQuoted } from '../shell.js';
 import { type Ending, runChild } from './child.js';
+import { configArgumentIndex } from './hadoop-site.js';
 
 /** Both, because a site may set a key in either, and a client may load either last. */
 const EXTENDED_FILES = ['mapred-site.xml', 'yarn-site.xml'];

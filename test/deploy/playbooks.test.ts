@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
-import { readSite } from '../../master/cli/run/hadoop-site.js';
 import type { JobDetail } from '../../master/domain/views.js';
+import { readSite } from '../../shared/command/hadoop-site.js';
 import { shellQuoted } from '../../shared/shell.js';
 import { allowedStallMs, lengthMs, stallsOf, TRACING_LOG4J, tracedWith } from '../faults/stalls.fixture.js';
 import {

@@ -1,5 +1,5 @@
-import { readSite } from '../../master/cli/run/hadoop-site.js';
 import { activationProperties } from '../../shared/activation.js';
+import { readSite } from '../../shared/command/hadoop-site.js';
 
 const JAR = '/opt/mronline/mronline-hook.jar';
 export const CONF = '/etc/hadoop/conf';

@@ -1,13 +1,13 @@
 import { type Configuration, formatPosition } from '../../../shared/hadoop-xml/index.js';
 import { SEVERITIES } from '../../domain/finding.js';
-import type { Finding, Properties } from './finding.js';
 import { shownSettings } from './keys.js';
 import { checkNames } from './names.js';
 import { checkOverrides } from './overrides.js';
+import type { Finding, Properties } from './problem.js';
 import { checkSizes } from './sizes.js';
 import { checkValues } from './values.js';
 
-export type { Finding } from './finding.js';
+export type { Finding } from './problem.js';
 
 export interface CheckResult {
   /** The checked keys that are set, under their current names, with the values in force. */

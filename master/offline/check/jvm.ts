@@ -1,5 +1,5 @@
 import { readJvmOptions, splitJvmOptions } from '../../../shared/jvm-options.js';
-import { type Finding, finding, quoted } from './finding.js';
+import { type Finding, finding, quoted } from './problem.js';
 
 const SIZE_OPTION = /^-X(mx|ms|mn|ss)/i;
 const VALID_SIZE_OPTION = /^-X(mx|ms|mn|ss)\d+[kmgtKMGT]?$/;

@@ -5,8 +5,8 @@ import {
   type Definition,
   formatPosition,
 } from '../../../shared/hadoop-xml/index.js';
-import { type Finding, finding } from './finding.js';
 import { CHECKED_KEYS, isSubmittedJob } from './keys.js';
+import { type Finding, finding } from './problem.js';
 import { intendedKey } from './spelling.js';
 
 /** Keys that look as if they tuned something. One that is left at Hadoop's own default goes unreported. */

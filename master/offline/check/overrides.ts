@@ -5,8 +5,8 @@ import {
   type Definition,
   formatPosition,
 } from '../../../shared/hadoop-xml/index.js';
-import { type Finding, finding } from './finding.js';
 import { CHECKED_KEYS, isSubmittedJob } from './keys.js';
+import { type Finding, finding } from './problem.js';
 
 function checkRepeat(key: string, earlier: Definition, later: Definition): Finding | undefined {
   if (later.value === undefined || later.value.trim() === earlier.value?.trim()) return undefined;

@@ -17,9 +17,9 @@ import type { TaskType } from '../../../shared/hadoop-ids.js';
 import { javaOptionKeys, javaOptionsOfJob, settingsOfJob } from '../../../shared/job-settings.js';
 import { readJvmOptions, splitJvmOptions } from '../../../shared/jvm-options.js';
 import { stepMbOf } from '../../../shared/scheduler.js';
-import { type Finding, finding, type Properties } from './finding.js';
 import { checkJvmCommand } from './jvm.js';
 import { isSubmittedJob, KEY, numberAt } from './keys.js';
+import { type Finding, finding, type Properties } from './problem.js';
 
 /** A heap this much smaller than its container is reported. */
 const IDLE_MB = 1024;

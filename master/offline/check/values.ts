@@ -1,9 +1,9 @@
 import { firstVariable } from '../../../shared/hadoop-xml/index.js';
 import { JOB_OPTION_KEYS, readJobOptions } from '../../../shared/job-options.js';
 import { HEAP_RATIO_KEY } from '../../../shared/job-settings.js';
-import { type Finding, finding, type Properties, quoted } from './finding.js';
 import { checkJvmOptions } from './jvm.js';
 import { CHECKED_KEYS, KEY, type Kind, numberAt } from './keys.js';
+import { type Finding, finding, type Properties, quoted } from './problem.js';
 
 const SHARES: Record<string, string> = {
   [HEAP_RATIO_KEY]: 'a container sized from it cannot hold its heap, and a heap is sized with 0.8 instead',

@@ -4,10 +4,10 @@ import { TASK_TYPES, type TaskType } from '../../../shared/hadoop-ids.js';
 import { type Finding, type Saving, SEVERITIES } from '../../domain/finding.js';
 import { describeFailure } from './describe-failure.js';
 import { blankJob, type FinishedJob } from './finished-job.js';
-import { inSlots, type JobProfile, lacksTaskSizes, profileOf } from './job-profile.js';
 import { inWordsIfIncomplete, propertiesFor } from './properties.js';
 import { RULES } from './rules/index.js';
 import type { Draft } from './rules/rule.js';
+import { inSlots, type JobProfile, lacksTaskSizes, profileOf } from './run-profile.js';
 import { KEY } from './used-configuration.js';
 
 export interface DiagnoseOptions {

@@ -8,6 +8,8 @@ import type { ImportedJob } from '../../domain/imported-job.js';
 import type { AttemptView, JobState, JobSummary } from '../../domain/views.js';
 import { diagnose } from './diagnose.js';
 import { durationOf, type FinishedAttempt, type FinishedJob } from './finished-job.js';
+import { reportOn } from './report.js';
+import { harmOf } from './rules/tuning-harm.js';
 import {
   countOf,
   hasConfiguration,
@@ -18,9 +20,7 @@ import {
   type Stage,
   unknownSizesOf,
   wasTuned,
-} from './job-profile.js';
-import { reportOn } from './report.js';
-import { harmOf } from './rules/tuning-harm.js';
+} from './run-profile.js';
 
 /** As JSON. Room for about 400,000 attempts. */
 export const LARGEST_JOB_MB = 128;

@@ -3,7 +3,7 @@ import type { Finding } from '../../domain/finding.js';
 import type { ContainerRole } from '../../domain/views.js';
 import { advisedSettings, type DiagnoseOptions, diagnose } from './diagnose.js';
 import type { FinishedJob } from './finished-job.js';
-import { type JobProfile, meanContainerMb, profileOf, unknownSizesOf, wasTuned } from './job-profile.js';
+import { type JobProfile, meanContainerMb, profileOf, unknownSizesOf, wasTuned } from './run-profile.js';
 
 /** A diagnosed job without its attempts: what `diagnose --json` prints. */
 export interface JobReport extends Omit<FinishedJob, 'attempts' | 'configuration'> {

@@ -3,7 +3,7 @@ import { settingsOfJob } from '../../../shared/job-settings.js';
 import { counted, listSome } from '../../../shared/text.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
 import type { FinishedJob } from '../history/finished-job.js';
-import { hasConfiguration } from '../history/job-profile.js';
+import { hasConfiguration } from '../history/run-profile.js';
 import { type Cell, JOB_TIME_COLUMN, type Table } from './models/table.js';
 
 /** Free text and lists, and the reducer count, which has a column already. */

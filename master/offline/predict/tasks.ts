@@ -1,9 +1,9 @@
 import { createRandom } from '../../../shared/random.js';
 import type { Dataset } from './models/dataset.js';
+import { runTrial, type Trial } from './models/holdout.js';
 import { rankFeatures } from './models/importance.js';
 import { trainModel } from './models/job-time-model.js';
 import type { ModelName } from './models/learners/registry.js';
-import { runTrial, type Trial } from './models/trial.js';
 
 interface Context {
   dataset: Dataset;

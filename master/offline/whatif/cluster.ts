@@ -2,7 +2,7 @@ import { STOCK_AM_MB } from '../../../shared/application-master.js';
 import { badInput } from '../../../shared/errors.js';
 import { median } from '../../../shared/statistics.js';
 import { durationOf, type FinishedAttempt, type FinishedJob } from '../history/finished-job.js';
-import { countOf, hasConfiguration, type JobProfile, lacksTaskSizes, numberSetting } from '../history/job-profile.js';
+import { countOf, hasConfiguration, type JobProfile, lacksTaskSizes, numberSetting } from '../history/run-profile.js';
 import { KEY } from '../history/used-configuration.js';
 import { doneOf, peakOf, settingsOfRun } from './observed-run.js';
 

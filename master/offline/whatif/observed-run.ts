@@ -2,7 +2,7 @@ import { badInput } from '../../../shared/errors.js';
 import { maximum, sum } from '../../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
 import type { FinishedAttempt, FinishedJob } from '../history/finished-job.js';
-import { hasConfiguration, inputBytesOf, isOn, numberSetting } from '../history/job-profile.js';
+import { hasConfiguration, inputBytesOf, isOn, numberSetting } from '../history/run-profile.js';
 import { KEY } from '../history/used-configuration.js';
 import { KNOBS, type KnobName } from '../predict/models/job-wide.js';
 

@@ -2,7 +2,7 @@ import { badInput } from '../../../shared/errors.js';
 import { currentNameOf } from '../../../shared/hadoop-xml/old-names.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
 import type { FinishedJob } from '../history/finished-job.js';
-import { numberSetting } from '../history/job-profile.js';
+import { numberSetting } from '../history/run-profile.js';
 import { KEY } from '../history/used-configuration.js';
 import {
   findKnob,

@@ -3,7 +3,7 @@ import type { TaskType } from '../../../shared/hadoop-ids.js';
 import { clamp, maximum, mean, median } from '../../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
 import type { FinishedAttempt } from '../history/finished-job.js';
-import { type JobProfile, numberSetting, totalOf } from '../history/job-profile.js';
+import { type JobProfile, numberSetting, totalOf } from '../history/run-profile.js';
 import { byNode, coresUsedBy, cpuSecondsOf, START_CPU_SECONDS } from './cluster.js';
 import { peakOf } from './observed-run.js';
 import { warmUpCpuSeconds } from './warm-up.js';

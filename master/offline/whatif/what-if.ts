@@ -11,7 +11,7 @@ import {
   profileOf,
   SLOT_MB,
   wasTuned,
-} from '../history/job-profile.js';
+} from '../history/run-profile.js';
 import { KEY } from '../history/used-configuration.js';
 import type { JobWide } from '../predict/models/job-wide.js';
 import { type Cluster, masterMbOf, observedCluster } from './cluster.js';

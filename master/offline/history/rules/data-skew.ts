@@ -1,7 +1,7 @@
 import { maximum, median, sum } from '../../../../shared/statistics.js';
 import { BYTES_PER_MB, formatBytes, formatDuration, formatPercent } from '../../../../shared/units.js';
 import type { FinishedAttempt } from '../finished-job.js';
-import { inputBytesOf, type Stage, workMsOf } from '../job-profile.js';
+import { inputBytesOf, type Stage, workMsOf } from '../run-profile.js';
 import { KEY } from '../used-configuration.js';
 import { type Remedy, type Rule, type RuleContext, tailMsOf } from './rule.js';
 import { inputFormatOf } from './task-count.js';

@@ -4,8 +4,8 @@ import { grantedMb, LARGEST_SORT_MB, LEAST_NON_HEAP_MB, STOCK_VIRTUAL_RATIO } fr
 import type { TaskType } from '../../../../shared/hadoop-ids.js';
 import { readJvmOptions, splitJvmOptions } from '../../../../shared/jvm-options.js';
 import type { Failure } from '../finished-job.js';
-import { hasConfiguration, isOn, type JobProfile, numberSetting } from '../job-profile.js';
 import { withJvmChanges } from '../properties.js';
+import { hasConfiguration, isOn, type JobProfile, numberSetting } from '../run-profile.js';
 import { KEY } from '../used-configuration.js';
 import { growHeap, heapFor, type Remedy } from './rule.js';
 import { roomForReducers, taskCountRemedy } from './task-count.js';

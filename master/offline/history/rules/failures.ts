@@ -2,7 +2,7 @@ import type { FailureCause } from '../../../../shared/failure.js';
 import { parseAttemptId } from '../../../../shared/hadoop-ids.js';
 import { counted } from '../../../../shared/text.js';
 import type { Failure, FinishedAttempt } from '../finished-job.js';
-import { countOf, gbSecondsOf, type JobProfile } from '../job-profile.js';
+import { countOf, gbSecondsOf, type JobProfile } from '../run-profile.js';
 import { EXPLANATIONS } from './failure-explanations.js';
 import type { Draft, Rule, RuleContext } from './rule.js';
 import { harmOf } from './tuning-harm.js';

@@ -1,6 +1,6 @@
 import { maximum } from '../../../../shared/statistics.js';
 import { BYTES_PER_MB, formatDuration, formatPercent } from '../../../../shared/units.js';
-import { countOf, totalOf } from '../job-profile.js';
+import { countOf, totalOf } from '../run-profile.js';
 import { growHeap, type Remedy, type Rule, type RuleContext, savingOf } from './rule.js';
 
 const HEAVY_SHARE = 0.1;

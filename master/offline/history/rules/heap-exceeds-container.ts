@@ -1,5 +1,5 @@
 import { violations } from '../../../../shared/constraints.js';
-import { peakMbOf } from '../job-profile.js';
+import { peakMbOf } from '../run-profile.js';
 import { heapFor, type Rule } from './rule.js';
 
 /** The one broken constraint that a job can survive: the others fail every attempt, and `failures` tells of those. */

@@ -2,7 +2,7 @@ import { maximum, sum } from '../../../../shared/statistics.js';
 import { counted } from '../../../../shared/text.js';
 import { BYTES_PER_MB, formatDuration, formatPercent, gbSeconds } from '../../../../shared/units.js';
 import { durationOf, type FinishedAttempt } from '../finished-job.js';
-import { inputBytesOf, numberSetting } from '../job-profile.js';
+import { inputBytesOf, numberSetting } from '../run-profile.js';
 import { KEY } from '../used-configuration.js';
 import { type Rule } from './rule.js';
 

@@ -1,3 +1,4 @@
+import { masterRestarts } from './application-master-restarts.js';
 import { dataSkew } from './data-skew.js';
 import { failures, jobFailure } from './failures.js';
 import { garbageCollection } from './garbage-collection.js';
@@ -6,7 +7,6 @@ import { idleReducers } from './idle-reducers.js';
 import { largeCacheFiles } from './large-cache-files.js';
 import { longTasks } from './long-tasks.js';
 import { mapSpills } from './map-spills.js';
-import { masterRestarts } from './master-restarts.js';
 import { nearMemoryKill } from './near-memory-kill.js';
 import { nearTimeLimit } from './near-time-limit.js';
 import { oversizedContainers } from './oversized-containers.js';

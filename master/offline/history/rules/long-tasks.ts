@@ -1,7 +1,7 @@
 import { median } from '../../../../shared/statistics.js';
 import { counted } from '../../../../shared/text.js';
 import { BYTES_PER_MB, formatBytes, formatDuration, formatPercent } from '../../../../shared/units.js';
-import { inputBytesOf, totalOf, workMsOf } from '../job-profile.js';
+import { inputBytesOf, totalOf, workMsOf } from '../run-profile.js';
 import { type Rule, type RuleContext } from './rule.js';
 import { roomForReducers, taskCountRemedy } from './task-count.js';
 

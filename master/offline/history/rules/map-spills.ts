@@ -4,7 +4,7 @@ import { maximum, sum } from '../../../../shared/statistics.js';
 import { counted } from '../../../../shared/text.js';
 import { BYTES_PER_MB, formatBytes } from '../../../../shared/units.js';
 import { durationOf, type FinishedAttempt } from '../finished-job.js';
-import { countOf, peakMbOf, totalOf } from '../job-profile.js';
+import { countOf, peakMbOf, totalOf } from '../run-profile.js';
 import { type Draft, growHeap, type Rule, type RuleContext, savingOf } from './rule.js';
 
 /** Below the tuner's, as a fixed setting cannot be taken back when a map overflows. */

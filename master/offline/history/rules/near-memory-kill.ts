@@ -1,6 +1,6 @@
 import { grantedMb, STOCK_VIRTUAL_RATIO } from '../../../../shared/constraints.js';
 import { formatPercent } from '../../../../shared/units.js';
-import { isOn, numberSetting, peakMbOf } from '../job-profile.js';
+import { isOn, numberSetting, peakMbOf } from '../run-profile.js';
 import { KEY } from '../used-configuration.js';
 import { type Rule, savingOf } from './rule.js';
 

@@ -2,7 +2,7 @@ import type { TaskSettings } from '../../../../shared/catalogue.js';
 import { grantedMb, type SchedulerLimits, STOCK_VIRTUAL_RATIO, violations } from '../../../../shared/constraints.js';
 import { isFairScheduler } from '../../../../shared/scheduler.js';
 import { formatPercent, gbSeconds } from '../../../../shared/units.js';
-import { fairStepKeyOf, isOn, numberSetting, peakMbOf } from '../job-profile.js';
+import { fairStepKeyOf, isOn, numberSetting, peakMbOf } from '../run-profile.js';
 import { KEY } from '../used-configuration.js';
 import { type Draft, heapFor, LEAST_ROOM_MB, type Rule, type RuleContext, savingOf } from './rule.js';
 

@@ -6,7 +6,7 @@ import { maximum } from '../../../../shared/statistics.js';
 import { gbSeconds } from '../../../../shared/units.js';
 import type { Saving, Severity } from '../../../domain/finding.js';
 import type { FinishedAttempt } from '../finished-job.js';
-import type { JobProfile, Stage } from '../job-profile.js';
+import type { JobProfile, Stage } from '../run-profile.js';
 
 export interface Remedy {
   advice: string;

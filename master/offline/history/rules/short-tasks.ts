@@ -1,7 +1,7 @@
 import { mean, quantile } from '../../../../shared/statistics.js';
 import { formatBytes, formatDuration } from '../../../../shared/units.js';
 import { durationOf } from '../finished-job.js';
-import { inputBytesOf, workMsOf } from '../job-profile.js';
+import { inputBytesOf, workMsOf } from '../run-profile.js';
 import { type Rule, savingOf } from './rule.js';
 import { taskCountRemedy } from './task-count.js';
 

@@ -1,6 +1,6 @@
 import { mean, sum } from '../../../../shared/statistics.js';
 import { formatBytes, formatDuration } from '../../../../shared/units.js';
-import { inputBytesOf, totalOf } from '../job-profile.js';
+import { inputBytesOf, totalOf } from '../run-profile.js';
 import { type Rule, savingOf } from './rule.js';
 import { taskCountRemedy } from './task-count.js';
 

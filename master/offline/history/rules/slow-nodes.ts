@@ -2,7 +2,7 @@ import { median, sum } from '../../../../shared/statistics.js';
 import { counted } from '../../../../shared/text.js';
 import { formatDuration, gbSeconds } from '../../../../shared/units.js';
 import type { FinishedAttempt } from '../finished-job.js';
-import { inputBytesOf, type JobProfile, type Stage, workMsOf } from '../job-profile.js';
+import { inputBytesOf, type JobProfile, type Stage, workMsOf } from '../run-profile.js';
 import { type Rule, tailMsOf } from './rule.js';
 import { speculationRemedy } from './task-count.js';
 

@@ -1,7 +1,7 @@
 import { median } from '../../../../shared/statistics.js';
 import { BYTES_PER_MB, formatBytes, formatDuration, formatPercent } from '../../../../shared/units.js';
 import { durationOf } from '../finished-job.js';
-import { hasConfiguration, inputBytesOf, numberSetting, totalOf } from '../job-profile.js';
+import { hasConfiguration, inputBytesOf, numberSetting, totalOf } from '../run-profile.js';
 import { KEY } from '../used-configuration.js';
 import { type Remedy, type Rule, savingOf } from './rule.js';
 

@@ -1,6 +1,6 @@
 import { mean, sum } from '../../../../shared/statistics.js';
 import { formatBytes, formatDuration } from '../../../../shared/units.js';
-import { hasConfiguration, inputBytesOf, isOn } from '../job-profile.js';
+import { hasConfiguration, inputBytesOf, isOn } from '../run-profile.js';
 import { KEY } from '../used-configuration.js';
 import { COMPRESSED_MAP_OUTPUT } from './failure-remedies.js';
 import { type Remedy, type Rule, type RuleContext, savingOf } from './rule.js';

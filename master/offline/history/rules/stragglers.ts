@@ -1,7 +1,7 @@
 import { median } from '../../../../shared/statistics.js';
 import { formatDuration } from '../../../../shared/units.js';
 import type { FinishedAttempt } from '../finished-job.js';
-import { workMsOf } from '../job-profile.js';
+import { workMsOf } from '../run-profile.js';
 import { type Rule, tailMsOf } from './rule.js';
 import { comparableAttemptsOf, findSlowNodes } from './slow-nodes.js';
 import { speculationRemedy } from './task-count.js';

@@ -2,7 +2,7 @@ import { mean } from '../../../../shared/statistics.js';
 import { counted } from '../../../../shared/text.js';
 import { BYTES_PER_MB } from '../../../../shared/units.js';
 import type { FinishedJob } from '../finished-job.js';
-import { inputBytesOf, type JobProfile, type Stage } from '../job-profile.js';
+import { inputBytesOf, type JobProfile, type Stage } from '../run-profile.js';
 import { KEY } from '../used-configuration.js';
 import { type Remedy } from './rule.js';
 

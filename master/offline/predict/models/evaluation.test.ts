@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createRandom } from '../../../../shared/random.js';
 import { planTrials, scoreModel } from './evaluation.js';
+import { accuracyOf, runTrial, sidesOf } from './holdout.js';
 import { rankFeatures } from './importance.js';
 import { datasetOf, simulatedRuns } from './runs.fixture.js';
-import { accuracyOf, runTrial, sidesOf } from './trial.js';
 
 const dataset = datasetOf(simulatedRuns(100, 1));
 const plan = { models: ['mlr'], seed: 1, selectFeatures: false, learningCurves: true } as const;

@@ -2,10 +2,10 @@ import { badInput } from '../../../../shared/errors.js';
 import { maximum, mean, quantile, sum } from '../../../../shared/statistics.js';
 import { counted } from '../../../../shared/text.js';
 import { type Dataset, FEWEST_RUNS } from './dataset.js';
+import { sidesOf, type Trial, type TrialResult } from './holdout.js';
 import type { JobTimeModel } from './job-time-model.js';
 import type { ModelName } from './learners/registry.js';
 import { countGroups } from './splits.js';
-import { sidesOf, type Trial, type TrialResult } from './trial.js';
 
 export const SPLITS = 5;
 const CURVE_SHARES = [0.5, 0.25, 0.125];

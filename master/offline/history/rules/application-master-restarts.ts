@@ -1,6 +1,6 @@
 import { DEFAULT_SETTINGS } from '../../../../shared/catalogue.js';
 import { counted } from '../../../../shared/text.js';
-import { hasConfiguration } from '../job-profile.js';
+import { hasConfiguration } from '../run-profile.js';
 import { masterSettings, masterSizeOf } from './failure-remedies.js';
 import { growHeap, type Rule } from './rule.js';
 

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
-import { badInput } from '../../../shared/errors.js';
-import { type Configuration, readConfigurationFiles } from '../../../shared/hadoop-xml/index.js';
+import { badInput } from '../errors.js';
+import { type Configuration, readConfigurationFiles } from '../hadoop-xml/index.js';
 
 const HADOOP_SCRIPTS = ['hadoop', 'yarn', 'mapred'];
 /** In the order in which a job's client loads them. */
