@@ -4,7 +4,8 @@ import { REAL_DATA } from '../../../shared/real-data.fixture.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
 import { describeFailure } from './describe-failure.js';
 import { blankJob, countInState, type FinishedAttempt, type FinishedJob } from './finished-job.js';
-import { type HistoryItem, type ReadOptions, readHistory } from './read-history.js';
+import { readHistory } from './read-history.js';
+import type { HistoryItem, ReadOptions } from './reading.js';
 
 /** Histories from other people's clusters. They are not ours to ship, so tests skip without them. */
 export const REAL_HISTORIES = join(REAL_DATA, 'history');

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { asJobId, isJobId } from '../../../shared/hadoop-ids.js';
 import type { FinishedJob } from '../history/finished-job.js';
-import { type ReadOptions, readHistory } from '../history/read-history.js';
+import { readHistory } from '../history/read-history.js';
+import type { ReadOptions } from '../history/reading.js';
 import { jobFromMaster, jobsFromMaster, jobsFromStore, storeAt } from './recorded-jobs.js';
 
 export interface JobSourceOptions extends ReadOptions {

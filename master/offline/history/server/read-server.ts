@@ -1,7 +1,7 @@
 import { HadoopWebClient, ServerUnavailable } from '../../../../shared/client/hadoop-web-client.js';
 import { badInput, MronlineError } from '../../../../shared/errors.js';
 import { isJobId } from '../../../../shared/hadoop-ids.js';
-import type { HistoryItem, ReadOptions } from '../read-history.js';
+import type { HistoryItem, ReadOptions } from '../reading.js';
 import { fetchJob } from './fetch-job.js';
 import { listJobs } from './list-jobs.js';
 
