@@ -11,7 +11,7 @@ const LEAST_SCAN_INTERVAL_MS = 30_000;
 /** Scans rest this many times as long as they work. */
 const SCAN_REST_FACTOR = 100;
 
-interface Finding {
+interface SeenFault {
   fault: StoreFault;
   detail: string;
 }
@@ -19,7 +19,7 @@ interface Finding {
 /** What is wrong with the store. It looks for itself, as an idle master meets no error. */
 export class StoreHealth {
   private readonly inode: number;
-  private readonly findings: { probe?: Finding; scan?: Finding } = {};
+  private readonly seenFaults: { probe?: SeenFault; scan?: SeenFault } = {};
   private readonly closing = new AbortController();
   private scanning: Promise<void> | undefined;
   private nextScanMs = 0;
@@ -30,7 +30,9 @@ export class StoreHealth {
 
   /** The worst first. */
   get faults(): StoreFault[] {
-    return [...new Set([this.findings.scan?.fault, this.findings.probe?.fault])].filter((fault) => fault !== undefined);
+    return [...new Set([this.seenFaults.scan?.fault, this.seenFaults.probe?.fault])].filter(
+      (fault) => fault !== undefined,
+    );
   }
 
   /** Takes any error that the master meets, so that damage need not wait for the next scan. */
@@ -60,7 +62,7 @@ export class StoreHealth {
   }
 
   private async scan(): Promise<void> {
-    const before = this.findings.scan;
+    const before = this.seenFaults.scan;
     // The quick check does not compare indexes with their tables, so it cannot show that damage is gone.
     const detail = await scanStore(
       this.options.database.name,
@@ -68,10 +70,10 @@ export class StoreHealth {
       this.closing.signal,
     );
     if (detail !== undefined) this.record('scan', { fault: 'damaged', detail });
-    else if (this.findings.scan === before && !this.closing.signal.aborted) this.record('scan', undefined);
+    else if (this.seenFaults.scan === before && !this.closing.signal.aborted) this.record('scan', undefined);
   }
 
-  private tryWriting(): Finding | undefined {
+  private tryWriting(): SeenFault | undefined {
     const { database } = this.options;
     const timeoutMs = database.pragma('busy_timeout', { simple: true }) as number;
     try {
@@ -92,10 +94,10 @@ export class StoreHealth {
     }
   }
 
-  private record(source: 'probe' | 'scan', finding: Finding | undefined): void {
+  private record(source: 'probe' | 'scan', finding: SeenFault | undefined): void {
     const { database, log } = this.options;
-    const before = this.findings[source];
-    this.findings[source] = finding;
+    const before = this.seenFaults[source];
+    this.seenFaults[source] = finding;
     if (finding?.fault === before?.fault) return;
     if (finding) log.error({ store: database.name, detail: finding.detail }, STORE_FAULTS[finding.fault]);
     else if (this.faults.length === 0) log.info({ store: database.name }, 'The store is well again');

@@ -58,7 +58,7 @@ function reducerChange({ settings, shuffle }: Attempt, job: JobProfile): LiveCha
   };
 }
 
-interface Trial {
+interface SpillProbe {
   since: { atMs: number; bytes: number; spills: number };
   /** Output collected each millisecond, for each threshold tried; the first is the one it started with. */
   rates: { spillPercent: number; rate: number }[];
@@ -66,10 +66,10 @@ interface Trial {
 
 /** Changes inside running tasks, from what they report of their buffers. */
 export class LiveRules {
-  private readonly trials = new WeakMap<Attempt, Trial>();
+  private readonly probes = new WeakMap<Attempt, SpillProbe>();
 
   changeFor(attempt: Attempt, job: JobProfile): LiveChange | undefined {
-    // The trial goes first: a merge factor that may not be changed is proposed at every report, and would stall it.
+    // The probe goes first: a merge factor that may not be changed is proposed at every report, and would stall it.
     return attempt.type === 'map'
       ? (this.tryThresholds(attempt) ?? mapChange(attempt, job))
       : reducerChange(attempt, job);
@@ -80,16 +80,16 @@ export class LiveRules {
     const { sortBuffer, reportedAtMs, settings } = map;
     if (!sortBuffer || sortBuffer.spills === 0) return undefined;
     const now = { atMs: reportedAtMs, bytes: sortBuffer.collectedBytes, spills: sortBuffer.spills };
-    const trial = this.trials.get(map) ?? { since: now, rates: [] };
-    this.trials.set(map, trial);
-    const { since, rates } = trial;
+    const probe = this.probes.get(map) ?? { since: now, rates: [] };
+    this.probes.set(map, probe);
+    const { since, rates } = probe;
     const measured = now.atMs - since.atMs >= LEAST_TRY_MS && now.spills - since.spills >= LEAST_TRY_SPILLS;
     const tooLate = rates.length === 0 && sortBuffer.inputShare > 0.3;
     if (!measured || tooLate || rates.length > SPILL_PERCENTS_TO_TRY.length) return undefined;
 
     const rate = (now.bytes - since.bytes) / (now.atMs - since.atMs);
     rates.push({ spillPercent: settings.spillPercent, rate: rates.length === 0 ? rate * (1 + LEAST_GAIN) : rate });
-    trial.since = now;
+    probe.since = now;
     const quickest = rates.reduce((best, tried) => (tried.rate > best.rate ? tried : best));
     const spillPercent = SPILL_PERCENTS_TO_TRY[rates.length - 1] ?? quickest.spillPercent;
     const message = 'Long maps try several spill thresholds as they run, and each keeps its quickest.';

@@ -14,7 +14,7 @@ import {
   type Plan,
   type StopReason,
   type Study,
-  type Trial,
+  type StudyRun,
 } from '../predict/models/sampling/study.js';
 import { spaceAround } from '../predict/models/sampling/usual-space.js';
 import { flawOf } from '../whatif/observed-run.js';
@@ -54,7 +54,7 @@ const MOST_FAILURES_IN_A_ROW = 4;
 export const journalIn = (directory: string) => join(directory, 'journal.json');
 
 /** Those that ran to their end. A failure of the job as it is says nothing of any settings. */
-export function trialsOf(records: readonly TrialRecord[]): Trial[] {
+export function trialsOf(records: readonly TrialRecord[]): StudyRun[] {
   return records
     .filter(({ state, purpose }) => state === 'succeeded' || (state === 'failed' && purpose !== 'own'))
     .map(({ state, seconds, ...trial }) => ({ ...trial, ...(state === 'succeeded' && { seconds }) }));

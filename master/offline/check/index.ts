@@ -3,24 +3,24 @@ import { SEVERITIES } from '../../domain/finding.js';
 import { shownSettings } from './keys.js';
 import { checkNames } from './names.js';
 import { checkOverrides } from './overrides.js';
-import type { Finding, Properties } from './problem.js';
+import type { Problem, Properties } from './problem.js';
 import { checkSizes } from './sizes.js';
 import { checkValues } from './values.js';
 
-export type { Finding } from './problem.js';
+export type { Problem } from './problem.js';
 
 export interface CheckResult {
   /** The checked keys that are set, under their current names, with the values in force. */
   settings: Record<string, string>;
   /** Errors first. */
-  findings: Finding[];
+  findings: Problem[];
 }
 
-const bySeverity = (one: Finding, other: Finding) =>
+const bySeverity = (one: Problem, other: Problem) =>
   SEVERITIES.indexOf(one.severity) - SEVERITIES.indexOf(other.severity);
 
 /** The findings that need only the values in force: current names, variables expanded. */
-export function checkProperties(properties: Properties): Finding[] {
+export function checkProperties(properties: Properties): Problem[] {
   const ofValues = checkValues(properties);
   // A sum over a value that cannot be read would be a sum over its default.
   const unreadable = new Set(ofValues.flatMap(({ severity, keys }) => (severity === 'error' ? keys : [])));
@@ -34,7 +34,7 @@ export function checkConfiguration(configuration: Configuration): CheckResult {
   const { values, positions, unexpandable } = configuration;
   const looping = new Set(unexpandable);
   const ofValues = checkProperties(values).filter(({ keys }) => !keys.some((key) => looping.has(key)));
-  const located = (found: Finding): Finding => {
+  const located = (found: Problem): Problem => {
     const [position] = found.keys.flatMap((key) => positions[key] ?? []);
     return { ...found, where: found.where ?? (position && formatPosition(position)) };
   };

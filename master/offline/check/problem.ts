@@ -1,6 +1,6 @@
 import type { Severity } from '../../domain/finding.js';
 
-export interface Finding {
+export interface Problem {
   rule: string;
   /** `error`: Hadoop refuses it or tasks die of it. `warning`: they may, or the setting does not do what it says. */
   severity: Severity;
@@ -14,7 +14,7 @@ export interface Finding {
 /** Current names and expanded values. */
 export type Properties = Readonly<Record<string, string>>;
 
-export function finding(severity: Severity, rule: string, keys: string[], message: string): Finding {
+export function problem(severity: Severity, rule: string, keys: string[], message: string): Problem {
   return { rule, severity, message, keys };
 }
 

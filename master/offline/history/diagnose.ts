@@ -7,7 +7,7 @@ import { blankJob, type FinishedJob } from './finished-job.js';
 import { inWordsIfIncomplete, propertiesFor } from './properties.js';
 import { RULES } from './rules/index.js';
 import type { Draft } from './rules/rule.js';
-import { inSlots, type JobProfile, lacksTaskSizes, profileOf } from './run-profile.js';
+import { inSlots, lacksTaskSizes, profileOf, type RunProfile } from './run-profile.js';
 import { KEY } from './used-configuration.js';
 
 export interface DiagnoseOptions {
@@ -22,7 +22,7 @@ const LEAST_ELAPSED_MS = 15_000;
 const WARNING_SHARE = 0.1;
 
 /** The larger of the shares of the job's memory and of its time that would be saved. */
-function shareOf({ gbSeconds, elapsedMs }: Saving, profile: JobProfile): number {
+function shareOf({ gbSeconds, elapsedMs }: Saving, profile: RunProfile): number {
   const memoryShare = gbSeconds >= LEAST_GB_SECONDS ? gbSeconds / Math.max(gbSeconds, profile.gbSeconds) : 0;
   const timeShare = elapsedMs >= LEAST_ELAPSED_MS ? elapsedMs / Math.max(elapsedMs, profile.elapsedMs) : 0;
   return Math.max(memoryShare, timeShare);
@@ -36,7 +36,7 @@ interface Plan {
 }
 
 /** A draft's own fields at the plan's final values, with whatever else it takes for them to be valid alone. */
-function settle(draft: Draft, type: TaskType, plan: Plan, { job, stages, limits }: JobProfile): Record<string, string> {
+function settle(draft: Draft, type: TaskType, plan: Plan, { job, stages, limits }: RunProfile): Record<string, string> {
   const fields = Object.keys(draft.changes ?? {}) as Field[];
   let changes: Partial<TaskSettings> = Object.fromEntries(fields.map((field) => [field, plan.changes[field]]));
   const base = stages[type].settings;

@@ -3,7 +3,7 @@ import type { Finding } from '../../domain/finding.js';
 import type { ContainerRole } from '../../domain/views.js';
 import { advisedSettings, type DiagnoseOptions, diagnose } from './diagnose.js';
 import type { FinishedJob } from './finished-job.js';
-import { type JobProfile, meanContainerMb, profileOf, unknownSizesOf, wasTuned } from './run-profile.js';
+import { meanContainerMb, profileOf, type RunProfile, unknownSizesOf, wasTuned } from './run-profile.js';
 
 /** A diagnosed job without its attempts: what `diagnose --json` prints. */
 export interface JobReport extends Omit<FinishedJob, 'attempts' | 'configuration'> {
@@ -17,7 +17,7 @@ export interface JobReport extends Omit<FinishedJob, 'attempts' | 'configuration
   settings: Record<string, string>;
 }
 
-function tuningNotes({ job, stages }: JobProfile): string[] {
+function tuningNotes({ job, stages }: RunProfile): string[] {
   const notes = ['The job was tuned as it ran, so advice on sizes and buffers is left out.'];
   const sizes = Object.values(stages)
     .filter(({ attempts }) => attempts.length > 0 && !job.uber)

@@ -32,7 +32,7 @@ export interface Stage {
 }
 
 /** What several rules need to know of a job, worked out once. */
-export interface JobProfile {
+export interface RunProfile {
   job: FinishedJob;
   stages: Record<TaskType, Stage>;
   /** As the job's configuration gives them, which is the submitting machine's view. */
@@ -122,16 +122,16 @@ export function gbSecondsOf(stage: Stage, attempts: readonly FinishedAttempt[]):
   return gbSeconds(stage.containerMb, sum(attempts.map(durationOf)));
 }
 
-function totalGbSeconds(stages: JobProfile['stages']): number {
+function totalGbSeconds(stages: RunProfile['stages']): number {
   return sum(Object.values(stages).map((stage) => gbSecondsOf(stage, stage.attempts)));
 }
 
-export function lacksTaskSizes({ stages }: Pick<JobProfile, 'stages'>): boolean {
+export function lacksTaskSizes({ stages }: Pick<RunProfile, 'stages'>): boolean {
   return stages.map.sizeUnknown || stages.reduce.sizeUnknown;
 }
 
 /** The containers whose size the history does not give. Absent if there are none. */
-export function unknownSizesOf({ job, stages }: JobProfile): ContainerRole[] | undefined {
+export function unknownSizesOf({ job, stages }: RunProfile): ContainerRole[] | undefined {
   return hasConfiguration(job) ? undefined : [...TASK_TYPES.filter((type) => stages[type].sizeUnknown), 'master'];
 }
 
@@ -139,14 +139,14 @@ export function unknownSizesOf({ job, stages }: JobProfile): ContainerRole[] | u
 export const SLOT_MB = 1024;
 
 /** Where sizes are unknown, every task counts as one slot, so that shares and waves can still be worked out. */
-export function inSlots(profile: JobProfile): JobProfile {
+export function inSlots(profile: RunProfile): RunProfile {
   if (!lacksTaskSizes(profile)) return profile;
   const inSlot = (stage: Stage): Stage => ({ ...stage, containerMb: SLOT_MB, sizeUnknown: true });
   const stages = { map: inSlot(profile.stages.map), reduce: inSlot(profile.stages.reduce) };
   return { ...profile, stages, gbSeconds: totalGbSeconds(stages) };
 }
 
-export function profileOf(job: FinishedJob): JobProfile {
+export function profileOf(job: FinishedJob): RunProfile {
   const limits = limitsOf(job);
   const stages = { map: stageOf(job, 'map', limits), reduce: stageOf(job, 'reduce', limits) };
   return {
@@ -173,7 +173,7 @@ export function inputBytesOf(attempt: FinishedAttempt): number {
 }
 
 /** An attempt's duration, less the time a reducer spent waiting for maps. */
-export function workMsOf(attempt: FinishedAttempt, { mapsEndMs }: JobProfile): number {
+export function workMsOf(attempt: FinishedAttempt, { mapsEndMs }: RunProfile): number {
   if (attempt.type === 'map') return durationOf(attempt);
   return Math.max(0, attempt.finishMs - Math.max(attempt.startMs, mapsEndMs));
 }

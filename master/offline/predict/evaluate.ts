@@ -1,7 +1,7 @@
 import { badInput } from '../../../shared/errors.js';
 import { listSome } from '../../../shared/text.js';
 import { type ColumnRoles, type Dataset, prepareDataset } from './models/dataset.js';
-import { type EvaluationPlan, type ModelScore, planTrials, SPLITS, scoreModel } from './models/evaluation.js';
+import { type EvaluationPlan, type ModelScore, planHoldouts, SPLITS, scoreModel } from './models/evaluation.js';
 import type { Ranking } from './models/importance.js';
 import { INTERVAL_LEVEL } from './models/job-time-model.js';
 import { lowest } from './models/learners/learner.js';
@@ -45,15 +45,15 @@ export async function evaluateTable(table: Table, options: EvaluateOptions): Pro
   const { dataset, notes } = prepareDataset(table, options);
   const { seed, onProgress } = options;
   const axes = options.surface && checkAxes(dataset, options.surface);
-  const trials = planTrials(dataset, options);
+  const holdouts = planHoldouts(dataset, options);
   let finished = 0;
   const [ranking, results] = await withWorkers(dataset, options, (run) =>
     Promise.all([
       run('rank', { seed }),
       Promise.all(
-        trials.map(async (trial) => {
-          const result = await run('trial', trial);
-          onProgress?.(`${++finished} of ${trials.length} fits done`);
+        holdouts.map(async (holdout) => {
+          const result = await run('holdout', holdout);
+          onProgress?.(`${++finished} of ${holdouts.length} fits done`);
           return result;
         }),
       ),
@@ -61,7 +61,9 @@ export async function evaluateTable(table: Table, options: EvaluateOptions): Pro
   );
   const models = options.models.map((name) => scoreModel(name, results));
   const best = lowest(models, ({ mape }) => mape).name;
-  const model = results.find(({ trial }) => trial.name === best && trial.split === 0 && trial.share === 1)?.model;
+  const model = results.find(
+    ({ holdout }) => holdout.name === best && holdout.split === 0 && holdout.share === 1,
+  )?.model;
   const [across, down] = axes ?? ranking.importance.map(({ name }) => name);
   return {
     source: table.source,

@@ -1,6 +1,6 @@
 import { createRandom } from '../../../shared/random.js';
 import type { Dataset } from './models/dataset.js';
-import { runTrial, type Trial } from './models/holdout.js';
+import { type Holdout, runHoldout } from './models/holdout.js';
 import { rankFeatures } from './models/importance.js';
 import { trainModel } from './models/job-time-model.js';
 import type { ModelName } from './models/learners/registry.js';
@@ -12,10 +12,10 @@ interface Context {
 
 /** What a worker thread can do with the dataset that it holds. */
 export const TASKS = {
-  trial: ({ dataset }: Context, trial: Trial) => {
-    const result = runTrial(dataset, trial, () => performance.now());
+  holdout: ({ dataset }: Context, holdout: Holdout) => {
+    const result = runHoldout(dataset, holdout, () => performance.now());
     // A fit can take megabytes, and only that of the first split is used again, to draw the surface.
-    return trial.split === 0 && trial.share === 1 ? result : { ...result, model: { ...result.model, fit: null } };
+    return holdout.split === 0 && holdout.share === 1 ? result : { ...result, model: { ...result.model, fit: null } };
   },
   rank: ({ dataset }: Context, { seed }: { seed: number }) => rankFeatures(dataset, createRandom(seed)),
   train: ({ dataset, onStep }: Context, { name, seed }: { name: ModelName; seed: number }) =>

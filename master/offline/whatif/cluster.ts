@@ -2,7 +2,7 @@ import { STOCK_AM_MB } from '../../../shared/application-master.js';
 import { badInput } from '../../../shared/errors.js';
 import { median } from '../../../shared/statistics.js';
 import { durationOf, type FinishedAttempt, type FinishedJob } from '../history/finished-job.js';
-import { countOf, hasConfiguration, type JobProfile, lacksTaskSizes, numberSetting } from '../history/run-profile.js';
+import { countOf, hasConfiguration, lacksTaskSizes, numberSetting, type RunProfile } from '../history/run-profile.js';
 import { KEY } from '../history/used-configuration.js';
 import { doneOf, peakOf, settingsOfRun } from './observed-run.js';
 
@@ -46,7 +46,7 @@ function guessCores(job: FinishedJob): number {
 }
 
 /** If maps had to wait, the job held all that it could get. Otherwise its configuration is the only hint. */
-function guessNodeMb({ job, stages }: JobProfile, nodes: number): number {
+function guessNodeMb({ job, stages }: RunProfile, nodes: number): number {
   const ran = job.attempts.filter(({ node }) => node !== '');
   const heldMb = (peakOf(ran, ({ type }) => stages[type].containerMb) + masterMbOf(job)) / nodes;
   const mapsAtOnce = peakOf(stages.map.done, () => 1);
@@ -57,7 +57,7 @@ function guessNodeMb({ job, stages }: JobProfile, nodes: number): number {
 }
 
 /** The cluster that the job ran on: what the user knows, and guesses for the rest. */
-export function observedCluster(profile: JobProfile, known: Partial<Cluster>): Cluster {
+export function observedCluster(profile: RunProfile, known: Partial<Cluster>): Cluster {
   const { job } = profile;
   if (known.nodeMb !== undefined && lacksTaskSizes(profile))
     throw badInput(`--node-memory needs the size of the containers of ${job.id}; give its _conf.xml`);

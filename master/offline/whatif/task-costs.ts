@@ -3,7 +3,7 @@ import type { TaskType } from '../../../shared/hadoop-ids.js';
 import { clamp, maximum, mean, median } from '../../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
 import type { FinishedAttempt } from '../history/finished-job.js';
-import { type JobProfile, numberSetting, totalOf } from '../history/run-profile.js';
+import { numberSetting, type RunProfile, totalOf } from '../history/run-profile.js';
 import { byNode, coresUsedBy, cpuSecondsOf, START_CPU_SECONDS } from './cluster.js';
 import { peakOf } from './observed-run.js';
 import { warmUpCpuSeconds } from './warm-up.js';
@@ -52,7 +52,7 @@ function coresWanted(done: readonly FinishedAttempt[], nodeCores: number): numbe
   return together > 1 && together * got >= SATURATED_SHARE * nodeCores ? Math.max(got, BUSY_TASK_CORES) : got;
 }
 
-export function measureTasks({ stages, mapsEndMs }: JobProfile, nodeCores: number): Record<TaskType, TaskCosts> {
+export function measureTasks({ stages, mapsEndMs }: RunProfile, nodeCores: number): Record<TaskType, TaskCosts> {
   const maps = stages.map.done;
   const reducers = stages.reduce.done.map((attempt) => {
     const busyMs = 1000 * SHUFFLE_SLACK * (START_CPU_SECONDS + cpuSecondsOf(attempt));
@@ -77,7 +77,7 @@ export function measureTasks({ stages, mapsEndMs }: JobProfile, nodeCores: numbe
 const STOCK_HAND_OVER_SECONDS = 1.5;
 
 /** The usual wait of a task that started after another had ended. */
-export function handOverSeconds({ stages }: JobProfile): number {
+export function handOverSeconds({ stages }: RunProfile): number {
   const done = [...stages.map.done, ...stages.reduce.done];
   const ends = done.map(({ finishMs }) => finishMs).sort((a, b) => a - b);
   const starts = done.map(({ startMs }) => startMs).sort((a, b) => a - b);
@@ -95,7 +95,7 @@ export interface MapOutput {
   mergeFactor: number;
 }
 
-export function mapOutputOf({ job, stages }: JobProfile): MapOutput {
+export function mapOutputOf({ job, stages }: RunProfile): MapOutput {
   const { done } = stages.map;
   const bufferedBytes = totalOf(done, 'MAP_OUTPUT_BYTES') + METADATA_BYTES * totalOf(done, 'MAP_OUTPUT_RECORDS');
   const shuffledBytes = [

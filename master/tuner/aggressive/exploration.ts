@@ -11,7 +11,7 @@ import { lowestBy } from '../search/method.js';
 import { samePoint } from '../search/sampling.js';
 import type { Point, Search, SearchState, Trial, TrialResult } from '../search/search.js';
 import type { Fit, StrategyOptions } from '../strategy.js';
-import { narrowings, type Sample } from './narrowing.js';
+import { type AttemptAtPoint, narrowings } from './narrowing.js';
 import {
   type Ground,
   leavesRoomForProgram,
@@ -70,7 +70,7 @@ export class Exploration {
   private fitting?: { fit: Fit; sinceMs: number };
   private readonly saved: Omit<Saved, 'state'>;
   /** This run's measured trials. */
-  private readonly samples: (Sample & { cost: number })[] = [];
+  private readonly samples: (AttemptAtPoint & { cost: number })[] = [];
   /** For each rule, the trials that had shown its symptom when it last fired. */
   private readonly firedAt = new Map<string, number>();
 

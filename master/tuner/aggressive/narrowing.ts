@@ -6,7 +6,7 @@ import type { Point } from '../search/search.js';
 import { OVER_USED_SHARE, UNDER_USED_SHARE } from '../sizing.js';
 import { BUFFER_FIELD, MEMORY_FIELD } from './space.js';
 
-export interface Sample {
+export interface AttemptAtPoint {
   point: Point;
   attempt: Attempt;
 }
@@ -65,7 +65,7 @@ const rulesFor = (type: TaskType): Rule[] => [
 export function narrowings(
   type: TaskType,
   fields: readonly Field[],
-  samples: readonly Sample[],
+  samples: readonly AttemptAtPoint[],
   kept: readonly Point[],
 ): Narrowing[] {
   return rulesFor(type).flatMap((rule): Narrowing[] => {

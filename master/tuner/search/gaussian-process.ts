@@ -6,7 +6,7 @@ import { mean } from '../../../shared/statistics.js';
 import { addDerivatives, covariance, type Kernel, type Site, siteOf } from './kernel.js';
 import type { Point } from './search.js';
 
-export interface Sample {
+export interface Observation {
   point: Point;
   value: number;
 }
@@ -50,7 +50,7 @@ export class GaussianProcess {
 
   constructor(
     readonly kernel: Kernel,
-    samples: readonly Sample[],
+    samples: readonly Observation[],
   ) {
     this.level = samples.length > 0 ? mean(samples.map(({ value }) => value)) : 0;
     for (const { point, value } of samples) this.observe(point, value);

@@ -1,5 +1,5 @@
 import { clamp, sum } from '../../../shared/statistics.js';
-import { GaussianProcess, type Sample } from './gaussian-process.js';
+import { GaussianProcess, type Observation } from './gaussian-process.js';
 import type { Kernel } from './kernel.js';
 
 /** A fit that goes on from call to call, so that no call has to finish it. */
@@ -42,7 +42,7 @@ function nextStride(last: number | undefined, slope: number): number {
 }
 
 /** Climbs towards the most probable kernel by resilient propagation, which follows only the gradient's signs. */
-export function improveFit(start: Fit, samples: readonly Sample[], steps: number): Fit {
+export function improveFit(start: Fit, samples: readonly Observation[], steps: number): Fit {
   const dimensions = start.lengths.length;
   let fit = start;
   for (let step = 0; step < steps; step++) {

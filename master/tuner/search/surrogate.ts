@@ -1,4 +1,4 @@
-import { GaussianProcess, type Sample } from './gaussian-process.js';
+import { GaussianProcess, type Observation } from './gaussian-process.js';
 import type { Kernel } from './kernel.js';
 import { type Fit, improveFit } from './kernel-fit.js';
 import { meanAbove } from './normal-tail.js';
@@ -30,14 +30,14 @@ function thinned<T>(items: readonly T[], most: number): T[] {
   );
 }
 
-function measuredSamples(outcomes: readonly Outcome[]): Sample[] {
+function measuredSamples(outcomes: readonly Outcome[]): Observation[] {
   return outcomes.flatMap(({ point, result }) =>
     result.kind === 'measured' ? [{ point, value: Math.log(result.cost) }] : [],
   );
 }
 
 /** A killed trial gets the log cost that the finished ones predict for it, given that it exceeded its bound. */
-function killedSamples(outcomes: readonly Outcome[], finished: GaussianProcess): Sample[] {
+function killedSamples(outcomes: readonly Outcome[], finished: GaussianProcess): Observation[] {
   return outcomes.flatMap(({ point, result }) => {
     if (result.kind !== 'killed') return [];
     const { mean, variance } = finished.predict(point);
@@ -46,14 +46,14 @@ function killedSamples(outcomes: readonly Outcome[], finished: GaussianProcess):
   });
 }
 
-function costSamples(outcomes: readonly Outcome[], kernel: Kernel): Sample[] {
+function costSamples(outcomes: readonly Outcome[], kernel: Kernel): Observation[] {
   const measured = measuredSamples(outcomes);
   if (measured.length === 0 || !outcomes.some(({ result }) => result.kind === 'killed')) return measured;
   return [...measured, ...killedSamples(outcomes, new GaussianProcess(kernel, measured))];
 }
 
 /** None until a trial has failed. A killed trial might yet have died, so it says nothing. */
-function survivalSamples(outcomes: readonly Outcome[]): Sample[] {
+function survivalSamples(outcomes: readonly Outcome[]): Observation[] {
   const samples = (kind: Outcome['result']['kind'], value: number) =>
     outcomes.filter(({ result }) => result.kind === kind).map(({ point }) => ({ point, value }));
   const deaths = samples('failed', -SURVIVED).slice(-MOST_FATES / 2);
@@ -62,7 +62,7 @@ function survivalSamples(outcomes: readonly Outcome[]): Sample[] {
 }
 
 /** One step for each new outcome, as far as the bound on work allows. */
-function advanced(fit: Fit, samples: readonly Sample[], newOutcomes: number): Fit {
+function advanced(fit: Fit, samples: readonly Observation[], newOutcomes: number): Fit {
   if (samples.length === 0) return fit;
   return improveFit(fit, samples, Math.min(newOutcomes, MOST_STEPS, Math.floor(PAIRS_PER_FIT / samples.length ** 2)));
 }

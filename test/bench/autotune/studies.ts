@@ -11,7 +11,7 @@ import {
   OPENING_RUNS,
   proposeSettings,
   type Study,
-  type Trial,
+  type StudyRun,
 } from '../../../master/offline/predict/models/sampling/study.js';
 import { createRandom, normal } from '../../../shared/random.js';
 import { mean, median } from '../../../shared/statistics.js';
@@ -21,9 +21,9 @@ const NEAR_BEST = 1.05;
 const REPLAY = { seeds: 50, runs: 60, noise: 0.03 };
 
 export const errorPercent = (predicted: number, real: number) => 100 * Math.abs(predicted / real - 1);
-const timed = (trials: readonly Trial[]) =>
+const timed = (trials: readonly StudyRun[]) =>
   trials.filter(({ purpose, seconds }) => purpose !== 'own' && seconds !== undefined);
-const distinct = (trials: readonly Trial[]) => [
+const distinct = (trials: readonly StudyRun[]) => [
   ...new Map(trials.map((trial) => [describeSettings(trial.settings), trial])).values(),
 ];
 const samplesOf = ({ trials }: Study) => trials.filter(({ purpose }) => purpose === 'sample');
@@ -44,11 +44,11 @@ export function describeModels(studies: readonly Study[]): string {
   if (all.length <= OPENING_RUNS) return '';
   const random = studies.find(({ sampler }) => sampler === 'random');
   const heldOut = random ? timed(samplesOf(random).slice(OPENING_RUNS)) : [];
-  const without = (left: readonly Trial[]) =>
+  const without = (left: readonly StudyRun[]) =>
     all.filter((one) => !left.some(({ settings }) => describeSettings(settings) === describeSettings(one.settings)));
   const rows = [...MODEL_NAMES.filter((name) => ['mlr', 'mlr-iq', 'svr', 'auto'].includes(name)), undefined].map(
     (model) => {
-      const errorsOn = (left: readonly Trial[]) => {
+      const errorsOn = (left: readonly StudyRun[]) => {
         const trials = without(left);
         const predict = model
           ? fitStudy({ ...studies[0]!, model, trials })
@@ -74,9 +74,9 @@ export function describeModels(studies: readonly Study[]): string {
 }
 
 export function describeSamplers(studies: readonly Study[]): string {
-  const bestOf = (trials: readonly Trial[]) => Math.min(...timed(trials).map(({ seconds }) => seconds!));
+  const bestOf = (trials: readonly StudyRun[]) => Math.min(...timed(trials).map(({ seconds }) => seconds!));
   const bestSeconds = bestOf(studies.flatMap(samplesOf));
-  const firstRun = (study: Study, holds: (soFar: Trial[]) => boolean) => {
+  const firstRun = (study: Study, holds: (soFar: StudyRun[]) => boolean) => {
     const samples = samplesOf(study);
     return samples.findIndex((_, index) => holds(samples.slice(0, index + 1))) + 1 || 'not reached';
   };
@@ -111,7 +111,7 @@ export function describeReplays(studies: readonly Study[]): string {
   const { cost: bestSeconds } = minimise(space.length, (point) => surface(settingsAt(space, point)), createRandom(1));
   const runsNeeded = (sampler: Study['sampler'], seed: number) => {
     const random = createRandom(-seed);
-    const trials: Trial[] = [];
+    const trials: StudyRun[] = [];
     for (let settings: JobWide | undefined; trials.length < REPLAY.runs; ) {
       settings = proposeSettings({ ...first, sampler, seed, trials });
       if (!settings) break;

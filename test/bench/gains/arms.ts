@@ -15,7 +15,7 @@ export interface Launch {
   runFlags?: string[];
 }
 
-export interface Trial {
+export interface Entrant {
   sandbox: Sandbox;
   job: JobName;
   /** A name that no earlier run has had, so that the knowledge base starts empty. */
@@ -26,8 +26,8 @@ export interface Trial {
 
 export interface Arm {
   /** Runs just before the timed run, in every round, and is reported apart. */
-  testRun?: (trial: Trial) => Launch;
-  run: (trial: Trial) => Launch | Promise<Launch>;
+  testRun?: (entrant: Entrant) => Launch;
+  run: (entrant: Entrant) => Launch | Promise<Launch>;
 }
 
 function pinned(...jvmParameters: string[]): string[] {
@@ -44,7 +44,7 @@ function withSettings(properties: Properties = {}): Launch {
   return { options: defines(properties) };
 }
 
-async function withExport({ sandbox, testJobId = '' }: Trial): Promise<Launch> {
+async function withExport({ sandbox, testJobId = '' }: Entrant): Promise<Launch> {
   const { stdout } = await execa('mronline', ['job', testJobId, '--export', 'conf'], { env: sandbox.env });
   const file = join(sandbox.directory, 'tmp', `${randomUUID()}.xml`);
   await writeFile(file, stdout);

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Session } from '../../../deploy/demo/commands.js';
 import { messageOf } from '../../../shared/errors.js';
 import { createRandom, shuffled } from '../../../shared/random.js';
-import { type Arm, type ArmName, ARMS, type Trial } from './arms.js';
+import { ARMS, type Arm, type ArmName, type Entrant } from './arms.js';
 import type { Case } from './experiments.js';
 import { prepareJob, QUICK_SIZE } from './jobs.js';
 import { untilIdle } from './machine.js';
@@ -25,7 +25,12 @@ async function sessionFor(session: Session, isOurs: boolean): Promise<Session> {
   return { ...session, report: undefined, stoppedDaemons: isOurs ? [] : OUR_DAEMONS };
 }
 
-async function runTogether(outer: Session, { size }: Case, trials: Trial[], launchOf: Arm['run']): Promise<Ending[]> {
+async function runTogether(
+  outer: Session,
+  { size }: Case,
+  entrants: Entrant[],
+  launchOf: Arm['run'],
+): Promise<Ending[]> {
   const asProblem = (caught: unknown): Ending => {
     // Neither an interruption nor Hadoop's death is the arm's failure.
     outer.signal?.throwIfAborted();
@@ -33,33 +38,33 @@ async function runTogether(outer: Session, { size }: Case, trials: Trial[], laun
     return { problem: messageOf(caught) };
   };
   try {
-    const launches = await Promise.all(trials.map(async (trial) => launchOf(trial)));
+    const launches = await Promise.all(entrants.map(async (entrant) => launchOf(entrant)));
     const session = await sessionFor(
       outer,
       launches.some(({ runFlags }) => runFlags),
     );
-    const running = trials.map(({ job }, index) => runJob(session, job, size, launches[index]!));
+    const running = entrants.map(({ job }, index) => runJob(session, job, size, launches[index]!));
     await Promise.allSettled(running);
     return await Promise.all(
       running.map((run) => run.then(async (read) => ({ figures: await read() })).catch(asProblem)),
     );
   } catch (caught) {
-    return trials.map(() => asProblem(caught));
+    return entrants.map(() => asProblem(caught));
   }
 }
 
 async function runArm(session: Session, benchCase: Case, name: ArmName, save: Save): Promise<void> {
   const arm: Arm = ARMS[name];
-  const trials: Trial[] = benchCase.jobs.map((job) => ({ sandbox: session.sandbox, job, freshName: randomUUID() }));
+  const entrants: Entrant[] = benchCase.jobs.map((job) => ({ sandbox: session.sandbox, job, freshName: randomUUID() }));
   const step = async (launchOf: Arm['run'], isTestRun: boolean) => {
-    const endings = await runTogether(session, benchCase, trials, launchOf);
-    for (const [index, { job }] of trials.entries()) await save({ arm: name, job, isTestRun, ...endings[index] });
+    const endings = await runTogether(session, benchCase, entrants, launchOf);
+    for (const [index, { job }] of entrants.entries()) await save({ arm: name, job, isTestRun, ...endings[index] });
     return endings;
   };
   if (arm.testRun) {
     const endings = await step(arm.testRun, true);
     if (endings.some(({ problem }) => problem)) return;
-    for (const [index, trial] of trials.entries()) trial.testJobId = endings[index]?.figures?.jobIds[0];
+    for (const [index, entrant] of entrants.entries()) entrant.testJobId = endings[index]?.figures?.jobIds[0];
   }
   await step(arm.run, false);
 }

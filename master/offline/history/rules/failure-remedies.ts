@@ -5,7 +5,7 @@ import type { TaskType } from '../../../../shared/hadoop-ids.js';
 import { readJvmOptions, splitJvmOptions } from '../../../../shared/jvm-options.js';
 import type { Failure } from '../finished-job.js';
 import { withJvmChanges } from '../properties.js';
-import { hasConfiguration, isOn, type JobProfile, numberSetting } from '../run-profile.js';
+import { hasConfiguration, isOn, numberSetting, type RunProfile } from '../run-profile.js';
 import { KEY } from '../used-configuration.js';
 import { growHeap, heapFor, type Remedy } from './rule.js';
 import { roomForReducers, taskCountRemedy } from './task-count.js';
@@ -15,7 +15,7 @@ export interface FailureCase {
   role: TaskType | 'master';
   /** Absent when the settings that it ran with are not known. */
   settings: TaskSettings | undefined;
-  profile: JobProfile;
+  profile: RunProfile;
 }
 
 // A history holds at most the submitting machine's view of the maximum.
@@ -23,12 +23,12 @@ const AT_THE_MAXIMUM = `No larger container is known to be allowed. Ask for one 
 const containerKey = (role: FailureCase['role']) => (role === 'master' ? KEY.masterMb : nameOf(role, 'containerMb'));
 
 /** The ApplicationMaster's container and heap, for a job whose configuration is known. */
-export function masterSizeOf({ job }: JobProfile): { containerMb: number; heapMb: number } {
+export function masterSizeOf({ job }: RunProfile): { containerMb: number; heapMb: number } {
   const { heapMb = 1024 } = readJvmOptions(splitJvmOptions(job.configuration[KEY.masterOptions] ?? ''));
   return { containerMb: numberSetting(job, KEY.masterMb, STOCK_AM_MB), heapMb };
 }
 
-export function masterSettings({ job }: JobProfile, containerMb: number, heapMb: number): Record<string, string> {
+export function masterSettings({ job }: RunProfile, containerMb: number, heapMb: number): Record<string, string> {
   const known = Object.keys(job.configuration).length > 0;
   const options = withJvmChanges(known ? (job.configuration[KEY.masterOptions] ?? '') : undefined, heapMb);
   return { [KEY.masterMb]: String(containerMb), [KEY.masterOptions]: options };

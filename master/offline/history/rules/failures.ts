@@ -2,7 +2,7 @@ import type { FailureCause } from '../../../../shared/failure.js';
 import { parseAttemptId } from '../../../../shared/hadoop-ids.js';
 import { counted } from '../../../../shared/text.js';
 import type { Failure, FinishedAttempt } from '../finished-job.js';
-import { countOf, gbSecondsOf, type JobProfile } from '../run-profile.js';
+import { countOf, gbSecondsOf, type RunProfile } from '../run-profile.js';
 import { EXPLANATIONS } from './failure-explanations.js';
 import type { Draft, Rule, RuleContext } from './rule.js';
 import { harmOf } from './tuning-harm.js';
@@ -41,7 +41,7 @@ function describeNodes(attempts: readonly FinishedAttempt[]): string[] {
   return [`On ${nodes.slice(0, 4).join(', ')}${nodes.length > 4 ? ` and ${nodes.length - 4} more` : ''}.`];
 }
 
-const lostRun = ({ gbSeconds, elapsedMs }: JobProfile) => ({ gbSeconds, elapsedMs, basis: 'by not losing the run' });
+const lostRun = ({ gbSeconds, elapsedMs }: RunProfile) => ({ gbSeconds, elapsedMs, basis: 'by not losing the run' });
 const usedMbOf = ({ failure }: FinishedAttempt) => failure?.memoryKill?.usedMb ?? 0;
 
 /** Failed attempts, a finding for each cause. */

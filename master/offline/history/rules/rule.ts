@@ -6,7 +6,7 @@ import { maximum } from '../../../../shared/statistics.js';
 import { gbSeconds } from '../../../../shared/units.js';
 import type { Saving, Severity } from '../../../domain/finding.js';
 import type { FinishedAttempt } from '../finished-job.js';
-import type { JobProfile, Stage } from '../run-profile.js';
+import type { RunProfile, Stage } from '../run-profile.js';
 
 export interface Remedy {
   advice: string;
@@ -33,7 +33,7 @@ export interface Draft extends Remedy {
 }
 
 export interface RuleContext {
-  profile: JobProfile;
+  profile: RunProfile;
   stage: Stage;
   /** The stage's settings with the advice of earlier rules laid over them. Absent when `stage.settings` is. */
   planned: TaskSettings | undefined;

@@ -2,7 +2,7 @@ import { median, sum } from '../../../../shared/statistics.js';
 import { counted } from '../../../../shared/text.js';
 import { formatDuration, gbSeconds } from '../../../../shared/units.js';
 import type { FinishedAttempt } from '../finished-job.js';
-import { inputBytesOf, type JobProfile, type Stage, workMsOf } from '../run-profile.js';
+import { inputBytesOf, type RunProfile, type Stage, workMsOf } from '../run-profile.js';
 import { type Rule, tailMsOf } from './rule.js';
 import { speculationRemedy } from './task-count.js';
 
@@ -21,7 +21,7 @@ interface NodeTimes {
   medianMs: number;
 }
 
-export function findSlowNodes(stage: Stage, profile: JobProfile): { slow: NodeTimes[]; usualMs: number } {
+export function findSlowNodes(stage: Stage, profile: RunProfile): { slow: NodeTimes[]; usualMs: number } {
   const timesByNode = new Map<string, number[]>();
   for (const attempt of comparableAttemptsOf(stage)) {
     const times = timesByNode.get(attempt.node) ?? [];

@@ -2,7 +2,7 @@ import { mean } from '../../../../shared/statistics.js';
 import { counted } from '../../../../shared/text.js';
 import { BYTES_PER_MB } from '../../../../shared/units.js';
 import type { FinishedJob } from '../finished-job.js';
-import { inputBytesOf, type JobProfile, type Stage } from '../run-profile.js';
+import { inputBytesOf, type RunProfile, type Stage } from '../run-profile.js';
 import { KEY } from '../used-configuration.js';
 import { type Remedy } from './rule.js';
 
@@ -11,7 +11,7 @@ export function inputFormatOf({ configuration }: FinishedJob): string {
 }
 
 /** The maps show how much of the cluster the job could have at once. */
-export function roomForReducers({ stages: { map, reduce } }: JobProfile): number {
+export function roomForReducers({ stages: { map, reduce } }: RunProfile): number {
   return Math.floor((map.parallelism * map.containerMb) / reduce.containerMb) || 0;
 }
 

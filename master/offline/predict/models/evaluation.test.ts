@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createRandom } from '../../../../shared/random.js';
-import { planTrials, scoreModel } from './evaluation.js';
-import { accuracyOf, runTrial, sidesOf } from './holdout.js';
+import { planHoldouts, scoreModel } from './evaluation.js';
+import { accuracyOf, runHoldout, sidesOf } from './holdout.js';
 import { rankFeatures } from './importance.js';
 import { datasetOf, simulatedRuns } from './runs.fixture.js';
 
 const dataset = datasetOf(simulatedRuns(100, 1));
 const plan = { models: ['mlr'], seed: 1, selectFeatures: false, learningCurves: true } as const;
-const trial = { name: 'mlr-iq', seed: 1, split: 0, share: 1, selectFeatures: true } as const;
+const holdout = { name: 'mlr-iq', seed: 1, split: 0, share: 1, selectFeatures: true } as const;
 
 test('accuracy follows the definitions', () => {
   // The misses are 10, -40 and 0, so 1,700 in squares; the times have 20,000 in squares around their mean of 200.
@@ -33,12 +33,12 @@ test('a split uses every run once, and never parts a group', () => {
 });
 
 test('the test side has no say in the model', () => {
-  const { test } = sidesOf(dataset, trial);
+  const { test } = sidesOf(dataset, holdout);
   const spoiled = dataset.runs.map((run) =>
     test.includes(run) ? { ...run, time: 1, values: [1e6, 1e6, 'tape', null, 0] } : run,
   );
-  expect(runTrial({ ...dataset, runs: spoiled }, trial, () => 0).model).toEqual(
-    runTrial(dataset, trial, () => 0).model,
+  expect(runHoldout({ ...dataset, runs: spoiled }, holdout, () => 0).model).toEqual(
+    runHoldout(dataset, holdout, () => 0).model,
   );
 });
 
@@ -46,7 +46,7 @@ test('a score gathers five different splits and a learning curve', () => {
   let nowMs = 0;
   const score = scoreModel(
     'mlr',
-    planTrials(dataset, plan).map((planned) => runTrial(dataset, planned, () => (nowMs += 40))),
+    planHoldouts(dataset, plan).map((planned) => runHoldout(dataset, planned, () => (nowMs += 40))),
   );
   expect(new Set(score.mapeBySplit).size).toBe(5);
   expect(score.learningCurve.map(({ trainingRows }) => trainingRows)).toEqual([10, 20, 40, 80]);
@@ -57,8 +57,8 @@ test('a score gathers five different splits and a learning curve', () => {
 });
 
 test('too few rows or groups are refused', () => {
-  expect(() => planTrials(datasetOf(simulatedRuns(11, 1)), plan)).toThrow('Too few to evaluate: 11 usable rows.');
-  expect(() => planTrials(datasetOf(simulatedRuns(50, 1), ['compress']), plan)).toThrow('50 usable rows in 2 groups');
+  expect(() => planHoldouts(datasetOf(simulatedRuns(11, 1)), plan)).toThrow('Too few to evaluate: 11 usable rows.');
+  expect(() => planHoldouts(datasetOf(simulatedRuns(50, 1), ['compress']), plan)).toThrow('50 usable rows in 2 groups');
 });
 
 test('the idle parameter ranks last and is not selected', () => {

@@ -2,7 +2,7 @@ import { badInput } from '../../../../shared/errors.js';
 import { maximum, mean, quantile, sum } from '../../../../shared/statistics.js';
 import { counted } from '../../../../shared/text.js';
 import { type Dataset, FEWEST_RUNS } from './dataset.js';
-import { sidesOf, type Trial, type TrialResult } from './holdout.js';
+import { type Holdout, type HoldoutResult, sidesOf } from './holdout.js';
 import type { JobTimeModel } from './job-time-model.js';
 import type { ModelName } from './learners/registry.js';
 import { countGroups } from './splits.js';
@@ -44,11 +44,11 @@ export interface ModelScore {
   notes: string[];
 }
 
-/** The largest trials come first, so that workers finish at about the same time. */
-export function planTrials(
+/** The largest holdouts come first, so that workers finish at about the same time. */
+export function planHoldouts(
   dataset: Dataset,
   { models, seed, selectFeatures, learningCurves }: EvaluationPlan,
-): Trial[] {
+): Holdout[] {
   const groups = countGroups(dataset.runs);
   const splitsAt = (share: number) =>
     Array.from({ length: share < 1 ? CURVE_SPLITS : SPLITS }, (_, split) => ({ seed, split, share }));
@@ -69,13 +69,13 @@ export function planTrials(
     .flatMap((split) => models.toReversed().map((name) => ({ ...split, name, selectFeatures })));
 }
 
-const mapeOf = ({ percentErrors }: TrialResult) => mean(percentErrors);
+const mapeOf = ({ percentErrors }: HoldoutResult) => mean(percentErrors);
 
-function learningCurveOf(results: readonly TrialResult[]): ModelScore['learningCurve'] {
-  const shares = [...new Set(results.map(({ trial }) => trial.share))].sort((a, b) => a - b);
+function learningCurveOf(results: readonly HoldoutResult[]): ModelScore['learningCurve'] {
+  const shares = [...new Set(results.map(({ holdout }) => holdout.share))].sort((a, b) => a - b);
   if (shares.length < 2) return [];
   return shares.map((share) => {
-    const atShare = results.filter(({ trial }) => trial.share === share && trial.split < CURVE_SPLITS);
+    const atShare = results.filter(({ holdout }) => holdout.share === share && holdout.split < CURVE_SPLITS);
     return {
       trainingRows: Math.round(mean(atShare.map(({ model }) => model.trainingRows))),
       mape: mean(atShare.map(mapeOf)),
@@ -83,10 +83,10 @@ function learningCurveOf(results: readonly TrialResult[]): ModelScore['learningC
   });
 }
 
-export function scoreModel(name: ModelName, allResults: readonly TrialResult[]): ModelScore {
-  const results = allResults.filter(({ trial }) => trial.name === name);
-  const full = results.filter(({ trial }) => trial.share === 1);
-  const average = (figure: (result: TrialResult) => number) => mean(full.map(figure).filter(Number.isFinite));
+export function scoreModel(name: ModelName, allResults: readonly HoldoutResult[]): ModelScore {
+  const results = allResults.filter(({ holdout }) => holdout.name === name);
+  const full = results.filter(({ holdout }) => holdout.share === 1);
+  const average = (figure: (result: HoldoutResult) => number) => mean(full.map(figure).filter(Number.isFinite));
   const errors = full.flatMap(({ percentErrors }) => percentErrors);
   const [q1Ape, q3Ape] = [quantile(errors, 0.25), quantile(errors, 0.75)];
   const reach = 1.5 * (q3Ape - q1Ape);

@@ -17,13 +17,13 @@ export interface Split {
 }
 
 /** One model on one split. */
-export interface Trial extends Split {
+export interface Holdout extends Split {
   name: ModelName;
   selectFeatures: boolean;
 }
 
-export interface TrialResult extends Accuracy {
-  trial: Trial;
+export interface HoldoutResult extends Accuracy {
+  holdout: Holdout;
   /** Test runs whose time fell within their interval. */
   covered: number;
   trainMs: number;
@@ -59,13 +59,13 @@ export function accuracyOf(observed: readonly number[], predicted: readonly numb
 }
 
 /** Selection, encoding and tuning see the training side only. */
-export function runTrial(dataset: Dataset, trial: Trial, nowMs: () => number): TrialResult {
-  const { test, training, random } = sidesOf(dataset, trial);
+export function runHoldout(dataset: Dataset, holdout: Holdout, nowMs: () => number): HoldoutResult {
+  const { test, training, random } = sidesOf(dataset, holdout);
   const startMs = nowMs();
-  const names = trial.selectFeatures
+  const names = holdout.selectFeatures
     ? rankFeatures({ ...dataset, runs: training }, random).selected
     : dataset.features.map(({ name }) => name);
-  const model = trainModel(withFeatures({ ...dataset, runs: training }, names), { name: trial.name, random });
+  const model = trainModel(withFeatures({ ...dataset, runs: training }, names), { name: holdout.name, random });
   const { runs } = withFeatures({ ...dataset, runs: test }, names);
   const trainedMs = nowMs();
   const predicted = runs.map(({ values }) => predictTime(model, values));
@@ -73,5 +73,5 @@ export function runTrial(dataset: Dataset, trial: Trial, nowMs: () => number): T
   const observed = runs.map(({ time }) => time);
   const ratios = observed.map((time, row) => time / (predicted[row] ?? 0));
   const covered = ratios.filter((ratio) => Math.max(ratio, 1 / ratio) <= model.intervalFactor).length;
-  return { trial, ...accuracyOf(observed, predicted), covered, trainMs: trainedMs - startMs, predictMs, model };
+  return { holdout, ...accuracyOf(observed, predicted), covered, trainMs: trainedMs - startMs, predictMs, model };
 }

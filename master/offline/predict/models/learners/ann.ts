@@ -1,6 +1,6 @@
 import { normal, type Random } from '../../../../../shared/random.js';
 import { clamp } from '../../../../../shared/statistics.js';
-import { chooseSettings, crossValidate, type Learner, type Sample, samplingNotes } from './learner.js';
+import { chooseSettings, crossValidate, type Example, type Learner, samplingNotes } from './learner.js';
 
 export interface NetworkFit {
   /** Units in each layer, from the inputs to the one output. */
@@ -60,7 +60,7 @@ export class Network {
   }
 
   /** Adds the gradient of this sample's loss, by back-propagation. */
-  addGradient({ inputs, target }: Sample, gradient: Float64Array): void {
+  addGradient({ inputs, target }: Example, gradient: Float64Array): void {
     const { outputs, errors, weights } = this;
     (errors[errors.length - 1] as Float64Array)[0] = clamp(this.forward(inputs) - target, -ERROR_LIMIT, ERROR_LIMIT);
     let end = weights.length;
@@ -93,7 +93,7 @@ export function initialWeights(sizes: readonly number[], random: Random): Float6
 }
 
 /** Adam (Kingma and Ba, 2015) on random batches, at a rate that falls to zero. */
-function fitNetwork(samples: readonly Sample[], sizes: number[], penalty: number, random: Random): Network {
+function fitNetwork(samples: readonly Example[], sizes: number[], penalty: number, random: Random): Network {
   const network = new Network(sizes, initialWeights(sizes, random));
   const { weights } = network;
   const gradient = new Float64Array(weights.length);
@@ -103,7 +103,7 @@ function fitNetwork(samples: readonly Sample[], sizes: number[], penalty: number
   for (let batch = 1; batch <= batches; batch++) {
     gradient.fill(0);
     for (let drawn = 0; drawn < BATCH_ROWS; drawn++) {
-      network.addGradient(samples[Math.floor(random() * samples.length)] as Sample, gradient);
+      network.addGradient(samples[Math.floor(random() * samples.length)] as Example, gradient);
     }
     const rate = (PEAK_RATE * (1 - batch / batches) * Math.sqrt(1 - 0.99 ** batch)) / (1 - 0.9 ** batch);
     for (let i = 0; i < weights.length; i++) {

@@ -1,4 +1,4 @@
-import type { Sample } from './learner.js';
+import type { Example } from './learner.js';
 
 const MOST_BINS = 128;
 
@@ -13,7 +13,7 @@ export interface Bins {
   ceilings: number[];
 }
 
-export function binInputs(samples: readonly Sample[], width: number): Bins {
+export function binInputs(samples: readonly Example[], width: number): Bins {
   const ofSample = new Uint16Array(samples.length * width);
   const firstBin = new Int32Array(width + 1);
   const ceilings: number[] = [];

@@ -1,7 +1,7 @@
 import type { Random } from '../../../../../shared/random.js';
 import { median } from '../../../../../shared/statistics.js';
 import { type Bins, partition } from './bins.js';
-import type { Sample } from './learner.js';
+import type { Example } from './learner.js';
 import { addScaled } from './least-squares.js';
 import { draw, medianInPlace } from './selection.js';
 
@@ -44,7 +44,7 @@ export function predictForest(
 }
 
 export interface BoostingData {
-  samples: readonly Sample[];
+  samples: readonly Example[];
   bins: Bins;
   /** The inputs that trees may test. */
   usable: readonly number[];

@@ -1,6 +1,6 @@
 import type { Random } from '../../../../../shared/random.js';
 
-export interface Sample {
+export interface Example {
   inputs: Float64Array;
   /** The logarithm of time, standardised. */
   target: number;
@@ -9,7 +9,7 @@ export interface Sample {
 
 export interface TrainingSet {
   /** In random order, so that the first so many are a fair sample. */
-  samples: readonly Sample[];
+  samples: readonly Example[];
   /** For each input, the index of the parameter it encodes. Its length is the number of inputs. */
   owners: readonly number[];
   parameterNames: readonly string[];
@@ -33,14 +33,14 @@ export interface Learner<Fit = unknown> {
   predict(fit: Fit, inputs: Float64Array): number;
 }
 
-export function foldsOf(samples: readonly Sample[]): number[] {
+export function foldsOf(samples: readonly Example[]): number[] {
   return [...new Set(samples.map(({ fold }) => fold))];
 }
 
 /** Predicts every sample from a fit to the other folds. */
 export function crossValidate(
-  samples: readonly Sample[],
-  fitTo: (training: Sample[], heldOutFold: number) => (inputs: Float64Array) => number,
+  samples: readonly Example[],
+  fitTo: (training: Example[], heldOutFold: number) => (inputs: Float64Array) => number,
 ): number[] {
   const predictors = new Map(
     foldsOf(samples).map((heldOutFold) => {
@@ -52,7 +52,7 @@ export function crossValidate(
 }
 
 /** On the logarithm of time this is close to relative error, and one wild run cannot dominate it. */
-export function absoluteError(samples: readonly Sample[], predictions: readonly number[]): number {
+export function absoluteError(samples: readonly Example[], predictions: readonly number[]): number {
   let total = 0;
   predictions.forEach((prediction, row) => {
     total += Math.abs(prediction - (samples[row]?.target ?? 0));
@@ -67,7 +67,7 @@ export function lowest<Item>(items: readonly Item[], score: (item: Item) => numb
 
 /** Tries every candidate, and keeps the one whose held-out predictions err least. */
 export function chooseSettings<Settings>(
-  samples: readonly Sample[],
+  samples: readonly Example[],
   candidates: readonly Settings[],
   heldOutUnder: (settings: Settings) => number[],
 ): { settings: Settings; heldOut: number[] } {

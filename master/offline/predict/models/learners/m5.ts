@@ -1,6 +1,6 @@
 import { standardDeviation } from '../../../../../shared/statistics.js';
 import { type Bins, binInputs, partition } from './bins.js';
-import { chooseSettings, crossValidate, type Learner, lowest, type Sample, samplingNotes } from './learner.js';
+import { chooseSettings, crossValidate, type Example, type Learner, lowest, samplingNotes } from './learner.js';
 import { coefficient, combine, solve, sumProducts, sweep } from './least-squares.js';
 
 interface Line {
@@ -43,7 +43,7 @@ function inflation(rowCount: number, parameters: number): number {
 }
 
 /** Regresses on the candidates, then drops them one by one while that lowers the expected error. */
-function fitLine(samples: readonly Sample[], candidates: readonly number[]): Line {
+function fitLine(samples: readonly Example[], candidates: readonly number[]): Line {
   const terms = Array.from({ length: candidates.length + 1 }, (_, term) => term);
   const sums = sumProducts(samples, terms.length + 1, ({ inputs, target }, vector) => {
     vector[0] = 1;
@@ -71,7 +71,7 @@ function fitLine(samples: readonly Sample[], candidates: readonly number[]): Lin
 
 /** Finds, among some rows, the split that leaves the lowest standard deviation, if any lowers it. */
 function createSplitFinder(
-  samples: readonly Sample[],
+  samples: readonly Example[],
   { ofSample, firstBin, ceilings, width }: Bins,
   fewestRows: number,
 ) {
@@ -113,10 +113,10 @@ function createSplitFinder(
 }
 
 /** Grows a tree and, on the way back up, replaces each subtree that does no better than one line. */
-export function growM5(samples: readonly Sample[], width: number, fewestLeafRows: number): M5Node {
+export function growM5(samples: readonly Example[], width: number, fewestLeafRows: number): M5Node {
   const bins = binInputs(samples, width);
   const findSplit = createSplitFinder(samples, bins, fewestLeafRows);
-  const deviationOf = (some: readonly Sample[]) => standardDeviation(some.map(({ target }) => target));
+  const deviationOf = (some: readonly Example[]) => standardDeviation(some.map(({ target }) => target));
   const pureDeviation = PURE_SHARE * deviationOf(samples);
 
   /** `tested` lists the inputs that the unpruned subtree tests: the only ones that its line may use. */
@@ -124,7 +124,7 @@ export function growM5(samples: readonly Sample[], width: number, fewestLeafRows
     rows: Int32Array,
     depth: number,
   ): { node: M5Node; tested: number[]; squares: number; parameters: number } {
-    const own = Array.from(rows, (row) => samples[row] as Sample);
+    const own = Array.from(rows, (row) => samples[row] as Example);
     const asLeaf = (tested: number[]) => {
       const line = fitLine(own, tested);
       const squares = own.reduce((total, { inputs, target }) => total + (lineValue(line, inputs) - target) ** 2, 0);

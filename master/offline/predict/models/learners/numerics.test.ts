@@ -6,7 +6,7 @@ import { median, sum } from '../../../../../shared/statistics.js';
 import { ERROR_LIMIT, initialWeights, Network } from './ann.js';
 import { binInputs } from './bins.js';
 import { Booster, predictForest } from './boosted-trees.js';
-import type { Sample } from './learner.js';
+import type { Example } from './learner.js';
 import { growM5, m5 } from './m5.js';
 import { fitRegression, predictRegression } from './regression.js';
 import { medianInPlace } from './selection.js';
@@ -15,17 +15,17 @@ import { keepSupportVectors, rbfKernel, svr } from './svr.js';
 import { linearTerms, squareTerms, type Term } from './terms.js';
 
 const reference = JSON.parse(readFileSync(new URL('scikit-learn.fixture.json', import.meta.url), 'utf8'));
-const sampleOf = (inputs: number[], target: number, fold = 0): Sample => ({
+const sampleOf = (inputs: number[], target: number, fold = 0): Example => ({
   inputs: Float64Array.from(inputs),
   target,
   fold,
 });
-const samples: Sample[] = reference.inputs.map((inputs: number[], row: number) =>
+const samples: Example[] = reference.inputs.map((inputs: number[], row: number) =>
   sampleOf(inputs, reference.targets[row], row % 5),
 );
 const queries: Float64Array[] = reference.queries.map((inputs: number[]) => Float64Array.from(inputs));
 const closeTo = (values: number[], digits: number) => values.map((value) => expect.closeTo(value, digits));
-const problemOf = (some: Sample[], scales: number[], cost: number, epsilon: number) => ({
+const problemOf = (some: Example[], scales: number[], cost: number, epsilon: number) => ({
   kernel: rbfKernel(some, scales),
   targets: Float64Array.from(some, ({ target }) => target),
   cost,
@@ -154,7 +154,7 @@ describe("M5'", () => {
 });
 
 describe('boosting', () => {
-  const boosted = (some: Sample[]) =>
+  const boosted = (some: Example[]) =>
     new Booster(
       { samples: some, bins: binInputs(some, 3), usable: [0, 1, 2], random: createRandom(1) },
       { depth: 4, fewestLeafRows: 2, rate: 0.3 },

@@ -1,5 +1,5 @@
 import { sum } from '../../../../../shared/statistics.js';
-import type { Sample, TrainingSet } from './learner.js';
+import type { Example, TrainingSet } from './learner.js';
 import { coefficient, combine, type Products, sweep } from './least-squares.js';
 import { type Term, termValue } from './terms.js';
 
@@ -31,7 +31,7 @@ export function canTryEverySubset(pairs: readonly Pair[]): boolean {
 }
 
 /** The pairs that explain most of these residuals, beyond what chance would, best first. */
-export function shortlist(pairs: readonly Pair[], residuals: readonly Sample[]): Pair[] {
+export function shortlist(pairs: readonly Pair[], residuals: readonly Example[]): Pair[] {
   const variance = sum(residuals.map(({ target }) => target ** 2)) / residuals.length;
   const explained = (term: Term) => {
     let [along, norm] = [0, SEARCH_RIDGE];

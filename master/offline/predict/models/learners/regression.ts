@@ -1,4 +1,4 @@
-import { chooseSettings, crossValidate, foldsOf, type Learner, type Sample, samplingNotes } from './learner.js';
+import { chooseSettings, crossValidate, type Example, foldsOf, type Learner, samplingNotes } from './learner.js';
 import { combine, solve } from './least-squares.js';
 import { allPairs, canTryEverySubset, searchPairs, shortlist } from './pair-search.js';
 import { linearTerms, squareTerms, type Term, termProducts, termValue } from './terms.js';
@@ -13,7 +13,7 @@ const RIDGES = [1e-4, 0.1, 3, 30];
 const MOST_ROWS = 20_000;
 const MOST_SHORTLIST_ROWS = 4000;
 
-export function fitRegression(samples: readonly Sample[], terms: readonly Term[], ridge: number): RegressionFit {
+export function fitRegression(samples: readonly Example[], terms: readonly Term[], ridge: number): RegressionFit {
   return { terms, weights: solve(combine([termProducts(samples, terms)], [...terms.keys()], ridge)) };
 }
 
@@ -24,7 +24,7 @@ export function predictRegression({ terms, weights }: RegressionFit, inputs: Flo
   return total;
 }
 
-function residualsOf(samples: readonly Sample[], terms: readonly Term[]): Sample[] {
+function residualsOf(samples: readonly Example[], terms: readonly Term[]): Example[] {
   const fit = fitRegression(samples, terms, 1);
   return samples.map((sample) => ({ ...sample, target: sample.target - predictRegression(fit, sample.inputs) }));
 }

@@ -2,7 +2,7 @@ import { shuffled } from '../../../../../shared/random.js';
 import { mean, standardDeviation } from '../../../../../shared/statistics.js';
 import { binInputs } from './bins.js';
 import { Booster, type Forest, predictForest } from './boosted-trees.js';
-import { foldsOf, type Sample, type TrainingSet } from './learner.js';
+import { type Example, foldsOf, type TrainingSet } from './learner.js';
 
 const QUICK_TREES = { depth: 5, fewestLeafRows: 3, rate: 0.2 };
 const TREE_COUNT = 60;
@@ -36,7 +36,7 @@ export function probe(data: TrainingSet, parameters: readonly number[]) {
 
 /** Whether these predictions err more than the rival ones, by over `margin` standard errors of the difference. */
 export function errsMore(
-  samples: readonly Sample[],
+  samples: readonly Example[],
   predictions: readonly number[],
   rival: readonly number[],
   margin: number,

@@ -1,7 +1,7 @@
 import { sum } from '../../../../../shared/statistics.js';
 import { binInputs } from './bins.js';
 import { Booster } from './boosted-trees.js';
-import { absoluteError, foldsOf, type Learner, type Sample, samplingNotes, type TrainingSet } from './learner.js';
+import { absoluteError, type Example, foldsOf, type Learner, samplingNotes, type TrainingSet } from './learner.js';
 import { addScaled } from './least-squares.js';
 import { solveSvr } from './smo.js';
 
@@ -43,7 +43,7 @@ function scaled(inputs: Float64Array, scales: readonly number[]): Float64Array {
   return inputs.map((value, index) => value * (scales[index] ?? 0));
 }
 
-export function rbfKernel(samples: readonly Sample[], scales: readonly number[]): Float32Array[] {
+export function rbfKernel(samples: readonly Example[], scales: readonly number[]): Float32Array[] {
   const points = samples.map(({ inputs }) => scaled(inputs, scales));
   const kernel = points.map(() => new Float32Array(points.length));
   points.forEach((point, i) => {
@@ -56,7 +56,7 @@ export function rbfKernel(samples: readonly Sample[], scales: readonly number[])
 }
 
 export function keepSupportVectors(
-  samples: readonly Sample[],
+  samples: readonly Example[],
   scales: number[],
   { weights, bias }: { weights: Float64Array; bias: number },
 ): SvrFit {
@@ -82,7 +82,7 @@ function predict({ scales, vectors, weights, bias }: SvrFit, inputs: Float64Arra
  * Gives the scales for any settings. Dozens of idle parameters would drown the few that matter in a plain
  * distance, so a short run of boosted trees says how much each one explains.
  */
-function createScaling(samples: readonly Sample[], { owners, random }: TrainingSet) {
+function createScaling(samples: readonly Example[], { owners, random }: TrainingSet) {
   const bins = binInputs(samples, owners.length);
   const { gains } = new Booster(
     { samples, bins, usable: [...owners.keys()], random },
@@ -100,7 +100,7 @@ function createScaling(samples: readonly Sample[], { owners, random }: TrainingS
   };
 }
 
-function problemOf(samples: readonly Sample[], kernel: Float32Array[], { cost, epsilon }: Settings) {
+function problemOf(samples: readonly Example[], kernel: Float32Array[], { cost, epsilon }: Settings) {
   const targets = Float64Array.from(samples, ({ target }) => target);
   return {
     kernel,
@@ -113,7 +113,7 @@ function problemOf(samples: readonly Sample[], kernel: Float32Array[], { cost, e
 }
 
 /** The mean of the folds' weights is feasible and close to the answer for all rows, so the last fit starts there. */
-function solveFolds(samples: readonly Sample[], kernel: Float32Array[], settings: Settings) {
+function solveFolds(samples: readonly Example[], kernel: Float32Array[], settings: Settings) {
   const problem = problemOf(samples, kernel, settings);
   const folds = foldsOf(samples);
   const meanWeights = new Float64Array(samples.length);

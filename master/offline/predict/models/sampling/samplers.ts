@@ -4,7 +4,7 @@ import { boxAround, uniformPoint, unitBox } from '../../../../tuner/search/sampl
 import type { Point } from '../../../../tuner/search/search.js';
 
 /** A point of the unit cube that was tried. One that failed costs Infinity. */
-export interface Sample {
+export interface TriedPoint {
   point: Point;
   cost: number;
 }
@@ -12,7 +12,7 @@ export interface Sample {
 export interface Sampling {
   dimensions: number;
   /** In the order tried. The first `opening` of them were spread over the whole cube. */
-  samples: readonly Sample[];
+  samples: readonly TriedPoint[];
   opening: number;
   random: Random;
 }
@@ -25,7 +25,7 @@ const SHRINK = 0.65;
 const SMALLEST_SIDE = 0.1;
 const PROMISING_SHARE = 0.2;
 
-const byCost = (samples: readonly Sample[]) => samples.toSorted((one, other) => one.cost - other.cost || 0);
+const byCost = (samples: readonly TriedPoint[]) => samples.toSorted((one, other) => one.cost - other.cost || 0);
 
 const anywhere: Sampler = ({ dimensions, random }) => uniformPoint(unitBox(dimensions), random);
 
@@ -63,8 +63,8 @@ const genetic: Sampler = (sampling) => {
   const { dimensions, samples, opening, random } = sampling;
   const population = byCost(samples.filter(({ cost }) => Number.isFinite(cost))).slice(0, opening);
   if (population.length < 2) return anywhere(sampling);
-  const winner = (among: readonly Sample[]) =>
-    among[Math.floor(Math.min(...Array.from({ length: TOURNAMENT }, random)) * among.length)] as Sample;
+  const winner = (among: readonly TriedPoint[]) =>
+    among[Math.floor(Math.min(...Array.from({ length: TOURNAMENT }, random)) * among.length)] as TriedPoint;
   const mother = winner(population);
   const father = winner(population.filter((sample) => sample !== mother));
   return mother.point.map((gene, index) => {
@@ -82,9 +82,9 @@ const CHEAP_OPENING = 44;
 const CHEAP_SAMPLES = 400;
 
 /** The lowest point that either smart search finds of a cost that is cheap to ask for. */
-export function minimise(dimensions: number, costOf: (point: Point) => number, random: Random): Sample {
+export function minimise(dimensions: number, costOf: (point: Point) => number, random: Random): TriedPoint {
   const searches = [recursiveRandom, genetic].flatMap((sampler) => {
-    const samples: Sample[] = [];
+    const samples: TriedPoint[] = [];
     while (samples.length < CHEAP_SAMPLES) {
       const propose = samples.length < CHEAP_OPENING ? anywhere : sampler;
       const point = propose({ dimensions, samples, opening: CHEAP_OPENING, random });
@@ -92,11 +92,11 @@ export function minimise(dimensions: number, costOf: (point: Point) => number, r
     }
     return samples;
   });
-  return byCost(searches)[0] as Sample;
+  return byCost(searches)[0] as TriedPoint;
 }
 
 /** Whether the nearest point that was tried failed. */
-export function isNearFailure(samples: readonly Sample[], point: Point): boolean {
+export function isNearFailure(samples: readonly TriedPoint[], point: Point): boolean {
   let nearest = { distance: Infinity, cost: 0 };
   for (const sample of samples) {
     const distance = Math.hypot(...point.map((value, index) => value - (sample.point[index] ?? 0)));

@@ -5,7 +5,7 @@ import { mean, sum } from '../../../../../shared/statistics.js';
 import type { JobWide } from '../job-wide.js';
 import { minimise } from './samplers.js';
 import { parseWish, pointOf, type Range, settingsAt } from './space.js';
-import { accuracyOf, bestTrial, type Goals, nextStep, proposeSettings, type Study, type Trial } from './study.js';
+import { accuracyOf, bestTrial, type Goals, nextStep, proposeSettings, type Study, type StudyRun } from './study.js';
 
 const space = ['reducers=1..64', 'split-mb=16..1024', 'slow-start=0..1', 'compress=false..true'].map(
   parseWish,
@@ -18,7 +18,7 @@ function bowl({ reducers = 1, 'split-mb': splitMb = 128, 'slow-start': slowStart
 }
 
 function tune(goals: Partial<Goals>, secondsOf: (settings: JobWide) => number | undefined = bowl, study = base) {
-  const trials: Trial[] = [];
+  const trials: StudyRun[] = [];
   for (;;) {
     const spent = sum(trials.map(({ seconds = 0 }) => seconds));
     const { plan, stop } = nextStep({ ...study, trials }, { accuracyPercent: 90, mostRuns: 40, ...goals }, spent);
@@ -33,7 +33,7 @@ function sample(
   count: number,
   secondsOf: typeof bowl | ((settings: JobWide) => undefined | number) = bowl,
 ) {
-  const trials: Trial[] = [];
+  const trials: StudyRun[] = [];
   while (trials.length < count) {
     const settings = proposeSettings({ ...base, sampler, seed, trials })!;
     trials.push({ purpose: 'sample', settings, seconds: secondsOf(settings) });

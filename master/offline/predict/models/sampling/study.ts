@@ -4,7 +4,7 @@ import { latinHypercube, samePoint, uniformPoint, unitBox } from '../../../../tu
 import { predictTime, trainModel } from '../job-time-model.js';
 import type { JobWide } from '../job-wide.js';
 import type { ModelName } from '../learners/registry.js';
-import { isNearFailure, minimise, SAMPLER_NAMES, SAMPLERS, type Sample, type SamplerName } from './samplers.js';
+import { isNearFailure, minimise, SAMPLER_NAMES, SAMPLERS, type SamplerName, type TriedPoint } from './samplers.js';
 import { pointOf, type Space, settingsAt } from './space.js';
 
 export interface Plan {
@@ -16,13 +16,13 @@ export interface Plan {
 }
 
 /** One that ran to its end. It has `seconds` if it succeeded. */
-export interface Trial extends Plan {
+export interface StudyRun extends Plan {
   seconds?: number;
 }
 
 export interface Study {
   space: Space;
-  trials: readonly Trial[];
+  trials: readonly StudyRun[];
   sampler: SamplerName;
   model: ModelName;
   seed: number;
@@ -45,12 +45,13 @@ const PATIENCE_RUNS = 10;
 const NOISE_SHARE = 0.03;
 const MOST_DRAWS = 200;
 
-type Timed = Trial & { seconds: number };
-const succeeded = (trials: readonly Trial[]) => trials.filter((trial): trial is Timed => trial.seconds !== undefined);
+type Timed = StudyRun & { seconds: number };
+const succeeded = (trials: readonly StudyRun[]) =>
+  trials.filter((trial): trial is Timed => trial.seconds !== undefined);
 const varied = ({ trials }: Study) => trials.filter(({ purpose }) => purpose !== 'own');
 const randomAt = ({ seed, trials }: Study) => createRandom(seed + 7919 * trials.length);
 
-function samplesOf(study: Study): Sample[] {
+function samplesOf(study: Study): TriedPoint[] {
   return varied(study).map(({ settings, seconds }) => ({
     point: pointOf(study.space, settings),
     cost: seconds ?? Infinity,
@@ -71,7 +72,7 @@ export function fitStudy(study: Study): ((settings: JobWide) => number) | undefi
 }
 
 /** 100 less the mean percentage error on the latest samples, each of which was predicted before it ran. */
-export function accuracyOf(trials: readonly Trial[]): number | undefined {
+export function accuracyOf(trials: readonly StudyRun[]): number | undefined {
   const errors = succeeded(trials).flatMap(({ purpose, seconds, predictedSeconds }) =>
     purpose === 'sample' && predictedSeconds !== undefined ? [Math.abs(predictedSeconds / seconds - 1)] : [],
   );
@@ -152,7 +153,7 @@ function fitsAModel(study: Study): boolean {
 }
 
 /** The model's choice, unless another trial clearly beat it; the job's own settings, unless clearly beaten. */
-export function bestTrial(trials: readonly Trial[]): Timed | undefined {
+export function bestTrial(trials: readonly StudyRun[]): Timed | undefined {
   const timed = succeeded(trials);
   const bar = Math.min(...timed.map(({ seconds }) => seconds)) / (1 - NOISE_SHARE);
   const close = timed.filter(({ seconds }) => seconds <= bar).sort((one, other) => one.seconds - other.seconds);
