@@ -44,7 +44,13 @@ export function allocationIn(log: string, jobId: string): Allocation {
       Object.assign(containers.get(id) ?? {}, { releasedMs: timeMs, lastMemoryMb: memoryMb });
     else if (vcores > 0) containers.set(id, { id, memoryMb, vcores, allocatedMs: timeMs });
   }
-  const [master] = containers.values();
-  const masterGbSeconds = master ? gbSeconds(master.memoryMb, (master.releasedMs ?? sinceMs) - master.allocatedMs) : 0;
-  return { ...total, containers: [...containers.values()], taskGbSeconds: total.gbSeconds - masterGbSeconds };
+  const [applicationMaster] = containers.values();
+  const applicationMasterGbSeconds = applicationMaster
+    ? gbSeconds(applicationMaster.memoryMb, (applicationMaster.releasedMs ?? sinceMs) - applicationMaster.allocatedMs)
+    : 0;
+  return {
+    ...total,
+    containers: [...containers.values()],
+    taskGbSeconds: total.gbSeconds - applicationMasterGbSeconds,
+  };
 }

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../shared/catalogue.js';
 import { AttemptReport, ReportTaskRequest } from '../../shared/generated/mronline/v1/hook.js';
 import { parseAttemptId } from '../../shared/hadoop-ids.js';
-import { addMasterReport, addTaskReport, newAttempt } from './attempt.js';
+import { addAttemptReport, addTaskReport, newAttempt } from './attempt.js';
 
 const attemptId = 'attempt_1800000000000_0001_r_000000_0';
 
@@ -12,7 +12,7 @@ test("a reducer's input is not taken from an early report, whichever of its end 
     ReportTaskRequest.create({ attemptId, elapsedMs, shuffle: { fetchedBytes } });
   const reducer = newAttempt(end, parseAttemptId(attemptId)!, DEFAULT_SETTINGS);
   addTaskReport(reducer, fetched(1000, 5));
-  addMasterReport(reducer, end, 0);
+  addAttemptReport(reducer, end, 0);
   // Hadoop's counter is of compressed bytes.
   expect(reducer.inputBytes).toBe(300);
   addTaskReport(reducer, fetched(9000, 900));

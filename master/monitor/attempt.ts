@@ -65,12 +65,12 @@ export function newAttempt(report: AttemptReport, task: TaskIdentity, own: TaskS
 
 const STATES: Record<string, Attempt['state']> = { SUCCEEDED: 'succeeded', FAILED: 'failed', KILLED: 'killed' };
 
-export function addMasterReport(attempt: Attempt, report: AttemptReport, masterTimeMs: number): void {
+export function addAttemptReport(attempt: Attempt, report: AttemptReport, applicationMasterTimeMs: number): void {
   const counter = (name: string) => report.counters[name] ?? 0;
   const state = STATES[report.state] ?? 'running';
   attempt.state = state === 'killed' && report.forgiven ? 'forgiven' : state;
   attempt.startMs = report.startMs;
-  attempt.durationMs = Math.max(0, (report.finishMs || masterTimeMs) - report.startMs);
+  attempt.durationMs = Math.max(0, (report.finishMs || applicationMasterTimeMs) - report.startMs);
   attempt.settings.containerMb = report.containerMb;
   attempt.meanContainerMb = report.meanContainerMb || report.containerMb;
   attempt.inputBytes = report.splitBytes;
@@ -99,8 +99,8 @@ export function addMasterReport(attempt: Attempt, report: AttemptReport, masterT
 }
 
 /** A running attempt has had its present size since the last news of it. */
-export function addTime(attempt: Attempt, masterTimeMs: number): void {
-  const durationMs = masterTimeMs - attempt.startMs;
+export function addTime(attempt: Attempt, applicationMasterTimeMs: number): void {
+  const durationMs = applicationMasterTimeMs - attempt.startMs;
   if (durationMs <= attempt.durationMs) return;
   const addedShare = 1 - attempt.durationMs / durationMs;
   attempt.meanContainerMb += addedShare * (attempt.settings.containerMb - attempt.meanContainerMb);

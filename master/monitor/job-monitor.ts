@@ -7,7 +7,7 @@ import {
 import { parseAttemptId, TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
 import { ranAsOwn, teaches } from '../domain/attempts.js';
 import type { Attempt, Choice, ClusterTraits, CoreClaim, JobProfile, Phase, Situation } from '../domain/situation.js';
-import { addMasterReport, addTaskReport, addTime, addUsage, newAttempt } from './attempt.js';
+import { addAttemptReport, addTaskReport, addTime, addUsage, newAttempt } from './attempt.js';
 import type { ContainerUsage } from './container-usage.js';
 import type { NodeTable } from './node-table.js';
 
@@ -46,12 +46,12 @@ class PhaseRecord {
   }
 
   /** A heartbeat names a running attempt only when there is news of it. */
-  refreshRunning(nodes: NodeTable, masterTimeMs: number): void {
+  refreshRunning(nodes: NodeTable, applicationMasterTimeMs: number): void {
     this.running.forEach((known, attempt) => {
       const usage = known && !known.forgotten ? known : nodes.usageOf(attempt.containerId);
       if (usage !== known) this.running.set(attempt, usage);
       if (usage) addUsage(attempt, usage);
-      addTime(attempt, masterTimeMs);
+      addTime(attempt, applicationMasterTimeMs);
     });
   }
 
@@ -106,7 +106,7 @@ export class JobMonitor {
       const stateBefore = attempt.state;
       const usage = report.state !== 'RUNNING' && nodes.usageOf(attempt.containerId);
       if (usage) addUsage(attempt, usage);
-      addMasterReport(attempt, report, heartbeat.timeMs);
+      addAttemptReport(attempt, report, heartbeat.timeMs);
       const early = this.earlyReports.get(attempt.id);
       if (early && this.earlyReports.delete(attempt.id)) this.addTaskReport(early);
       if (attempt.state !== stateBefore) ended.push(attempt);

@@ -35,7 +35,7 @@ export interface NodeManager {
 export interface Application {
   owner: string;
   /** Absent if the ResourceManager's access lists hide it from us. `address` is the NodeManager's web address. */
-  master?: { containerId: string; address: string };
+  applicationMaster?: { containerId: string; address: string };
 }
 
 export interface Fate {
@@ -104,7 +104,7 @@ export class ResourceManager {
     if (!app) throw new Error('its answer is not the report of an application');
     const containerId = /\/containerlogs\/(container_\w+)/.exec(app.amContainerLogs ?? '')?.[1];
     const address = app.amHostHttpAddress;
-    return { owner: app.user, master: containerId && address ? { containerId, address } : undefined };
+    return { owner: app.user, applicationMaster: containerId && address ? { containerId, address } : undefined };
   }
 
   async fate(jobId: string): Promise<Fate> {

@@ -9,7 +9,7 @@ const agent = { covers: () => false, payer: String };
 function setUp(containerUsers: string[] = []) {
   const clock = { nowMs: 0 };
   const lookUp = vi.fn(() =>
-    Promise.resolve({ owner: 'ann', master: { containerId: containerOf(1), address: 'one:8042' } }),
+    Promise.resolve({ owner: 'ann', applicationMaster: { containerId: containerOf(1), address: 'one:8042' } }),
   );
   const warn = vi.fn();
   const ownership = new Ownership({ lookUp, containerUsers, now: () => clock.nowMs, log: { warn } });
@@ -45,7 +45,7 @@ test('being first gains nothing, and the user is the one that YARN names', async
 test("the containers' account speaks for the owner, and a new ApplicationMaster replaces the old", async () => {
   const { beat, lookUp, clock } = setUp(['yarn']);
   expect((await beat('yarn')).description?.user).toBe('ann');
-  lookUp.mockResolvedValue({ owner: 'ann', master: { containerId: containerOf(2), address: 'two:8042' } });
+  lookUp.mockResolvedValue({ owner: 'ann', applicationMaster: { containerId: containerOf(2), address: 'two:8042' } });
   clock.nowMs += 5000;
   await beat('yarn', { attempt: 2, node: 'two' });
   await expect(beat('yarn')).rejects.toThrow('another container');

@@ -55,7 +55,7 @@ export class Ownership {
       throw badInput(`the heartbeat of ${JSON.stringify(jobId.slice(0, 60))} names no container of that job`);
     }
     const known = this.jobs.get(jobId) ?? this.meet(jobId, caller);
-    if (known.application?.master?.containerId !== containerId) await this.ask(jobId, known);
+    if (known.application?.applicationMaster?.containerId !== containerId) await this.ask(jobId, known);
 
     const { application, problem = 'no answer yet' } = known;
     const refuse = (reason: string, code?: status) => {
@@ -66,17 +66,17 @@ export class Ownership {
       return new Denial(`${jobId} is not tuned for this caller: ${reason}`, code);
     };
     if (!application) throw refuse(`the ResourceManager cannot say who owns it (${problem})`, status.UNAVAILABLE);
-    const { owner, master } = application;
+    const { owner, applicationMaster } = application;
     if (!this.actsFor(caller, owner)) {
       const name = caller?.userName ?? `number ${caller?.userId ?? 0}, who has no name`;
       throw refuse(`it came from user ${name}, neither the job's owner nor the master's --container-user`);
     }
-    if (!master)
+    if (!applicationMaster)
       throw refuse("the ResourceManager does not show its ApplicationMaster; the master's user needs to view it");
-    if (master.containerId !== containerId) throw refuse('its ApplicationMaster runs in another container');
-    if (!isOn(master.address, caller, agent)) {
+    if (applicationMaster.containerId !== containerId) throw refuse('its ApplicationMaster runs in another container');
+    if (!isOn(applicationMaster.address, caller, agent)) {
       throw refuse(
-        `its ApplicationMaster runs on ${hostOfNode(master.address)}, which the agent's certificate does not name`,
+        `its ApplicationMaster runs on ${hostOfNode(applicationMaster.address)}, which the agent's certificate does not name`,
       );
     }
     known.usedMs = this.options.now();

@@ -50,14 +50,14 @@ export function createCost(situation: Situation, type: Attempt['type']): (attemp
   const slowestMs = maximum(successes.map((attempt) => attempt.durationMs));
   // The ApplicationMaster is held for as long as its tasks take, so each task's time also costs a share of it.
   const tasksAtOnce = clamp(mostCores(nodes) * situation.clusterNodes, 1, job.tasks[type].count);
-  const masterShareMb = job.applicationMasterMb / tasksAtOnce;
+  const applicationMasterShareMb = job.applicationMasterMb / tasksAtOnce;
 
   return (attempt) => {
     const timeMs = scaledWorkMs(attempt);
     if (timeMs === undefined) return undefined;
     if (job.options.cost === 'equation-1') return equationOne(attempt, slowestMs);
     if (job.options.goal === 'time') return timeMs;
-    const memoryCost = timeMs * (attempt.meanContainerMb + masterShareMb);
+    const memoryCost = timeMs * (attempt.meanContainerMb + applicationMasterShareMb);
     const slower = job.options.goal === 'balanced' && untunedMs > 0 ? Math.max(1, timeMs / untunedMs) : 1;
     return memoryCost * slower ** SLOWER_PENALTY_POWER;
   };

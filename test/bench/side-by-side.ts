@@ -7,7 +7,6 @@ import { isDeepStrictEqual } from 'node:util';
 import { Command, Option } from 'commander';
 import { openProcfs } from '../../agent/sampler/procfs.js';
 import type { Session } from '../../deploy/demo/commands.js';
-import { NO_SPECULATION } from '../cluster/cluster.fixture.js';
 import { withScratchSandbox } from '../../deploy/demo/scratch-sandbox.js';
 import type { Sandbox } from '../../deploy/sandbox/sandbox.js';
 import { wholeNumber } from '../../master/cli/flags.js';
@@ -18,7 +17,8 @@ import { defines } from '../../shared/defines.js';
 import { MronlineError } from '../../shared/errors.js';
 import { median, sum } from '../../shared/statistics.js';
 import { formatTable } from '../../shared/text.js';
-import { type Arm, type ArmName, ARMS } from './gains/arms.js';
+import { NO_SPECULATION } from '../cluster/cluster.fixture.js';
+import { ARMS, type Arm, type ArmName } from './gains/arms.js';
 import { LESS_ONE_KNOB } from './gains/experiments.js';
 import { FULL_SIZE, JOB_NAMES, type JobName, prepareJob } from './gains/jobs.js';
 import { machineCpuSeconds, untilIdle } from './gains/machine.js';
@@ -65,11 +65,11 @@ function daemonsCpuSeconds(sandbox: Sandbox): number {
 
 async function runTimed(session: Session, arm: ArmName) {
   const { sandbox } = session;
-  const [tasksScript, masterScript] = [await writeTimingScript(sandbox), await writeTimingScript(sandbox)];
+  const [tasksScript, applicationMasterScript] = [await writeTimingScript(sandbox), await writeTimingScript(sandbox)];
   const options = defines({
     'mapreduce.map.env.BASH_ENV': tasksScript,
     'mapreduce.reduce.env.BASH_ENV': tasksScript,
-    'yarn.app.mapreduce.am.env.BASH_ENV': masterScript,
+    'yarn.app.mapreduce.am.env.BASH_ENV': applicationMasterScript,
   });
   const { run: launchOf }: Arm = ARMS[arm];
   const launch = await launchOf({ sandbox, job: flags.workload, freshName: randomUUID() });
@@ -78,8 +78,11 @@ async function runTimed(session: Session, arm: ArmName) {
     const { jobIds, unsuccessfulAttempts, checksums } = await readFigures();
     if (unsuccessfulAttempts > 0)
       throw new MronlineError('failed', `${jobIds[0]} lost an attempt, so it did more work.`);
-    const [tasksSeconds, masterSeconds] = [await cpuSecondsUnder(tasksScript), await cpuSecondsUnder(masterScript)];
-    return { checksums, tasksSeconds, masterSeconds };
+    const [tasksSeconds, applicationMasterSeconds] = [
+      await cpuSecondsUnder(tasksScript),
+      await cpuSecondsUnder(applicationMasterScript),
+    ];
+    return { checksums, tasksSeconds, applicationMasterSeconds };
   };
 }
 
@@ -98,10 +101,10 @@ async function runPair(session: Session, arm: ArmName) {
     throw new MronlineError('failed', `The outputs of ${arm} and ${baseline} differ.`);
   printNote(`CPU time: ${JSON.stringify({ arm, base, run, machineSeconds })}`);
   const tasks = (run.tasksSeconds - base.tasksSeconds) / (machineSeconds / 2);
-  const master = (run.masterSeconds - base.masterSeconds) / (machineSeconds / 2);
+  const applicationMaster = (run.applicationMasterSeconds - base.applicationMasterSeconds) / (machineSeconds / 2);
   // A tuned baseline needs the daemons too.
   const daemons = baseline === 'defaults' ? daemonsShare : 0;
-  return { arm, tasks, master, daemons, all: tasks + master + daemons };
+  return { arm, tasks, applicationMaster, daemons, all: tasks + applicationMaster + daemons };
 }
 
 type Pair = Awaited<ReturnType<typeof runPair>>;
@@ -117,7 +120,7 @@ function describePairs(pairs: Pair[]): string {
   return formatTable(flags.arm, [
     { title: 'Added CPU time', cell: (arm) => arm },
     column('Tasks', 'tasks'),
-    column('ApplicationMaster', 'master'),
+    column('ApplicationMaster', 'applicationMaster'),
     column('Our daemons', 'daemons'),
     column('All', 'all'),
   ]);

@@ -15,10 +15,10 @@ it('keeps what a job has learned over five runs, and starts its tasks and Applic
     const { jobId } = await cluster.succeed(tuned(wordCount, ['--name', word, '--size-master']));
     // The ApplicationMaster reports its end before it gives its container back.
     await cluster.usage(jobId);
-    const [master, map] = await cluster.containers(jobId);
+    const [applicationMaster, map] = await cluster.containers(jobId);
     return {
       jobId,
-      masterMb: master!.memoryMb,
+      applicationMasterMb: applicationMaster!.memoryMb,
       mapMb: map!.memoryMb,
       output: await cluster.readOutput(`${stem}/${date}`),
     };
@@ -32,7 +32,7 @@ it('keeps what a job has learned over five runs, and starts its tasks and Applic
     { id: first.jobId, usedLessons: false, outcome: 'learned' },
     ...later.map(({ jobId }) => ({ id: jobId, usedLessons: true, outcome: 'learned' })),
   ]);
-  for (const { output, mapMb, masterMb } of later) {
-    expect([output, mapMb < 1024, masterMb < first.masterMb]).toEqual([first.output, true, true]);
+  for (const { output, mapMb, applicationMasterMb } of later) {
+    expect([output, mapMb < 1024, applicationMasterMb < first.applicationMasterMb]).toEqual([first.output, true, true]);
   }
 });

@@ -291,11 +291,11 @@ describe('with jobs', () => {
     observed = await start('observed', '', [M0, M3]);
     await Promise.all(jobs().map((job) => job.reached(M0)));
 
-    const masters = await Promise.all(
+    const applicationMasters = await Promise.all(
       workers().map((host) => host.sh("ps -eo args | grep '^/[^ ]*/java .*MRAppMaster' || true")),
     );
     const withAgent = `${SITE_FLAG} -javaagent:/opt/mronline/mronline-hook.jar`;
-    expect(masters.join('\n').split(withAgent).length - 1).toBe(2);
+    expect(applicationMasters.join('\n').split(withAgent).length - 1).toBe(2);
   });
 
   test('with only its keytab, the master signs in to the ResourceManager over HTTPS and learns whose the jobs are', async () => {

@@ -50,13 +50,13 @@ function* linesOf(log: string) {
 }
 
 /** For a job that runs one task at a time, so that a grant uses up what was asked. */
-function* allocationStalls(masterLog: string): Generator<Stall> {
+function* allocationStalls(applicationMasterLog: string): Generator<Stall> {
   const asked = new Map<string, number>();
   const held = new Set<string>();
   let waiting = 0;
   let answeredMs: number | undefined;
   let idleSinceMs: number | undefined;
-  for (const { timeMs, text } of linesOf(masterLog)) {
+  for (const { timeMs, text } of linesOf(applicationMasterLog)) {
     const [, direction, method] = RPC.exec(text) ?? [];
     const [, change, containerId] = /(Assigned|Received completed) container (container_\w+)/.exec(text) ?? [];
     const [, maps, reducers] = /ScheduledMaps:(\d+) ScheduledReds:(\d+)/.exec(text) ?? [];
@@ -85,14 +85,14 @@ function* allocationStalls(masterLog: string): Generator<Stall> {
   }
 }
 
-function* exitStalls(masterLog: string, nodeManagerLog: string): Generator<Stall> {
+function* exitStalls(applicationMasterLog: string, nodeManagerLog: string): Generator<Stall> {
   const exitsMs = new Map<string, number>();
   for (const { timeMs, text } of linesOf(nodeManagerLog)) {
     const [, containerId] = /Container (\w+) transitioned from RUNNING to (?:EXITED|KILLING)/.exec(text) ?? [];
     if (containerId) exitsMs.set(containerId, timeMs);
   }
   const containers = new Map<string, string>();
-  for (const { timeMs, text } of linesOf(masterLog)) {
+  for (const { timeMs, text } of linesOf(applicationMasterLog)) {
     const [, containerId, assignedTo] = /Assigned container (\w+) to (\w+)/.exec(text) ?? [];
     if (assignedTo) containers.set(assignedTo, containerId!);
     const [, done] = /Done acknowledgment from (\w+)/.exec(text) ?? [];
@@ -102,8 +102,8 @@ function* exitStalls(masterLog: string, nodeManagerLog: string): Generator<Stall
 }
 
 /** Of one ApplicationMaster, whose log must hold the RPC trace. */
-export function stallsOf(masterLog: string, nodeManagerLog: string): Stall[] {
-  return [...allocationStalls(masterLog), ...exitStalls(masterLog, nodeManagerLog)];
+export function stallsOf(applicationMasterLog: string, nodeManagerLog: string): Stall[] {
+  return [...allocationStalls(applicationMasterLog), ...exitStalls(applicationMasterLog, nodeManagerLog)];
 }
 
 export function lengthMs({ fromMs, toMs }: Stall): number {

@@ -131,8 +131,8 @@ export async function runJob(cluster: Cluster, job: GeneratedJob): Promise<Outco
   else if ((await cluster.readOutput(output)) !== (await expectedOutput())) faults.push('its output differs');
   if (!log.includes(`mronline job ${jobId}`)) faults.push('it never reached the tuner');
 
-  const masterLog = await cluster.applicationMasterLog(jobId);
-  const increases = [...masterLog.matchAll(/(attempt_\w+) goes from (\d+) to (\d+) MB/g)].filter(
+  const applicationMasterLog = await cluster.applicationMasterLog(jobId);
+  const increases = [...applicationMasterLog.matchAll(/(attempt_\w+) goes from (\d+) to (\d+) MB/g)].filter(
     ([, , from, to]) => Number(to) > Number(from),
   );
   const errorLogs = await Promise.all(

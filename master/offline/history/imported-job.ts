@@ -74,7 +74,7 @@ export function importedJob(job: FinishedJob, taskLimitMs?: number): ImportedJob
     .filter(({ startMs }) => startMs > 0)
     .map((attempt) => viewOf(attempt, stages[attempt.type]))
     .sort((one, other) => one.startMs - other.startMs);
-  const masterMb = configured ? numberSetting(job, AM_SIZE_KEY, STOCK_AM_MB) : 0;
+  const applicationMasterMb = configured ? numberSetting(job, AM_SIZE_KEY, STOCK_AM_MB) : 0;
   const residentOf = (one: AttemptView) => gbSeconds(Math.min(one.peakRssMb, one.containerMb), one.durationMs);
   const { mode, goal } = readJobOptions(job.configuration);
   const own = (type: TaskType) => formatSettings(type, stages[type].settings ?? {});
@@ -91,7 +91,7 @@ export function importedJob(job: FinishedJob, taskLimitMs?: number): ImportedJob
     completedMaps: succeededTasks(stages.map),
     completedReduces: succeededTasks(stages.reduce),
     forgivenAttempts: 0,
-    gbSeconds: taskGbSeconds + gbSeconds(masterMb, elapsedMs),
+    gbSeconds: taskGbSeconds + gbSeconds(applicationMasterMb, elapsedMs),
     residentGbSeconds: lacksTaskSizes(profile) ? 0 : sum(attempts.map(residentOf)),
     ownSizeGbSeconds: taskGbSeconds,
     spilledRecords: sum(TASK_TYPES.flatMap((type) => stages[type].done).map((one) => countOf(one, 'SPILLED_RECORDS'))),

@@ -24,8 +24,8 @@ export const cpuSecondsOf = (attempt: FinishedAttempt) => countOf(attempt, 'CPU_
 export const coresUsedBy = (attempt: FinishedAttempt) =>
   (START_CPU_SECONDS + cpuSecondsOf(attempt)) / Math.max(1, durationOf(attempt) / 1000);
 /** Left out of the reckoning where it is unknown. */
-export const masterMbOf = (job: FinishedJob) =>
-  hasConfiguration(job) ? numberSetting(job, KEY.masterMb, STOCK_AM_MB) : 0;
+export const applicationMasterMbOf = (job: FinishedJob) =>
+  hasConfiguration(job) ? numberSetting(job, KEY.applicationMasterMb, STOCK_AM_MB) : 0;
 
 export function byNode(attempts: readonly FinishedAttempt[]): FinishedAttempt[][] {
   const groups = new Map<string, FinishedAttempt[]>();
@@ -48,7 +48,7 @@ function guessCores(job: FinishedJob): number {
 /** If maps had to wait, the job held all that it could get. Otherwise its configuration is the only hint. */
 function guessNodeMb({ job, stages }: RunProfile, nodes: number): number {
   const ran = job.attempts.filter(({ node }) => node !== '');
-  const heldMb = (peakOf(ran, ({ type }) => stages[type].containerMb) + masterMbOf(job)) / nodes;
+  const heldMb = (peakOf(ran, ({ type }) => stages[type].containerMb) + applicationMasterMbOf(job)) / nodes;
   const mapsAtOnce = peakOf(stages.map.done, () => 1);
   const hadToWait = mapsAtOnce < job.maps && mapsAtOnce !== settingsOfRun(job)['maps-at-once'];
   const statedMb = numberSetting(job, KEY.nodeMb, -1);

@@ -14,7 +14,7 @@ import {
 } from '../history/run-profile.js';
 import { KEY } from '../history/used-configuration.js';
 import type { JobWide } from '../predict/models/job-wide.js';
-import { type Cluster, masterMbOf, observedCluster } from './cluster.js';
+import { applicationMasterMbOf, type Cluster, observedCluster } from './cluster.js';
 import { type Codec, codecOfRun, NO_CODEC } from './codecs.js';
 import { inputMbOf, jobInputMb, requireSound, settingsOfRun, unknownKnobsOf } from './observed-run.js';
 import { splitsOf } from './splits.js';
@@ -125,7 +125,7 @@ export function learnRun(job: FinishedJob, known: Partial<Cluster> = {}): WhatIf
         cores: costs.reduce.cores,
       },
       slowStart: settings['slow-start'],
-      memoryMb: Math.max(nodes * cluster.nodeMb - masterMbOf(job), mapMb, reduceMb),
+      memoryMb: Math.max(nodes * cluster.nodeMb - applicationMasterMbOf(job), mapMb, reduceMb),
       cores: nodes * taskCores,
       handOverSeconds: handOver,
     });
@@ -143,8 +143,8 @@ export function learnRun(job: FinishedJob, known: Partial<Cluster> = {}): WhatIf
   // What the replay misses of the observed run, such as stragglers, is taken to grow with the job.
   const correction = spanSeconds / replay.endSeconds;
   const memoryCorrection = profile.gbSeconds / (replay.mbSeconds / MB_PER_GB);
-  const withMaster = (seconds: number, taskGbSeconds: number) =>
-    lacksTaskSizes(profile) ? undefined : taskGbSeconds + gbSeconds(masterMbOf(job), 1000 * seconds);
+  const withApplicationMaster = (seconds: number, taskGbSeconds: number) =>
+    lacksTaskSizes(profile) ? undefined : taskGbSeconds + gbSeconds(applicationMasterMbOf(job), 1000 * seconds);
 
   function predict(scenario: Scenario): Outcome {
     const { settings } = scenario;
@@ -163,7 +163,7 @@ export function learnRun(job: FinishedJob, known: Partial<Cluster> = {}): WhatIf
     const seconds = overheadSeconds + correction * endSeconds;
     return {
       seconds,
-      gbSeconds: withMaster(seconds, (memoryCorrection * mbSeconds) / MB_PER_GB),
+      gbSeconds: withApplicationMaster(seconds, (memoryCorrection * mbSeconds) / MB_PER_GB),
       mapSeconds: clamp((firstMs - job.launchMs) / 1000 + correction * mapsEndSeconds, 0, seconds),
       ...shape,
     };
@@ -190,7 +190,7 @@ export function learnRun(job: FinishedJob, known: Partial<Cluster> = {}): WhatIf
   const seconds = profile.elapsedMs / 1000;
   const observed = {
     seconds,
-    gbSeconds: withMaster(seconds, profile.gbSeconds),
+    gbSeconds: withApplicationMaster(seconds, profile.gbSeconds),
     mapSeconds: (maximum(stages.map.done.map(({ finishMs }) => finishMs)) - job.launchMs) / 1000,
     ...{ maps: job.maps, reducers: job.reduces, inputMb, nodes: cluster.nodes },
   };

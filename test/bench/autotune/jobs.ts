@@ -17,7 +17,8 @@ const HISTORY_ROOT = '/tmp/hadoop-yarn/staging/history';
 /** Hadoop's default is zlib, which is so slow that whether to compress would be no question. */
 const CODEC_FLAG = '-Dmapreduce.map.output.compress.codec=org.apache.hadoop.io.compress.SnappyCodec';
 /** It then starts sooner, so that more of a short run is the tasks' work. The tasks' JVMs are stock. */
-const MASTER_FLAG = '-Dyarn.app.mapreduce.am.command-opts=-Xmx1024m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
+const APPLICATION_MASTER_FLAG =
+  '-Dyarn.app.mapreduce.am.command-opts=-Xmx1024m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
 
 async function download(sandbox: Sandbox, path: string): Promise<Buffer | undefined> {
   const response = await fetch(webHdfsUrl(sandbox, path, 'OPEN'));
@@ -67,7 +68,7 @@ export async function runOnce(
   const signal = session.signal!;
   signal.throwIfAborted();
   await mkdir(folder, { recursive: true });
-  const command = example(sandbox, workload.name, CODEC_FLAG, MASTER_FLAG, inputOf(workload), '{output}');
+  const command = example(sandbox, workload.name, CODEC_FLAG, APPLICATION_MASTER_FLAG, inputOf(workload), '{output}');
   const target = {
     command,
     siteDirectory: sandbox.env.HADOOP_CONF_DIR,

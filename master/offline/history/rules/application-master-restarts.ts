@@ -1,15 +1,15 @@
 import { DEFAULT_SETTINGS } from '../../../../shared/catalogue.js';
 import { counted } from '../../../../shared/text.js';
 import { hasConfiguration } from '../run-profile.js';
-import { masterSettings, masterSizeOf } from './failure-remedies.js';
+import { applicationMasterSettings, applicationMasterSizeOf } from './failure-remedies.js';
 import { growHeap, type Rule } from './rule.js';
 
-export const masterRestarts: Rule = {
+export const applicationMasterRestarts: Rule = {
   only: 'map',
   check({ profile }) {
     const { job, limits } = profile;
     if (job.masterStarts < 2 || job.failure?.role === 'master') return [];
-    const size = hasConfiguration(job) ? masterSizeOf(profile) : undefined;
+    const size = hasConfiguration(job) ? applicationMasterSizeOf(profile) : undefined;
     const { containerMb, heapMb } = size ? growHeap({ ...DEFAULT_SETTINGS, ...size }, size.heapMb * 2, limits) : {};
     const tasks = counted(job.maps + job.reduces, 'task');
     return [
@@ -23,7 +23,7 @@ export const masterRestarts: Rule = {
             : `It has ${tasks}, and its size is unknown.`,
         ],
         advice: `Only YARN knows why: save the output of yarn application -status ${job.id.replace('job', 'application')} and give it to diagnose --error. If it was memory, ${size ? 'use these sizes' : 'give it more'}.`,
-        ...(containerMb && heapMb ? { settings: masterSettings(profile, containerMb, heapMb) } : {}),
+        ...(containerMb && heapMb ? { settings: applicationMasterSettings(profile, containerMb, heapMb) } : {}),
         saving: { gbSeconds: 0, elapsedMs: 0, basis: 'a failure avoided' },
       },
     ];

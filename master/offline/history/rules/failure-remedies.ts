@@ -20,30 +20,35 @@ export interface FailureCase {
 
 // A history holds at most the submitting machine's view of the maximum.
 const AT_THE_MAXIMUM = `No larger container is known to be allowed. Ask for one if the ResourceManager's ${KEY.maximumMb} permits; otherwise the program must hold less in memory.`;
-const containerKey = (role: FailureCase['role']) => (role === 'master' ? KEY.masterMb : nameOf(role, 'containerMb'));
+const containerKey = (role: FailureCase['role']) =>
+  role === 'master' ? KEY.applicationMasterMb : nameOf(role, 'containerMb');
 
 /** The ApplicationMaster's container and heap, for a job whose configuration is known. */
-export function masterSizeOf({ job }: RunProfile): { containerMb: number; heapMb: number } {
-  const { heapMb = 1024 } = readJvmOptions(splitJvmOptions(job.configuration[KEY.masterOptions] ?? ''));
-  return { containerMb: numberSetting(job, KEY.masterMb, STOCK_AM_MB), heapMb };
+export function applicationMasterSizeOf({ job }: RunProfile): { containerMb: number; heapMb: number } {
+  const { heapMb = 1024 } = readJvmOptions(splitJvmOptions(job.configuration[KEY.applicationMasterOptions] ?? ''));
+  return { containerMb: numberSetting(job, KEY.applicationMasterMb, STOCK_AM_MB), heapMb };
 }
 
-export function masterSettings({ job }: RunProfile, containerMb: number, heapMb: number): Record<string, string> {
+export function applicationMasterSettings(
+  { job }: RunProfile,
+  containerMb: number,
+  heapMb: number,
+): Record<string, string> {
   const known = Object.keys(job.configuration).length > 0;
-  const options = withJvmChanges(known ? (job.configuration[KEY.masterOptions] ?? '') : undefined, heapMb);
-  return { [KEY.masterMb]: String(containerMb), [KEY.masterOptions]: options };
+  const options = withJvmChanges(known ? (job.configuration[KEY.applicationMasterOptions] ?? '') : undefined, heapMb);
+  return { [KEY.applicationMasterMb]: String(containerMb), [KEY.applicationMasterOptions]: options };
 }
 
 /** A container of another size around the same heap, or around a smaller one where that would not fit. */
 function resize({ role, settings, profile }: FailureCase, containerMb: number, advice: string): Remedy {
   // A saved error has no job, and so no _conf.xml to ask for.
   if (role === 'master' && profile.job.id && !hasConfiguration(profile.job)) {
-    const fitting = `The -Xmx in ${KEY.masterOptions} must be at most ${heapFor(containerMb)} MB.`;
-    return { advice: `${advice} ${fitting}`, settings: { [KEY.masterMb]: String(containerMb) } };
+    const fitting = `The -Xmx in ${KEY.applicationMasterOptions} must be at most ${heapFor(containerMb)} MB.`;
+    return { advice: `${advice} ${fitting}`, settings: { [KEY.applicationMasterMb]: String(containerMb) } };
   }
   if (role === 'master') {
-    const heapFits = masterSizeOf(profile).heapMb <= heapFor(containerMb);
-    if (!heapFits) return { advice, settings: masterSettings(profile, containerMb, heapFor(containerMb)) };
+    const heapFits = applicationMasterSizeOf(profile).heapMb <= heapFor(containerMb);
+    if (!heapFits) return { advice, settings: applicationMasterSettings(profile, containerMb, heapFor(containerMb)) };
   }
   if (!settings) return { advice, settings: { [containerKey(role)]: String(containerMb) } };
   return { advice, changes: { containerMb, heapMb: Math.min(settings.heapMb, heapFor(containerMb)) } };
@@ -53,13 +58,13 @@ export function largerHeap({ role, settings, profile }: FailureCase): Remedy {
   const advice = 'Double the heap. The history does not show how much more was needed.';
   // Twice the default could be less than it had.
   if (role === 'master' && !hasConfiguration(profile.job)) {
-    return { advice: `Raise -Xmx in ${KEY.masterOptions}, and ${KEY.masterMb} with it.` };
+    return { advice: `Raise -Xmx in ${KEY.applicationMasterOptions}, and ${KEY.applicationMasterMb} with it.` };
   }
-  const size = role === 'master' ? { ...DEFAULT_SETTINGS, ...masterSizeOf(profile) } : settings;
+  const size = role === 'master' ? { ...DEFAULT_SETTINGS, ...applicationMasterSizeOf(profile) } : settings;
   if (!size) return { advice: `Raise -Xmx in mapreduce.${role}.java.opts, and ${containerKey(role)} with it.` };
   const { containerMb, heapMb } = growHeap(size, size.heapMb * 2, profile.limits);
   if (!containerMb || !heapMb) return { advice: AT_THE_MAXIMUM };
-  if (role === 'master') return { advice, settings: masterSettings(profile, containerMb, heapMb) };
+  if (role === 'master') return { advice, settings: applicationMasterSettings(profile, containerMb, heapMb) };
   return {
     advice: heapMb < size.heapMb * 2 ? 'Give it the largest heap that fits.' : advice,
     changes: { containerMb, heapMb },
@@ -67,7 +72,8 @@ export function largerHeap({ role, settings, profile }: FailureCase): Remedy {
 }
 
 function containerMbOf({ role, profile }: FailureCase): number | undefined {
-  if (role === 'master') return hasConfiguration(profile.job) ? masterSizeOf(profile).containerMb : undefined;
+  if (role === 'master')
+    return hasConfiguration(profile.job) ? applicationMasterSizeOf(profile).containerMb : undefined;
   return profile.stages[role].sizeUnknown ? undefined : profile.stages[role].containerMb;
 }
 

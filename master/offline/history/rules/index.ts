@@ -1,4 +1,4 @@
-import { masterRestarts } from './application-master-restarts.js';
+import { applicationMasterRestarts } from './application-master-restarts.js';
 import { dataSkew } from './data-skew.js';
 import { failures, jobFailure } from './failures.js';
 import { garbageCollection } from './garbage-collection.js';
@@ -24,7 +24,7 @@ export const RULES: readonly Rule[] = [
   tuningHarm,
   failures,
   jobFailure,
-  masterRestarts,
+  applicationMasterRestarts,
   nearMemoryKill,
   heapExceedsContainer,
   nearTimeLimit,

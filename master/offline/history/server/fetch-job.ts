@@ -30,7 +30,7 @@ const JOB = z.object({
   }),
 });
 const CONFIGURATION = z.object({ conf: listOf('property', z.object({ name: text, value: text })) });
-const MASTERS = z.object({ jobAttempts: listOf('jobAttempt', z.unknown()) });
+const JOB_ATTEMPTS = z.object({ jobAttempts: listOf('jobAttempt', z.unknown()) });
 const TASKS = z.object({ tasks: listOf('task', z.object({ id: z.string().refine(parseTaskId) })) });
 const ATTEMPT = z.object({
   id: z.string().refine(parseAttemptId),
@@ -91,7 +91,7 @@ export async function fetchJob(client: HadoopWebClient, id: string, source: stri
   const { job } = await ask(client, JOB, path);
   const [{ conf }, { jobAttempts }, { jobCounters }, { tasks }] = await Promise.all([
     ask(client, CONFIGURATION, `${path}/conf`),
-    ask(client, MASTERS, `${path}/jobattempts`),
+    ask(client, JOB_ATTEMPTS, `${path}/jobattempts`),
     ask(client, JOB_COUNTERS, `${path}/counters`),
     ask(client, TASKS, `${path}/tasks`),
   ]);

@@ -2,7 +2,7 @@ import { settingsOfJob } from '../../../../../shared/job-settings.js';
 import { clamp } from '../../../../../shared/statistics.js';
 import type { FinishedJob } from '../../../history/finished-job.js';
 import { inSlots, profileOf } from '../../../history/run-profile.js';
-import { type Cluster, masterMbOf, observedCluster } from '../../../whatif/cluster.js';
+import { applicationMasterMbOf, type Cluster, observedCluster } from '../../../whatif/cluster.js';
 import { jobInputMb, settingsOfRun, unknownKnobsOf } from '../../../whatif/observed-run.js';
 import { STOCK_BLOCK_MB } from '../../../whatif/splits.js';
 import { KNOBS, type KnobName } from '../job-wide.js';
@@ -35,7 +35,7 @@ export function spaceAround(job: FinishedJob, known: Partial<Cluster> = {}, inpu
   const { nodes, nodeMb } = observedCluster(profile, known);
   const own = settingsOfRun(job);
   const slots = (type: 'map' | 'reduce') =>
-    Math.floor((nodes * nodeMb - masterMbOf(job)) / profile.stages[type].containerMb);
+    Math.floor((nodes * nodeMb - applicationMasterMbOf(job)) / profile.stages[type].containerMb);
   // A job's own limit may be there to spare a database or a service.
   const atOnce = (name: KnobName, fitting: number) => {
     const most = Math.min(fitting, own[name] || Infinity);
