@@ -1,26 +1,26 @@
 import { type Configuration, formatPosition } from '../../../shared/hadoop-xml/index.js';
 import { SEVERITIES } from '../../domain/finding.js';
+import type { CheckFinding, Properties } from './check-finding.js';
 import { shownSettings } from './keys.js';
 import { checkNames } from './names.js';
 import { checkOverrides } from './overrides.js';
-import type { Problem, Properties } from './problem.js';
 import { checkSizes } from './sizes.js';
 import { checkValues } from './values.js';
 
-export type { Problem } from './problem.js';
+export type { CheckFinding } from './check-finding.js';
 
 export interface CheckResult {
   /** The checked keys that are set, under their current names, with the values in force. */
   settings: Record<string, string>;
   /** Errors first. */
-  findings: Problem[];
+  findings: CheckFinding[];
 }
 
-const bySeverity = (one: Problem, other: Problem) =>
+const bySeverity = (one: CheckFinding, other: CheckFinding) =>
   SEVERITIES.indexOf(one.severity) - SEVERITIES.indexOf(other.severity);
 
 /** The findings that need only the values in force: current names, variables expanded. */
-export function checkProperties(properties: Properties): Problem[] {
+export function checkProperties(properties: Properties): CheckFinding[] {
   const ofValues = checkValues(properties);
   // A sum over a value that cannot be read would be a sum over its default.
   const unreadable = new Set(ofValues.flatMap(({ severity, keys }) => (severity === 'error' ? keys : [])));
@@ -34,7 +34,7 @@ export function checkConfiguration(configuration: Configuration): CheckResult {
   const { values, positions, unexpandable } = configuration;
   const looping = new Set(unexpandable);
   const ofValues = checkProperties(values).filter(({ keys }) => !keys.some((key) => looping.has(key)));
-  const located = (found: Problem): Problem => {
+  const located = (found: CheckFinding): CheckFinding => {
     const [position] = found.keys.flatMap((key) => positions[key] ?? []);
     return { ...found, where: found.where ?? (position && formatPosition(position)) };
   };

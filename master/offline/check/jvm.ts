@@ -1,5 +1,5 @@
 import { readJvmOptions, splitJvmOptions } from '../../../shared/jvm-options.js';
-import { type Problem, problem, quoted } from './problem.js';
+import { type CheckFinding, finding, quoted } from './check-finding.js';
 
 const SIZE_OPTION = /^-X(mx|ms|mn|ss)/i;
 const VALID_SIZE_OPTION = /^-X(mx|ms|mn|ss)\d+[kmgtKMGT]?$/;
@@ -31,10 +31,10 @@ function faultOf(word: string, previous = ''): string | undefined {
 }
 
 const willNotStart = (keys: string[], fault: string) =>
-  problem('error', 'bad-jvm-option', keys, `${keys.join(' with ')} ${fault}, so the JVM does not start`);
+  finding('error', 'bad-jvm-option', keys, `${keys.join(' with ')} ${fault}, so the JVM does not start`);
 
 /** One key's options. */
-export function checkJvmOptions(key: string, text: string): Problem[] {
+export function checkJvmOptions(key: string, text: string): CheckFinding[] {
   const words = optionWords(text);
   const fault = words.map((word, index) => faultOf(word, words[index - 1])).find((found) => found !== undefined);
   const gone = [...new Set(words.flatMap((word) => GONE_FROM_JAVA_17.exec(word)?.[0] ?? []))];
@@ -45,7 +45,7 @@ export function checkJvmOptions(key: string, text: string): Problem[] {
       : []),
     ...(gone.length > 0
       ? [
-          problem(
+          finding(
             'info',
             'removed-jvm-option',
             [key],
@@ -57,7 +57,7 @@ export function checkJvmOptions(key: string, text: string): Problem[] {
 }
 
 /** The options that reach one JVM from several keys. */
-export function checkJvmCommand(keys: string[], text: string, heapMb: number | undefined): Problem[] {
+export function checkJvmCommand(keys: string[], text: string, heapMb: number | undefined): CheckFinding[] {
   const words = optionWords(text);
   const asMaximum = words.filter((word) => word.startsWith('-Xms')).map((word) => word.replace('-Xms', '-Xmx'));
   const initialMb = readJvmOptions(asMaximum).heapMb ?? 0;

@@ -5,7 +5,7 @@ import { HEAP_RATIO_KEY, SHARED_JAVA_OPTIONS_KEY } from '../../../shared/job-set
 import { SCHEDULER_KEY } from '../../../shared/scheduler.js';
 import { readValue } from '../../../shared/settings.js';
 import { SECRET } from '../history/used-configuration.js';
-import type { Properties } from './problem.js';
+import type { Properties } from './check-finding.js';
 
 export type Kind = 'integer' | 'long' | 'fraction' | 'boolean' | 'jvm-options' | 'text';
 

@@ -5,8 +5,8 @@ import {
   type Definition,
   formatPosition,
 } from '../../../shared/hadoop-xml/index.js';
+import { type CheckFinding, finding } from './check-finding.js';
 import { CHECKED_KEYS, isSubmittedJob } from './keys.js';
-import { type Problem, problem } from './problem.js';
 import { intendedKey } from './spelling.js';
 
 /** Keys that look as if they tuned something. One that is left at Hadoop's own default goes unreported. */
@@ -34,28 +34,28 @@ const OF_RETIRED_DAEMONS = /^(mapred(uce)?\.(job\.?tracker|task\.?tracker|health
 const JVM_PARAMETERS = CATALOGUE.filter(({ carrier }) => carrier === 'jvm').map(({ name }) => name);
 const NAMES_LISTED = 3;
 
-function summary(rule: string, definitions: readonly Definition[], predicate: string): Problem[] {
+function summary(rule: string, definitions: readonly Definition[], predicate: string): CheckFinding[] {
   const [first] = definitions;
   if (!first) return [];
   const names = definitions.map(({ name }) => name);
   const more = names.length > NAMES_LISTED ? ` and ${names.length - NAMES_LISTED} more` : '';
   const message = `${predicate}: ${names.slice(0, NAMES_LISTED).join(', ')}${more}`;
-  return [{ ...problem('info', rule, names, message), where: formatPosition(first.position) }];
+  return [{ ...finding('info', rule, names, message), where: formatPosition(first.position) }];
 }
 
 /** Keys that are old, dead or misspelt. */
-export function checkNames({ definitions, raw, values }: Configuration): Problem[] {
+export function checkNames({ definitions, raw, values }: Configuration): CheckFinding[] {
   const variables = new Set(Object.values(raw).flatMap((text) => text.match(/(?<=\$\{)[^}$ ]+/g) ?? []));
   const isSubmitted = isSubmittedJob(values);
-  const findings: Problem[] = [];
+  const findings: CheckFinding[] = [];
   const retired: Definition[] = [];
   const renamed: Definition[] = [];
 
   for (const definition of new Map(definitions.map((one) => [one.name, one])).values()) {
     const { name, value, position } = definition;
     if (value === undefined) continue;
-    const report = (severity: Problem['severity'], rule: string, message: string) =>
-      findings.push({ ...problem(severity, rule, [name], `${name} ${message}`), where: formatPosition(position) });
+    const report = (severity: CheckFinding['severity'], rule: string, message: string) =>
+      findings.push({ ...finding(severity, rule, [name], `${name} ${message}`), where: formatPosition(position) });
     const key = currentNameOf(name);
     const dead = DEAD_KEYS.find((entry) => entry.key.test(key));
     const intended = dead || variables.has(name) ? undefined : intendedKey(name);

@@ -5,31 +5,31 @@ import {
   type Definition,
   formatPosition,
 } from '../../../shared/hadoop-xml/index.js';
+import { type CheckFinding, finding } from './check-finding.js';
 import { CHECKED_KEYS, isSubmittedJob } from './keys.js';
-import { type Problem, problem } from './problem.js';
 
-function checkRepeat(key: string, earlier: Definition, later: Definition): Problem | undefined {
+function checkRepeat(key: string, earlier: Definition, later: Definition): CheckFinding | undefined {
   if (later.value === undefined || later.value.trim() === earlier.value?.trim()) return undefined;
   const other = `${earlier.name === later.name ? 'the value' : earlier.name} at ${formatPosition(earlier.position)}`;
   if (earlier.final)
-    return problem('warning', 'final-key', [key], `${later.name} is ignored, because ${other} is final`);
+    return finding('warning', 'final-key', [key], `${later.name} is ignored, because ${other} is final`);
   if (earlier.value === undefined) return undefined;
   const message = `${later.name} overrides ${other}`;
-  if (earlier.position.source === later.position.source) return problem('warning', 'duplicate-key', [key], message);
-  return CHECKED_KEYS.has(key) ? problem('info', 'overridden-key', [key], message) : undefined;
+  if (earlier.position.source === later.position.source) return finding('warning', 'duplicate-key', [key], message);
+  return CHECKED_KEYS.has(key) ? finding('info', 'overridden-key', [key], message) : undefined;
 }
 
-function checkHookSwitch(configuration: Configuration): Problem[] {
+function checkHookSwitch(configuration: Configuration): CheckFinding[] {
   const keys = isSubmittedJob(configuration.values) ? [] : fragileKeys(configuration);
   const { fault, fix } = describeFragileKeys(configuration);
-  return keys.length > 0 ? [problem('error', 'fragile-hook-switch', keys, `${fault}; ${fix}`)] : [];
+  return keys.length > 0 ? [finding('error', 'fragile-hook-switch', keys, `${fault}; ${fix}`)] : [];
 }
 
 /** What is written in the files but is not what Hadoop ends up with. */
-export function checkOverrides(configuration: Configuration): Problem[] {
+export function checkOverrides(configuration: Configuration): CheckFinding[] {
   const { definitions, slips, unexpandable, values } = configuration;
-  const findings: Problem[] = slips.map(({ name, message, position }) => ({
-    ...problem('warning', 'ignored-markup', name ? [name] : [], name ? `${name}: ${message}` : message),
+  const findings: CheckFinding[] = slips.map(({ name, message, position }) => ({
+    ...finding('warning', 'ignored-markup', name ? [name] : [], name ? `${name}: ${message}` : message),
     where: formatPosition(position),
   }));
 
@@ -40,7 +40,7 @@ export function checkOverrides(configuration: Configuration): Problem[] {
     const earlier = inForce.get(key);
     const isEmpty = value === undefined && !final && CHECKED_KEYS.has(key) && !isSubmittedJob(values);
     const found = isEmpty
-      ? problem('info', 'empty-value', [key], `${name} has no value, so Hadoop keeps the earlier one or its default`)
+      ? finding('info', 'empty-value', [key], `${name} has no value, so Hadoop keeps the earlier one or its default`)
       : earlier && checkRepeat(key, earlier, definition);
     if (found) findings.push({ ...found, where: formatPosition(position) });
     if (!earlier?.final && (value !== undefined || final))
@@ -48,6 +48,6 @@ export function checkOverrides(configuration: Configuration): Problem[] {
   }
 
   const circular = (key: string) =>
-    problem('error', 'variable-loop', [key], `the variables in ${key} loop or number 20 or more; Hadoop throws on it`);
+    finding('error', 'variable-loop', [key], `the variables in ${key} loop or number 20 or more; Hadoop throws on it`);
   return [...findings, ...unexpandable.map(circular), ...checkHookSwitch(configuration)];
 }

@@ -17,9 +17,9 @@ import type { TaskType } from '../../../shared/hadoop-ids.js';
 import { javaOptionKeys, javaOptionsOfJob, settingsOfJob } from '../../../shared/job-settings.js';
 import { readJvmOptions, splitJvmOptions } from '../../../shared/jvm-options.js';
 import { stepMbOf } from '../../../shared/scheduler.js';
+import { type CheckFinding, finding, type Properties } from './check-finding.js';
 import { checkJvmCommand } from './jvm.js';
 import { isSubmittedJob, KEY, numberAt } from './keys.js';
-import { type Problem, type Properties, problem } from './problem.js';
 
 /** A heap this much smaller than its container is reported. */
 const IDLE_MB = 1024;
@@ -107,7 +107,7 @@ function allViolations({ type, only }: Role, settings: TaskSettings, limits: Sch
   return [...outOfRange, ...relations].filter(({ fields }) => fields.every(matters));
 }
 
-function checkConstraints(role: Role, { limits, isKnown }: Scheduler, properties: Properties): Problem[] {
+function checkConstraints(role: Role, { limits, isKnown }: Scheduler, properties: Properties): CheckFinding[] {
   const { type, settings, keysOf } = role;
   const roundedMb = Math.max(grantedMb(settings.containerMb, limits), settings.containerMb);
   const onceRounded = allViolations(role, { ...settings, containerMb: roundedMb }, limits).map(({ rule }) => rule);
@@ -123,25 +123,25 @@ function checkConstraints(role: Role, { limits, isKnown }: Scheduler, properties
 
     if (!onceRounded.includes(rule) && (isKnown || !isSizeGiven)) {
       const reprieve = `${stated}; it holds only because the scheduler rounds the container up to ${roundedMb} MB`;
-      return severity === 'error' ? [problem('warning', rule, keys, reprieve)] : [];
+      return severity === 'error' ? [finding('warning', rule, keys, reprieve)] : [];
     }
     if (rule.endsWith('-above-maximum') && (!isKnown || isSubmittedJob(properties))) {
-      return [problem('warning', rule, keys, `${stated}, unless the ResourceManager's yarn-site.xml raises that`)];
+      return [finding('warning', rule, keys, `${stated}, unless the ResourceManager's yarn-site.xml raises that`)];
     }
-    return [problem(severity, rule, keys, stated)];
+    return [finding(severity, rule, keys, stated)];
   });
 }
 
-function checkContainer(role: Role, { limits, isKnown, nodeMb }: Scheduler, properties: Properties): Problem[] {
+function checkContainer(role: Role, { limits, isKnown, nodeMb }: Scheduler, properties: Properties): CheckFinding[] {
   const { title, keysOf, settings, javaOptions } = role;
   const { containerMb, heapMb } = settings;
   const [key = ''] = keysOf('containerMb');
   const roundedMb = grantedMb(containerMb, limits);
   const isSubmitted = isSubmittedJob(properties);
-  const findings: Problem[] = [];
+  const findings: CheckFinding[] = [];
   if (nodeMb !== undefined && containerMb <= limits.maximumMb && roundedMb > nodeMb) {
     const message = `${key} asks for a container of ${roundedMb} MB, which never fits in ${KEY.nodeMb} (${nodeMb})`;
-    findings.push(problem(isSubmitted ? 'warning' : 'error', 'container-above-node', [key, KEY.nodeMb], message));
+    findings.push(finding(isSubmitted ? 'warning' : 'error', 'container-above-node', [key, KEY.nodeMb], message));
   }
   if (
     isKnown &&
@@ -150,33 +150,33 @@ function checkContainer(role: Role, { limits, isKnown, nodeMb }: Scheduler, prop
     roundedMb >= containerMb * (1 + ROUNDED_SHARE)
   ) {
     const message = `${key} is ${containerMb}, which the scheduler rounds up to ${roundedMb} MB`;
-    findings.push(problem('info', 'container-rounded-up', [key], message));
+    findings.push(finding('info', 'container-rounded-up', [key], message));
   }
   if (javaOptions.includes('-Xmx') && containerMb - heapMb >= IDLE_MB && heapMb < containerMb * IDLE_SHARE) {
     const message = `for ${title}, a heap of ${heapMb} MB leaves most of ${key} (${containerMb}) idle, unless child processes or native code use it`;
-    findings.push(problem('info', 'heap-far-below-container', [key, ...keysOf('heapMb')], message));
+    findings.push(finding('info', 'heap-far-below-container', [key, ...keysOf('heapMb')], message));
   }
   return findings;
 }
 
-function checkScheduler({ limits, nodeMb }: Scheduler, properties: Properties): Problem[] {
+function checkScheduler({ limits, nodeMb }: Scheduler, properties: Properties): CheckFinding[] {
   const minimumVcores = numberAt(properties, KEY.minimumVcores) ?? 1;
   const inverted = (lowKey: string, low: number, highKey: string, high: number) => {
     const message = `${lowKey} (${low}) is above ${highKey} (${high}), so the ResourceManager does not start`;
-    return low > high ? [problem('error', 'minimum-above-maximum', [lowKey, highKey], message)] : [];
+    return low > high ? [finding('error', 'minimum-above-maximum', [lowKey, highKey], message)] : [];
   };
   const aboveNode = `${KEY.maximumMb} (${limits.maximumMb}) is above ${KEY.nodeMb} (${nodeMb ?? 0}); no node like this one can grant that much`;
   return [
     ...inverted(KEY.minimumMb, limits.minimumMb, KEY.maximumMb, limits.maximumMb),
     ...inverted(KEY.minimumVcores, minimumVcores, KEY.maximumVcores, limits.maximumVcores),
     ...(nodeMb !== undefined && KEY.maximumMb in properties && limits.maximumMb > nodeMb
-      ? [problem('warning', 'maximum-above-node', [KEY.maximumMb, KEY.nodeMb], aboveNode)]
+      ? [finding('warning', 'maximum-above-node', [KEY.maximumMb, KEY.nodeMb], aboveNode)]
       : []),
   ];
 }
 
 /** How heaps, buffers, containers and the scheduler's limits fit together. */
-export function checkSizes(properties: Properties): Problem[] {
+export function checkSizes(properties: Properties): CheckFinding[] {
   const scheduler = schedulerOf(properties);
   const types: TaskType[] = numberAt(properties, KEY.reduces) === 0 ? ['map'] : ['map', 'reduce'];
   const roles = [...types.map((type) => taskRole(type, properties)), applicationMasterRole(properties)];
@@ -191,7 +191,7 @@ export function checkSizes(properties: Properties): Problem[] {
   };
   // yarn-site.xml alone does not say what jobs ask for: the defaults that it clashes with may be set elsewhere.
   const sizesJobs = Object.keys(properties).some((key) => /^(mapred|yarn\.app\.mapreduce\.)/.test(key));
-  const ofDefaults = (found: Problem): Problem => ({
+  const ofDefaults = (found: CheckFinding): CheckFinding => ({
     ...found,
     severity: found.severity === 'error' ? 'warning' : found.severity,
     message: `${found.message} (Hadoop's default; check mapred-site.xml along with this file)`,

@@ -1,6 +1,6 @@
 import type { Severity } from '../../domain/finding.js';
 
-export interface Problem {
+export interface CheckFinding {
   rule: string;
   /** `error`: Hadoop refuses it or tasks die of it. `warning`: they may, or the setting does not do what it says. */
   severity: Severity;
@@ -14,7 +14,7 @@ export interface Problem {
 /** Current names and expanded values. */
 export type Properties = Readonly<Record<string, string>>;
 
-export function problem(severity: Severity, rule: string, keys: string[], message: string): Problem {
+export function finding(severity: Severity, rule: string, keys: string[], message: string): CheckFinding {
   return { rule, severity, message, keys };
 }
 
