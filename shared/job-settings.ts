@@ -59,7 +59,12 @@ export function settingsOfJob(type: TaskType, properties: Properties): TaskSetti
     ...DEFAULT_SETTINGS,
     ...given,
     // Hadoop does not read the catalogue's `mronline.` names, so only JVM options set these.
-    ...{ heapMb: derivedHeapMb, initialHeapMb, youngMb, collector, hugePages, compiler },
+    heapMb: derivedHeapMb,
+    initialHeapMb,
+    youngMb,
+    collector,
+    hugePages,
+    compiler,
     ...readJvmOptions([...splitJvmOptions(javaOptions), ...added]),
     containerMb: resource('memory') ?? resource('memory-mb') ?? memoryMb,
     vcores: resource('vcores') ?? given.vcores ?? DEFAULT_SETTINGS.vcores,

@@ -136,7 +136,16 @@ async function tuneAndLaunch(command: string[], flags: Flags): Promise<void> {
 
   await interruptible(async (signal) => {
     const tuned = await autotune({
-      ...{ directory, digest, wishes, blocked, outputPrefix, sampler, model, seed, signal, note: printOurNote },
+      directory,
+      digest,
+      wishes,
+      blocked,
+      outputPrefix,
+      sampler,
+      model,
+      seed,
+      signal,
+      note: printOurNote,
       accuracyPercent: flags.accuracy,
       mostRuns: flags.maxRuns,
       mostSeconds: flags.maxMinutes && 60 * flags.maxMinutes,

@@ -42,7 +42,9 @@ test('without the _conf.xml no size is invented anywhere', async () => {
   expect((await mronline('diagnose', bare)).stdout).toContain('containers of unknown size');
   await ask('import', bare);
   expect(await get(`jobs/${JOB_ID}`)).toMatchObject({
-    ...{ unknownSizes: ['map', 'master'], gbSeconds: 0, residentGbSeconds: 0 },
+    unknownSizes: ['map', 'master'],
+    gbSeconds: 0,
+    residentGbSeconds: 0,
     attempts: maps.map(() => ({ containerMb: 0, heapMb: 0, peakRssMb: 1536 })),
   });
   expect(await ask('jobs')).toMatch(/unknown +- /);

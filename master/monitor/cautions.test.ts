@@ -47,7 +47,10 @@ test.each([
   for (const type of ['map', 'reduce'] as const) {
     expect(cautions(type, evidence)).toEqual({
       runsOnceBecause: 'its configuration and code could not be examined',
-      ...{ liftedByRepeatable: true, startsChildren: false, sizesByHeap: true, reachesOutside: true },
+      liftedByRepeatable: true,
+      startsChildren: false,
+      sizesByHeap: true,
+      reachesOutside: true,
     });
   }
 });
@@ -205,7 +208,8 @@ describe('--repeatable', () => {
     expect(cautions('map', evidence).liftedByRepeatable).toBe(true);
     expect(cautions('map', evidence, REPEATABLE)).toEqual({
       ...NO_CAUTIONS,
-      ...{ startsChildren: true, reachesOutside: true },
+      startsChildren: true,
+      reachesOutside: true,
     });
   });
 
@@ -222,7 +226,8 @@ describe('--repeatable', () => {
     const properties = { 'mapreduce.map.maxattempts': '4', ...REPEATABLE };
     expect(cautions('map', mapOnly({}, [], Tool.TOOL_SQOOP_EXPORT), properties)).toEqual({
       ...NO_CAUTIONS,
-      ...{ runsOnceBecause: 'it is a Sqoop export, which would insert rows again', reachesOutside: true },
+      runsOnceBecause: 'it is a Sqoop export, which would insert rows again',
+      reachesOutside: true,
     });
   });
 });

@@ -23,7 +23,9 @@ interface Findings extends Pick<Cautions, Implication> {
 const NO_TASKS: Findings = { startsChildren: false, sizesByHeap: false, reachesOutside: false };
 const NOTHING_KNOWN: Findings = {
   objection: 'its configuration and code could not be examined',
-  ...{ startsChildren: false, sizesByHeap: true, reachesOutside: true },
+  startsChildren: false,
+  sizesByHeap: true,
+  reachesOutside: true,
 };
 
 function findingsIn({ signs, output }: StageEvidence, isLast: boolean, tool: Tool, job: JobDescription): Findings {

@@ -153,7 +153,10 @@ export class JobMonitor {
       latest: this.phases[type].latest,
     });
     return {
-      ...{ nowMs, job, cluster, partitions: this.partitions },
+      nowMs,
+      job,
+      cluster,
+      partitions: this.partitions,
       nodes: nodes.nodeLoads,
       clusterNodes: heartbeat.clusterNodes || nodes.nodeLoads.length,
       applications: nodes.applications,

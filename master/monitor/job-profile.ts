@@ -86,7 +86,15 @@ export function jobProfile(id: string, job: JobDescription): JobProfile {
   const tasks = { map: taskProfile('map', job, options), reduce: taskProfile('reduce', job, options) };
 
   return {
-    ...{ id, user, name, queue, startMs, inputBytes, largestSplitBytes, applicationMasterMb, options },
+    id,
+    user,
+    name,
+    queue,
+    startMs,
+    inputBytes,
+    largestSplitBytes,
+    applicationMasterMb,
+    options,
     tasks,
     hadoopVersion: job.hadoopVersion,
     chainingTool: chainingToolOf(job),

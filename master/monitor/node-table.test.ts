@@ -4,7 +4,11 @@ import { NodeTable } from './node-table.js';
 
 const tick = (sequence: number, cpuMs: number, rssMb: number) =>
   StreamSamplesRequest.create({
-    ...{ node: 'a:1', sequence, timeMs: sequence * 1000, runnableThreads: 6, host: { cores: 2 } },
+    node: 'a:1',
+    sequence,
+    timeMs: sequence * 1000,
+    runnableThreads: 6,
+    host: { cores: 2 },
     containers: [{ containerId: 'c', cpuMs, rssBytes: rssMb * 2 ** 20 }],
   });
 

@@ -3,7 +3,12 @@ import type { Situation } from '../domain/situation.js';
 import { HotSpots } from './hot-spots.js';
 
 const node = (host: string, containerCores: number, busyCores = containerCores) => ({
-  ...{ node: `${host}:1`, host, machine: host, cores: 4, containerCores, cpuBusyShare: busyCores / 4 },
+  node: `${host}:1`,
+  host,
+  machine: host,
+  cores: 4,
+  containerCores,
+  cpuBusyShare: busyCores / 4,
 });
 
 /** The hosts avoided at each of these seconds. */

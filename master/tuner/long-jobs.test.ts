@@ -57,7 +57,10 @@ test('jobs share the spare cores, and do not each take them all', () => {
 
 test('a rescued map whose output is lost runs again with what rescued it', () => {
   const job = simulate({
-    ...{ ...QUICK, maps: 700, reduces: 1, outputMb: 20 },
+    ...QUICK,
+    maps: 700,
+    reduces: 1,
+    outputMb: 20,
     programHeapMb: ({ type, index }) => (type === 'map' && index === 0 ? 1100 : 30),
   });
   job.run(({ launched }) => launched.length > 650);

@@ -6,8 +6,15 @@ import { needsOf } from './needs.js';
 
 describe("a spilling reducer's program", () => {
   const reducer = (taskId, liveHeapMb, settings = {}) => ({
-    ...{ type: 'reduce', state: 'succeeded', confirmed: true, taskId, liveHeapMb, peakRssMb: 700 },
-    ...{ inputBytes: 500 * BYTES_PER_MB, spilledRecords: 1000, settings: { ...DEFAULT_SETTINGS, ...settings } },
+    type: 'reduce',
+    state: 'succeeded',
+    confirmed: true,
+    taskId,
+    liveHeapMb,
+    peakRssMb: 700,
+    inputBytes: 500 * BYTES_PER_MB,
+    spilledRecords: 1000,
+    settings: { ...DEFAULT_SETTINGS, ...settings },
   });
   const own = reducer('r0', 530);
   // Its buffer holds at most 200 x 0.08 x 1.25 = 20 MB.

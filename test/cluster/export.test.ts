@@ -41,7 +41,8 @@ test.concurrent('a job keeps its time zone on its export', async () => {
 test.concurrent('maps that hold 500 MB, and get their JVM options from code, fit in their export', async () => {
   const heavy = {
     'workload.java.opts': `${LIGHT['mapreduce.map.java.opts']} -Xmx1200m`,
-    ...{ 'workload.reduces': 0, 'workload.map.heap.mb': 500 },
+    'workload.reduces': 0,
+    'workload.map.heap.mb': 500,
     // Long enough for the NodeManager to check them.
     'workload.map.sleep.ms': 3000,
   };

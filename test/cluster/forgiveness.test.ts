@@ -18,8 +18,10 @@ test('a trial that dies of its settings costs the job no attempt and the node no
       const needs = {
         ...ONE_MAP_AT_ONCE,
         ...(await quirkyJava(cluster, { m_000001: REJECTED_FLAG, m_000002: FULL_HEAP, m_000003: SMALL_HEAP })),
-        ...{ 'workload.map.thrash.ms': 120_000, 'workload.map.thrash.tasks': 2 },
-        ...{ 'workload.map.heap.mb': 450, 'workload.map.heap.tasks': 3 },
+        'workload.map.thrash.ms': 120_000,
+        'workload.map.thrash.tasks': 2,
+        'workload.map.heap.mb': 450,
+        'workload.map.heap.tasks': 3,
       };
       const deaths = { m_000001: /Exit code: 1\b/, m_000002: /exit code 87/, m_000003: /exit code 3\b/ };
       const detail = await survives(cluster, { 'workload.maps': 5, 'workload.reduces': 0 }, needs, deaths);
@@ -31,11 +33,14 @@ test('a trial that dies of its settings costs the job no attempt and the node no
       const needs = {
         ...ONE_MAP_AT_ONCE,
         ...(await quirkyJava(cluster, { m_000001: 'sleep 300' })),
-        ...{ 'mapreduce.task.stuck.timeout-ms': 40_000, 'mapreduce.task.timeout.check-interval-ms': 1000 },
+        'mapreduce.task.stuck.timeout-ms': 40_000,
+        'mapreduce.task.timeout.check-interval-ms': 1000,
         // G1's own tables come near the amount from which the tuner leaves room for a program's native memory.
         'mapreduce.map.java.opts': `${QUICK_START} -XX:+UseSerialGC`,
-        ...{ 'workload.map.offheap.mb': 700, 'workload.map.offheap.tasks': 2 },
-        ...{ 'workload.map.sleep.ms': 8000, 'workload.map.sleep.tasks': 2 },
+        'workload.map.offheap.mb': 700,
+        'workload.map.offheap.tasks': 2,
+        'workload.map.sleep.ms': 8000,
+        'workload.map.sleep.tasks': 2,
       };
       const deaths = { m_000001: /Timed out|timeout/, m_000002: /beyond the 'PHYSICAL' memory limit/ };
       await survives(cluster, { 'workload.maps': 3, 'workload.reduces': 0 }, needs, deaths);
@@ -56,8 +61,10 @@ test('a trial that dies of its settings costs the job no attempt and the node no
           r_000003: `${together}; kill -KILL $$`,
           r_000004: `${together}; ${FULL_HEAP}`,
         })),
-        ...{ 'workload.reduce.heap.mb': 450, 'workload.reduce.heap.tasks': 2 },
-        ...{ 'workload.reduce.thrash.ms': 120_000, 'workload.reduce.thrash.tasks': 4 },
+        'workload.reduce.heap.mb': 450,
+        'workload.reduce.heap.tasks': 2,
+        'workload.reduce.thrash.ms': 120_000,
+        'workload.reduce.thrash.tasks': 4,
       };
       const data = { 'workload.maps': 1, 'workload.reduces': 5, 'workload.records': 400_000, 'workload.skew': 0.9 };
       const detail = await survives(cluster, data, needs, {

@@ -12,9 +12,14 @@ test('a job that tuning has failed is told so first everywhere, and its next run
   const name = `fragile${randomUUID().replace(/[\d-]/g, '')}`;
   // It is wrongly declared repeatable: its second map dies under our settings, and the next attempt finds its side file.
   const job = {
-    ...{ ...ONE_MAP_AT_ONCE, 'workload.reduces': 0, 'mapreduce.map.maxattempts': 2, 'workload.name': name },
-    ...{ 'mronline.repeatable': true, 'mronline.knowledge': true },
-    ...{ 'workload.map.heap.mb': 300, 'workload.map.heap.tasks': 1 },
+    ...ONE_MAP_AT_ONCE,
+    'workload.reduces': 0,
+    'mapreduce.map.maxattempts': 2,
+    'workload.name': name,
+    'mronline.repeatable': true,
+    'mronline.knowledge': true,
+    'workload.map.heap.mb': 300,
+    'workload.map.heap.tasks': 1,
     ...(await quirkyJava(cluster, { m_000001: 'extra=-Xmx200m' })),
   };
   const run = () => startWorkload(cluster, { ...job, 'workload.side.dir': freshPath('side') }).finished;

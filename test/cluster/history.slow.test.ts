@@ -131,7 +131,10 @@ describe.concurrent('a real failure', () => {
     [
       'shuffle',
       {
-        ...{ 'workload.maps': 2, 'workload.reduces': 1, 'workload.records': 500, 'workload.value.bytes': 100_000 },
+        'workload.maps': 2,
+        'workload.reduces': 1,
+        'workload.records': 500,
+        'workload.value.bytes': 100_000,
         'mapreduce.reduce.memory.mb': 512,
         'mapreduce.reduce.java.opts': '-Xmx96m',
         'mapreduce.reduce.shuffle.input.buffer.percent': 1,

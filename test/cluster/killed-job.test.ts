@@ -6,9 +6,13 @@ import { detailOf, startWorkload } from './workload.fixture.js';
 test("a job ended by yarn application -kill is killed at YARN's time, and its failed map is not done", async () => {
   const cluster = await sharedCluster();
   const run = startWorkload(cluster, {
-    ...{ 'workload.reduces': 0, 'mapreduce.map.maxattempts': 1, 'mapreduce.map.failures.maxpercent': 50 },
-    ...{ 'workload.map.fail': 'bad record', 'workload.map.fail.tasks': 0 },
-    ...{ 'workload.map.sleep.ms': 300_000, 'workload.map.sleep.tasks': 1 },
+    'workload.reduces': 0,
+    'mapreduce.map.maxattempts': 1,
+    'mapreduce.map.failures.maxpercent': 50,
+    'workload.map.fail': 'bad record',
+    'workload.map.fail.tasks': 0,
+    'workload.map.sleep.ms': 300_000,
+    'workload.map.sleep.tasks': 1,
   });
   const jobId = await run.jobId();
   const states = async () => (await detailOf(cluster, jobId)).attempts.map(({ state }) => state).sort();

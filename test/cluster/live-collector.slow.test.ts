@@ -41,7 +41,8 @@ test('a running map is spared its second spill and a running reducer its trip to
       'mapreduce.task.io.sort.mb': 10,
       ...gate.properties,
       // The hook looks for its file ten times a second.
-      ...{ 'workload.map.sleep.ms': 3000, 'workload.map.sleep.tasks': 0 },
+      'workload.map.sleep.ms': 3000,
+      'workload.map.sleep.tasks': 0,
       'mapreduce.job.reduce.slowstart.completedmaps': 0,
       'mapreduce.job.classloader': true,
       // The file's name shows which collector user code finds in its configuration.

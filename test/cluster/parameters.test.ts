@@ -21,7 +21,8 @@ it('gives one map and one reducer their containers, and changes a running map', 
     ...LIGHT,
     ...gate.properties,
     // The hook looks for its file ten times a second.
-    ...{ 'workload.map.sleep.ms': 3000, 'workload.map.sleep.tasks': 0 },
+    'workload.map.sleep.ms': 3000,
+    'workload.map.sleep.tasks': 0,
     'mapreduce.job.running.map.limit': 1,
     'mapreduce.job.reduce.slowstart.completedmaps': 1,
   };

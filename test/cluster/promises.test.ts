@@ -28,9 +28,13 @@ describe.concurrent('side by side', () => {
   test('a job with maxattempts=1 never has a task run twice', async () => {
     const marker = join(cluster.sandbox.directory, `marker-${Date.now()}`);
     const { detail } = await runWorkload(cluster, {
-      ...{ ...ONE_MAP_AT_ONCE, 'mapreduce.map.maxattempts': 1, 'workload.marker': marker },
+      ...ONE_MAP_AT_ONCE,
+      'mapreduce.map.maxattempts': 1,
+      'workload.marker': marker,
       // In a container sized from the first map, the second would die.
-      ...{ 'workload.maps': 2, 'workload.map.heap.mb': 450, 'workload.map.heap.tasks': 1 },
+      'workload.maps': 2,
+      'workload.map.heap.mb': 450,
+      'workload.map.heap.tasks': 1,
     });
     const starts = (await readFile(marker, 'utf8')).match(/[mr]_\d{6}_\d+/g);
     expect(starts).toEqual(['m_000000_0', 'm_000001_0', 'r_000000_0']);
@@ -40,8 +44,12 @@ describe.concurrent('side by side', () => {
 
   test('a job with a bug of its own still fails, with its own message', async () => {
     const { exitCode, output, jobId } = await startWorkload(cluster, {
-      ...{ ...ONE_MAP_AT_ONCE, 'mapreduce.map.maxattempts': 2, 'workload.maps': 2, 'workload.reduces': 0 },
-      ...{ 'workload.map.fail': 'row 7 has no price', 'workload.map.fail.tasks': 1 },
+      ...ONE_MAP_AT_ONCE,
+      'mapreduce.map.maxattempts': 2,
+      'workload.maps': 2,
+      'workload.reduces': 0,
+      'workload.map.fail': 'row 7 has no price',
+      'workload.map.fail.tasks': 1,
     }).finished;
     expect(exitCode).toBe(1);
     expect(output).toContain('IllegalStateException: row 7 has no price');
@@ -53,7 +61,9 @@ describe.concurrent('side by side', () => {
   test('a task whose file is missing still gets buffers that fit its container', async () => {
     const data = { 'workload.maps': 2 };
     const { jobId, output, detail } = await runWorkload(cluster, {
-      ...{ ...data, ...ONE_MAP_AT_ONCE, 'mapreduce.task.io.sort.mb': 400 },
+      ...data,
+      ...ONE_MAP_AT_ONCE,
+      'mapreduce.task.io.sort.mb': 400,
       ...(await quirkyJava(cluster, { m_000001: 'MRONLINE_AGENT_DIR=$PWD/no-agent' })),
     });
     const [first, second, reducer] = await cluster.attempts(jobId);

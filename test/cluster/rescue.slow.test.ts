@@ -6,7 +6,10 @@ test('a reducer that runs out of heap in the shuffle fails its job untuned, and 
   const cluster = await sharedCluster();
   // Two map outputs of 48 MB are both admitted to a heap of 96.
   const job = {
-    ...{ 'workload.maps': 2, 'workload.reduces': 1, 'workload.records': 500, 'workload.value.bytes': 100_000 },
+    'workload.maps': 2,
+    'workload.reduces': 1,
+    'workload.records': 500,
+    'workload.value.bytes': 100_000,
     'mapreduce.reduce.memory.mb': 512,
     'mapreduce.reduce.java.opts': '-Xmx96m',
     'mapreduce.reduce.maxattempts': 2,
@@ -36,7 +39,9 @@ test('a map killed for virtual memory fails its job untuned, is diagnosed, and s
   await withOwnCluster({ properties, nodeMemoryMb: 16_384 }, async (cluster) => {
     // A JVM reserves about 2 GB of addresses beside its heap, and may have 2.1 times its container.
     const job = {
-      ...{ 'workload.maps': 1, 'workload.reduces': 0, 'workload.map.sleep.ms': 7000 },
+      'workload.maps': 1,
+      'workload.reduces': 0,
+      'workload.map.sleep.ms': 7000,
       'yarn.app.mapreduce.am.resource.mb': 2048,
       'mapreduce.map.memory.mb': 512,
       'mapreduce.map.maxattempts': 2,

@@ -33,9 +33,13 @@ test.concurrent('where nothing is enforced, late maps with side files and 700 MB
   await withOwnCluster({ memoryEnforcement: false, nodeMemoryMb: 12_288 }, async (cluster) => {
     const data = { 'workload.maps': 8 };
     const { jobId, output, detail } = await runWorkload(cluster, {
-      ...{ ...data, ...CLOUD, 'workload.side.dir': freshPath('side') },
-      ...{ 'workload.map.heap.mb': 700, 'workload.map.heap.tasks': '6-' },
-      ...{ 'workload.map.sleep.ms': 7000, 'workload.map.sleep.tasks': '6-' },
+      ...data,
+      ...CLOUD,
+      'workload.side.dir': freshPath('side'),
+      'workload.map.heap.mb': 700,
+      'workload.map.heap.tasks': '6-',
+      'workload.map.sleep.ms': 7000,
+      'workload.map.sleep.tasks': '6-',
     });
     expect(await statesOf(cluster, jobId)).toEqual(Array(9).fill('SUCCEEDED'));
     expect(attemptsOf(detail, 'm_000007')[0]!.containerMb).toBeGreaterThan(850);

@@ -115,12 +115,18 @@ export async function runThroughEveryPart(
   const job = startWorkload(
     cluster,
     {
-      ...{ ...data, ...ONE_MAP_AT_ONCE, ...properties, [SORT_MB]: 10 },
-      ...{ 'mapreduce.map.memory.mb': ownMb, 'mapreduce.reduce.memory.mb': ownMb },
+      ...data,
+      ...ONE_MAP_AT_ONCE,
+      ...properties,
+      [SORT_MB]: 10,
+      'mapreduce.map.memory.mb': ownMb,
+      'mapreduce.reduce.memory.mb': ownMb,
       ...(await quirkyJava(cluster, { m_000002: 'extra=-Xmx200m' }, java ? await fetchJava(java, {}) : undefined)),
       'mapreduce.admin.map.child.java.opts': '-showversion',
-      ...{ 'workload.map.heap.mb': ownMb / 2, 'workload.map.heap.tasks': 2 },
-      ...{ 'workload.map.sleep.ms': 6000, 'workload.map.sleep.tasks': '0,2' },
+      'workload.map.heap.mb': ownMb / 2,
+      'workload.map.heap.tasks': 2,
+      'workload.map.sleep.ms': 6000,
+      'workload.map.sleep.tasks': '0,2',
     },
     { job: forProxyUser ? 'ProxyJob' : 'Workload' },
   );
@@ -180,7 +186,10 @@ export async function expectDiagnosed(cluster: Cluster, jobId: string, format: '
       problems: [],
       jobs: [
         {
-          ...{ id: jobId, state: 'SUCCEEDED', maps: job.mapsTotal, reduces: job.reducesTotal },
+          id: jobId,
+          state: 'SUCCEEDED',
+          maps: job.mapsTotal,
+          reduces: job.reducesTotal,
           failedAttempts: job.failedMapAttempts + job.failedReduceAttempts,
           killedAttempts: job.killedMapAttempts + job.killedReduceAttempts,
           counters: { MAP_OUTPUT_RECORDS, SPILLED_RECORDS, REDUCE_OUTPUT_RECORDS },

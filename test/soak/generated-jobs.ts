@@ -43,7 +43,13 @@ export function generateJobs(seed: number, count: number): GeneratedJob[] {
     // One array must fit in the old generation, whichever collector the job has.
     const earlyMb = oneOf(0, 30, 70, 110, memory === 'array' ? 150 : 200);
     return {
-      ...{ number, kind, maps, reduces, growsIn, memory, earlyMb },
+      number,
+      kind,
+      maps,
+      reduces,
+      growsIn,
+      memory,
+      earlyMb,
       firstLate: growsIn === 'map' ? maps - oneOf(1, 2, Math.min(maps, 4)) : oneOf(1, 2),
       lateMb: earlyMb > 0 ? 10 * earlyMb : oneOf(700, 1200),
       delayMs: oneOf(0, 0, 3000, 9000),

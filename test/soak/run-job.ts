@@ -139,7 +139,10 @@ export async function runJob(cluster: Cluster, job: GeneratedJob): Promise<Outco
     attempts.map(({ assignedContainerId = '' }) => cluster.containerLog(assignedContainerId, 'stderr').catch(() => '')),
   );
   return {
-    ...{ jobId, faults, taskGbSeconds, attempts: attempts.length },
+    jobId,
+    faults,
+    taskGbSeconds,
+    attempts: attempts.length,
     lost: attempts.flatMap(({ id, state, diagnostics = '' }) =>
       state === 'SUCCEEDED' ? [] : `${id}: ${diagnostics.slice(0, 200)}`,
     ),

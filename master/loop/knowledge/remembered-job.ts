@@ -185,7 +185,9 @@ export class RememberedJob {
     const containerId = heartbeat.applicationMasterContainerId;
     const usage = nodes.usageOf(containerId);
     knowledge.saveCommandJob(commandKey, job.id, {
-      ...{ runId, durationMs, changed },
+      runId,
+      durationMs,
+      changed,
       user: job.user,
       recurringId: this.id,
       seenMs: now(),

@@ -21,17 +21,18 @@ function jobWith(settings: JobWide, written = 7) {
 
 function tuningOf(changes: Partial<Tuning> = {}, jobFor = (settings: JobWide) => jobWith(settings)): Tuning {
   return {
-    ...{
-      directory: newFolder(),
-      digest: 'a',
-      sampler: 'rrs',
-      model: 'mlr',
-      seed: 1,
-      accuracyPercent: 100,
-      mostRuns: 12,
-    },
+    directory: newFolder(),
+    digest: 'a',
+    sampler: 'rrs',
+    model: 'mlr',
+    seed: 1,
+    accuracyPercent: 100,
+    mostRuns: 12,
     wishes: KNOB_NAMES.map((name) => ({ name })),
-    ...{ blindSpace: [], blocked: new Map(), outputPrefix: '/out', signal: new AbortController().signal },
+    blindSpace: [],
+    blocked: new Map(),
+    outputPrefix: '/out',
+    signal: new AbortController().signal,
     note: () => undefined,
     runTrial: ({ settings }) =>
       Promise.resolve({ seconds: 50 + 100 / (settings.reducers ?? 1), jobIds: [], jobs: [jobFor(settings)] }),

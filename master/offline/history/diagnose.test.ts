@@ -257,8 +257,11 @@ it('advises only settings that break no further constraint, one finding at a tim
   const property = fc.property(cases, ({ containerMb, heapShare, usedShare, stepMb, outputMb, ...given }) => {
     const heapMb = Math.round(containerMb * heapShare);
     const counters = {
-      ...{ PEAK_PHYSICAL_BYTES: containerMb * usedShare * MB, GC_TIME_MILLIS: given.collectingMs },
-      ...{ MAP_OUTPUT_BYTES: outputMb * MB, MAP_OUTPUT_RECORDS: 1e6, SPILLED_RECORDS: outputMb > 80 ? 2e6 : 1e6 },
+      PEAK_PHYSICAL_BYTES: containerMb * usedShare * MB,
+      GC_TIME_MILLIS: given.collectingMs,
+      MAP_OUTPUT_BYTES: outputMb * MB,
+      MAP_OUTPUT_RECORDS: 1e6,
+      SPILLED_RECORDS: outputMb > 80 ? 2e6 : 1e6,
     };
     const job = jobOf(
       TASK_TYPES.flatMap((type) => [

@@ -81,7 +81,11 @@ export function jobOf(
   const given = { 'mapreduce.task.timeout': 600_000, ...configuration };
   return {
     ...blankJob('a test'),
-    ...{ id: JOB_ID, name: 'nightly report', user: 'etl', queue: 'default', masterStarts: 1 },
+    id: JOB_ID,
+    name: 'nightly report',
+    user: 'etl',
+    queue: 'default',
+    masterStarts: 1,
     state: countInState(all, 'SUCCEEDED') === tasks('map') + tasks('reduce') ? 'SUCCEEDED' : 'FAILED',
     submitMs: LAUNCH_MS - 5000,
     launchMs: LAUNCH_MS,

@@ -80,7 +80,14 @@ export function importedJob(job: FinishedJob, taskLimitMs?: number): ImportedJob
   const own = (type: TaskType) => formatSettings(type, stages[type].settings ?? {});
   const { id, name, user, queue, maps, reduces } = job;
   const summary: JobSummary = {
-    ...{ id, name, user, queue, maps, reduces, goal, taskGbSeconds },
+    id,
+    name,
+    user,
+    queue,
+    maps,
+    reduces,
+    goal,
+    taskGbSeconds,
     imported: true,
     unknownSizes: unknownSizesOf(profile),
     harm: harmOf(job),

@@ -48,8 +48,28 @@ export function reportOn(job: FinishedJob, options?: DiagnoseOptions): JobReport
   const notes = [...job.notes];
   if (wasTuned(job)) notes.push(...tuningNotes(profile));
   return {
-    ...{ id, name, user, queue, state, uber, submitMs, launchMs, finishMs, elapsedMs, maps, reduces },
-    ...{ failedAttempts, killedAttempts, masterStarts, failure, counters, gbSeconds: Math.round(gbSeconds) },
-    ...{ unknownSizes: unknownSizesOf(profile), findings, settings, notes, source },
+    id,
+    name,
+    user,
+    queue,
+    state,
+    uber,
+    submitMs,
+    launchMs,
+    finishMs,
+    elapsedMs,
+    maps,
+    reduces,
+    failedAttempts,
+    killedAttempts,
+    masterStarts,
+    failure,
+    counters,
+    gbSeconds: Math.round(gbSeconds),
+    unknownSizes: unknownSizesOf(profile),
+    findings,
+    settings,
+    notes,
+    source,
   };
 }

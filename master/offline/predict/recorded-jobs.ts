@@ -57,7 +57,14 @@ function jobOf(summary: JobSummary, { own }: JobSettings, views: readonly Attemp
     sum(views.filter(({ taskType }) => taskType === type).map(figure));
   return {
     ...blankJob(source),
-    ...{ id, name, user, queue, maps, reduces, submitMs: startMs, launchMs: startMs },
+    id,
+    name,
+    user,
+    queue,
+    maps,
+    reduces,
+    submitMs: startMs,
+    launchMs: startMs,
     state: state === 'RUNNING' || state === 'UNKNOWN' || partial ? 'INCOMPLETE' : state,
     finishMs: startMs + summary.durationMs,
     attempts: views.map(attemptOf),

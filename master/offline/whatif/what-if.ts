@@ -192,7 +192,10 @@ export function learnRun(job: FinishedJob, known: Partial<Cluster> = {}): WhatIf
     seconds,
     gbSeconds: withApplicationMaster(seconds, profile.gbSeconds),
     mapSeconds: (maximum(stages.map.done.map(({ finishMs }) => finishMs)) - job.launchMs) / 1000,
-    ...{ maps: job.maps, reducers: job.reduces, inputMb, nodes: cluster.nodes },
+    maps: job.maps,
+    reducers: job.reduces,
+    inputMb,
+    nodes: cluster.nodes,
   };
   return { observed, cluster, assumptions, predict };
 }

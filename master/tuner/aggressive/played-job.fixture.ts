@@ -68,13 +68,21 @@ function situationOf({ maps = 16, reduces = 1, splitMb = 60, ...script }: Script
   return {
     nowMs: 0,
     job: {
-      ...{ id: JOB_ID, user: 'tester', name: 'test', queue: 'default', startMs: 0, applicationMasterMb: 512 },
+      id: JOB_ID,
+      user: 'tester',
+      name: 'test',
+      queue: 'default',
+      startMs: 0,
+      applicationMasterMb: 512,
       hadoopVersion: '3.4.2',
       options: readJobOptions({ 'mronline.mode': 'aggressive', ...script.properties }),
       tasks: { map: tasks(maps), reduce: tasks(reduces) },
       inputBytes: maps * splitMb * BYTES_PER_MB,
       largestSplitBytes: splitMb * BYTES_PER_MB,
-      ...{ hasCombiner: false, staysInCluster: true, slowStartFixed: false, limitsRunningTasks: false },
+      hasCombiner: false,
+      staysInCluster: true,
+      slowStartFixed: false,
+      limitsRunningTasks: false,
       ...script.job,
     },
     cluster: {
@@ -104,8 +112,15 @@ function measurements({ job }: Situation, { type, settings }: Attempt): Partial<
   const fits = inputMb < settings.sortMb * settings.spillPercent;
   const rssMb = 100 + Math.min(settings.heapMb, heldMb + 120);
   return {
-    ...{ confirmed: true, inputBytes, liveHeapMb: heldMb + 30, nonHeapMb: 100, committedHeapMb: settings.heapMb },
-    ...{ peakRssMb: rssMb, meanRssMb: rssMb, mapOutputBytes: inputBytes, mapOutputRecords: records },
+    confirmed: true,
+    inputBytes,
+    liveHeapMb: heldMb + 30,
+    nonHeapMb: 100,
+    committedHeapMb: settings.heapMb,
+    peakRssMb: rssMb,
+    meanRssMb: rssMb,
+    mapOutputBytes: inputBytes,
+    mapOutputRecords: records,
     reduceInputRecords: records,
     spilledRecords: type === 'map' ? records * (fits ? 1 : 2) : heldMb > 0 ? 0 : records,
   };
@@ -122,7 +137,11 @@ export function playJob(script: Script = {}) {
   const needsMs = new Map<Attempt, number>();
   const newTuner = () =>
     new JobTuner({
-      ...{ job, cluster, random, lessons: script.lessons ?? {}, userValues: script.userValues ?? noUserValues() },
+      job,
+      cluster,
+      random,
+      lessons: script.lessons ?? {},
+      userValues: script.userValues ?? noUserValues(),
       rescueLimits: { containerMb: CLUSTER_MB, factor: 2 },
       explain: (decision) => decisions.push(decision),
     });

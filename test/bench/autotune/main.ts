@@ -61,14 +61,17 @@ async function study(session: Session, { workload, directory: root }: Bench, sam
   await mkdir(directory, { recursive: true });
   const budget = { accuracyPercent: Infinity, mostRuns: 2 + OPENING_RUNS + flags.samples };
   return autotune({
-    ...{ directory, sampler, ...budget, seed: flags.seed, model: 'svr', digest: workload.name },
-    ...{
-      wishes: EVERY_PARAMETER,
-      blindSpace: [],
-      blocked: new Map(),
-      outputPrefix: undefined,
-      signal: session.signal!,
-    },
+    directory,
+    sampler,
+    ...budget,
+    seed: flags.seed,
+    model: 'svr',
+    digest: workload.name,
+    wishes: EVERY_PARAMETER,
+    blindSpace: [],
+    blocked: new Map(),
+    outputPrefix: undefined,
+    signal: session.signal!,
     note: (text) => printNote(`${workload.name}, ${sampler}: ${text}`),
     async runTrial({ settings }) {
       const { seconds, jobId, job, problem } = await runOnce(session, workload, trialFolder(root, settings), {

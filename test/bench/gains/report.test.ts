@@ -15,8 +15,14 @@ function runsOf(count, experiment = headline) {
       one.arms.map((arm) => {
         const amount = (SECONDS[arm] ?? 100) * (round + 1);
         const figures = {
-          ...{ seconds: amount, gbSeconds: amount, cpuSeconds: amount, spilledRecords: 0 },
-          ...{ cpuUseShare: 1, residentShare: 0.9, unsuccessfulAttempts: 0, checksums: { part: 'same' } },
+          seconds: amount,
+          gbSeconds: amount,
+          cpuSeconds: amount,
+          spilledRecords: 0,
+          cpuUseShare: 1,
+          residentShare: 0.9,
+          unsuccessfulAttempts: 0,
+          checksums: { part: 'same' },
         };
         return {
           label: labelOf(experiment, one),

@@ -192,7 +192,11 @@ export class ApplicationMaster {
     // Something for searches to find: a map that spills twice takes longer.
     const slowdown = launch.type === 'map' && launch.settings.sortMb < OUTPUT_MB ? 1.1 : 1;
     return {
-      ...{ jobId: this.id, containerId: this.containerId(++this.containers), index, launch, ...place },
+      jobId: this.id,
+      containerId: this.containerId(++this.containers),
+      index,
+      launch,
+      ...place,
       firstRestMs: this.reportRestMs,
       durationMs: taskMs * slowdown * (0.6 + 0.8 * this.around.random()),
       partitionBytes: Array<number>(sampled ? tasks.reduce : 0).fill(Math.round((OUTPUT_MB * MB) / tasks.reduce)),
@@ -207,16 +211,20 @@ export class ApplicationMaster {
     const { name, mode, tasks } = this.shape;
     const each = (count: number) => ({ count, containerMb: OWN_CONTAINER_MB, vcores: 1, jvmOptions: ['-Xmx820m'] });
     return JobDescription.create({
-      ...{ user: 'etl', name, queue: 'default', startMs: this.startMs, applicationMasterMb: 1536 },
-      ...{ maps: each(tasks.map), reduces: each(tasks.reduce) },
-      ...{ inputBytes: tasks.map * SPLIT_MB * MB, largestSplitBytes: SPLIT_MB * MB },
-      ...{
-        evidence: PLAIN_EVIDENCE,
-        hadoopVersion: '3.4.2',
-        staysInCluster: true,
-        maximumContainerMb: 8192,
-        maximumVcores: 4,
-      },
+      user: 'etl',
+      name,
+      queue: 'default',
+      startMs: this.startMs,
+      applicationMasterMb: 1536,
+      maps: each(tasks.map),
+      reduces: each(tasks.reduce),
+      inputBytes: tasks.map * SPLIT_MB * MB,
+      largestSplitBytes: SPLIT_MB * MB,
+      evidence: PLAIN_EVIDENCE,
+      hadoopVersion: '3.4.2',
+      staysInCluster: true,
+      maximumContainerMb: 8192,
+      maximumVcores: 4,
       properties: { 'yarn.scheduler.minimum-allocation-mb': '128', 'mronline.mode': mode, 'mronline.name': name },
     });
   }

@@ -32,8 +32,12 @@ export function lanesFor(nodes: number, earlierShare: number): Lane[] {
   const testRun =
     (lane: number): Lane =>
     () => ({
-      ...{ name: `test-run-${lane}`, mode: 'aggressive', tasks: { map: TEST_RUN.maps, reduce: 8 }, earlierMaps: 0 },
-      ...{ containers: TEST_RUN.containers, taskMs: TEST_RUN.taskMs },
+      name: `test-run-${lane}`,
+      mode: 'aggressive',
+      tasks: { map: TEST_RUN.maps, reduce: 8 },
+      earlierMaps: 0,
+      containers: TEST_RUN.containers,
+      taskMs: TEST_RUN.taskMs,
     });
   /** It recurs, so later runs start from lessons. The first ones differ more in length, so that ends are spread. */
   const recurring =

@@ -16,7 +16,10 @@ const GROUP = record('JhCounterGroup', { name: 'string', displayName: 'string', 
 const COUNTERS = record('JhCounters', { name: 'string', groups: arrayOf(GROUP) });
 const SPLITS = ['clockSplits', 'cpuUsages', 'vMemKbytes', 'physMemKbytes'];
 const ATTEMPT_END = {
-  ...{ taskid: 'string', attemptId: 'string', finishTime: 'long', hostname: 'string' },
+  taskid: 'string',
+  attemptId: 'string',
+  finishTime: 'long',
+  hostname: 'string',
   ...Object.fromEntries(SPLITS.map((name) => [name, arrayOf('int')])),
 };
 
@@ -26,8 +29,12 @@ const RECORDS = {
   AMStarted: { startTime: 'long' },
   JobInited: { launchTime: 'long', totalMaps: 'int', totalReduces: 'int', uberized: 'boolean' },
   JobSubmitted: {
-    ...{ jobid: 'string', jobName: 'string', userName: 'string', submitTime: 'long' },
-    ...{ acls: { type: 'map', values: 'string' }, jobQueueName: 'string' },
+    jobid: 'string',
+    jobName: 'string',
+    userName: 'string',
+    submitTime: 'long',
+    acls: { type: 'map', values: 'string' },
+    jobQueueName: 'string',
   },
   JobUnsuccessfulCompletion: { finishTime: 'long', jobStatus: 'string', diagnostics: ['null', 'string'] },
   MapAttemptFinished: { ...ATTEMPT_END, mapFinishTime: 'long', counters: 'JhCounters' },
@@ -127,8 +134,12 @@ export function* historyOf(format: Format, job: FinishedJob, ownCounters = 0): G
     yield encodeEvent(format, 'AM_STARTED', 'AMStarted', { startTime: job.submitMs });
   }
   yield encodeEvent(format, 'JOB_SUBMITTED', 'JobSubmitted', {
-    ...{ jobid, jobName: job.name, userName: job.user, submitTime: job.submitMs },
-    ...{ acls: { 'mapreduce.job.acl-view-job': ' ' }, jobQueueName: job.queue },
+    jobid,
+    jobName: job.name,
+    userName: job.user,
+    submitTime: job.submitMs,
+    acls: { 'mapreduce.job.acl-view-job': ' ' },
+    jobQueueName: job.queue,
   });
   yield encodeEvent(format, 'JOB_INITED', 'JobInited', {
     launchTime: job.launchMs,

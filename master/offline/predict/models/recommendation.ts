@@ -79,7 +79,11 @@ function fromWhatIf(
       `${shortage}, so this is whatif's estimate from ${latest.id} alone. Try it before you rely on it.`,
       ...assumptions,
     ],
-    ...{ runs: jobs.length, inputMb, settings, seconds: secondsOf(settings), unchangedSeconds: secondsOf({}) },
+    runs: jobs.length,
+    inputMb,
+    settings,
+    seconds: secondsOf(settings),
+    unchangedSeconds: secondsOf({}),
   };
 }
 
@@ -178,7 +182,11 @@ export async function recommend(jobs: readonly FinishedJob[], question: Question
         : 'The gain is within the interval, so it may be noise.',
       ...warnings.map((warning) => `${warning}.`),
     ],
-    ...{ runs: jobs.length, inputMb, settings, seconds: time, unchangedSeconds },
+    runs: jobs.length,
+    inputMb,
+    settings,
+    seconds: time,
+    unchangedSeconds,
     interval: { percent: 100 * INTERVAL_LEVEL, low, high },
   };
 }
