@@ -11,6 +11,7 @@ import { parseAttemptId, TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { createRandom } from '../../shared/random.js';
 import { Configurations, fileProperties, limitFileOf, type PlanResponse } from '../configurator/configurations.js';
 import type { TaskFiles } from '../configurator/task-files.js';
+import type { JobPlan } from '../domain/plan.js';
 import type { Attempt, Explain, JobProfile, Situation } from '../domain/situation.js';
 import type { JobState, JobSummary } from '../domain/views.js';
 import {
@@ -145,26 +146,15 @@ export class TunedJob {
 
   readonly explain: Explain = (decision) => this.record.addDecision(decision, this.services.now());
 
+  /** One tuning pass. Without a plan, the answer leaves new tasks to Hadoop. */
   heartbeat(request: HeartbeatRequest): HeartbeatResponse {
-    const { files, control, throttle, claims, now } = this.services;
-    const ended = this.monitor.addHeartbeat(request);
-    for (const attempt of ended) {
-      this.guarded('saving', () => this.record.addEnded(attempt));
-      files.retire(this.job.id, attempt.id);
-      files.retire(this.job.id, limitFileOf(attempt.id));
-      this.guarded('counting failures', () => control.attemptEnded(this.job.id, attempt));
-    }
-    this.lastHeartbeat = { ...request, attempts: [], description: undefined };
-    this.situation = this.monitor.situation(request, now(), claims.ofOthers(this.job.id));
-    this.takeSurprises(request, ended);
-    this.record.countEnded(this.situation);
-    this.state = END_STATES.find((state) => state === request.finalState) ?? 'RUNNING';
-    if (this.state === 'RUNNING') this.record.addStarted(this.situation);
-    else this.record.addLastHeard(this.situation, 'killed');
-    const response = this.state === 'RUNNING' ? this.guarded('tuning', () => this.plan()) : undefined;
-    if (this.userValues.byTask.size > 0) missedTasks(this.situation, this.userValues).forEach(this.explain);
-    if (ended.length > 0 || this.state !== 'RUNNING') this.guarded('saving', () => this.markHarm());
-    if (this.state !== 'RUNNING') this.guarded('learning', () => this.remember());
+    const { throttle } = this.services;
+    const ended = this.runMonitor(request);
+    this.recordProgress(request);
+    const plan = this.state === 'RUNNING' ? this.guarded('tuning', () => this.runTuner()) : undefined;
+    const response = plan && this.guarded('tuning', () => this.runConfigurator(plan));
+    this.explainMissedUserValues();
+    this.learn(ended);
     this.flush(throttle.totalsRestMs);
     return {
       ...(response ?? HeartbeatResponse.create()),
@@ -234,6 +224,59 @@ export class TunedJob {
     });
   }
 
+  /** Brings `situation` up to date, and returns the attempts that have just ended. */
+  private runMonitor(request: HeartbeatRequest): Attempt[] {
+    const { files, control, claims, now } = this.services;
+    const ended = this.monitor.addHeartbeat(request);
+    for (const attempt of ended) {
+      this.guarded('saving', () => this.record.addEnded(attempt));
+      files.retire(this.job.id, attempt.id);
+      files.retire(this.job.id, limitFileOf(attempt.id));
+      this.guarded('counting failures', () => control.attemptEnded(this.job.id, attempt));
+    }
+    this.lastHeartbeat = { ...request, attempts: [], description: undefined };
+    this.situation = this.monitor.situation(request, now(), claims.ofOthers(this.job.id));
+    this.takeSurprises(request, ended);
+    return ended;
+  }
+
+  private recordProgress({ finalState }: HeartbeatRequest): void {
+    this.record.countEnded(this.situation);
+    this.state = END_STATES.find((state) => state === finalState) ?? 'RUNNING';
+    if (this.state === 'RUNNING') this.record.addStarted(this.situation);
+    else this.record.addLastHeard(this.situation, 'killed');
+  }
+
+  private runTuner(): Omit<JobPlan, 'claim'> {
+    const { control, claims, throttle } = this.services;
+    const { pause } = control;
+    if (pause && !this.job.watchOnlyBecause) {
+      this.wasPaused = true;
+      this.explain({ rule: 'paused', message: `New tasks get the job's own settings: ${describePause(pause)}.` });
+    } else if (this.wasPaused) {
+      this.explain({ rule: 'paused', message: 'Tuning has been resumed.' });
+    }
+    const { claim, ...plan } = pause
+      ? this.tuner.planWhilePaused(this.situation)
+      : this.tuner.plan(this.situation, throttle.leastHeartbeatMs);
+    claims.set(this.job.id, claim);
+    return plan;
+  }
+
+  private runConfigurator(plan: Omit<JobPlan, 'claim'>): PlanResponse {
+    return this.configurations.response(plan, this.situation.nowMs);
+  }
+
+  private explainMissedUserValues(): void {
+    if (this.userValues.byTask.size > 0) missedTasks(this.situation, this.userValues).forEach(this.explain);
+  }
+
+  /** What later runs of the job should know: a death at once, and the lessons at its end. */
+  private learn(ended: readonly Attempt[]): void {
+    if (ended.length > 0 || this.state !== 'RUNNING') this.guarded('saving', () => this.markHarm());
+    if (this.state !== 'RUNNING') this.guarded('learning', () => this.remember());
+  }
+
   /** A task that rests from its launch is known by its last report alone, which can come late or be lost. */
   private get restsFromLaunch(): boolean {
     const measured = this.job.options.mode !== 'aggressive' && this.situation.phases.map.completed >= ENOUGH_MAPS;
@@ -264,22 +307,6 @@ export class TunedJob {
     const harmed = (running || this.state === 'FAILED') && this.record.harm !== undefined;
     if (harmed || !running) this.services.knowledge.markHarmed(this.job.id, harmed);
     this.markedHarmed = harmed;
-  }
-
-  private plan(): PlanResponse {
-    const { control, claims, throttle } = this.services;
-    const { pause } = control;
-    if (pause && !this.job.watchOnlyBecause) {
-      this.wasPaused = true;
-      this.explain({ rule: 'paused', message: `New tasks get the job's own settings: ${describePause(pause)}.` });
-    } else if (this.wasPaused) {
-      this.explain({ rule: 'paused', message: 'Tuning has been resumed.' });
-    }
-    const { claim, ...plan } = pause
-      ? this.tuner.planWhilePaused(this.situation)
-      : this.tuner.plan(this.situation, throttle.leastHeartbeatMs);
-    claims.set(this.job.id, claim);
-    return this.configurations.response(plan, this.situation.nowMs);
   }
 
   private summary(): JobSummary {
