@@ -1,0 +1,47 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import ts from 'typescript';
+import { expect, test } from 'vitest';
+import { PACKAGE_DIRECTORY } from '../shared/package-files.js';
+
+const moduleOf = (path: string) => path.replace(/\.(tsx?|js)$/, '');
+
+/** Imports of types and import() count too. */
+function importsOf(file: string): string[] {
+  return ts
+    .preProcessFile(readFileSync(join(PACKAGE_DIRECTORY, file), 'utf8'))
+    .importedFiles.filter(({ fileName }) => /^\..*\.js$/.test(fileName))
+    .map(({ fileName }) => moduleOf(join(dirname(file), fileName)));
+}
+
+const imports = new Map(
+  ['shared', 'master', 'agent', 'deploy', 'examples', 'test']
+    .flatMap((folder) =>
+      readdirSync(join(PACKAGE_DIRECTORY, folder), { recursive: true, encoding: 'utf8' }).map((name) =>
+        join(folder, name),
+      ),
+    )
+    .filter((file) => /\.tsx?$/.test(file))
+    .map((file) => [moduleOf(file), importsOf(file)]),
+);
+
+test('every relative import names a file, in tests and benchmarks too', () => {
+  expect(imports.get('master/cli/main')).toContain('master/cli/run');
+  const broken = [...imports].flatMap(([from, targets]) =>
+    targets.filter((target) => !imports.has(target)).map((target) => `${from} > ${target}`),
+  );
+  expect(broken).toEqual([]);
+});
+
+test('no file imports itself through others', () => {
+  const cycles: string[] = [];
+  const visited = new Set<string>();
+  function visit(module: string, path: string[]): void {
+    if (path.includes(module)) cycles.push([...path.slice(path.indexOf(module)), module].join(' > '));
+    if (visited.has(module)) return;
+    visited.add(module);
+    for (const target of imports.get(module) ?? []) visit(target, [...path, module]);
+  }
+  for (const module of imports.keys()) visit(module, []);
+  expect(cycles).toEqual([]);
+});
