@@ -1,4 +1,3 @@
-import { register } from '..js';
 import { once } from 'node:events';
 import { chmodSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -11,6 +10,7 @@ import { formatConfiguration } from '../../../shared/hadoop-xml/index.js';
 import { MS_PER_DAY } from '../../../shared/units.js';
 import type { NodeView } from '../../domain/views.js';
 import { reportNode, serveHttp } from '../../server/http.fixture.js';
+import { register } from '../doctor.js';
 import { commandsOf } from '../in-process.fixture.js';
 import { examine } from './examine.js';
 import { resourceManagerUrlsOf } from './site-addresses.js';
