@@ -1,7 +1,6 @@
 import { type Command, Option } from 'commander';
 import { askMaster } from '../../shared/client/ask-master.js';
 import { readOwnSite } from '../../shared/command/hadoop-site.js';
-import { MronlineError } from '../../shared/errors.js';
 import { formatTable } from '../../shared/text.js';
 import type { NodeView } from '../domain/views.js';
 import type { ControlState } from '../loop/control/control.js';
@@ -25,10 +24,7 @@ async function readMaster(url: string): Promise<MasterView> {
     isAnswer: (body) => 'storeFaults' in body,
   });
   const { nodes } = await askMaster<{ nodes: NodeView[] }>(url, 'nodes');
-  const control = await askMaster<ControlState>(url, 'control').catch((caught: unknown) => {
-    if (caught instanceof MronlineError && caught.code === 'not-found') return undefined;
-    throw caught;
-  });
+  const control = await askMaster<ControlState>(url, 'control');
   return { health, nodes, control };
 }
 

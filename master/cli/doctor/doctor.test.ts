@@ -9,6 +9,7 @@ import { readSite } from '../../../shared/command/hadoop-site.js';
 import { formatConfiguration } from '../../../shared/hadoop-xml/index.js';
 import { MS_PER_DAY } from '../../../shared/units.js';
 import type { NodeView } from '../../domain/views.js';
+import { ControlStateSchema } from '../../loop/control/control.js';
 import { reportNode, serveHttp } from '../../server/http.fixture.js';
 import { register } from '../doctor.js';
 import { commandsOf } from '../in-process.fixture.js';
@@ -97,7 +98,10 @@ test.each([
 ])('an agent with %j on Hadoop %s gives %j', (agent, version, expected) => {
   const node = { node: 'a:8041', quiet: false, agentProblems: [], release: '1.4.0', ...agent } as NodeView;
   const checks = examine({
-    master: { status: 'fulfilled', value: { health: { broadcasting: true, release: '1.4.0' }, nodes: [node] } },
+    master: {
+      status: 'fulfilled',
+      value: { health: { broadcasting: true, release: '1.4.0' }, nodes: [node], control: ControlStateSchema.parse({}) },
+    },
     yarn: { status: 'fulfilled', value: { version, nodeIds: ['a:8041'] } },
     site: { status: 'fulfilled', value: undefined },
     nowMs: 0,

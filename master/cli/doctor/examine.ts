@@ -12,10 +12,9 @@ import { checkStore } from './store-checks.js';
 import { some, type Verdict, verdictsOn } from './verdict.js';
 
 export interface MasterView {
-  health: { broadcasting: boolean; storeFaults?: StoreFault[]; release?: string; certificateExpiresMs?: number };
+  health: { broadcasting: boolean; storeFaults?: StoreFault[]; release: string; certificateExpiresMs?: number };
   nodes: NodeView[];
-  /** Absent for a master too old to be paused. */
-  control?: ControlState;
+  control: ControlState;
 }
 
 /** Each part is fetched apart, so that one that fails hides no other. `yarn` is undefined without an address. */
@@ -51,9 +50,9 @@ function checkMaster(master: MasterView, yarn: YarnView | undefined, nowMs: numb
     verdictsOn('master').ok('It answers.'),
     ...(health.storeFaults ? checkStore(health.storeFaults) : []),
     checkNats(master),
-    ...(control ? [checkControl(control)] : []),
+    checkControl(control),
     ...checkAgents(nodes, yarn),
-    ...(health.release ? [checkReleases(health.release, agents)] : []),
+    checkReleases(health.release, agents),
     checkCertificates([{ ...health, name: 'the master' }, ...agents], nowMs),
     checkClocks(agents),
   ];

@@ -74,7 +74,6 @@ export function createSearch(name: SearchName, options: SearchOptions): Search {
   }
 
   return {
-    dimensions,
     get done() {
       return pending.size === 0 && (ranDry || outcomes.length >= maxTrials);
     },

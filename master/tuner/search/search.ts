@@ -83,7 +83,6 @@ export interface SearchOptions {
 
 /** Minimises a noisy cost on the unit cube. The caller runs the trials, any number at once. */
 export interface Search {
-  readonly dimensions: number;
   /** Nothing is pending, and either the budget is spent or the last `ask` found the method ended or no point safe. */
   readonly done: boolean;
   /** Up to `count` trials: fewer or none while the search waits for results, and none once it is done. */
