@@ -29,7 +29,7 @@ export interface AgentSettings {
 
 export const USAGE = `Usage: mronline agent [options]
 
-Samples this node's containers, writes per-task files and relays the hooks' calls.
+run the agent, which measures this node's containers
 
 Options:
   --master HOST:PORT       the master's gRPC address (default: ${DEFAULT_GRPC_ADDRESS})

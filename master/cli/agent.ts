@@ -19,7 +19,7 @@ async function runAgent(args: string[]): Promise<void> {
 export function register(program: Command): void {
   program
     .command('agent')
-    .description("Run this node's agent: samples, per-task files and the hooks' relay")
+    .description("run the agent, which measures this node's containers")
     // The agent reads its own flags, --help among them.
     .argument('[flags...]', 'see mronline agent --help')
     .helpOption(false)

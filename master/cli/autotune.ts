@@ -173,24 +173,32 @@ async function tuneAndLaunch(command: string[], flags: Flags): Promise<void> {
 export function register(program: Command): void {
   const command = program
     .command('autotune')
-    .description('Run a job under several job-wide settings, learn its time, and launch it with the best')
+    .description('run a job many times to find its best job-wide settings')
     .usage('--repeatable [options] -- COMMAND...')
     .argument('[command...]', 'any program that submits jobs and waits for them, with {output} for its output path')
     .passThroughOptions()
     .option('--repeatable', 'declare that the command may safely run many times')
     .option('--output <path>', 'what {output} stands for in the real run')
     .option('--trial-output <folder>', "where the trials' outputs go (default: beside --output)")
-    .addOption(new Option('--sampler <name>', 'how trials are chosen').choices(SAMPLER_NAMES).default('rrs'))
+    .addOption(
+      new Option('--sampler <name>', 'how trials are chosen; rrs is recursive random search')
+        .choices(SAMPLER_NAMES)
+        .default('rrs'),
+    )
     .option(
       '--accuracy <percent>',
       'stop once the model is this accurate on runs it had not seen',
       wholeNumber(1, 100),
       90,
     )
-    .option('--max-runs <count>', 'the most trials', wholeNumber(2, 1000), 30)
+    .option('--max-runs <count>', 'the most trials, with the unchanged job; a model needs 10', wholeNumber(2, 1000), 30)
     .option('--max-minutes <minutes>', 'start no trial that is likely to end after this', wholeNumber(1, 100_000))
     .option('--journal <folder>', 'where trials are recorded (default: one for each command)')
-    .option('--history-server <url>', 'to check each trial (default: the one the site names)', httpUrl)
+    .option(
+      '--history-server <url>',
+      'the JobHistoryServer that checks each trial (default: the one the site names)',
+      httpUrl,
+    )
     .option('--no-launch', 'only print the best settings')
     .option('--json', 'print JSON');
   withSearchFlags(command).action(tuneAndLaunch);

@@ -17,13 +17,13 @@ export function register(program: Command): void {
       .option('--data-dir <folder>', "where the master's store is kept", DEFAULT_DATA_DIRECTORY)
       .option('--json', 'print JSON');
 
-  command('backup', "copy the master's store to a new file; the master may be running").action(
+  command('backup', "copy the master's store to a new file, even while it runs").action(
     (file: string, { dataDir, json }: Flags) => {
       printResult({ file, ...backUp(dataDir, file) }, json, ({ jobs }) => `Wrote ${file}. Jobs in it: ${jobs}.`);
     },
   );
 
-  command('restore', "put a backup in the place of a stopped master's store").action(
+  command('restore', "replace a stopped master's store with a backup").action(
     (file: string, { dataDir, json }: Flags) => {
       printResult(restore(dataDir, file, Date.now()), json, ({ jobs, keptAs }) =>
         [`Restored ${file}. Jobs in it: ${jobs}.`, ...(keptAs ? [`The earlier store is kept as ${keptAs}.`] : [])].join(

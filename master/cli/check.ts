@@ -31,7 +31,7 @@ function describe({ settings, findings }: CheckResult): string {
 export function register(program: Command): void {
   program
     .command('check')
-    .description("Vet site files or a job's configuration")
+    .description("find mistakes in site files or in a job's configuration")
     .argument('<file...>', 'XML files, of which later ones override earlier ones, or a configuration directory')
     .option('--json', 'print the settings and findings as JSON')
     .action((paths: string[], { json }: { json?: boolean }) => {

@@ -49,11 +49,11 @@ export function register(program: Command): void {
     showAfter('control/pause', { method: 'DELETE' }, flags),
   );
 
-  command('rollout', 'show or change which jobs are tuned; the others are only watched')
-    .option('--queues <list>', 'only these, separated by commas; * stands for any text', patterns)
-    .option('--users <list>', 'only these', patterns)
+  command('rollout', 'show or change which jobs are tuned')
+    .option('--queues <list>', 'only jobs in these queues, separated by commas; * stands for any text', patterns)
+    .option('--users <list>', 'only jobs of these users', patterns)
     .option('--names <list>', 'only jobs with these names', patterns)
-    .option('--percent <number>', 'only this share of them', wholeNumber(0, 100))
+    .option('--percent <number>', 'only this percentage of them', wholeNumber(0, 100))
     .addOption(new Option('--all', 'remove every limit').conflicts(['queues', 'users', 'names', 'percent']))
     .action(async ({ url, json, all, ...change }: Flags & Partial<Rollout> & { all?: boolean }) => {
       if (!all && Object.keys(change).length === 0) return showAfter('control', {}, { url, json });

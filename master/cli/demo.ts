@@ -34,7 +34,7 @@ async function demo(session: Session, { maps, mapSize, json }: Flags): Promise<v
 export function register(program: Command): void {
   program
     .command('demo')
-    .description('run TeraSort on a sandbox, untuned and then tuned, and compare the two')
+    .description('compare an untuned and a tuned TeraSort on a sandbox')
     .option('--maps <count>', 'how many maps', wholeNumber(1, 1000), 10)
     .option('--map-size <mb>', "each map's input", wholeNumber(1, 1024), 128)
     .option('--json', 'print JSON')

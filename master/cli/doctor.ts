@@ -49,9 +49,9 @@ function describe({ checks }: { checks: Verdict[] }): string {
 export function register(program: Command): void {
   program
     .command('doctor')
-    .description('check every link from Hadoop to the agents, and say what to fix')
+    .description('check the installation and say what to fix')
     .addOption(masterUrlOption())
-    .option('--resource-manager <urls>', "its web addresses, if not those in the site's files", (text) =>
+    .option('--resource-manager <urls>', "the ResourceManagers' web addresses (default: from yarn-site.xml)", (text) =>
       commaList(text).map(httpUrl),
     )
     .addOption(new Option('--hook-jar <path>', "the hook's path on the cluster's nodes").env('MRONLINE_HOOK_JAR'))

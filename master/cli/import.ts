@@ -78,7 +78,7 @@ async function importJobs(source: string, { url, json, since, timeout, caFile }:
 export function register(program: Command): void {
   program
     .command('import')
-    .description("add finished jobs, with their findings, to the master's record")
+    .description("add jobs from Hadoop's history to the dashboard")
     .argument('<source>', 'a .jhist file, a folder of them, or the address of a history server or of a job on it')
     .option('--json', 'print JSON')
     .option('--since <time>', 'only jobs that finished since then: 12h, 7d or a date', pastTime)

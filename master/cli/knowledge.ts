@@ -69,7 +69,7 @@ async function choose(id: string, body: Partial<ChoiceChange>, { url, json }: Fl
 }
 
 export function register(program: Command): void {
-  const knowledge = program.command('knowledge').description('see and steer what is remembered of recurring jobs');
+  const knowledge = program.command('knowledge').description('show or change what is remembered of recurring jobs');
   const subcommand = (name: string, description: string) =>
     knowledge.command(name).description(description).option('--json', 'print JSON').addOption(masterUrlOption());
   const aboutOne = (name: string, description: string) =>
@@ -81,9 +81,11 @@ export function register(program: Command): void {
     .action(async ({ url, json, ...query }: Flags & { user?: string; limit: number }) => {
       printResult(await askMaster<{ recurring: RecurringSummary[] }>(url, 'recurring', { query }), json, describeList);
     });
-  aboutOne('show', "show a job's lessons and runs").action(async (id: string, { url, json }: Flags) => {
-    printResult(await askMaster<RecurringDetail>(url, pathOf(id)), json, describeDetail);
-  });
+  aboutOne('show', "show a job's runs and what was learned from them").action(
+    async (id: string, { url, json }: Flags) => {
+      printResult(await askMaster<RecurringDetail>(url, pathOf(id)), json, describeDetail);
+    },
+  );
   aboutOne('pin', 'fix values for every later run')
     .argument('<values...>', 'each as NAME=VALUE')
     .action((id: string, words: string[], flags: Flags) => choose(id, { pin: readAssignments(words) }, flags));
@@ -93,7 +95,7 @@ export function register(program: Command): void {
   aboutOne('release', 'hand pinned or excluded parameters back to the tuner')
     .argument('<names...>', 'parameter names')
     .action((id: string, release: string[], flags: Flags) => choose(id, { release }, flags));
-  aboutOne('forget', "remove a job's lessons, runs, pins and exclusions, and any stop on its tuning").action(
+  aboutOne('forget', 'remove all that is remembered of a job, and any stop on its tuning').action(
     async (id: string, { url, json }: Flags) => {
       const answer = await askMaster<{ forgotten: string }>(url, pathOf(id), { method: 'DELETE' });
       printResult(answer, json, ({ forgotten }) => `Forgot ${forgotten}.`);

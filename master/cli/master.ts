@@ -65,20 +65,18 @@ function findResourceManagers(given: string[] | undefined): { urls?: string[]; r
 export function register(program: Command): void {
   program
     .command('master')
-    .description('run the master: monitor, tuner, configurator and store')
+    .description("run the master, which chooses every job's settings")
     .option(
       '--data-dir <folder>',
       'where the store is kept, and without --credentials the tokens',
       DEFAULT_DATA_DIRECTORY,
     )
-    .option('--grpc <host:port>', 'for agents and the parameter API', DEFAULT_GRPC_ADDRESS)
-    .option('--http <host:port>', 'for commands and browsers', DEFAULT_HTTP_ADDRESS)
+    .option('--grpc <host:port>', 'where to listen for agents and the parameter API', DEFAULT_GRPC_ADDRESS)
+    .option('--http <host:port>', 'where to listen for commands and browsers', DEFAULT_HTTP_ADDRESS)
     .option('--nats <url>', 'the server that carries configurations to agents', DEFAULT_NATS_URL)
     .option('--credentials <folder>', 'ca.pem, cert.pem, key.pem, nats-password and tokens; needed off loopback')
-    .option(
-      '--resource-manager <urls>',
-      "its web address, or each one's, if not those in the site's yarn-site.xml",
-      (text) => text.split(',').map((url) => httpUrl(url.trim())),
+    .option('--resource-manager <urls>', "the ResourceManagers' web addresses (default: from yarn-site.xml)", (text) =>
+      text.split(',').map((url) => httpUrl(url.trim())),
     )
     .option(
       '--container-user <names>',
@@ -88,11 +86,11 @@ export function register(program: Command): void {
     .option('--history-server <url>', 'a JobHistoryServer whose finished jobs are imported', httpUrl)
     .option(
       '--rescue-factor <number>',
-      "the most a rescued task gets, in the job's own containers; 1 is no rescue",
+      "the most that a task short of memory gets, as a multiple of the job's own size; 1 gives no more",
       factor,
       4,
     )
-    .option('--rescue-max-mb <mb>', 'the largest container for a rescued task', wholeNumber(1, 2 ** 22), 16_384)
+    .option('--rescue-max-mb <mb>', 'the largest container for such a task', wholeNumber(1, 2 ** 22), 16_384)
     .option('--keep-days <days>', 'how long a job is kept', wholeNumber(1, 36_500), 90)
     .option('--keep-jobs <count>', 'how many jobs are kept', wholeNumber(1, 10_000_000), 100_000)
     .action(async (flags: MasterFlags) => {

@@ -138,8 +138,8 @@ function withLearnFlags(command: Command): Command {
 }
 
 export function register(program: Command): void {
-  const model = program.command('model').description('Learn job time from a table of runs');
-  withLearnFlags(model.command('evaluate').description('Compare models on held-out runs, and rank the parameters'))
+  const model = program.command('model').description('learn job time from a table of runs');
+  withLearnFlags(model.command('evaluate').description('compare models on held-out runs, and rank the parameters'))
     .addOption(
       new Option('--models <names>', `any of ${MODEL_NAMES.join(', ')}`)
         .argParser(modelNames)
@@ -150,11 +150,11 @@ export function register(program: Command): void {
     .option('--no-learning-curves', 'skip accuracy against training size')
     .option('--workers <number>', 'threads (default: one for each core, up to 4)', wholeNumber(1, 64))
     .action(evaluate);
-  withLearnFlags(model.command('train').description('Fit a model to all the runs and save it'))
+  withLearnFlags(model.command('train').description('fit a model to all the runs and save it'))
     .requiredOption('--out <file>', 'where to save the model')
     .option('--model <name>', `one of ${MODEL_NAMES.join(', ')}`, modelName, 'auto')
     .action(train);
-  withReadFlags(model.command('predict').description('Predict job time, with an interval, from a saved model'))
+  withReadFlags(model.command('predict').description('predict job time, with an interval, from a saved model'))
     .argument('<model>', 'a file from model train')
     .argument('[table]', 'settings to predict, a row each')
     .option('--set <name=value>', 'a setting, for all rows; repeatable', repeated)

@@ -98,7 +98,7 @@ async function advise(source: string, flags: Flags): Promise<void> {
 export function register(program: Command): void {
   const command = program
     .command('recommend')
-    .description("Recommend job-wide settings from a job's past runs, without running it")
+    .description("recommend job-wide settings from a job's past runs")
     .argument('<runs>', "job history, a history server's address, a master's store, or the word master")
     .option('--name <text>', 'only jobs with this in their name')
     .option('--since <time>', 'only jobs that finished since then: 12h, 7d or a date', pastTime);

@@ -54,7 +54,7 @@ async function run(command: string[], flags: RunOptions & { print?: keyof typeof
 export function register(program: Command): void {
   program
     .command('run')
-    .description('Run a command, and tune the MapReduce jobs that it submits')
+    .description('run a command and tune the MapReduce jobs that it submits')
     .usage('[options] -- COMMAND...')
     .argument('[command...]', 'any program that submits jobs')
     .passThroughOptions()
@@ -67,10 +67,20 @@ export function register(program: Command): void {
     .option('--no-prefix-sort', "leave maps' sorting to Hadoop alone")
     .option('--no-class-archive', "do not start tasks from an archive of Hadoop's classes")
     .option('--size-master', 'size the ApplicationMaster from earlier runs, for a command whose jobs stay alike')
-    .addOption(new Option('--search <search>', 'how the aggressive mode picks its trials').choices(SEARCHES))
-    .addOption(new Option('--cost <cost>', 'how trials are ranked').choices(COSTS))
+    .addOption(
+      new Option('--search <search>', 'how the aggressive mode picks its trials; model by default').choices(SEARCHES),
+    )
+    .addOption(
+      new Option('--cost <cost>', 'how trials are ranked; goal by default, but equation-1 with hill-climb').choices(
+        COSTS,
+      ),
+    )
     .addOption(new Option('--hook-jar <path>', "the hook's path on the cluster's nodes").env('MRONLINE_HOOK_JAR'))
-    .addOption(new Option('--url <url>', "the master's HTTP address").env('MRONLINE_URL').argParser(urlOrNone))
+    .addOption(
+      new Option('--url <url>', "the master's web address, to list the run's jobs at its end")
+        .env('MRONLINE_URL')
+        .argParser(urlOrNone),
+    )
     .addOption(
       new Option('--print <format>', 'print the properties that opt a job in, and run nothing').choices(
         Object.keys(PRINT_FORMATS),

@@ -71,7 +71,7 @@ function up({ json, nodeMemory, step, set = [], ...flags }: UpFlags): Promise<vo
 }
 
 export function register(program: Command): void {
-  const parent = program.command('sandbox').description('run a real Hadoop cluster, with the tuner, on this machine');
+  const parent = program.command('sandbox').description('run a real Hadoop cluster with mronline on this machine');
   const subcommand = (name: string, description: string) =>
     parent
       .command(name)
@@ -80,7 +80,7 @@ export function register(program: Command): void {
         new Option('--directory <path>', "the sandbox's files")
           .env('MRONLINE_SANDBOX')
           .argParser(nonEmpty)
-          .default(defaultDirectory()),
+          .default(defaultDirectory(), 'mronline/sandbox in $XDG_STATE_HOME or ~/.local/state'),
       );
 
   subcommand('up', 'start every daemon and leave them running')
@@ -89,9 +89,24 @@ export function register(program: Command): void {
         .choices(HADOOP_VERSIONS)
         .default(DEFAULT_OPTIONS.hadoopVersion),
     )
-    .option('--nodes <count>', 'NodeManagers', wholeNumber(1, MAX_NODES), DEFAULT_OPTIONS.nodes)
-    .option('--node-memory <mb>', "each node's memory", wholeNumber(1, 2 ** 20), DEFAULT_OPTIONS.nodeMemoryMb)
-    .option('--node-vcores <count>', "each node's vcores", wholeNumber(2, 1024), DEFAULT_OPTIONS.nodeVcores)
+    .option(
+      '--nodes <count>',
+      `how many NodeManagers, up to ${MAX_NODES}`,
+      wholeNumber(1, MAX_NODES),
+      DEFAULT_OPTIONS.nodes,
+    )
+    .option(
+      '--node-memory <mb>',
+      "each node's memory, and the largest container",
+      wholeNumber(1, 2 ** 20),
+      DEFAULT_OPTIONS.nodeMemoryMb,
+    )
+    .option(
+      '--node-vcores <count>',
+      "each node's vcores, which only the Fair Scheduler counts",
+      wholeNumber(2, 1024),
+      DEFAULT_OPTIONS.nodeVcores,
+    )
     .option('--step <mb>', 'containers are multiples of this', wholeNumber(1, 8192), DEFAULT_OPTIONS.stepMb)
     .addOption(
       new Option('--scheduler <name>', "YARN's scheduler")

@@ -55,7 +55,7 @@ function describe({ nodes }: { nodes: NodeView[] }): string {
 export function register(program: Command): void {
   program
     .command('top')
-    .description('watch nodes and containers; Ctrl-C ends it')
+    .description('watch nodes and containers as they run')
     .option('--once', 'print once, as when the output is not a terminal')
     .option('--json', 'print JSON, once')
     .addOption(masterUrlOption())

@@ -89,7 +89,7 @@ async function whatIf(source: string, flags: Flags): Promise<void> {
 export function register(program: Command): void {
   const command = program
     .command('whatif')
-    .description("Predict a job's time and memory under other settings, input or nodes, from one run")
+    .description("predict a job's time under other settings, input or nodes")
     .argument('<run>', 'a .jhist file, the address of a job on a history server, or a job id that the master knows')
     .option('--set <key=value>', 'a setting to change; repeatable', repeated)
     .option('--nodes <count>', 'the nodes to predict for', wholeNumber(1, 100_000));
