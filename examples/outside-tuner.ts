@@ -1,6 +1,6 @@
 // An outside algorithm drives a running job: it tries three sort buffers on three maps, and gives the quickest to
 // the rest. Usage: npx tsx examples/outside-tuner.ts JOB_ID, with MRONLINE_MASTER and MRONLINE_URL set.
-// A master with credentials also needs the variables in docs/security.md, and NODE_EXTRA_CA_CERTS for its authority.
+// A master with credentials also needs the variables in docs/reference.md, and NODE_EXTRA_CA_CERTS for its authority.
 import { setTimeout as sleep } from 'node:timers/promises';
 // In your own project: from 'mronline'.
 import { createParameterClient, type JobDetail } from '../master/index.js';

@@ -74,6 +74,6 @@ test("our JVM flags come last and win, and give way to the user's where they wou
 });
 
 test('the manual names every parameter', () => {
-  const manual = readFileSync(new URL('../docs/tuning.md', import.meta.url), 'utf8');
+  const manual = readFileSync(new URL('../docs/commands.md', import.meta.url), 'utf8');
   expect(CATALOGUE.map(({ name }) => name).filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
 });

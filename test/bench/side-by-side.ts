@@ -1,5 +1,5 @@
 // The CPU time that observe mode, or the lack of one knob, adds to a job. Runs taken in turn differ by more than that,
-// so a pair runs at the same time, where the machine's swings meet both. Needs a build. docs/benchmark.md has the figures.
+// so a pair runs at the same time, where the machine's swings meet both. Needs a build. docs/measurements.md has the figures.
 import { randomUUID } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';

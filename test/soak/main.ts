@@ -1,4 +1,4 @@
-// Runs generated jobs tuned on real clusters, and fails if tuning broke a promise. docs/safety.md gives the method.
+// Runs generated jobs tuned on real clusters, and fails if tuning broke a promise. docs/measurements.md gives the method.
 import { Command, Option } from 'commander';
 import { wholeNumber } from '../../master/cli/flags.js';
 import { printNote } from '../../master/cli/output.js';

@@ -8,7 +8,7 @@ import { randomSearch } from './random-search.js';
 import { isInside, samePoint, unitBox } from './sampling.js';
 import type { Point, Search, SearchOptions, SearchState, Trial, TrialResult } from './search.js';
 
-/** The winner of the comparison in docs/search.md. */
+/** The winner of the comparison in docs/internals.md. */
 export const DEFAULT_SEARCH: SearchName = 'model';
 
 const DEFAULT_MAX_TRIALS = 150;

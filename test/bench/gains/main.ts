@@ -1,4 +1,4 @@
-// What mronline saves on the sandbox, against Hadoop's defaults and hand tuning. docs/benchmark.md gives the method.
+// What mronline saves on the sandbox, against Hadoop's defaults and hand tuning. docs/measurements.md gives the method.
 import { writeFile } from 'node:fs/promises';
 import { Command, Option } from 'commander';
 import { execa } from 'execa';

@@ -1,5 +1,5 @@
 /**
- * Compares the searches by the true cost of their picks, and prints the tables of docs/search.md.
+ * Compares the searches by the true cost of their picks, and prints tables. docs/internals.md has the result.
  * With --stored it starts no Optuna study and marks each figure for which seeds are missing.
  * --surface NAME keeps to one surface.
  */

@@ -1,4 +1,4 @@
-// What the tasks of Hive, Pig and other tools reserve, tuned with no flag and untuned. docs/benchmark.md has the method.
+// What the tasks of Hive, Pig and other tools reserve, tuned with no flag and untuned. docs/measurements.md has the method.
 import { isDeepStrictEqual } from 'node:util';
 import { Command, Option } from 'commander';
 import { wholeNumber } from '../../../master/cli/flags.js';

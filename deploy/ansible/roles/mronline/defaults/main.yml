@@ -1,5 +1,5 @@
 ---
-# Every role's settings. docs/install.md describes them.
+# Every role's settings. docs/reference.md describes them.
 mronline_package_dir: "{{ (playbook_dir ~ '/../..') | realpath }}"
 mronline_credentials_dir: "{{ inventory_dir }}/credentials"
 mronline_make_credentials: true

@@ -1,0 +1,4 @@
+import { writeFile } from 'node:fs/promises';
+import { REFERENCE_FILE, referencePage } from './reference.js';
+
+await writeFile(REFERENCE_FILE, await referencePage());
