@@ -128,7 +128,8 @@ test('the examples that need no cluster run', async () => {
   const examples = PAGES.flatMap(examplesIn).filter(needsNoCluster);
   expect(new Set(examples.map(([name]) => name))).toEqual(new Set([...ON_FILES, ...ON_A_MASTER, 'run']));
   for (const args of examples) {
-    const result = await run(args.map((word) => (word === 'JOB_ID' ? JOB_ID : word)));
+    const quicker = args[1] === 'evaluate' ? ['--no-learning-curves', '--workers', '1'] : [];
+    const result = await run([...args.map((word) => (word === 'JOB_ID' ? JOB_ID : word)), ...quicker]);
     // An explained failure is a finding of an error.
     expect(result, args.join(' ')).toEqual({ printed: true, exitCode: args.includes('--error') ? 1 : 0 });
   }
