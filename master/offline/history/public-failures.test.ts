@@ -69,6 +69,14 @@ it('5: a killed ApplicationMaster is sized, and not the tasks', () => {
   expect(finding?.settings).toEqual({ 'yarn.app.mapreduce.am.resource.mb': '2048' });
 });
 
+it('an ApplicationMaster that was killed in a small container is not given a heap', () => {
+  const notice = killNotice('physical', '558.5 MB of 256 MB', '2.0 GB of 537.6 MB');
+  const [finding] = diagnoseError(
+    `Application application_1_0001 failed 1 times due to AM Container for appattempt_1_0001_000001 exited with  exitCode: -104\nDiagnostics: ${notice}`,
+  );
+  expect(finding?.settings).toEqual({ 'yarn.app.mapreduce.am.resource.mb': '1024' });
+});
+
 it('6: a reducer that outgrew its container gets a larger one', () => {
   const notice = killNotice('physical', '2.1 GB of 2 GB', '3.9 GB of 4.2 GB');
   expect(firstFinding('reduce', notice, sized('reduce', 2048, 1638))?.settings).toEqual(sized('reduce', 3072, 1638));

@@ -40,9 +40,9 @@ export function applicationMasterSettings(
 }
 
 /** A container of another size around the same heap, or around a smaller one where that would not fit. */
-function resize({ role, settings, profile }: FailureCase, containerMb: number, advice: string): Remedy {
-  // A saved error has no job, and so no _conf.xml to ask for.
-  if (role === 'master' && profile.job.id && !hasConfiguration(profile.job)) {
+function resize({ failure, role, settings, profile }: FailureCase, containerMb: number, advice: string): Remedy {
+  // Its heap is then unknown. Only a refused request, which has no job, is sure to need a smaller one.
+  if (role === 'master' && (profile.job.id || failure.memoryKill) && !hasConfiguration(profile.job)) {
     const fitting = `The -Xmx in ${KEY.applicationMasterOptions} must be at most ${heapFor(containerMb)} MB.`;
     return { advice: `${advice} ${fitting}`, settings: { [KEY.applicationMasterMb]: String(containerMb) } };
   }
