@@ -5,7 +5,7 @@ import { counted } from '../../shared/text.js';
 import { formatPercent, gbSeconds } from '../../shared/units.js';
 import type { Attempt, Situation } from '../domain/situation.js';
 import { PEAK_MARGIN } from './own-resized.js';
-import { containerFor, keepsSizeBecause, ownContainerMb } from './reservation.js';
+import { containerFor, keepsSizeBecause, ownContainerMb, peakChargedMb } from './reservation.js';
 
 const FINE_LIMITS = { minimumMb: 128, stepMb: 128 };
 
@@ -22,7 +22,10 @@ export class SizeAccount {
     const { type, meanContainerMb, durationMs, peakRssMb } = attempt;
     const ownMb = ownContainerMb(situation, type);
     const spareGbSeconds = (limits: SchedulerLimits) =>
-      gbSeconds(Math.max(0, meanContainerMb - containerFor({ limits }, peakRssMb * PEAK_MARGIN)), durationMs);
+      gbSeconds(
+        Math.max(0, meanContainerMb - containerFor({ limits }, peakChargedMb(cluster, attempt) * PEAK_MARGIN)),
+        durationMs,
+      );
     this.attempts++;
     this.resized ||= meanContainerMb < ownMb;
     this.reservedGbSeconds += gbSeconds(meanContainerMb, durationMs);
@@ -38,8 +41,8 @@ function reasonFor(situation: Situation, type: TaskType, { spare }: SizeAccount)
   const kept = keepsSizeBecause(situation, type);
   if (kept) return kept;
   if (!spare.measured) return 'no agent sampled the memory of its tasks';
-  if (spare.fineGbSeconds === 0) return 'its tasks use the containers that they have';
-  if (spare.gbSeconds === 0)
+  if (spare.fineGbSeconds === 0 && !cluster.virtualRatio) return 'its tasks use the containers that they have';
+  if (spare.gbSeconds === 0 && spare.fineGbSeconds > 0)
     return `the scheduler hands out containers in steps of ${Math.max(cluster.limits.stepMb, cluster.limits.minimumMb)} MB`;
   if (cluster.virtualRatio) return "YARN's check of virtual memory counts the whole of -Xmx, which mronline keeps";
   if (job.options.mode === 'aggressive') return "its tasks were the test run's baseline, with the job's own settings";

@@ -240,6 +240,14 @@ test.each([
   [{ 'mronline.pin': 'mapreduce.map.memory.mb' }, /mapreduce.map.memory.mb is final, pinned/],
   [{ 'mronline.mode': 'observe' }, /the mode is observe\. Resizing would have saved up to/],
   [
+    {
+      'mronline.mode': 'observe',
+      'yarn.nodemanager.resource.memory.enforced': 'false',
+      'yarn.nodemanager.vmem-pmem-ratio': '1.5',
+    },
+    /the mode is observe\. Resizing would have saved nothing/,
+  ],
+  [
     { 'yarn.scheduler.minimum-allocation-mb': '3072' },
     /in steps of 3072 MB\. With steps of 128 MB, resizing would have saved/,
   ],

@@ -35,7 +35,8 @@ export function findSiteDirectory(command: readonly string[], environment: NodeJ
   const forYarn = basename(command[0] ?? '') === 'yarn' ? environment.YARN_CONF_DIR : undefined;
   const named = (index && command[index]) || forYarn || environment.HADOOP_CONF_DIR;
   if (named) {
-    if (!isDirectory(named)) throw badInput(`Hadoop's configuration directory ${named} does not exist`);
+    if (!isDirectory(named))
+      throw badInput(`Hadoop's configuration directory ${named} does not exist, or this user may not read it`);
     return resolve(named);
   }
   const home = findHadoopHome(command, environment);

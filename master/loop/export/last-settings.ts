@@ -47,6 +47,8 @@ export function stageRun(job: JobDetail, type: TaskType): StageRun | string {
     .map((attempt) => ({ ...attempt, settings: settingsOf(attempt.ranWith) }))
     .sort((one, other) => other.startMs - one.startMs);
 
+  if (attempts.every(({ configurationId }) => configurationId === ''))
+    return "they all ran with the job's own settings";
   const death = attempts.find(diedOfSettings);
   if (death) return `${death.id} died, perhaps of its settings, and without mronline that could fail the job`;
   if (successes.some(({ settings }) => settings.heapMb !== own.heapMb))

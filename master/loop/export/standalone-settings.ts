@@ -100,14 +100,14 @@ function keepsBuffersBecause({ type, own, last }: Stage, sortFactor: number): st
 
 /** A clause, where these tasks must keep their own container. */
 function keepsContainerBecause({ job, type, own, successes }: Stage, settings: TaskSettings): string | undefined {
+  const traits = job.settings.standalone?.[type];
+  if (traits && !traits.shrinks) return 'its size is final or pinned, or the cluster checks virtual memory';
   // Any other JVM spreads over as much of its heap as the node and the moment suggest.
   if (settings.collector !== SERIAL_COLLECTOR || settings.youngMb === own.youngMb)
-    return 'only the serial collector, with a fixed young generation, keeps a JVM near what it holds';
+    return 'a JVM stays near what it holds only with flags for the serial collector and a fixed young generation, which this export lacks';
   const measured = successes.filter(({ peakRssMb }) => peakRssMb > 0);
   if (measured.length < (type === 'map' ? job.maps : job.reduces)) return 'not all of them were measured';
-  return job.settings.standalone?.[type].shrinks
-    ? undefined
-    : 'its size is final or pinned, or the cluster checks virtual memory';
+  return traits ? undefined : "the record does not hold the scheduler's limits";
 }
 
 /** Undefined where nothing is safe. */

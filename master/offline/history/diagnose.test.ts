@@ -4,6 +4,7 @@ import { STOCK_LIMITS, violations } from '../../../shared/constraints.js';
 import { TASK_TYPES } from '../../../shared/hadoop-ids.js';
 import { settingsOfJob } from '../../../shared/job-settings.js';
 import { describeFailure } from './describe-failure.js';
+import { profileOf } from './run-profile.js';
 import { advisedSettings, diagnose, diagnoseError } from './diagnose.js';
 import type { FinishedJob } from './finished-job.js';
 import { attempts, jobOf, LAUNCH_MS, MB } from './history.fixture.js';
@@ -172,6 +173,12 @@ describe('time', () => {
       // 4 x 1 GB x (110 s - 3 s to start - 128 MB at 50 MB/s).
       saving: { gbSeconds: 418, elapsedMs: -5560 },
     });
+  });
+
+  it('does not take a killed speculative map for the end of the maps', () => {
+    const lost = { ...MAPS[0]!, id: `${MAPS[0]!.id}1`, state: 'KILLED' as const, finishMs: LAUNCH_MS + 3_600_000 };
+    const endOf = (all: typeof MAPS) => profileOf(jobOf([...all, ...attempts('reduce', 4)])).mapsEndMs;
+    expect(endOf([...MAPS, lost])).toBe(endOf(MAPS));
   });
 
   it.each([

@@ -155,7 +155,10 @@ export function profileOf(job: FinishedJob): RunProfile {
     limits,
     elapsedMs: Math.max(0, job.finishMs - job.launchMs),
     gbSeconds: lacksTaskSizes({ stages }) ? 0 : totalGbSeconds(stages),
-    mapsEndMs: maximum(stages.map.attempts.map(({ finishMs }) => finishMs)),
+    // A speculative attempt that lost is killed later, as late as the job's end, and no reducer waits for it.
+    mapsEndMs: maximum(
+      (stages.map.done.length >= job.maps ? stages.map.done : stages.map.attempts).map(({ finishMs }) => finishMs),
+    ),
   };
 }
 
