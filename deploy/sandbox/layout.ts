@@ -154,12 +154,12 @@ function isFree(port: number): Promise<boolean> {
   });
 }
 
-/** Daemons take a while to bind their ports, so this process keeps other sandboxes off the block until it exits. */
-function claim(firstPort: number): Promise<boolean> {
+/** Holds a name, among this machine's processes, until this one exits. False if another holds it. */
+export function claim(name: string): Promise<boolean> {
   return new Promise((resolve) => {
     const server = createServer().unref();
     server.once('error', () => resolve(false));
-    server.listen(`\0mronline-sandbox-ports-${firstPort}`, () => resolve(true));
+    server.listen(`\0mronline-${name}`, () => resolve(true));
   });
 }
 
@@ -168,7 +168,8 @@ export async function findFreePorts(): Promise<number> {
   const firstBlock = randomInt(PORT_BLOCKS);
   for (let tried = 0; tried < PORT_BLOCKS; tried++) {
     const firstPort = LOWEST_PORT + ((firstBlock + tried) % PORT_BLOCKS) * PORTS_PER_SANDBOX;
-    if (!(await claim(firstPort))) continue;
+    // Daemons take a while to bind their ports.
+    if (!(await claim(`sandbox-ports-${firstPort}`))) continue;
     const free = await Promise.all(Array.from({ length: PORTS_PER_SANDBOX }, (_, index) => isFree(firstPort + index)));
     if (free.every(Boolean)) return firstPort;
   }

@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
 import { request } from 'node:http';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import { DEFAULT_OPTIONS, type SandboxOptions } from '../../deploy/sandbox/layout.js';
+import { claim, DEFAULT_OPTIONS, type SandboxOptions } from '../../deploy/sandbox/layout.js';
 import { findProcesses, killAtExit } from '../../deploy/sandbox/processes.js';
 import * as records from '../../deploy/sandbox/records.js';
 import { attachSandbox, type Sandbox, startSandbox } from '../../deploy/sandbox/sandbox.js';
@@ -176,19 +177,30 @@ export async function startTestSandbox(directory: string, options: Partial<Sandb
   });
 }
 
+/** Not by VITEST_POOL_ID, which two files that run at once can share. */
+async function claimFolderIn(directory: string): Promise<string> {
+  for (;;) {
+    for (const name of (await readdir(directory)).sort()) {
+      if (await claim(`${basename(directory)}-${name}`)) return join(directory, name);
+    }
+    // The last file's process has yet to exit.
+    await sleep(500);
+  }
+}
+
 async function workersSandbox(): Promise<Sandbox> {
   if (process.env.MRONLINE_TEST_SANDBOX) return attachSandbox(process.env.MRONLINE_TEST_SANDBOX);
   // Imported here, since the soak uses this file outside vitest.
   const { inject } = await import('vitest');
-  const directory = join(inject('sandboxesDirectory'), process.env.VITEST_POOL_ID!);
+  const directory = await claimFolderIn(inject('sandboxesDirectory'));
   return findProcesses(directory).length > 0 ? attachSandbox(directory) : startTestSandbox(directory, { nodes: 2 });
 }
 
 let shared: Promise<Sandbox> | undefined;
 
 /**
- * A two-node cluster. Each of vitest's workers starts one when it first needs it, and hands it from file to file, so no
- * other file uses it meanwhile. A test that stops a daemon starts it again.
+ * A two-node cluster. A file takes the first that no other file is using, and starts it if need be. It is left running for
+ * later files. A test that stops a daemon starts it again.
  */
 export async function sharedCluster(): Promise<Cluster> {
   return new Cluster(await (shared ??= workersSandbox()));

@@ -8,7 +8,7 @@ import { quickJavaHome } from './quick-java.fixture.js';
 
 declare module 'vitest' {
   interface ProvidedContext {
-    /** Holds the cluster that each worker's files share, in a folder named by the worker's number. */
+    /** Holds the clusters that files share, one for each worker, in numbered folders. */
     sandboxesDirectory: string;
   }
 }
