@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { type Command, CommanderError } from 'commander';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { parseFlags } from '../agent/flags.js';
-import { REFERENCE_FILE, referencePage } from '../deploy/reference.js';
+import { REFERENCE_FILE, referencePage } from './manual-reference.js';
 import { createProgram } from '../master/cli/program.js';
 import { attempts, JOB_ID, jobOf } from '../master/offline/history/history.fixture.js';
 import { historyOf } from '../master/offline/history/jhist/writer.fixture.js';
