@@ -26,7 +26,7 @@ const imports = new Map(
 );
 
 test('every relative import names a file, in tests and benchmarks too', () => {
-  expect(imports.get('master/cli/main')).toContain('master/cli/run');
+  expect(imports.get('master/cli/program')).toContain('master/cli/run');
   const broken = [...imports].flatMap(([from, targets]) =>
     targets.filter((target) => !imports.has(target)).map((target) => `${from} > ${target}`),
   );
