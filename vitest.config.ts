@@ -7,8 +7,10 @@ const SLOW_TESTS = 'test/cluster/**/*.slow.test.ts';
 const ALONE_TESTS = 'test/cluster/**/*.alone.test.ts';
 
 /** Groups run one after another. The projects of one group share its workers. */
-const SIDE_BY_SIDE = { sequence: { groupOrder: 1 }, maxWorkers: CLUSTER_WORKERS, maxConcurrency: 2 };
-const ALONE = { sequence: { groupOrder: 2 }, maxWorkers: 1 };
+// Vitest would leave one core idle, which on two is half of them. The playbooks keep about one core busy.
+const FIRST = { sequence: { groupOrder: 1 }, maxWorkers: '100%' };
+const SIDE_BY_SIDE = { sequence: { groupOrder: 2 }, maxWorkers: CLUSTER_WORKERS, maxConcurrency: 2 };
+const ALONE = { sequence: { groupOrder: 3 }, maxWorkers: 1 };
 
 const onClusters = (name: string, options: Pick<TestUserConfig, 'include' | 'exclude' | 'globalSetup' | 'retry'>) => ({
   test: {
@@ -33,14 +35,13 @@ export default defineConfig({
           name: 'unit',
           include: ['{shared,master,agent,deploy,test}/**/*.test.{ts,tsx}'],
           exclude: ['test/{cluster,deploy,faults,matrix}/**'],
-          // Vitest would leave one core idle, which on two is half of them.
-          maxWorkers: '100%',
+          ...FIRST,
           testTimeout: 60_000,
           hookTimeout: 60_000,
         },
       },
       // Its hosts are made of namespaces and cgroups. Each test begins where the last ended, so none can run twice.
-      ...(process.getuid?.() === 0 ? [onClusters('deploy', { ...SIDE_BY_SIDE, globalSetup: [], retry: 0 })] : []),
+      ...(process.getuid?.() === 0 ? [onClusters('deploy', { ...FIRST, globalSetup: [], retry: 0 })] : []),
       onClusters('matrix', SIDE_BY_SIDE),
       onClusters('cluster', { ...SIDE_BY_SIDE, exclude: [SLOW_TESTS, ALONE_TESTS] }),
       onClusters('slow', { ...SIDE_BY_SIDE, include: [SLOW_TESTS] }),
