@@ -8,6 +8,7 @@ import type { Finding } from './finding.js';
 
 /** `UNKNOWN`: its ApplicationMaster fell silent before it reported an end, and YARN cannot tell either. */
 export type JobState = 'RUNNING' | 'SUCCEEDED' | 'FAILED' | 'KILLED' | 'UNKNOWN';
+export const END_STATES: readonly JobState[] = ['SUCCEEDED', 'FAILED', 'KILLED'];
 
 export type ContainerRole = TaskType | 'master';
 

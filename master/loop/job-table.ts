@@ -9,7 +9,7 @@ import {
 import { applicationAttemptOf, isJobId, jobOfContainer, parseAttemptId } from '../../shared/hadoop-ids.js';
 import { changesFrom, formatSettings, readSettings } from '../../shared/settings.js';
 import { sum } from '../../shared/statistics.js';
-import type { ConfigurationView, JobDetail } from '../domain/views.js';
+import { type ConfigurationView, END_STATES, type JobDetail } from '../domain/views.js';
 import { DESCRIPTION_WANTED } from '../monitor/job-profile.js';
 import type { Fate } from '../monitor/resource-manager.js';
 import { heardUntil, lastHeardOf, recordUnseenState } from '../store/unseen-end.js';
@@ -18,7 +18,7 @@ import { Fitter } from './fitter.js';
 import { attemptView } from './job-record.js';
 import { GIVE_UP_AFTER_MS, Silence } from './silence.js';
 import { Throttle } from './throttle.js';
-import { type Commons, END_STATES, type JobServices, TunedJob } from './tuned-job.js';
+import { type Commons, type JobServices, TunedJob } from './tuned-job.js';
 
 /** Each holds all its attempts in memory. YARN and Hadoop's history complete the record of any more. */
 const MOST_UNSAVED_JOBS = 100;

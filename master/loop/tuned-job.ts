@@ -13,7 +13,7 @@ import { Configurations, fileProperties, limitFileOf, type PlanResponse } from '
 import type { TaskFiles } from '../configurator/task-files.js';
 import type { JobPlan } from '../domain/plan.js';
 import type { Attempt, Explain, JobProfile, Situation } from '../domain/situation.js';
-import type { JobState, JobSummary } from '../domain/views.js';
+import { END_STATES, type JobState, type JobSummary } from '../domain/views.js';
 import {
   addSeenEnforcement,
   clusterTraits,
@@ -65,8 +65,6 @@ export interface JobServices {
   now: () => number;
   log: Logger;
 }
-
-export const END_STATES: readonly JobState[] = ['SUCCEEDED', 'FAILED', 'KILLED'];
 
 /** What the running jobs have in common. */
 export interface Commons {

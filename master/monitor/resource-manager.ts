@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { HadoopWebClient } from '../../shared/client/hadoop-web-client.js';
 import { MronlineError, messageOf } from '../../shared/errors.js';
-import type { JobState } from '../domain/views.js';
+import { END_STATES, type JobState } from '../domain/views.js';
 import { CLUSTER_KEYS } from './cluster-traits.js';
 
 const CLIENT_OPTIONS = { timeoutMs: 3000, retryDelayMs: 100 };
@@ -45,7 +45,6 @@ export interface Fate {
   endMs?: number;
 }
 
-const ENDS = ['SUCCEEDED', 'FAILED', 'KILLED'] as const;
 const pathOf = (jobId: string) => `ws/v1/cluster/apps/${jobId.replace('job_', 'application_')}`;
 
 /** The settings that we use. The rest of a daemon's configuration is dropped unread. */
@@ -120,7 +119,7 @@ export class ResourceManager {
     if (!['FINISHED', 'FAILED', 'KILLED'].includes(app.state)) return { state: 'RUNNING' };
     // FINISHED says only that the ApplicationMaster signed off, which it also does for a job that failed.
     const end = app.state === 'FINISHED' ? app.finalStatus : app.state;
-    return { state: ENDS.find((state) => state === end) ?? 'UNKNOWN', endMs: app.finishedTime || undefined };
+    return { state: END_STATES.find((state) => state === end) ?? 'UNKNOWN', endMs: app.finishedTime || undefined };
   }
 
   close(): void {
