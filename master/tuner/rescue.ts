@@ -1,8 +1,15 @@
 import type { TaskSettings } from '../../shared/catalogue.js';
-import { FRAMEWORK_HEAP_MB, grantedMb, violations } from '../../shared/constraints.js';
+import { grantedMb, violations } from '../../shared/constraints.js';
 import { isNodeFault } from '../../shared/failure.js';
 import type { TaskType } from '../../shared/hadoop-ids.js';
-import { DEFAULT_HEAP_RATIO } from '../../shared/job-settings.js';
+import {
+  containerForAddressSpaceMb,
+  containerForOffHeapMb,
+  moreDirectBuffers,
+  moreHeap,
+  type Obtainable,
+  smallerShuffleShares,
+} from '../../shared/memory-remedies.js';
 import { changesFrom } from '../../shared/settings.js';
 import type { Attempt, Choice, Explain, Situation } from '../domain/situation.js';
 import { SETTLED_MS } from './own-resized.js';
@@ -20,13 +27,7 @@ const NEARLY_FULL_SHARE = 0.95;
 /** Growing takes about a second, and the NodeManager looks every three. */
 const LOOK_AHEAD_SAMPLES = 4;
 const STEADY_SAMPLES = 4;
-const RETRY_GROWTH = 2;
-const CONTAINER_MARGIN = 1.05;
-const LEAST_OUTSIDE_MB = 200;
-/** The sort buffer has to fit in the old generation, which is two thirds of the heap, with the program beside it. */
-const HEAP_PER_BUFFER = 1.75;
 const ROOMY_SHARE = 0.7;
-const LEAST_SHUFFLE_SHARE = 0.05;
 
 function ceilingMb(situation: Situation, type: TaskType, limits: RescueLimits): number {
   const ownMb = ownContainerMb(situation, type);
@@ -73,36 +74,22 @@ interface Remedy {
   values: Partial<TaskSettings>;
 }
 
-/** `sized` gives the container that can be had for a wish, and never less than the attempt's own. */
-type Sized = (wantedMb: number) => number;
-
-function moreHeap({ type, settings, peakRssMb }: Attempt, sized: Sized): Remedy['values'] | undefined {
-  const bufferMb = type === 'map' ? (settings.sortMb + FRAMEWORK_HEAP_MB) * HEAP_PER_BUFFER : 0;
-  const wantedMb = Math.ceil(Math.max(settings.heapMb * RETRY_GROWTH, bufferMb));
-  const outsideMb = Math.max(settings.containerMb - settings.heapMb, LEAST_OUTSIDE_MB);
-  const containerMb = sized((wantedMb + outsideMb) * CONTAINER_MARGIN);
-  // A small heap in a container that cannot grow may take the room that the process was not seen to use.
-  const usedOutsideMb = Math.max(peakRssMb - settings.heapMb, containerMb * (1 - DEFAULT_HEAP_RATIO), LEAST_OUTSIDE_MB);
-  const beside = (takenMb: number) => Math.min(wantedMb, Math.floor(containerMb / CONTAINER_MARGIN - takenMb));
-  const heapMb = Math.max(beside(outsideMb), beside(usedOutsideMb));
-  return heapMb > settings.heapMb ? { containerMb, heapMb } : undefined;
+function moreOutsideHeap({ settings, peakRssMb }: Attempt, sized: Obtainable, heapFixed: boolean): Remedy['values'] {
+  // With room to spare it was not the container but the limit on direct buffers, which follows the heap.
+  const { containerMb, directMb } = moreDirectBuffers(settings);
+  const spare = peakRssMb > 0 && peakRssMb < settings.containerMb * ROOMY_SHARE;
+  if (spare && !heapFixed && sized(containerMb) >= containerMb)
+    return { containerMb: sized(containerMb), heapMb: directMb };
+  return { containerMb: sized(containerForOffHeapMb(settings, peakRssMb)) };
 }
 
-function moreOutsideHeap({ settings, peakRssMb }: Attempt, sized: Sized, heapFixed: boolean): Remedy['values'] {
-  const { containerMb, heapMb } = settings;
-  // With room to spare it was not the container: the JVM allows only as much in direct buffers as in its heap.
-  const forBothMb = containerMb + 2 * heapMb;
-  const spare = peakRssMb > 0 && peakRssMb < containerMb * ROOMY_SHARE;
-  if (spare && !heapFixed && sized(forBothMb) >= forBothMb)
-    return { containerMb: sized(forBothMb), heapMb: 2 * heapMb };
-  return { containerMb: sized(Math.max(containerMb * RETRY_GROWTH, heapMb / DEFAULT_HEAP_RATIO)) };
-}
-
-function remedyFor(died: Attempt, situation: Situation, sized: Sized): Remedy | undefined {
-  const { settings, cause, peakVirtualMb } = died;
+/** `sized` never gives less than the attempt's own container. */
+function remedyFor(died: Attempt, situation: Situation, sized: Obtainable): Remedy | undefined {
+  const { settings, cause, peakRssMb, peakVirtualMb } = died;
   const { fixed } = situation.job.tasks[died.type];
   const heap = (lack: string) => {
-    const values = fixed.has('heapMb') ? undefined : moreHeap(died, sized);
+    const sortMb = died.type === 'map' ? settings.sortMb : 0;
+    const values = fixed.has('heapMb') ? undefined : moreHeap({ ...settings, sortMb, peakRssMb }, sized);
     return values && { lack, values };
   };
   const container = (lack: string, values: Remedy['values']) =>
@@ -115,18 +102,13 @@ function remedyFor(died: Attempt, situation: Situation, sized: Sized): Remedy | 
     case 'off-heap':
       return container('memory outside the heap', moreOutsideHeap(died, sized, fixed.has('heapMb')));
     case 'virtual': {
-      const { virtualRatio } = situation.cluster;
-      const neededMb = virtualRatio ? (1.25 * peakVirtualMb) / virtualRatio : 0;
-      return container('virtual memory', { containerMb: sized(Math.max(neededMb, settings.containerMb * 1.5)) });
+      const neededMb = containerForAddressSpaceMb(settings.containerMb, peakVirtualMb, situation.cluster.virtualRatio);
+      return container('virtual memory', { containerMb: sized(neededMb) });
     }
     case 'shuffle': {
       const lack = 'heap during the shuffle';
-      const shuffleBufferPercent = Math.floor(50 * settings.shuffleBufferPercent) / 100;
-      if (fixed.has('shuffleBufferPercent') || shuffleBufferPercent < LEAST_SHUFFLE_SHARE) return heap(lack);
-      return {
-        lack,
-        values: { shuffleBufferPercent, singleFetchPercent: Math.min(settings.singleFetchPercent, 0.15) },
-      };
+      const values = fixed.has('shuffleBufferPercent') ? undefined : smallerShuffleShares(settings);
+      return values ? { lack, values } : heap(lack);
     }
     default:
       return undefined;
@@ -152,7 +134,7 @@ export function rescueFor(
   // On a cluster that is full just now the ask waits its turn, and the hook gives up on one that never comes.
   const nowMb = reachableMb(situation, type);
   const mostMb = Math.min(ceilingMb(situation, type, limits), nowMb > before.containerMb ? nowMb : Infinity);
-  const sized: Sized = (wantedMb) =>
+  const sized: Obtainable = (wantedMb) =>
     fixed.has('containerMb')
       ? before.containerMb
       : Math.max(before.containerMb, Math.min(mostMb, grantedMb(wantedMb, situation.cluster.limits)));

@@ -27,18 +27,31 @@ const sized = (type: TaskType, containerMb: number, heapMb: number) => ({
 const SHUFFLE_BUFFER = 'mapreduce.reduce.shuffle.input.buffer.percent';
 const SORT_BUFFER = 'mapreduce.task.io.sort.mb';
 
-it('1: a heap as large as its container is lowered', () => {
+it('1: a heap as large as its container gets room beside it', () => {
   const notice = killNotice('physical', '1.0 GB of 1 GB', '2.0 GB of 2.1 GB');
   expect(firstFinding('map', notice, sized('map', 1024, 1024))).toMatchObject({
     rule: 'failure-off-heap',
     severity: 'error',
-    settings: sized('map', 1024, 819),
+    settings: sized('map', 2048, 1024),
   });
+});
+
+it('a heap as large as the largest container is lowered', () => {
+  const notice = killNotice('physical', '8.0 GB of 8 GB', '9.0 GB of 16.8 GB');
+  expect(firstFinding('map', notice, sized('map', 8192, 8192))?.settings).toEqual(sized('map', 8192, 6553));
+});
+
+it('a job whose configuration is missing is advised no larger a container', () => {
+  const notice = killNotice('physical', '300 MB of 256 MB', '1.0 GB of 2.1 GB');
+  const known = firstFinding('map', notice, { ...sized('map', 256, 128), 'yarn.scheduler.minimum-allocation-mb': 128 });
+  expect(known?.settings).toEqual(sized('map', 512, 128));
+  const [unknown] = diagnose({ ...jobOf(attempts('map', 1, { error: notice })), configuration: {} });
+  expect(unknown?.settings).toEqual({ 'mapreduce.map.memory.mb': '512' });
 });
 
 it("2: a codec's native buffers get room outside the heap", () => {
   const notice = killNotice('physical', '4.0 GB of 4 GB', '5.9 GB of 20 GB');
-  expect(firstFinding('map', notice, sized('map', 4096, 3277))?.settings).toEqual(sized('map', 5120, 3277));
+  expect(firstFinding('map', notice, sized('map', 4096, 3277))?.settings).toEqual(sized('map', 8192, 3277));
 });
 
 it("3: a streaming task's child process is named, and no command line is kept", () => {
@@ -54,7 +67,7 @@ it("3: a streaming task's child process is named, and no command line is kept", 
 it('4: a kill for virtual memory is not taken for a lack of memory', () => {
   expect(firstFinding('map', killNotice('virtual', '400 MB of 1 GB', '5.8 GB of 2.1 GB'))).toMatchObject({
     rule: 'failure-virtual',
-    // 5.8 GB x 1.1 / 2.1 is just over 3 GB.
+    // 5.8 GB x 1.25 / 2.1 is about 3.5 GB.
     settings: sized('map', 4096, 820),
     clusterSettings: { 'yarn.nodemanager.vmem-check-enabled': 'false' },
   });
@@ -74,12 +87,13 @@ it('an ApplicationMaster that was killed in a small container is not given a hea
   const [finding] = diagnoseError(
     `Application application_1_0001 failed 1 times due to AM Container for appattempt_1_0001_000001 exited with  exitCode: -104\nDiagnostics: ${notice}`,
   );
-  expect(finding?.settings).toEqual({ 'yarn.app.mapreduce.am.resource.mb': '1024' });
+  // 559 x 1.15.
+  expect(finding?.settings).toEqual({ 'yarn.app.mapreduce.am.resource.mb': '643' });
 });
 
 it('6: a reducer that outgrew its container gets a larger one', () => {
   const notice = killNotice('physical', '2.1 GB of 2 GB', '3.9 GB of 4.2 GB');
-  expect(firstFinding('reduce', notice, sized('reduce', 2048, 1638))?.settings).toEqual(sized('reduce', 3072, 1638));
+  expect(firstFinding('reduce', notice, sized('reduce', 2048, 1638))?.settings).toEqual(sized('reduce', 4096, 1638));
 });
 
 it("7: heap exhausted in the shuffle, in the first MapReduce's words, leaves headroom", () => {
@@ -87,7 +101,7 @@ it("7: heap exhausted in the shuffle, in the first MapReduce's words, leaves hea
     'Error: java.lang.OutOfMemoryError: Java heap space\n\tat org.apache.hadoop.mapred.ReduceTask$ReduceCopier$MapOutputCopier.shuffleInMemory(ReduceTask.java:1)';
   expect(firstFinding('reduce', error, sized('reduce', 2048, 1024))).toMatchObject({
     rule: 'failure-shuffle',
-    settings: { [SHUFFLE_BUFFER]: '0.49' },
+    settings: { [SHUFFLE_BUFFER]: '0.35' },
   });
 });
 
@@ -97,7 +111,7 @@ it('8: a fetcher out of heap gets lower shares, not more memory', () => {
   expect(
     firstFinding('reduce', error, { [SHUFFLE_BUFFER]: 0.9, 'mapreduce.reduce.shuffle.parallelcopies': 10 })?.settings,
   ).toEqual({
-    [SHUFFLE_BUFFER]: '0.5',
+    [SHUFFLE_BUFFER]: '0.45',
     'mapreduce.reduce.shuffle.memory.limit.percent': '0.15',
   });
 });
@@ -109,12 +123,12 @@ it('9: a sort buffer of 2048 MB is capped', () => {
   });
 });
 
-it('10: a sort buffer that does not fit beside a profiler is lowered, with or without a stack trace', () => {
+it('10: a sort buffer that does not fit beside a profiler gets more heap, with or without a stack trace', () => {
   const stack = '\n\tat org.apache.hadoop.mapred.MapTask$MapOutputBuffer.init(MapTask.java:1)';
   for (const error of ['Error: Java heap space', `java.lang.OutOfMemoryError: Java heap space${stack}`]) {
     expect(firstFinding('map', error, sized('map', 1024, 200))).toMatchObject({
       rule: 'failure-sort-buffer',
-      settings: { [SORT_BUFFER]: '80' },
+      settings: sized('map', 2048, 400),
     });
   }
 });

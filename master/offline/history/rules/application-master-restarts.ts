@@ -1,16 +1,14 @@
-import { DEFAULT_SETTINGS } from '../../../../shared/catalogue.js';
 import { counted } from '../../../../shared/text.js';
 import { hasConfiguration } from '../run-profile.js';
-import { applicationMasterSettings, applicationMasterSizeOf } from './failure-remedies.js';
-import { growHeap, type Rule } from './rule.js';
+import { applicationMasterSizeOf, largerApplicationMaster } from './failure-remedies.js';
+import type { Rule } from './rule.js';
 
 export const applicationMasterRestarts: Rule = {
   only: 'map',
   check({ profile }) {
-    const { job, limits } = profile;
+    const { job } = profile;
     if (job.masterStarts < 2 || job.failure?.role === 'master') return [];
     const size = hasConfiguration(job) ? applicationMasterSizeOf(profile) : undefined;
-    const { containerMb, heapMb } = size ? growHeap({ ...DEFAULT_SETTINGS, ...size }, size.heapMb * 2, limits) : {};
     const tasks = counted(job.maps + job.reduces, 'task');
     return [
       {
@@ -23,7 +21,7 @@ export const applicationMasterRestarts: Rule = {
             : `It has ${tasks}, and its size is unknown.`,
         ],
         advice: `Only YARN knows why: save the output of yarn application -status ${job.id.replace('job', 'application')} and give it to diagnose --error. If it was memory, ${size ? 'use these sizes' : 'give it more'}.`,
-        ...(containerMb && heapMb ? { settings: applicationMasterSettings(profile, containerMb, heapMb) } : {}),
+        settings: (size && largerApplicationMaster(profile)) ?? {},
         saving: { gbSeconds: 0, elapsedMs: 0, basis: 'a failure avoided' },
       },
     ];

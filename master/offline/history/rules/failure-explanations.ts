@@ -2,6 +2,7 @@ import { DEFAULT_SETTINGS } from '../../../../shared/catalogue.js';
 import type { FailureCause } from '../../../../shared/failure.js';
 import {
   type FailureCase,
+  fittingSortBuffer,
   largerHeap,
   lessOnDisk,
   longerTimeout,
@@ -9,7 +10,6 @@ import {
   moreVirtualRoom,
   smallerRequest,
   smallerShuffle,
-  smallerSortBuffer,
 } from './failure-remedies.js';
 import type { Remedy } from './rule.js';
 
@@ -41,7 +41,7 @@ export const EXPLANATIONS: Record<FailureCause, Explanation> = {
       };
     },
   },
-  'sort-buffer': { what: 'could not create the sort buffer', remedy: smallerSortBuffer },
+  'sort-buffer': { what: 'could not create the sort buffer', remedy: fittingSortBuffer },
   'jvm-flag': {
     what: 'could not start a JVM with the options given',
     remedy: say("Remove or correct the option for the nodes' Java version."),

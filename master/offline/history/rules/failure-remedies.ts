@@ -3,11 +3,19 @@ import { DEFAULT_SETTINGS, nameOf, type TaskSettings } from '../../../../shared/
 import { grantedMb, LARGEST_SORT_MB, LEAST_NON_HEAP_MB, STOCK_VIRTUAL_RATIO } from '../../../../shared/constraints.js';
 import type { TaskType } from '../../../../shared/hadoop-ids.js';
 import { readJvmOptions, splitJvmOptions } from '../../../../shared/jvm-options.js';
+import {
+  containerForAddressSpaceMb,
+  containerForOffHeapMb,
+  type JvmSize,
+  moreDirectBuffers,
+  moreHeap,
+  smallerShuffleShares,
+} from '../../../../shared/memory-remedies.js';
 import type { Failure } from '../finished-job.js';
 import { withJvmChanges } from '../properties.js';
-import { hasConfiguration, isOn, numberSetting, type RunProfile } from '../run-profile.js';
+import { hasConfiguration, isOn, numberSetting, peakMbOf, type RunProfile } from '../run-profile.js';
 import { KEY } from '../used-configuration.js';
-import { growHeap, heapFor, type Remedy } from './rule.js';
+import { heapFor, type Remedy } from './rule.js';
 import { roomForReducers, taskCountRemedy } from './task-count.js';
 
 export interface FailureCase {
@@ -24,19 +32,27 @@ const containerKey = (role: FailureCase['role']) =>
   role === 'master' ? KEY.applicationMasterMb : nameOf(role, 'containerMb');
 
 /** The ApplicationMaster's container and heap, for a job whose configuration is known. */
-export function applicationMasterSizeOf({ job }: RunProfile): { containerMb: number; heapMb: number } {
+export function applicationMasterSizeOf({ job }: RunProfile): JvmSize {
   const { heapMb = 1024 } = readJvmOptions(splitJvmOptions(job.configuration[KEY.applicationMasterOptions] ?? ''));
   return { containerMb: numberSetting(job, KEY.applicationMasterMb, STOCK_AM_MB), heapMb };
 }
 
-export function applicationMasterSettings(
-  { job }: RunProfile,
-  containerMb: number,
-  heapMb: number,
-): Record<string, string> {
+function applicationMasterSettings({ job }: RunProfile, { containerMb, heapMb }: JvmSize): Record<string, string> {
   const known = Object.keys(job.configuration).length > 0;
   const options = withJvmChanges(known ? (job.configuration[KEY.applicationMasterOptions] ?? '') : undefined, heapMb);
   return { [KEY.applicationMasterMb]: String(containerMb), [KEY.applicationMasterOptions]: options };
+}
+
+/** Without the configuration the scheduler's step is unknown, so the rounding is left to YARN. */
+function obtainableMb({ job, limits }: RunProfile, wantedMb: number): number {
+  return grantedMb(wantedMb, hasConfiguration(job) ? limits : { ...limits, minimumMb: 1, stepMb: 1 });
+}
+
+/** For a job whose configuration is known. Undefined if no larger heap fits. */
+export function largerApplicationMaster(profile: RunProfile): Record<string, string> | undefined {
+  const died = { ...applicationMasterSizeOf(profile), sortMb: 0, peakRssMb: 0 };
+  const size = moreHeap(died, (wantedMb) => obtainableMb(profile, wantedMb));
+  return size && applicationMasterSettings(profile, size);
 }
 
 /** A container of another size around the same heap, or around a smaller one where that would not fit. */
@@ -48,7 +64,8 @@ function resize({ failure, role, settings, profile }: FailureCase, containerMb: 
   }
   if (role === 'master') {
     const heapFits = applicationMasterSizeOf(profile).heapMb <= heapFor(containerMb);
-    if (!heapFits) return { advice, settings: applicationMasterSettings(profile, containerMb, heapFor(containerMb)) };
+    if (!heapFits)
+      return { advice, settings: applicationMasterSettings(profile, { containerMb, heapMb: heapFor(containerMb) }) };
   }
   if (!settings) return { advice, settings: { [containerKey(role)]: String(containerMb) } };
   return { advice, changes: { containerMb, heapMb: Math.min(settings.heapMb, heapFor(containerMb)) } };
@@ -60,14 +77,19 @@ export function largerHeap({ role, settings, profile }: FailureCase): Remedy {
   if (role === 'master' && !hasConfiguration(profile.job)) {
     return { advice: `Raise -Xmx in ${KEY.applicationMasterOptions}, and ${KEY.applicationMasterMb} with it.` };
   }
-  const size = role === 'master' ? { ...DEFAULT_SETTINGS, ...applicationMasterSizeOf(profile) } : settings;
-  if (!size) return { advice: `Raise -Xmx in mapreduce.${role}.java.opts, and ${containerKey(role)} with it.` };
-  const { containerMb, heapMb } = growHeap(size, size.heapMb * 2, profile.limits);
-  if (!containerMb || !heapMb) return { advice: AT_THE_MAXIMUM };
-  if (role === 'master') return { advice, settings: applicationMasterSettings(profile, containerMb, heapMb) };
+  if (role === 'master') {
+    const larger = largerApplicationMaster(profile);
+    return larger ? { advice, settings: larger } : { advice: AT_THE_MAXIMUM };
+  }
+  if (!settings) return { advice: `Raise -Xmx in mapreduce.${role}.java.opts, and ${containerKey(role)} with it.` };
+  const sortMb = role === 'map' ? settings.sortMb : 0;
+  const died = { ...settings, sortMb, peakRssMb: peakMbOf(profile.stages[role], 'PHYSICAL') };
+  const changes = moreHeap(died, (wantedMb) => obtainableMb(profile, wantedMb));
+  if (!changes) return { advice: AT_THE_MAXIMUM };
+  if (changes.heapMb < settings.heapMb * 2) return { advice: 'Give it the largest heap that fits.', changes };
   return {
-    advice: heapMb < size.heapMb * 2 ? 'Give it the largest heap that fits.' : advice,
-    changes: { containerMb, heapMb },
+    advice: changes.heapMb > settings.heapMb * 2 ? 'Give it a heap that holds the sort buffer.' : advice,
+    changes,
   };
 }
 
@@ -80,46 +102,49 @@ function containerMbOf({ role, profile }: FailureCase): number | undefined {
 export function moreRoomOffHeap(given: FailureCase): Remedy {
   const { failure, settings, role, profile } = given;
   const { memoryKill, childProcessesMb, summary } = failure;
-  if (settings && memoryKill && settings.heapMb > memoryKill.limitMb - LEAST_NON_HEAP_MB) {
-    const advice = `The heap of ${settings.heapMb} MB leaves no room for the rest of the JVM. Keep it to four fifths of the container.`;
-    return resize(given, memoryKill.limitMb, advice);
-  }
   if (/Metaspace|PermGen|Compressed class/.test(summary)) {
     return { advice: 'The JVM ran out of room for classes. Raise or remove -XX:MaxMetaspaceSize (or MaxPermSize).' };
   }
   const limitMb = memoryKill?.limitMb ?? containerMbOf(given);
   if (!limitMb)
     return { advice: `The excess is outside the heap. Raise ${containerKey(role)} and keep -Xmx as it is.` };
-  if (limitMb >= profile.limits.maximumMb) return { advice: AT_THE_MAXIMUM };
-  const grown = (neededMb: number) => grantedMb(Math.ceil(Math.max(limitMb * 1.25, neededMb)), profile.limits);
+  const size = { containerMb: limitMb, heapMb: settings?.heapMb ?? 0 };
+  const crowded = memoryKill && size.heapMb > limitMb - LEAST_NON_HEAP_MB;
+  const noRoom = `The heap of ${size.heapMb} MB leaves no room for the rest of the JVM.`;
+  if (limitMb >= profile.limits.maximumMb) {
+    return crowded
+      ? resize(given, limitMb, `${noRoom} Keep it to four fifths of the container.`)
+      : { advice: AT_THE_MAXIMUM };
+  }
   if (settings && /direct buffer/i.test(summary)) {
-    // Unless told otherwise, the JVM allows as much in direct buffers as in its heap.
-    const remedy = resize(given, grown(settings.heapMb * 3.25), 'Allow twice the heap in direct buffers.');
-    return { ...remedy, flags: [`-XX:MaxDirectMemorySize=${settings.heapMb * 2}m`] };
+    const { containerMb, directMb } = moreDirectBuffers(size);
+    const remedy = resize(given, obtainableMb(profile, containerMb), 'Allow twice the heap in direct buffers.');
+    return { ...remedy, flags: [`-XX:MaxDirectMemorySize=${directMb}m`] };
   }
   const culprit = childProcessesMb
     ? `Processes that the task started held ${childProcessesMb} MB, which counts against the container.`
     : 'The excess is outside the heap: native buffers, codecs or threads.';
-  const advice = `${culprit} Grow the container and keep -Xmx as it is.`;
-  return resize(given, grown((memoryKill?.usedMb ?? 0) * 1.15), advice);
+  const advice = `${crowded ? noRoom : culprit} Grow the container and keep -Xmx as it is.`;
+  return resize(given, obtainableMb(profile, containerForOffHeapMb(size, memoryKill?.usedMb ?? 0)), advice);
 }
 
 export function moreVirtualRoom(given: FailureCase): Remedy {
-  const { job, limits } = given.profile;
-  const neededMb =
-    ((given.failure.memoryKill?.usedMb ?? 0) * 1.1) / numberSetting(job, KEY.virtualRatio, STOCK_VIRTUAL_RATIO);
+  const { failure, profile } = given;
+  const ratio = numberSetting(profile.job, KEY.virtualRatio, STOCK_VIRTUAL_RATIO);
+  const neededMb = containerForAddressSpaceMb(containerMbOf(given) ?? 0, failure.memoryKill?.usedMb ?? 0, ratio);
   const advice = `Address space is not memory in use, and a JVM reserves much of it. Turn the check off on the NodeManagers`;
   const clusterSettings = { [KEY.virtualCheck]: 'false' };
-  if (!(neededMb > 0 && neededMb <= limits.maximumMb)) return { advice: `${advice}.`, clusterSettings };
+  if (!(neededMb > 0 && neededMb <= profile.limits.maximumMb)) return { advice: `${advice}.`, clusterSettings };
   const remedy = resize(
     given,
-    grantedMb(neededMb, limits),
+    obtainableMb(profile, neededMb),
     `${advice}; until then, a larger container raises the limit.`,
   );
   return { ...remedy, clusterSettings };
 }
 
-export function smallerSortBuffer({ settings, failure }: FailureCase): Remedy {
+export function fittingSortBuffer(given: FailureCase): Remedy {
+  const { settings, failure } = given;
   if (failure.summary.includes('spill.percent')) {
     return {
       advice: 'The share must be above 0 and at most 1.',
@@ -128,20 +153,16 @@ export function smallerSortBuffer({ settings, failure }: FailureCase): Remedy {
   }
   const advice =
     'The buffer is one array of at most 2047 MB, and must fit in the heap beside the program and any agent.';
-  if (!settings) return { advice, changes: { sortMb: DEFAULT_SETTINGS.sortMb } };
+  if (!settings || settings.sortMb < 1) return { advice, changes: { sortMb: DEFAULT_SETTINGS.sortMb } };
   const fitsMb = Math.min(LARGEST_SORT_MB, Math.floor(settings.heapMb * 0.4));
-  const sortMb = settings.sortMb > fitsMb || settings.sortMb < 1 ? fitsMb : Math.ceil(settings.sortMb / 2);
-  return { advice, changes: { sortMb } };
+  if (settings.sortMb > LARGEST_SORT_MB) return { advice, changes: { sortMb: fitsMb } };
+  return { advice, changes: largerHeap(given).changes ?? { sortMb: Math.min(fitsMb, Math.ceil(settings.sortMb / 2)) } };
 }
 
-export function smallerShuffle({ settings = DEFAULT_SETTINGS }: FailureCase): Remedy {
-  return {
-    advice: 'Hadoop admits one more fetch on top of a full buffer. Lower both shares before adding memory.',
-    changes: {
-      shuffleBufferPercent: Math.max(0.01, Math.min(0.5, Math.round(settings.shuffleBufferPercent * 70) / 100)),
-      singleFetchPercent: Math.min(0.15, settings.singleFetchPercent),
-    },
-  };
+export function smallerShuffle(given: FailureCase): Remedy {
+  const changes = smallerShuffleShares(given.settings ?? DEFAULT_SETTINGS);
+  const advice = 'Hadoop admits one more fetch on top of a full buffer. Lower both shares before adding memory.';
+  return changes ? { advice, changes } : largerHeap(given);
 }
 
 export function longerTimeout({ failure, profile }: FailureCase): Remedy {
