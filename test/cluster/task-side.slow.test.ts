@@ -67,10 +67,13 @@ test('each attempt runs with its own settings, or not at all, and reports what i
   expect(exitCode, output).toBe(0);
   const attempt = await attemptsOf(jobId);
 
+  const logOf = (name: string) => cluster.containerLog(attempt(name).assignedContainerId!);
+  const sourceOf = async (name: string) => /mronline configuration \S+ \(from the (\w+)\)/.exec(await logOf(name))?.[1];
+
   const filed = side.lastReport('m_000000_0');
-  expect(filed.settingsSource).toBe('file');
+  expect(await sourceOf('m_000000_0')).toBe('file');
   expect(filed.properties).toEqual({ [SORT_MB]: '150', [SPILL]: '0.80', [FACTOR]: '20' });
-  expect(await cluster.containerLog(attempt('m_000000_0').assignedContainerId!)).toContain(`${SORT_MB}: 150`);
+  expect(await logOf('m_000000_0')).toContain(`${SORT_MB}: 150`);
   expect(filed.liveHeapBytes).toBeGreaterThan(150 * MB);
   expect(filed.liveHeapBytes).toBeLessThan(220 * MB);
   // Half the keys and half of the rest.
@@ -78,7 +81,7 @@ test('each attempt runs with its own settings, or not at all, and reports what i
   expect(filed.partitionBytes[0]! / (20_000 * 110)).toBeCloseTo(0.75, 1);
 
   const launched = side.lastReport('m_000001_0');
-  expect(launched.settingsSource).toBe('launch');
+  expect(await sourceOf('m_000001_0')).toBe('launch');
   expect(launched.properties).toEqual({ [SORT_MB]: '1', [SPILL]: '0.9999', [FACTOR]: '20' });
   expect(launched.sortBuffer!.spills).toBe(3);
   expect((filed.nonHeapBytes - launched.nonHeapBytes) / (200 * MB)).toBeCloseTo(1, 0);
@@ -86,10 +89,12 @@ test('each attempt runs with its own settings, or not at all, and reports what i
   expect(attempt('m_000002_0').diagnostics).toContain('exit code 86');
   expect(side.reportsOf('m_000002_0')).toEqual([]);
   // It starts last, so its own value shows that no sibling wrote through the link to the shared job.xml.
-  expect(side.lastReport('m_000002_1')).toMatchObject({ settingsSource: '', properties: { [SORT_MB]: '60' } });
+  expect(side.lastReport('m_000002_1')).toMatchObject({ properties: { [SORT_MB]: '60' } });
+  expect(await sourceOf('m_000002_1')).toBeUndefined();
 
   const reducer = side.lastReport('r_000000_0');
-  expect(reducer).toMatchObject({ settingsSource: 'launch', properties: { [COPIES]: '7' } });
+  expect(reducer).toMatchObject({ properties: { [COPIES]: '7' } });
+  expect(await sourceOf('r_000000_0')).toBe('launch');
   expect(reducer.liveChangesOffReason).toMatch(/plugin.class is final on this node/);
 });
 

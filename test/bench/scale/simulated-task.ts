@@ -56,7 +56,6 @@ export function launchOf(type: TaskType, configuration: Configuration | undefine
   const liveHeapMb = 30 + (type === 'map' ? settings.sortMb : 0);
   const report = reportPiece({
     properties: fileProperties(type, settings),
-    settingsSource: 'file',
     liveHeapBytes: liveHeapMb * MB,
     committedHeapBytes: settings.heapMb * MB,
     nonHeapBytes: 130 * MB,

@@ -260,15 +260,12 @@ export interface ReportTaskRequest {
   attemptId: string;
   /** The values in force, by catalogue name, live changes included. */
   properties: { [key: string]: string };
-  /** Where the overlay came from: "file", "launch", or empty when there was none. */
-  settingsSource: string;
   /** The most heap in use after any collection so far; before the first, the heap in use. */
   liveHeapBytes: number;
   /** The most heap that the JVM has taken from the system. */
   committedHeapBytes: number;
   /** The most that the JVM has had resident outside its heap, child processes apart. 0 when unknown. */
   nonHeapBytes: number;
-  javaVersion: number;
   /** A map's sort buffer, while live changes are on. */
   sortBuffer:
     | SortBufferState
@@ -3445,11 +3442,9 @@ function createBaseReportTaskRequest(): ReportTaskRequest {
     caller: undefined,
     attemptId: "",
     properties: {},
-    settingsSource: "",
     liveHeapBytes: 0,
     committedHeapBytes: 0,
     nonHeapBytes: 0,
-    javaVersion: 0,
     sortBuffer: undefined,
     partitionBytes: [],
     liveChangesOffReason: "",
@@ -3472,9 +3467,6 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
     globalThis.Object.entries(message.properties).forEach(([key, value]: [string, string]) => {
       ReportTaskRequest_PropertiesEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
     });
-    if (message.settingsSource !== "") {
-      writer.uint32(34).string(message.settingsSource);
-    }
     if (message.liveHeapBytes !== 0) {
       writer.uint32(40).uint64(message.liveHeapBytes);
     }
@@ -3483,9 +3475,6 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
     }
     if (message.nonHeapBytes !== 0) {
       writer.uint32(56).uint64(message.nonHeapBytes);
-    }
-    if (message.javaVersion !== 0) {
-      writer.uint32(64).uint32(message.javaVersion);
     }
     if (message.sortBuffer !== undefined) {
       SortBufferState.encode(message.sortBuffer, writer.uint32(74).fork()).join();
@@ -3558,14 +3547,6 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
             }
             continue;
           }
-          case 4: {
-            if (tag !== 34) {
-              break;
-            }
-
-            message.settingsSource = reader.string();
-            continue;
-          }
           case 5: {
             if (tag !== 40) {
               break;
@@ -3588,14 +3569,6 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
             }
 
             message.nonHeapBytes = longToNumber(reader.uint64());
-            continue;
-          }
-          case 8: {
-            if (tag !== 64) {
-              break;
-            }
-
-            message.javaVersion = reader.uint32();
             continue;
           }
           case 9: {
@@ -3706,11 +3679,6 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
           {},
         )
         : {},
-      settingsSource: isSet(object.settingsSource)
-        ? globalThis.String(object.settingsSource)
-        : isSet(object.settings_source)
-        ? globalThis.String(object.settings_source)
-        : "",
       liveHeapBytes: isSet(object.liveHeapBytes)
         ? globalThis.Number(object.liveHeapBytes)
         : isSet(object.live_heap_bytes)
@@ -3725,11 +3693,6 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
         ? globalThis.Number(object.nonHeapBytes)
         : isSet(object.non_heap_bytes)
         ? globalThis.Number(object.non_heap_bytes)
-        : 0,
-      javaVersion: isSet(object.javaVersion)
-        ? globalThis.Number(object.javaVersion)
-        : isSet(object.java_version)
-        ? globalThis.Number(object.java_version)
         : 0,
       sortBuffer: isSet(object.sortBuffer)
         ? SortBufferState.fromJSON(object.sortBuffer)
@@ -3783,9 +3746,6 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
         });
       }
     }
-    if (message.settingsSource !== "") {
-      obj.settingsSource = message.settingsSource;
-    }
     if (message.liveHeapBytes !== 0) {
       obj.liveHeapBytes = Math.round(message.liveHeapBytes);
     }
@@ -3794,9 +3754,6 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
     }
     if (message.nonHeapBytes !== 0) {
       obj.nonHeapBytes = Math.round(message.nonHeapBytes);
-    }
-    if (message.javaVersion !== 0) {
-      obj.javaVersion = Math.round(message.javaVersion);
     }
     if (message.sortBuffer !== undefined) {
       obj.sortBuffer = SortBufferState.toJSON(message.sortBuffer);
@@ -3843,11 +3800,9 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
       },
       {},
     );
-    message.settingsSource = object.settingsSource ?? "";
     message.liveHeapBytes = object.liveHeapBytes ?? 0;
     message.committedHeapBytes = object.committedHeapBytes ?? 0;
     message.nonHeapBytes = object.nonHeapBytes ?? 0;
-    message.javaVersion = object.javaVersion ?? 0;
     message.sortBuffer = (object.sortBuffer !== undefined && object.sortBuffer !== null)
       ? SortBufferState.fromPartial(object.sortBuffer)
       : undefined;
