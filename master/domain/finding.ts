@@ -1,32 +1,27 @@
-/** Worst first. */
-export const SEVERITIES = ['error', 'warning', 'info'] as const;
-/** `error`: it failed the job. `warning`: it may fail it, or costs a tenth of it or more. */
-export type Severity = (typeof SEVERITIES)[number];
+import { z } from 'zod';
+import { SEVERITIES } from './severity.js';
 
-/** An estimate, for one run, of following one finding alone. A negative figure is a cost. */
-export interface Saving {
-  /** Container size times the time held. */
-  gbSeconds: number;
-  /** Of the job's time from launch to finish. */
-  elapsedMs: number;
-  /** What the estimate assumes, as a phrase. */
-  basis: string;
-}
+export const ValuesByName = z.record(z.string(), z.string());
 
-export interface Finding {
-  rule: string;
-  severity: Severity;
-  /** What is wrong, in a sentence. */
-  message: string;
-  /** The figures behind it, a sentence each. */
-  evidence: string[];
-  /** What to do about it. */
-  advice: string;
-  /** Hadoop properties for the job; empty where none helps. Findings of one job never disagree on a value. */
-  settings: Record<string, string>;
-  /** Properties that only the cluster's operator can change. */
-  clusterSettings: Record<string, string>;
-  saving: Saving;
-  /** Its settings fit the tasks as they ran, not the merged ones that another finding advises. */
-  appliesAlone?: boolean;
-}
+const Saving = z.object({
+  gbSeconds: z.number().describe('Container size times the time held.'),
+  elapsedMs: z.number().describe("Of the job's time from launch to finish."),
+  basis: z.string().describe('What the estimate assumes, as a phrase.'),
+});
+export type Saving = z.infer<typeof Saving>;
+
+export const Finding = z.object({
+  rule: z.string(),
+  severity: z.enum(SEVERITIES),
+  message: z.string().describe('What is wrong, in a sentence.'),
+  evidence: z.array(z.string()).describe('The figures behind it, a sentence each.'),
+  advice: z.string().describe('What to do about it.'),
+  settings: ValuesByName.describe("Hadoop properties for the job, if any help. A job's findings never disagree."),
+  clusterSettings: ValuesByName.describe("Properties that only the cluster's operator can change."),
+  saving: Saving.describe('An estimate, for one run, of following this finding alone. A negative figure is a cost.'),
+  appliesAlone: z
+    .boolean()
+    .optional()
+    .describe('Its settings fit the tasks as they ran, not merged as another advises.'),
+});
+export type Finding = z.infer<typeof Finding>;

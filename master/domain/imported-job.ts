@@ -1,17 +1,26 @@
-import type { Finding } from './finding.js';
-import type { AttemptView, JobSettings, JobSummary } from './views.js';
+import { z } from 'zod';
+import { isJobId } from '../../shared/hadoop-ids.js';
+import { Finding } from './finding.js';
+import { AttemptView, JobSettings, JobState, JobSummary } from './views.js';
+
+const NotRunning: z.ZodType<JobState> = JobState.exclude(['RUNNING']);
 
 /** A job from Hadoop's history, in the form the master keeps. */
-export interface ImportedJob {
-  summary: JobSummary;
-  own: JobSettings['own'];
-  attempts: AttemptView[];
-  findings: Finding[];
-  /** Those that hold if the master turns out to have tuned the job: history does not know each attempt's size. */
-  findingsIfTuned: Finding[];
-  notes: string[];
-  /** Whether the job's configuration was read. */
-  configured: boolean;
-  /** Whether nothing at all was missing or damaged. */
-  flawless: boolean;
-}
+export const ImportedJob = z.object({
+  summary: JobSummary.extend({ id: z.string().refine(isJobId, 'not a job id'), state: NotRunning }),
+  own: JobSettings.shape.own,
+  attempts: z.array(AttemptView),
+  findings: z.array(Finding),
+  findingsIfTuned: z.array(Finding).describe("Those that hold if it was tuned: history lacks each attempt's size."),
+  notes: z.array(z.string()),
+  configured: z.boolean().default(false).describe("Whether the job's configuration was read."),
+  flawless: z.boolean().default(false).describe('Whether nothing at all was missing or damaged.'),
+});
+export type ImportedJob = z.infer<typeof ImportedJob>;
+
+/**
+ * `diagnosed`: the master had its own record of the job, which gained the findings. `replaced`: an earlier import held
+ * less. `poorer`: an earlier import holds something that this one lacks, and stays.
+ */
+export const ImportOutcome = z.enum(['added', 'diagnosed', 'replaced', 'known', 'poorer']);
+export type ImportOutcome = z.infer<typeof ImportOutcome>;

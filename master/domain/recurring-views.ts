@@ -1,54 +1,50 @@
-import type { TaskType } from '../../shared/hadoop-ids.js';
-import type { Mode } from '../../shared/job-options.js';
+import { z } from 'zod';
+import { MODES } from '../../shared/job-options.js';
+import { ValuesByName } from './finding.js';
+import { JobState, perTaskType } from './views.js';
 
 // The JSON of /api/v1/recurring. Times are milliseconds since the epoch.
 
-export interface RecurringRun {
-  /** The job's id. */
-  id: string;
-  state: 'SUCCEEDED' | 'FAILED' | 'KILLED';
-  startMs: number;
-  durationMs: number;
-  gbSeconds: number;
-  inputBytes: number;
-  mode: Mode;
-  /** Whether it started from what earlier runs taught. */
-  usedLessons: boolean;
-  /** What it did to the lessons. `relearned`: code or data had changed. `ignored`: nothing. */
-  outcome: 'learned' | 'relearned' | 'rolled-back' | 'ignored';
-}
+const RecurringRun = z.object({
+  id: z.string().describe("The job's id."),
+  state: JobState.exclude(['RUNNING', 'UNKNOWN']),
+  startMs: z.number(),
+  durationMs: z.number(),
+  gbSeconds: z.number(),
+  inputBytes: z.number(),
+  mode: z.enum(MODES),
+  usedLessons: z.boolean().describe('Whether it started from what earlier runs taught.'),
+  outcome: z
+    .enum(['learned', 'relearned', 'rolled-back', 'ignored'])
+    .describe('What it did to the lessons. `relearned`: code or data had changed. `ignored`: nothing.'),
+});
+export type RecurringRun = z.infer<typeof RecurringRun>;
 
-/** `GET /api/v1/recurring` answers `{ recurring: RecurringSummary[] }`, latest first. */
-export interface RecurringSummary {
-  id: string;
-  user: string;
-  /** `mronline.name`, or else the latest run's name. */
-  name: string;
-  /** Runs recorded so far, of which only the latest are kept. */
-  runCount: number;
-  lastRun?: RecurringRun;
-  /** A run that has not succeeded since an attempt of it died under our settings. Later runs are only watched. */
-  harmedJobId?: string;
-}
+export const RecurringSummary = z.object({
+  id: z.string(),
+  user: z.string(),
+  name: z.string().describe("`mronline.name`, or else the latest run's name."),
+  runCount: z.number().describe('Runs recorded so far, of which only the latest are kept.'),
+  lastRun: RecurringRun.optional(),
+  harmedJobId: z
+    .string()
+    .optional()
+    .describe("A run that has not succeeded since an attempt died under mronline's settings. Later runs are watched."),
+});
+export type RecurringSummary = z.infer<typeof RecurringSummary>;
 
-export interface LessonView {
-  /** Heap held beside Hadoop's buffers. */
-  programHeapMb: number;
-  /** The rest of the process tree. */
-  outsideHeapMb: number;
-  /** The two figures come from the resident memory of a run that was only watched. */
-  estimated?: boolean;
-  /** The changes thought best for the input of the run that taught it, by parameter name. */
-  best: Record<string, string>;
-}
+const LessonView = z.object({
+  programHeapMb: z.number().describe("Heap held beside Hadoop's buffers."),
+  outsideHeapMb: z.number().describe('The rest of the process tree.'),
+  estimated: z.boolean().optional().describe('Both come from the resident memory of a run that was only watched.'),
+  best: ValuesByName.describe('The changes thought best for the input of the run that taught it.'),
+});
+export type LessonView = z.infer<typeof LessonView>;
 
-/** `GET /api/v1/recurring/ID` */
-export interface RecurringDetail extends RecurringSummary {
-  /** Oldest first. */
-  runs: RecurringRun[];
-  lessons: Partial<Record<TaskType, LessonView>>;
-  /** Values that the user has fixed for every run, by parameter name. */
-  pinned: Record<string, string>;
-  /** Parameters that keep the job's own value. */
-  excluded: string[];
-}
+export const RecurringDetail = RecurringSummary.extend({
+  runs: z.array(RecurringRun).describe('Oldest first.'),
+  lessons: perTaskType(LessonView).partial(),
+  pinned: ValuesByName.describe('Values that the user has fixed for every run.'),
+  excluded: z.array(z.string()).describe("Parameters that keep the job's own value."),
+});
+export type RecurringDetail = z.infer<typeof RecurringDetail>;

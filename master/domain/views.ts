@@ -1,200 +1,198 @@
-import type { SchedulerLimits } from '../../shared/constraints.js';
+import { z } from 'zod';
 import type { FailureCause } from '../../shared/failure.js';
-import type { TaskType } from '../../shared/hadoop-ids.js';
-import type { Goal, Mode } from '../../shared/job-options.js';
-import type { Finding } from './finding.js';
+import { TASK_TYPES } from '../../shared/hadoop-ids.js';
+import { GOALS, MODES } from '../../shared/job-options.js';
+import { Finding, ValuesByName } from './finding.js';
 
 // The JSON of /api/v1, which the commands print too. Times are milliseconds since the epoch.
+// The dashboard and the commands import only the types, so that they do not load zod.
 
-/** `UNKNOWN`: its ApplicationMaster fell silent before it reported an end, and YARN cannot tell either. */
-export type JobState = 'RUNNING' | 'SUCCEEDED' | 'FAILED' | 'KILLED' | 'UNKNOWN';
+const [text, number, flag] = [z.string(), z.number(), z.boolean()];
+const [optionalText, optionalNumber, optionalFlag] = [text.optional(), number.optional(), flag.optional()];
+const taskType = z.enum(TASK_TYPES);
+export const perTaskType = <Schema extends z.ZodType>(schema: Schema) => z.object({ map: schema, reduce: schema });
+
+export const JobState = z.enum(['RUNNING', 'SUCCEEDED', 'FAILED', 'KILLED', 'UNKNOWN']);
+export type JobState = z.infer<typeof JobState>;
 export const END_STATES: readonly JobState[] = ['SUCCEEDED', 'FAILED', 'KILLED'];
 
-export type ContainerRole = TaskType | 'master';
+/** `master` is the ApplicationMaster, under its released name. */
+const ContainerRole = z.enum([...TASK_TYPES, 'master']);
+export type ContainerRole = z.infer<typeof ContainerRole>;
 
-export interface JobSummary {
-  id: string;
-  name: string;
-  user: string;
-  queue: string;
-  state: JobState;
-  mode: Mode;
-  goal: Goal;
-  runId?: string;
-  /** Its entry under /api/v1/recurring, which may since have been forgotten. */
-  recurringId?: string;
-  startMs: number;
-  /** So far, while it runs. */
-  durationMs: number;
-  /** Present where its ApplicationMaster fell silent. Its state is then YARN's, and its counts and costs stop here. */
-  lastHeardMs?: number;
-  maps: number;
-  reduces: number;
-  /** Tasks that have succeeded, each counted once. A map whose output is lost leaves the count until it has run again. */
-  completedMaps: number;
-  completedReduces: number;
-  forgivenAttempts: number;
-  /** Memory reserved over time, the ApplicationMaster's included. */
-  gbSeconds: number;
-  /** The tasks' part of it. */
-  taskGbSeconds: number;
-  /** What the tasks' process trees had resident. */
-  residentGbSeconds: number;
-  /** What the same attempts, taking the same time, would have reserved at the job's own size. An estimate. */
-  ownSizeGbSeconds: number;
-  spilledRecords: number;
-  /** Present where the job failed after an attempt had died under our settings. No saving is then claimed. */
-  harm?: string;
-  /** Why its containers, or those of one task type, kept their size, and what resizing would have saved. */
-  notResized?: string;
-  /** Known from Hadoop's history alone, where an attempt's peak memory stands for its whole life. */
-  imported?: boolean;
-  /** The containers whose size its history lacks. A size or a total of the tasks that needs one is 0. */
-  unknownSizes?: ContainerRole[];
-  /** Once its history is imported. */
-  findingCount?: number;
-  /** The largest estimated saving among its findings. */
-  advisedGbSeconds?: number;
-}
+export const JobSummary = z.object({
+  id: text,
+  name: text,
+  user: text,
+  queue: text,
+  state: JobState.describe('`UNKNOWN`: its ApplicationMaster fell silent before an end, and YARN cannot tell either.'),
+  mode: z.enum(MODES),
+  goal: z.enum(GOALS),
+  runId: optionalText,
+  recurringId: optionalText.describe('Its entry under /api/v1/recurring, which may since have been forgotten.'),
+  startMs: number,
+  durationMs: number.describe('So far, while it runs.'),
+  lastHeardMs: optionalNumber.describe(
+    "Present where its ApplicationMaster fell silent. Its state is then YARN's, and its counts and costs stop here.",
+  ),
+  maps: number,
+  reduces: number,
+  completedMaps: number.describe('Tasks that have succeeded, each counted once, less those whose output is now lost.'),
+  completedReduces: number.describe('Tasks that have succeeded, each counted once.'),
+  forgivenAttempts: number,
+  gbSeconds: number.describe("Memory reserved over time, the ApplicationMaster's included."),
+  taskGbSeconds: number.describe("The tasks' part of it."),
+  residentGbSeconds: number.describe("What the tasks had resident. Of an imported job, each attempt's peak."),
+  ownSizeGbSeconds: number.describe("An estimate: the same attempts and times at the job's own size."),
+  spilledRecords: number,
+  harm: optionalText.describe(
+    "Present where it failed after an attempt had died under mronline's settings. No saving is then claimed.",
+  ),
+  notResized: optionalText.describe('Why its containers kept their size, and what resizing would have saved.'),
+  imported: optionalFlag.describe("Known from Hadoop's history alone."),
+  unknownSizes: z
+    .array(ContainerRole)
+    .optional()
+    .describe(
+      "The containers whose size its history lacks. `gbSeconds` leaves them out, and what needs a task's is 0.",
+    ),
+  findingCount: optionalNumber.describe('Once its history is imported.'),
+  advisedGbSeconds: optionalNumber.describe('The largest estimated saving among its findings.'),
+});
+export type JobSummary = z.infer<typeof JobSummary>;
 
-export interface DecisionView {
-  timeMs: number;
-  rule: string;
-  taskType?: TaskType;
-  message: string;
-  evidence?: Record<string, number | string>;
-}
+const DecisionView = z.object({
+  timeMs: number,
+  rule: text,
+  taskType: taskType.optional(),
+  message: text,
+  evidence: z.record(text, z.union([number, text])).optional(),
+});
+export type DecisionView = z.infer<typeof DecisionView>;
 
-export interface ConfigurationView {
-  id: string;
-  taskType: TaskType;
-  label: string;
-  /** The values that differ from the job's own, by parameter name. */
-  changes: Record<string, string>;
-}
+const ConfigurationView = z.object({
+  id: text,
+  taskType,
+  label: text,
+  changes: ValuesByName.describe("The values that differ from the job's own."),
+});
+export type ConfigurationView = z.infer<typeof ConfigurationView>;
 
-export interface AttemptView {
-  id: string;
-  taskType: TaskType;
-  node: string;
-  /** `unknown`: it was running when last heard of, and its time and cost stop there. */
-  state: 'running' | 'succeeded' | 'failed' | 'killed' | 'forgiven' | 'unknown';
-  cause?: FailureCause;
-  /** Our settings or its smaller container may have caused its death. */
-  diedUnderOurSettings?: boolean;
-  /** The same for attempts that threw the same error. */
-  errorId?: string;
-  /** Empty for the job's own settings. */
-  configurationId: string;
-  startMs: number;
-  durationMs: number;
-  /** At its end. */
-  containerMb: number;
-  /** Averaged over its time, where its container was resized as it ran. */
-  meanContainerMb?: number;
-  heapMb: number;
-  peakRssMb: number;
-  liveHeapMb: number;
-  cpuMs: number;
-  gcMs: number;
-  inputBytes: number;
-  spilledRecords: number;
-  /** What the task reported running with, where that differs from the job's own; by parameter name. */
-  ranWith: Record<string, string>;
-}
+export const AttemptView = z.object({
+  id: text,
+  taskType,
+  node: text,
+  state: z
+    .enum(['running', 'succeeded', 'failed', 'killed', 'forgiven', 'unknown'])
+    .describe('An unknown one was running when last heard of, and its time and cost stop there.'),
+  cause: (text as z.ZodType<FailureCause>).optional(),
+  diedUnderOurSettings: optionalFlag.describe("mronline's settings or smaller container may have caused its death."),
+  errorId: optionalText.describe('The same for attempts that threw the same error.'),
+  configurationId: text.describe("Empty for the job's own settings."),
+  startMs: number,
+  durationMs: number,
+  containerMb: number.describe('At its end.'),
+  meanContainerMb: optionalNumber.describe('Averaged over its time, where its container was resized as it ran.'),
+  heapMb: number,
+  peakRssMb: number,
+  liveHeapMb: number,
+  cpuMs: number,
+  gcMs: number,
+  inputBytes: number,
+  spilledRecords: number,
+  ranWith: ValuesByName.describe("What the task reported running with, where that differs from the job's own."),
+});
+export type AttemptView = z.infer<typeof AttemptView>;
 
 /** What an export has to know of a type of task and of its cluster. */
-export interface StandaloneTraits {
-  /** Whether JVM flags in the tasks' environment would reach their JVM, and no other. */
-  takesJvmFlags: boolean;
-  /** Whether a container that holds what they have resident would be both granted and enough. */
-  shrinks: boolean;
-  limits: SchedulerLimits;
-}
+const StandaloneTraits = z.object({
+  takesJvmFlags: flag.describe("Whether JVM flags in the tasks' environment would reach their JVM, and no other."),
+  shrinks: flag.describe('Whether a container that holds what they have resident would be both granted and enough.'),
+  limits: z.object({ minimumMb: number, stepMb: number, maximumMb: number, maximumVcores: number }),
+});
+export type StandaloneTraits = z.infer<typeof StandaloneTraits>;
 
-export interface JobSettings {
-  own: Record<TaskType, Record<string, string>>;
-  /** The changes that the tuner thinks best. Absent for a type of which it has measured nothing, and once the job has failed or been killed. */
-  best: Partial<Record<TaskType, Record<string, string>>>;
-  /** Absent from imported jobs, and from those that an earlier release stored. */
-  standalone?: Record<TaskType, StandaloneTraits>;
-  /** What made the job, if that runs several jobs on one command's options. */
-  chainingTool?: string;
-  /** In a test run only. */
-  search?: Partial<Record<TaskType, SearchView>>;
-}
-
-/** From the job's history, once that is imported. */
-export interface Diagnosis {
-  findings: Finding[];
-  /** What was missing or left out, as sentences. */
-  notes: string[];
-}
-
-export interface JobDetail extends JobSummary, Partial<Diagnosis> {
-  /** How many jobs its `mronline run` has started, itself included. */
-  jobsInRun?: number;
-  /** For a job that succeeded without `mronline run`: another such job of its user, which ran at about the same time. */
-  adjoiningJobId?: string;
-  settings: JobSettings;
-  decisions: DecisionView[];
-  configurations: ConfigurationView[];
-  attempts: AttemptView[];
-}
-
-export interface ContainerView {
-  id: string;
-  jobId: string;
-  /** Empty for an ApplicationMaster or another framework's container. */
-  attemptId: string;
-  cpuCores: number;
-  rssMb: number;
-  /** Known for the containers of jobs that report to the master. */
-  containerMb?: number;
-  /** Absent where the agent may not read them. */
-  readBytesPerSecond?: number;
-  writtenBytesPerSecond?: number;
-}
-
-export interface NodeView {
-  node: string;
-  /** Its agent has stopped reporting; the figures are its last. */
-  quiet: boolean;
-  lastSeenMs: number;
-  cores: number;
-  cpuBusyShare: number;
-  memoryTotalMb: number;
-  memoryAvailableMb: number;
-  diskReadBytesPerSecond: number;
-  diskWrittenBytesPerSecond: number;
-  networkReceivedBytesPerSecond: number;
-  networkSentBytesPerSecond: number;
-  /** The agent's. This and `natsConnected` are absent for an agent too old to say. */
-  release?: string;
-  natsConnected?: boolean;
-  /** How far the node's clock is ahead of the master's. */
-  clockOffsetMs?: number;
-  /** Absent for an agent without credentials. */
-  certificateExpiresMs?: number;
-  agentProblems: string[];
-  containers: ContainerView[];
-}
-
-export interface TrialView {
-  /** Also the label of its configuration. */
-  label: string;
-  /** Lower is better. Absent until it is measured; for a killed trial, what it had cost so far. */
-  cost?: number;
-  state: 'pending' | 'measured' | 'failed' | 'killed' | 'withdrawn';
-}
+const TrialView = z.object({
+  label: text.describe('Also the label of its configuration.'),
+  cost: optionalNumber.describe('Lower is better. Absent until measured; of a killed trial, what it had cost so far.'),
+  state: z.enum(['pending', 'measured', 'failed', 'killed', 'withdrawn']),
+});
+export type TrialView = z.infer<typeof TrialView>;
 
 /** A test run's search for one task type. */
-export interface SearchView {
-  name: string;
-  /** This run's, in the order they were asked. */
-  trials: TrialView[];
-  /** False where the next test run would go on searching. */
-  done: boolean;
-  /** The share of a task's cost that the best settings save over the job's own, with a 90% interval. */
-  gain?: { estimate: number; low: number; high: number };
-}
+const SearchView = z.object({
+  name: text,
+  trials: z.array(TrialView).describe("This run's, in the order they were asked."),
+  done: flag.describe('False where the next test run would go on searching.'),
+  gain: z
+    .object({ estimate: number, low: number, high: number })
+    .optional()
+    .describe("The share of a task's cost that the best settings save over the job's own, with a 90% interval."),
+});
+export type SearchView = z.infer<typeof SearchView>;
+
+export const JobSettings = z.object({
+  own: perTaskType(ValuesByName),
+  best: perTaskType(ValuesByName)
+    .partial()
+    .describe(
+      'The changes thought best. None for a type that was not measured, or once the job has failed or been killed.',
+    ),
+  standalone: perTaskType(StandaloneTraits).optional().describe('Absent if imported, or stored by an earlier release.'),
+  chainingTool: optionalText.describe("What made the job, if that runs several jobs on one command's options."),
+  search: perTaskType(SearchView).partial().optional().describe('In a test run only.'),
+});
+export type JobSettings = z.infer<typeof JobSettings>;
+
+/** From the job's history, once that is imported. */
+const Diagnosis = z.object({
+  findings: z.array(Finding),
+  notes: z.array(text).describe('What was missing or left out, as sentences.'),
+});
+export type Diagnosis = z.infer<typeof Diagnosis>;
+
+export const JobDetail = JobSummary.extend({
+  ...Diagnosis.partial().shape,
+  jobsInRun: optionalNumber.describe('How many jobs its `mronline run` has started, itself included.'),
+  adjoiningJobId: optionalText.describe(
+    'For a job that succeeded without `mronline run`: another such job of its user, which ran at about the same time.',
+  ),
+  settings: JobSettings,
+  decisions: z.array(DecisionView),
+  configurations: z.array(ConfigurationView),
+  attempts: z.array(AttemptView),
+});
+export type JobDetail = z.infer<typeof JobDetail>;
+
+const ContainerView = z.object({
+  id: text,
+  jobId: text,
+  attemptId: text.describe("Empty for an ApplicationMaster or another framework's container."),
+  cpuCores: number,
+  rssMb: number,
+  containerMb: optionalNumber.describe('Known for the containers of jobs that report to the master.'),
+  readBytesPerSecond: optionalNumber.describe('Absent, as is the next, where the agent may not read it.'),
+  writtenBytesPerSecond: optionalNumber,
+});
+export type ContainerView = z.infer<typeof ContainerView>;
+
+export const NodeView = z.object({
+  node: text,
+  quiet: flag.describe('Its agent has stopped reporting; the figures are its last.'),
+  lastSeenMs: number,
+  cores: number,
+  cpuBusyShare: number,
+  memoryTotalMb: number,
+  memoryAvailableMb: number,
+  diskReadBytesPerSecond: number,
+  diskWrittenBytesPerSecond: number,
+  networkReceivedBytesPerSecond: number,
+  networkSentBytesPerSecond: number,
+  release: optionalText.describe("The agent's."),
+  natsConnected: optionalFlag,
+  clockOffsetMs: optionalNumber.describe("How far the node's clock is ahead of the master's."),
+  certificateExpiresMs: optionalNumber.describe('Absent for an agent without credentials.'),
+  agentProblems: z.array(text),
+  containers: z.array(ContainerView),
+});
+export type NodeView = z.infer<typeof NodeView>;

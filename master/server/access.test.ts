@@ -5,7 +5,6 @@ import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { TestAuthority, tokenLine } from '../../shared/credentials.fixture.js';
 import { SimulatedJob, testCore } from '../loop/simulated-job.fixture.js';
 import { createHttpServer } from './http-server.js';
-import { OPERATIONS } from './openapi.js';
 import { tlsSecurity } from './security.js';
 import { parseTokens } from './tokens.js';
 
@@ -30,12 +29,13 @@ function setUp() {
     writeFileSync(`${tokensFile}.new`, text);
     renameSync(`${tokensFile}.new`, tokensFile);
   };
-  return { core, clock, ask, replaceTokens };
+  return { core, clock, ask, replaceTokens, operations: [...server.operations.keys()] };
 }
 
 test('every route needs a token, and every change a change token', async () => {
-  const { ask } = setUp();
-  for (const operation of [...Object.keys(OPERATIONS), 'GET /metrics', 'GET /%61pi/v1/jobs']) {
+  const { ask, operations } = setUp();
+  expect(operations).toContain('PUT /api/v1/control/pause');
+  for (const operation of [...operations, 'GET /metrics', 'GET /%61pi/v1/jobs']) {
     expect([operation, (await ask('', operation)).statusCode]).toEqual([operation, 401]);
     expect((await ask('stranger', operation)).statusCode).toBe(401);
     if (operation.endsWith('telemetry')) continue;
@@ -47,7 +47,7 @@ test('every route needs a token, and every change a change token', async () => {
 });
 
 test("a token bound to a user finds no trace of another's job on any route", async () => {
-  const { core, clock, ask } = setUp();
+  const { core, clock, ask, operations } = setUp();
   const jobOf = (user: string, number: number) =>
     new SimulatedJob(core, { id: `job_1800000000000_000${number}`, maps: 4, description: { user } }, clock);
   jobOf('ann', 1).run();
@@ -55,7 +55,7 @@ test("a token bound to a user finds no trace of another's job on any route", asy
   jobOf('bob', 3).run(({ running }) => running.some(({ doneMs }) => doneMs > 2000));
   const traces = /bob|1800000000000_000[23]/;
   expect((await ask('operator', 'GET /api/v1/nodes')).body).toMatch(traces);
-  for (const key of Object.keys(OPERATIONS).filter((one) => !one.endsWith('telemetry'))) {
+  for (const key of operations.filter((one) => !one.endsWith('telemetry'))) {
     if (key.includes(':id')) {
       const operation = key.replace(':id', 'job_1800000000000_0002');
       if (!key.includes('submissions')) expect([key, (await ask('ann', operation)).statusCode]).toEqual([key, 404]);

@@ -1,4 +1,5 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { Operation } from './operations.js';
 import type { Security } from './security.js';
 import { findSession, sessionCookie, signedOutCookie } from './sessions.js';
 import type { ApiCaller } from './tokens.js';
@@ -12,17 +13,13 @@ declare module 'fastify' {
     /** False once the caller's token is revoked or altered. For answers that last. */
     isStillAllowed: () => boolean;
   }
-  interface FastifyContextConfig {
-    access?: 'public' | 'per-user';
-    /** A GET that changes something. */
-    changes?: boolean;
+  interface FastifyContextConfig extends Pick<Operation, 'perUser' | 'changes'> {
+    isPublic?: boolean;
   }
 }
 
 /** Route options: it needs no token. */
-export const PUBLIC = { config: { access: 'public' } } as const;
-/** Route options: it narrows its work to `caller.hadoopUser`. Every other route refuses a token that has one. */
-export const PER_USER = { config: { access: 'per-user' } } as const;
+export const PUBLIC = { config: { isPublic: true } };
 
 export const LOCAL_CALLER: ApiCaller = { name: 'local', role: 'change' };
 const ANONYMOUS: ApiCaller = { name: 'anonymous', role: 'read', hadoopUser: '' };
@@ -42,7 +39,7 @@ export function ownFilter<Filter extends { user?: string }>({ hadoopUser }: ApiC
 function refusalOf({ caller, method, routeOptions: { config }, is404 }: FastifyRequest): string | undefined {
   const changes = config.changes === true || (method !== 'GET' && method !== 'HEAD');
   if (changes && caller.role !== 'change') return `the token of ${caller.name} may only read`;
-  if (caller.hadoopUser === undefined || config.access === 'per-user' || is404) return undefined;
+  if (caller.hadoopUser === undefined || config.perUser || is404) return undefined;
   return `this concerns the whole cluster, and the token of ${caller.name} reaches only the jobs of ${caller.hadoopUser}`;
 }
 
@@ -73,14 +70,16 @@ export function addAccess(server: FastifyInstance, now: () => number, security: 
   });
   server.addHook('onRequest', async (request, reply) => {
     request.caller = identify(request);
-    if (request.routeOptions.config.access === 'public') return;
+    if (request.routeOptions.config.isPublic) return;
     if (request.caller === ANONYMOUS)
       return reply.code(401).header('www-authenticate', 'Bearer').send({ error: noToken });
     const error = refusalOf(request);
     if (error) return reply.code(403).send({ error });
   });
 
-  server.get('/session', PER_USER, ({ caller }) => (caller === LOCAL_CALLER ? {} : { name: caller.name }));
+  server.get('/session', { config: { perUser: true } }, ({ caller }) =>
+    caller === LOCAL_CALLER ? {} : { name: caller.name },
+  );
   server.post('/session', PUBLIC, ({ headers }, reply) => {
     const entry = personWith(headers.authorization);
     if (!entry) return reply.code(401).send({ error: 'the master does not know this token' });

@@ -6,7 +6,6 @@ import { attempts, JOB_ID, jobOf } from '../offline/history/history.fixture.js';
 import { importedJob } from '../offline/history/imported-job.js';
 import { reportNode, serveHttp } from './http.fixture.js';
 import { MOST_BARS } from './job-page.js';
-import { OPERATIONS } from './openapi.js';
 
 test('the OpenAPI description has exactly the routes that are registered', async () => {
   const registered: string[] = [];
@@ -24,12 +23,12 @@ test('the OpenAPI description has exactly the routes that are registered', async
 });
 
 test('answers have the described shape', async () => {
-  const { core, clock, get } = await serveHttp();
+  const { core, clock, server, get } = await serveHttp();
   const job = new SimulatedJob(core, {}, clock);
   job.run(({ launched }) => launched.length > 8);
   const check = async (route: string, path = route) => {
     const answer = await get(path);
-    expect(OPERATIONS[`GET /api/v1/${route}`]!.answer.safeParse(answer).error).toBeUndefined();
+    expect(server.operations.get(`GET /api/v1/${route}`)!.answer.safeParse(answer).error).toBeUndefined();
     return answer;
   };
   await check('nodes');

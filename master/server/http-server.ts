@@ -4,7 +4,7 @@ import { type ErrorCode, MronlineError, messageOf } from '../../shared/errors.js
 import { RELEASE } from '../../shared/release.js';
 import type { Core } from '../loop/core.js';
 import { STORE_FAULTS } from '../store/store-faults.js';
-import { addAccess, PER_USER, PUBLIC } from './access.js';
+import { addAccess, PUBLIC } from './access.js';
 import { addAudit } from './audit.js';
 import { addBrowserGuard } from './browser-guard.js';
 import { addControlRoutes } from './control-routes.js';
@@ -12,7 +12,7 @@ import { addHistoryRoutes } from './history-routes.js';
 import { addJobRoutes } from './job-routes.js';
 import { addKnowledgeRoutes } from './knowledge-routes.js';
 import { addMetrics } from './metrics.js';
-import { openApi } from './openapi.js';
+import { addOpenApi } from './openapi.js';
 import { addPageRoutes } from './page-routes.js';
 import { addPush } from './push.js';
 import type { Security } from './security.js';
@@ -38,10 +38,7 @@ export function createHttpServer(core: Core, security: Security): FastifyInstanc
     if (statusCode >= 500) core.log.error({ err: caught, route: request.routeOptions.url }, 'A request failed');
     return reply.code(statusCode).send({ error: messageOf(caught) });
   });
-  const perUserRoutes = new Set<string>();
-  server.addHook('onRoute', ({ method, url, config }) => {
-    if (config?.access === 'per-user') perUserRoutes.add(`${String(method)} ${url}`);
-  });
+  server.decorate('operations', new Map());
   addAccess(server, core.now, security);
   addBrowserGuard(server, identity?.certificate);
   addAudit(server, core);
@@ -61,7 +58,7 @@ export function createHttpServer(core: Core, security: Security): FastifyInstanc
       certificateExpiresMs: identity?.expiresMs,
     });
   });
-  server.get('/api/v1/openapi.json', PER_USER, () => openApi(perUserRoutes));
+  addOpenApi(server);
   addJobRoutes(server, core);
   addKnowledgeRoutes(server, core);
   addHistoryRoutes(server, core);

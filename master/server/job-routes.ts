@@ -3,21 +3,17 @@ import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { MronlineError } from '../../shared/errors.js';
 import { asJobId } from '../../shared/hadoop-ids.js';
-import type { AttemptView, JobDetail, NodeView } from '../domain/views.js';
+import { type AttemptView, JobDetail, JobSummary, NodeView } from '../domain/views.js';
 import type { Core } from '../loop/core.js';
-import { type ApiCaller, mayReach, ownFilter, PER_USER } from './access.js';
+import { type ApiCaller, mayReach, ownFilter } from './access.js';
+import { addOperation, listLimit, shortText } from './operations.js';
+import { TELEMETRY_PATH } from './push.js';
 
 const NODES_PER_TURN = 50;
 
-const text = z.string().max(500).optional();
-export const JobQuery = z.object({
-  run: text,
-  user: text,
-  queue: text,
-  state: text,
-  search: text,
-  limit: z.coerce.number().int().min(1).max(10_000).default(100),
-});
+const text = shortText.optional();
+export const JobQuery = z.object({ run: text, user: text, queue: text, state: text, search: text, limit: listLimit });
+const NodeList = z.object({ nodes: z.array(NodeView) });
 
 const unknownJob = (id: string) =>
   new MronlineError('not-found', `the master has no record of ${id}; \`mronline jobs\` lists those it has`);
@@ -56,13 +52,35 @@ export async function nodesFor(core: Core, caller: ApiCaller): Promise<NodeView[
 }
 
 export function addJobRoutes(server: FastifyInstance, core: Core): void {
-  server.get('/api/v1/jobs', PER_USER, ({ caller, query }) => ({
-    jobs: core.store.list(ownFilter(caller, JobQuery.parse(query))),
-  }));
+  addOperation(server, 'GET /api/v1/jobs', {
+    summary: 'Jobs, newest first',
+    perUser: true,
+    query: JobQuery,
+    answer: z.object({ jobs: z.array(JobSummary) }),
+    handle: ({ caller, query }) => ({ jobs: core.store.list(ownFilter(caller, query)) }),
+  });
 
-  server.get<{ Params: { id: string } }>('/api/v1/jobs/:id', PER_USER, ({ caller, params }) =>
-    findJob(core, reachableJobId(core, caller, params.id)),
-  );
+  addOperation(server, 'GET /api/v1/jobs/:id', {
+    summary: 'A job with its attempts, decisions and findings',
+    perUser: true,
+    answer: JobDetail,
+    handle: ({ caller, id }) => findJob(core, reachableJobId(core, caller, id)),
+  });
 
-  server.get('/api/v1/nodes', PER_USER, async ({ caller }) => ({ nodes: await nodesFor(core, caller) }));
+  addOperation(server, 'GET /api/v1/nodes', {
+    summary: 'Nodes and their containers',
+    perUser: true,
+    answer: NodeList,
+    handle: async ({ caller }) => ({ nodes: await nodesFor(core, caller) }),
+  });
+
+  addOperation(server, `GET ${TELEMETRY_PATH}`, {
+    summary: 'The latest samples of every node, or of one, as a stream',
+    perUser: true,
+    query: z.object({ node: text }),
+    answer: NodeList,
+    handle: async ({ caller, query: { node } }) => ({
+      nodes: (await nodesFor(core, caller)).filter((view) => node === undefined || view.node === node),
+    }),
+  });
 }

@@ -2,26 +2,19 @@ import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { MronlineError } from '../../shared/errors.js';
 import { asJobId, TASK_TYPES } from '../../shared/hadoop-ids.js';
-import type { RecurringDetail } from '../domain/recurring-views.js';
+import { ValuesByName } from '../domain/finding.js';
+import { RecurringDetail, RecurringSummary } from '../domain/recurring-views.js';
 import type { Core } from '../loop/core.js';
 import { changedChoices } from '../loop/knowledge/choices.js';
 import { adviseSubmission } from '../loop/knowledge/submission-advice.js';
 import type { KnowledgeStore, Recurring } from '../store/knowledge-store.js';
-import { type ApiCaller, mayReach, ownFilter, PER_USER } from './access.js';
+import { type ApiCaller, mayReach, ownFilter } from './access.js';
+import { addOperation, listLimit, shortText } from './operations.js';
 
-interface WithId {
-  Params: { id: string };
-}
-
-const text = z.string().max(500);
-export const ListQuery = z.object({
-  user: text.optional(),
-  limit: z.coerce.number().int().min(1).max(10_000).default(100),
-});
-export const ChoicesBody = z.strictObject({
-  pin: z.record(text, text).default({}),
-  exclude: z.array(text).default([]),
-  release: z.array(text).default([]),
+const ChoicesBody = z.strictObject({
+  pin: z.record(shortText, shortText).default({}),
+  exclude: z.array(shortText).default([]),
+  release: z.array(shortText).default([]),
 });
 
 function requireRecurring(knowledge: KnowledgeStore, caller: ApiCaller, id: string): Recurring {
@@ -44,37 +37,62 @@ function detailOf(knowledge: KnowledgeStore, caller: ApiCaller, id: string): Rec
 
 /** An id in a path is a recurring job's, or that of one of its runs. */
 export function addKnowledgeRoutes(server: FastifyInstance, { knowledge, control, now }: Core): void {
-  server.get('/api/v1/recurring', PER_USER, ({ caller, query }) => ({
-    recurring: knowledge.list(ownFilter(caller, ListQuery.parse(query))),
-  }));
-
-  server.get<WithId>('/api/v1/recurring/:id', PER_USER, ({ caller, params }) => detailOf(knowledge, caller, params.id));
-
-  server.post<WithId>('/api/v1/recurring/:id/choices', PER_USER, ({ caller, params, body }) => {
-    const { id, memory, ...before } = requireRecurring(knowledge, caller, params.id);
-    const choices = changedChoices(before, ChoicesBody.parse(body));
-    knowledge.atomically(() => {
-      knowledge.saveChoices(id, choices);
-      // Runs under other choices are no yardstick for the next.
-      if (memory) knowledge.saveMemory(id, { ...memory, costs: [] });
-    });
-    return detailOf(knowledge, caller, id);
+  addOperation(server, 'GET /api/v1/recurring', {
+    summary: 'Recurring jobs, latest first',
+    perUser: true,
+    query: z.object({ user: shortText.optional(), limit: listLimit }),
+    answer: z.object({ recurring: z.array(RecurringSummary) }),
+    handle: ({ caller, query }) => ({ recurring: knowledge.list(ownFilter(caller, query)) }),
   });
 
-  server.delete<WithId>('/api/v1/recurring/:id', PER_USER, ({ caller, params }) => {
-    const { id } = requireRecurring(knowledge, caller, params.id);
-    knowledge.forget(id);
-    return { forgotten: id };
+  addOperation(server, 'GET /api/v1/recurring/:id', {
+    summary: "A recurring job's runs and lessons, by its id or a run's",
+    perUser: true,
+    answer: RecurringDetail,
+    handle: ({ caller, id }) => detailOf(knowledge, caller, id),
   });
 
-  const countsAsSubmission = { exposeHeadRoute: false, config: { ...PER_USER.config, changes: true } };
-  server.get<WithId>('/api/v1/submissions/:id', countsAsSubmission, ({ caller, params }) => {
-    if (control.pause) return { properties: {}, reason: 'the ApplicationMaster keeps its size: tuning is paused' };
-    const before = knowledge.command(params.id);
-    const isOwn = before.jobs.length > 0 && before.jobs.every(({ user }) => mayReach(caller, user));
-    if (caller.hadoopUser !== undefined && !isOwn) return adviseSubmission({}, [], now()).advice;
-    const { advice, state } = adviseSubmission(before.state, before.jobs, now());
-    knowledge.saveCommandState(params.id, state);
-    return advice;
+  addOperation(server, 'POST /api/v1/recurring/:id/choices', {
+    summary: 'Pin, exclude or release parameters',
+    perUser: true,
+    body: ChoicesBody,
+    answer: RecurringDetail,
+    handle({ caller, id: givenId, readBody }) {
+      const { id, memory, ...before } = requireRecurring(knowledge, caller, givenId);
+      const choices = changedChoices(before, readBody());
+      knowledge.atomically(() => {
+        knowledge.saveChoices(id, choices);
+        // Runs under other choices are no yardstick for the next.
+        if (memory) knowledge.saveMemory(id, { ...memory, costs: [] });
+      });
+      return detailOf(knowledge, caller, id);
+    },
+  });
+
+  addOperation(server, 'DELETE /api/v1/recurring/:id', {
+    summary: 'Forget a recurring job',
+    perUser: true,
+    answer: z.object({ forgotten: z.string() }),
+    handle({ caller, id: givenId }) {
+      const { id } = requireRecurring(knowledge, caller, givenId);
+      knowledge.forget(id);
+      return { forgotten: id };
+    },
+  });
+
+  addOperation(server, 'GET /api/v1/submissions/:id', {
+    summary: 'The properties with which `mronline run` should submit a command. Asking counts as a submission.',
+    perUser: true,
+    changes: true,
+    answer: z.object({ properties: ValuesByName, reason: z.string() }),
+    handle({ caller, id }) {
+      if (control.pause) return { properties: {}, reason: 'the ApplicationMaster keeps its size: tuning is paused' };
+      const before = knowledge.command(id);
+      const isOwn = before.jobs.length > 0 && before.jobs.every(({ user }) => mayReach(caller, user));
+      if (caller.hadoopUser !== undefined && !isOwn) return adviseSubmission({}, [], now()).advice;
+      const { advice, state } = adviseSubmission(before.state, before.jobs, now());
+      knowledge.saveCommandState(id, state);
+      return advice;
+    },
   });
 }

@@ -4,21 +4,22 @@ import { z } from 'zod';
 import type { AttemptView } from '../domain/views.js';
 import type { Core } from '../loop/core.js';
 import { ATTEMPTS_PER_TURN } from '../store/job-store.js';
-import { ownFilter, PER_USER, PUBLIC } from './access.js';
+import { ownFilter, PUBLIC } from './access.js';
 import { clusterPage, loadOf } from './cluster-page.js';
 import { jobPage } from './job-page.js';
 import { findJob, JobQuery, nodesFor, reachableJobId } from './job-routes.js';
 import { jobsPage } from './jobs-page.js';
+import { addOperation } from './operations.js';
 import type { JobPage, LoadPoint } from './page-views.js';
-import { TELEMETRY_PATH } from './push.js';
 import { readWebFile, WEB_FILES } from './web-files.js';
 
 const LOAD_INTERVAL_MS = 5000;
 const LOAD_POINTS = 120;
 const PAGES_KEPT = 8;
 
-export const ClusterQuery = JobQuery.pick({ search: true, limit: true });
-export const TelemetryQuery = z.object({ node: z.string().max(500).optional() });
+const Page: z.ZodType<object> = z
+  .looseObject({})
+  .describe('For the dashboard: its fields may change from one release to the next.');
 
 async function readAttempts({ store }: Core, jobId: string): Promise<AttemptView[]> {
   const attempts: AttemptView[] = [];
@@ -43,7 +44,7 @@ function jobPageReader(core: Core): (jobId: string) => Promise<JobPage> {
   };
 }
 
-/** The dashboard's files, what its pages are drawn from, and the telemetry stream. */
+/** The dashboard's files, and what its pages are drawn from. */
 export function addPageRoutes(server: FastifyInstance, core: Core): void {
   for (const [path, { name, type }] of Object.entries(WEB_FILES)) {
     server.get(path, PUBLIC, async (_, reply) => {
@@ -59,26 +60,33 @@ export function addPageRoutes(server: FastifyInstance, core: Core): void {
   }, LOAD_INTERVAL_MS).unref();
   server.addHook('onClose', () => clearInterval(timer));
 
-  server.get('/api/v1/pages/cluster', PER_USER, async ({ caller, query }) => {
-    const nodes = await nodesFor(core, caller);
-    const first =
-      load.length === 0 &&
-      loadOf(
-        nodes.filter(({ quiet }) => !quiet),
-        core.now(),
-      );
-    if (first) load = [first];
-    return clusterPage(nodes, load, ClusterQuery.parse(query));
+  addOperation(server, 'GET /api/v1/pages/cluster', {
+    summary: "The dashboard's cluster page",
+    perUser: true,
+    query: JobQuery.pick({ search: true, limit: true }),
+    answer: Page,
+    async handle({ caller, query }) {
+      const nodes = await nodesFor(core, caller);
+      const reporting = nodes.filter(({ quiet }) => !quiet);
+      const first = load.length === 0 && loadOf(reporting, core.now());
+      if (first) load = [first];
+      return clusterPage(nodes, load, query);
+    },
   });
-  server.get('/api/v1/pages/jobs', PER_USER, ({ caller, query }) =>
-    jobsPage(core.store, ownFilter(caller, JobQuery.parse(query))),
-  );
+
+  addOperation(server, 'GET /api/v1/pages/jobs', {
+    summary: "The dashboard's list of jobs, with totals",
+    perUser: true,
+    query: JobQuery,
+    answer: Page,
+    handle: ({ caller, query }) => jobsPage(core.store, ownFilter(caller, query)),
+  });
+
   const readJobPage = jobPageReader(core);
-  server.get<{ Params: { id: string } }>('/api/v1/pages/jobs/:id', PER_USER, ({ caller, params }) =>
-    readJobPage(reachableJobId(core, caller, params.id)),
-  );
-  server.get(TELEMETRY_PATH, PER_USER, async ({ caller, query }) => {
-    const { node } = TelemetryQuery.parse(query);
-    return { nodes: (await nodesFor(core, caller)).filter((view) => node === undefined || view.node === node) };
+  addOperation(server, 'GET /api/v1/pages/jobs/:id', {
+    summary: "The dashboard's page of one job",
+    perUser: true,
+    answer: Page,
+    handle: ({ caller, id }) => readJobPage(reachableJobId(core, caller, id)),
   });
 }

@@ -73,9 +73,7 @@ export const TELEMETRY_PATH = '/api/v1/telemetry';
 export function addPush(server: FastifyInstance, now: () => number): void {
   const push = new Push(now);
   server.addHook('onRoute', (route) => {
-    // A route that refuses HEAD changes something when it is read, so it must not be read again and again.
-    if (route.exposeHeadRoute === false) return;
-    if (route.method !== 'GET' || !route.url.startsWith('/api/v1/')) return;
+    if (route.method !== 'GET' || route.config?.changes || !route.url.startsWith('/api/v1/')) return;
     const { handler } = route;
     route.handler = async (request, reply) => {
       const read = (): unknown => handler.call(server, request, reply);

@@ -10,7 +10,6 @@ import { findSocketOwner } from '../../shared/socket-owner.js';
 import { testCore } from '../loop/simulated-job.fixture.js';
 import { startGrpcServer } from './grpc-server.js';
 import { createHttpServer } from './http-server.js';
-import { OPERATIONS } from './openapi.js';
 import { loopbackSecurity } from './security.js';
 
 // These need no root. test/daemons.test.ts has a real second user.
@@ -39,7 +38,7 @@ async function serve(host: string, change = {}) {
     });
     return client.getConfigurableJobParameters(JOB).finally(() => client.close());
   }
-  return { url, tokensFile, listParameters };
+  return { url, tokensFile, listParameters, operations: [...http.operations.keys()] };
 }
 
 test.each(HOSTS)("the master's own user needs no token on %s, and may hold one for another master", async (host) => {
@@ -64,9 +63,9 @@ test("a socket that its owner has closed is nobody's, and so not root's", async 
 });
 
 test("anyone else needs a person's token on every route, and a browser signs in without TLS", async () => {
-  const { url, tokensFile, listParameters } = await serve('127.0.0.1', { isOwn: () => false });
+  const { url, tokensFile, listParameters, operations } = await serve('127.0.0.1', { isOwn: () => false });
   for (const authorization of ['', 'Bearer node-secret']) {
-    for (const operation of [...Object.keys(OPERATIONS), 'GET /metrics', 'POST /session']) {
+    for (const operation of [...operations, 'GET /metrics', 'POST /session']) {
       const [method, path] = operation.split(' ');
       expect((await fetch(`${url}${path}`, { method, headers: { authorization } })).status, operation).toBe(401);
     }

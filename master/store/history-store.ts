@@ -1,19 +1,13 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { changesJobs } from '../../shared/job-options.js';
 import { maximum } from '../../shared/statistics.js';
-import type { ImportedJob } from '../domain/imported-job.js';
+import type { ImportedJob, ImportOutcome } from '../domain/imported-job.js';
 import type { Diagnosis } from '../domain/views.js';
 import type { Database } from './database.js';
 import { type Fullness, gainsAnything, losesAnything } from './fullness.js';
 import { ATTEMPTS_PER_TURN, type JobStore } from './job-store.js';
 import { KnowledgeStore } from './knowledge-store.js';
 import { missedAttempts } from './unseen-end.js';
-
-/**
- * `diagnosed`: the master had its own record of the job, which gained the findings. `replaced`: an earlier import held
- * less. `poorer`: an earlier import holds something that this one lacks, and stays.
- */
-export type ImportOutcome = 'added' | 'diagnosed' | 'replaced' | 'known' | 'poorer';
 
 const UNSEEN_END =
   "The master did not see this job end. Its totals stop where the master last heard, and later attempts are from Hadoop's history, which gives each the job's own size.";

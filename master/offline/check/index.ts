@@ -1,5 +1,5 @@
 import { type Configuration, formatPosition } from '../../../shared/hadoop-xml/index.js';
-import { SEVERITIES } from '../../domain/finding.js';
+import { SEVERITIES } from '../../domain/severity.js';
 import type { CheckFinding, Properties } from './check-finding.js';
 import { shownSettings } from './keys.js';
 import { checkNames } from './names.js';

@@ -1,7 +1,8 @@
 import type { Field, TaskSettings } from '../../../shared/catalogue.js';
 import { violations } from '../../../shared/constraints.js';
 import { TASK_TYPES, type TaskType } from '../../../shared/hadoop-ids.js';
-import { type Finding, type Saving, SEVERITIES } from '../../domain/finding.js';
+import type { Finding, Saving } from '../../domain/finding.js';
+import { SEVERITIES } from '../../domain/severity.js';
 import { describeFailure } from './describe-failure.js';
 import { blankJob, type FinishedJob } from './finished-job.js';
 import { inWordsIfIncomplete, propertiesFor } from './properties.js';

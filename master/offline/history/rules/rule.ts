@@ -4,7 +4,8 @@ import type { TaskType } from '../../../../shared/hadoop-ids.js';
 import { DEFAULT_HEAP_RATIO } from '../../../../shared/job-settings.js';
 import { maximum } from '../../../../shared/statistics.js';
 import { gbSeconds } from '../../../../shared/units.js';
-import type { Saving, Severity } from '../../../domain/finding.js';
+import type { Saving } from '../../../domain/finding.js';
+import type { Severity } from '../../../domain/severity.js';
 import type { FinishedAttempt } from '../finished-job.js';
 import type { RunProfile, Stage } from '../run-profile.js';
 
