@@ -45,3 +45,31 @@ test('no file imports itself through others', () => {
   for (const module of imports.keys()) visit(module, []);
   expect(cycles).toEqual([]);
 });
+
+/** Each Java package of the hook, and those that it may use beside `mronline.hook` itself. */
+const HOOK_PACKAGES: Record<string, string[]> = {
+  '.': [],
+  task: [],
+  yarn: ['task'],
+  evidence: [],
+  'mapreduce/task': ['task'],
+  mapreduce: ['yarn', 'task', 'evidence', 'mapreduce/task'],
+  am: ['mapreduce'],
+  entry: ['am'],
+};
+const WITHOUT_MAPREDUCE = ['.', 'task', 'yarn'];
+
+test("the hook's packages import one way, and those that any engine can use know nothing of MapReduce", () => {
+  const root = join(PACKAGE_DIRECTORY, 'agent/hook/src/main/java/mronline/hook');
+  const files = readdirSync(root, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.java'));
+  expect(new Set(files.map(dirname))).toEqual(new Set(Object.keys(HOOK_PACKAGES)));
+  const faults = files.flatMap((file) => {
+    const own = dirname(file);
+    const source = readFileSync(join(root, file), 'utf8');
+    const used = [...source.matchAll(/mronline\.hook\.([a-z.]+)\.[A-Z*]/g)].map((match) => match[1]!.replace('.', '/'));
+    const forbidden = used.filter((name) => name !== own && !HOOK_PACKAGES[own]!.includes(name));
+    if (WITHOUT_MAPREDUCE.includes(own) && source.includes('mapred')) forbidden.push('MapReduce');
+    return forbidden.map((name) => `${file} > ${name}`);
+  });
+  expect(faults).toEqual([]);
+});

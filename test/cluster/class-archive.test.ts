@@ -5,7 +5,7 @@ import { comparedInOneJvm } from './local-jobs.fixture.js';
 import { messagesOf, quirkyJava, runWorkload, untunedOutput } from './workload.fixture.js';
 
 test('jars move to the head of the class path only where every name is still found as before', async () => {
-  const trials = await comparedInOneJvm('LeadingJarsTrials', 1);
+  const trials = await comparedInOneJvm('task.LeadingJarsTrials', 1);
   expect(trials.filter(({ movedJars }) => Number(movedJars) > 1).length).toBeGreaterThan(30);
   for (const trial of trials) expect(trial).toMatchObject({ findsTheSame: true, movedOwnJar: false });
 });

@@ -16,7 +16,7 @@ const LIVE = { 'mronline.live': true };
 const cluster = await sharedCluster();
 
 test("random changes of every live value leave the output as Hadoop's own classes make it", async () => {
-  const pairs = await comparedInOneJvm('LiveStress', 1);
+  const pairs = await comparedInOneJvm('mapreduce.task.LiveStress', 1);
   // Five maps in each job.
   expect(pairs.map((pair) => pair.liveRecords)).toEqual([500_000, 250_000, 7500, 100]);
   for (const pair of pairs) {

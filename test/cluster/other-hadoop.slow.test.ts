@@ -35,7 +35,7 @@ async function runTask(letter: string, renamed: string) {
 
   const classPath = [HOOK_JAR_FILE, TEST_JOBS_JAR, join(await fetchHadoop({}), '*')].join(delimiter);
   const launch = defines({ ...configuration('tuned', { [FACTOR]: 7 }), 'mronline.live': true });
-  const main = ['mronline.hook.task.OtherHadoop', `attempt_1700000000000_0001_${letter}_000000_0`, renamed];
+  const main = ['mronline.hook.mapreduce.task.OtherHadoop', `attempt_1700000000000_0001_${letter}_000000_0`, renamed];
   await execa(join(await findJavaHome(), 'bin', 'java'), [...LIGHT_JVM_FLAGS, ...launch, '-cp', classPath, ...main], {
     cwd: directory,
     env: { MRONLINE_AGENT_DIR: directory },

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { comparedInOneJvm } from './local-jobs.fixture.js';
 
 test("sorting by key prefixes gives Hadoop's order, of equal keys too, and leaves another comparator alone", async () => {
-  const pairs = await comparedInOneJvm('PrefixSortPairs', 1);
+  const pairs = await comparedInOneJvm('mapreduce.task.PrefixSortPairs', 1);
   expect(pairs).toHaveLength(9);
   for (const { keys, ...pair } of pairs) {
     const sortBuffer = { sortsByPrefix: keys !== 'DECREASING_LONGS' };

@@ -25,7 +25,7 @@ async function applicationMasterOf(command: string[], env: Record<string, string
   const { id, memoryMb } = (await cluster.containers(jobId))[0]!;
   return {
     memoryMb,
-    hooked: (await cluster.containerLog(id, 'stdout')).includes('mronline.hook.am.JobHook'),
+    hooked: (await cluster.containerLog(id, 'stdout')).includes('mronline.hook.mapreduce.JobHook'),
     heapMb: Number(/MaxHeapSize=(\d+)/.exec(await cluster.containerLog(id, 'stdout'))?.[1]) / 2 ** 20,
     warnsOfFinals: stderr.includes('override final'),
   };

@@ -20,7 +20,9 @@ async function attemptsOf(jobId: string) {
 }
 
 test("the hook knows exactly the catalogue's Hadoop keys", async () => {
-  const source = await readFile(join(PACKAGE_DIRECTORY, 'agent/hook/src/main/java/mronline/hook/task/Parameter.java'));
+  const source = await readFile(
+    join(PACKAGE_DIRECTORY, 'agent/hook/src/main/java/mronline/hook/mapreduce/task/Parameter.java'),
+  );
   const known = [...source.toString().matchAll(/"([\w.]+)", Kind/g)].map((match) => match[1]);
   const catalogued = CATALOGUE.map(({ name }) => name).filter((name) => name.startsWith('mapreduce.'));
   expect(known.sort()).toEqual(catalogued.sort());

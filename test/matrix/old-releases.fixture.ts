@@ -55,10 +55,10 @@ export async function runsUntouched(cluster: Cluster) {
   const attempts = await cluster.attempts(jobId);
   expect(attempts.map(({ state }) => state)).toEqual(Array(3).fill('SUCCEEDED'));
   const loaded = await cluster.containerLog(attempts[0]!.assignedContainerId!.replace(/\d{6}$/, '000001'), 'stdout');
-  expect([loaded.includes('mronline.hook.entry.JavaAgent'), loaded.includes('mronline.hook.am.')]).toEqual([
-    true,
-    false,
-  ]);
+  expect([
+    loaded.includes('mronline.hook.entry.JavaAgent'),
+    /mronline\.hook\.(am|mapreduce|yarn)\./.test(loaded),
+  ]).toEqual([true, false]);
   const { stdout } = await cluster.run(['mronline', 'doctor']);
   expect(stdout).toContain('Jobs on Hadoop 2.10.2 run untouched');
   return 'right output, the hook stayed out, and doctor says why';

@@ -1,5 +1,6 @@
 package mronline.hook.am;
 
+import mronline.hook.mapreduce.JobHook;
 import org.apache.hadoop.conf.Configurable;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapreduce.MRJobConfig;
@@ -11,7 +12,10 @@ import org.apache.hadoop.mapreduce.v2.app.rm.preemption.AMPreemptionPolicy;
 import org.apache.hadoop.mapreduce.v2.app.rm.preemption.NoopAMPreemptionPolicy;
 import org.apache.hadoop.yarn.api.records.PreemptionMessage;
 
-/** A preemption policy only because that is how Hadoop hands out its AppContext. The site's policy does the work. */
+/**
+ * A preemption policy only because that is how Hadoop hands out its AppContext. The site's policy does the work.
+ * Sites' files name this class, so it cannot move.
+ */
 public final class HookedPolicy implements AMPreemptionPolicy, Configurable {
   private Configuration conf;
   private AMPreemptionPolicy chained;

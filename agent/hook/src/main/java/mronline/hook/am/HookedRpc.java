@@ -7,6 +7,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.net.InetSocketAddress;
 import java.util.function.Function;
+import mronline.hook.mapreduce.JobHook;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.ipc.Server;
 import org.apache.hadoop.security.token.SecretManager;
@@ -21,7 +22,7 @@ import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.ipc.HadoopYarnProtoRPC;
 import org.apache.hadoop.yarn.ipc.YarnRPC;
 
-/** Stands between the ApplicationMaster and YARN. */
+/** Stands between the ApplicationMaster and YARN. Sites' files name this class, so it cannot move. */
 public final class HookedRpc extends YarnRPC {
   private final Function<Configuration, YarnRPC> chained;
 

@@ -13,7 +13,7 @@ final class Boundary {
           "java/",
           "org/slf4j/", "org/apache/log4j/", "org/apache/logging/", "org/apache/commons/logging/", "ch/qos/logback/",
           "org/apache/parquet/", "parquet/", "org/apache/orc/", "org/apache/avro/",
-          "mronline/hook/am/", "mronline/hook/task/");
+          "mronline/hook/am/", "mronline/hook/mapreduce/", "mronline/hook/yarn/", "mronline/hook/task/");
 
   /** Not its examples, tools or tests, which are jobs like any other. */
   private static final Pattern HADOOP_JAR =

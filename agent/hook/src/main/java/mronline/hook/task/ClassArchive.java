@@ -10,8 +10,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
-import org.apache.hadoop.mapreduce.MRJobConfig;
 
 /**
  * A class-data archive for one job on one node, which spares its tasks the finding, parsing and verifying of Hadoop's
@@ -30,6 +30,8 @@ public final class ClassArchive {
   /** Linux takes 128 KB in one argument, and a task's whole command is one. */
   private static final int MOST_CLASS_PATH_CHARS = 80_000;
   private static final int LEAST_JAVA_VERSION = 17;
+  /** 1.8 for Java 8, and a whole number since. */
+  private static final double JAVA_VERSION = Double.parseDouble(System.getProperty("java.specification.version"));
   /** The writer's share of the time after which Hadoop kills a finished task's container: by default 10 s of 60. */
   private static final double WRITING_SHARE = 1.0 / 6;
 
@@ -37,7 +39,7 @@ public final class ClassArchive {
 
   /** Asked in the ApplicationMaster, whose Java is taken to be the tasks' too. */
   public static boolean suits(String command) {
-    return JavaVersion.FEATURE >= LEAST_JAVA_VERSION && !OWN_SHARING_FLAG.matcher(command).find();
+    return JAVA_VERSION >= LEAST_JAVA_VERSION && !OWN_SHARING_FLAG.matcher(command).find();
   }
 
   /** Shell words for a JVM's options. The launch that makes the folder is the one that lists its classes. */
@@ -54,7 +56,7 @@ public final class ClassArchive {
         folderOf(environment), GIVEN_PROPERTY);
   }
 
-  /** Maps and reducers can have different class paths and Javas. */
+  /** Stages can have different class paths and Javas. */
   private static String folderOf(Map<String, String> environment) {
     return "${LOCAL_DIRS%%,*}/mronline-classes-" + Integer.toHexString(environment.hashCode());
   }
@@ -65,9 +67,9 @@ public final class ClassArchive {
   }
 
   /** In the task that listed its classes, leaves the commands that write the archive. Call it once the task has ended. */
-  static void prepare(Attempt attempt) {
+  public static void prepare(Callable<Long> exitTimeoutMs) {
     String folder = System.getProperty(FOLDER_PROPERTY);
-    if (folder == null || JavaVersion.FEATURE < LEAST_JAVA_VERSION) {
+    if (folder == null || JAVA_VERSION < LEAST_JAVA_VERSION) {
       return;
     }
     try {
@@ -81,16 +83,11 @@ public final class ClassArchive {
       String words = java + folder + jars + System.getenv("CLASSPATH");
       if (!jars.isEmpty() && words.length() <= MOST_CLASS_PATH_CHARS && PLAIN_WORD.matcher(words).matches()) {
         write(Paths.get(folder, "jars.new"), jars);
-        write(container.resolve(SCRIPT_NAME), script(java, folder, jars, exitTimeoutMs(attempt)));
+        write(container.resolve(SCRIPT_NAME), script(java, folder, jars, exitTimeoutMs.call()));
       }
-    } catch (IOException | RuntimeException | OutOfMemoryError failure) {
+    } catch (Exception | OutOfMemoryError failure) {
       System.err.println("mronline: no class archive is made on this node: " + failure);
     }
-  }
-
-  private static long exitTimeoutMs(Attempt attempt) throws IOException {
-    String value = JobXml.read(attempt.jobXml).value(MRJobConfig.TASK_EXIT_TIMEOUT);
-    return value.isEmpty() ? MRJobConfig.TASK_EXIT_TIMEOUT_DEFAULT : Long.parseLong(value);
   }
 
   /**

@@ -9,6 +9,7 @@ import java.nio.charset.StandardCharsets;
  * time-out. A starved machine can look the same, which costs one retry. Checking allocates nothing.
  */
 final class GcGuard {
+  private static final int THRASHING_EXIT_CODE = 87;
   private static final int WINDOW_SECONDS = 15;
   private static final int LIMIT_PERCENT = 70;
   private static final byte[] MESSAGE = ("mronline: garbage collection took over " + LIMIT_PERCENT + "% of the last "
@@ -51,6 +52,6 @@ final class GcGuard {
     System.err.write(MESSAGE, 0, MESSAGE.length);
     System.err.flush();
     // Shutdown hooks would need the heap that we lack.
-    Runtime.getRuntime().halt(TaskMain.GC_THRASHING_EXIT_CODE);
+    Runtime.getRuntime().halt(THRASHING_EXIT_CODE);
   }
 }

@@ -1,6 +1,7 @@
 package mronline.hook.task;
 
 import java.io.BufferedReader;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -17,7 +18,7 @@ import java.util.List;
  * Starts hold.sh, which stops this task near its container's limit until the container has grown. It has to be another
  * process: no thread of ours could stop a collection or a large allocation, or wake a JVM that is stopped.
  */
-final class Hold {
+public final class Hold {
   private static final String SCRIPT_NAME = "mronline-hold.sh";
 
   /** Kept, since the script ends when its input is closed. */
@@ -31,14 +32,14 @@ final class Hold {
   }
 
   /** Null where it was not asked for or cannot start. The master then hears of no limit, and restores the size. */
-  static Hold start(Attempt attempt) {
+  public static Hold start(File limitFile) {
     String arguments = System.getProperty("mronline.hold");
     if (arguments == null) {
       return null;
     }
     try (InputStream text = Hold.class.getResourceAsStream("hold.sh")) {
       Files.copy(text, Paths.get(SCRIPT_NAME), StandardCopyOption.REPLACE_EXISTING);
-      List<String> command = new ArrayList<>(Arrays.asList("/bin/bash", SCRIPT_NAME, attempt.taskFile(attempt.id + ".limit").getPath()));
+      List<String> command = new ArrayList<>(Arrays.asList("/bin/bash", SCRIPT_NAME, limitFile.getPath()));
       Collections.addAll(command, arguments.split(","));
       ProcessBuilder builder = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
       // The job's variables could change how bash behaves.

@@ -4,40 +4,40 @@ import java.util.Arrays;
 import java.util.Map;
 
 /** Just enough JSON for a report. Loading Jackson would cost every task a good part of a second. */
-final class JsonObject {
+public final class JsonObject {
   private final StringBuilder members = new StringBuilder();
 
-  JsonObject put(String name, String value) {
+  public JsonObject put(String name, String value) {
     quote(member(name), value);
     return this;
   }
 
-  JsonObject put(String name, long value) {
+  public JsonObject put(String name, long value) {
     member(name).append(value);
     return this;
   }
 
-  JsonObject put(String name, float value) {
+  public JsonObject put(String name, float value) {
     member(name).append(Float.isFinite(value) ? value : 0);
     return this;
   }
 
-  JsonObject put(String name, boolean value) {
+  public JsonObject put(String name, boolean value) {
     member(name).append(value);
     return this;
   }
 
-  JsonObject put(String name, long[] values) {
+  public JsonObject put(String name, long[] values) {
     member(name).append(Arrays.toString(values));
     return this;
   }
 
-  JsonObject put(String name, JsonObject value) {
+  public JsonObject put(String name, JsonObject value) {
     member(name).append(value);
     return this;
   }
 
-  JsonObject put(String name, Map<String, String> values) {
+  public JsonObject put(String name, Map<String, String> values) {
     JsonObject object = new JsonObject();
     for (Map.Entry<String, String> entry : values.entrySet()) {
       object.put(entry.getKey(), entry.getValue());

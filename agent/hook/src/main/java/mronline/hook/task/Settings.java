@@ -6,42 +6,42 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.Map;
 import java.util.Properties;
-import java.util.TreeMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A configuration's values, from the agent's file or else from the copy on the command line. */
-final class Settings {
+public final class Settings {
+  /** The settings could not be applied. No user code has run. */
+  public static final int NOT_APPLIED_EXIT_CODE = 86;
+
+  private static final Logger LOG = LoggerFactory.getLogger(Settings.class);
   private static final String LAUNCH_PREFIX = "mronline.set.";
   private static final int LARGEST_FILE_BYTES = 64 << 10;
-  /**
-   * With a threshold within 16 bytes of the buffer's end, Hadoop can write a record over the metadata of others, and
-   * the map dies in its sort. This share leaves 100 bytes of the smallest buffer.
-   */
-  private static final String HIGHEST_SPILL_PERCENT = "0.9999";
 
-  final Map<String, String> values;
-  /** "file" or "launch". */
-  final String source;
-
-  private Settings(Map<String, String> values, String source) {
-    this.values = values;
-    this.source = source;
+  /** Picks out the engine's parameters, each of whose keys follows `prefix`. Throws for a value of the wrong kind. */
+  public interface Parameters {
+    Map<String, String> valuesIn(Properties properties, String prefix) throws IOException;
   }
 
-  static Settings load(File file, Properties systemProperties) throws IOException {
-    Map<String, String> launched = knownValues(systemProperties, LAUNCH_PREFIX);
+  private Settings() {}
+
+  public static Map<String, String> load(String configurationId, File file, Parameters parameters) throws IOException {
+    Map<String, String> launched = parameters.valuesIn(System.getProperties(), LAUNCH_PREFIX);
     try {
-      Map<String, String> filed = read(file);
+      Map<String, String> filed = read(file, parameters);
       if (filed.keySet().containsAll(launched.keySet())) {
-        return new Settings(filed, "file");
+        LOG.info("mronline configuration {} (from the file): {}", configurationId, filed.toString());
+        return filed;
       }
-      TaskMain.LOG.info("mronline passes over {}: it is incomplete", file);
+      LOG.info("mronline passes over {}: it is incomplete", file);
     } catch (IOException unusable) {
-      TaskMain.LOG.info("mronline passes over {}: {}", file, unusable.getMessage());
+      LOG.info("mronline passes over {}: {}", file, unusable.getMessage());
     }
-    return new Settings(launched, "launch");
+    LOG.info("mronline configuration {} (from the launch): {}", configurationId, launched.toString());
+    return launched;
   }
 
-  static Map<String, String> read(File file) throws IOException {
+  public static Map<String, String> read(File file, Parameters parameters) throws IOException {
     if (file.length() > LARGEST_FILE_BYTES) {
       throw new IOException("it is larger than " + LARGEST_FILE_BYTES + " bytes");
     }
@@ -51,25 +51,6 @@ final class Settings {
     } catch (IllegalArgumentException badEscape) {
       throw new IOException(badEscape.getMessage(), badEscape);
     }
-    return knownValues(properties, "");
-  }
-
-  private static Map<String, String> knownValues(Properties properties, String prefix) throws IOException {
-    Map<String, String> values = new TreeMap<>();
-    for (Parameter parameter : Parameter.values()) {
-      String value = properties.getProperty(prefix + parameter.key);
-      if (value == null) {
-        continue;
-      }
-      if (!parameter.accepts(value.trim())) {
-        throw new IOException("the value of " + parameter.key + " is not a number of the right kind");
-      }
-      values.put(parameter.key, value.trim());
-    }
-    String spillPercent = values.get(Parameter.SPILL_PERCENT.key);
-    if (spillPercent != null && Double.parseDouble(spillPercent) > Double.parseDouble(HIGHEST_SPILL_PERCENT)) {
-      values.put(Parameter.SPILL_PERCENT.key, HIGHEST_SPILL_PERCENT);
-    }
-    return values;
+    return parameters.valuesIn(properties, "");
   }
 }

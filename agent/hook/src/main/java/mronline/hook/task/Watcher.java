@@ -3,16 +3,17 @@ package mronline.hook.task;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import mronline.hook.Relay;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The one thread that we add to a task. It measures, passes on live changes and reports, and lets no failure out. */
-final class Watcher extends Thread {
+public final class Watcher extends Thread {
+  private static final Logger LOG = LoggerFactory.getLogger(Watcher.class);
   private static final int TICK_MS = 100;
   private static final int REPORT_MS = 1000;
   private static final int URGENT_REPORT_MS = 200;
@@ -24,15 +25,25 @@ final class Watcher extends Thread {
   private static final int LOADING_PATIENCE_MS = 30_000;
   private static final Pattern REST = Pattern.compile("\"restMs\":(\\d{1,6})");
 
-  private final Attempt attempt;
-  private final String settingsSource;
-  /** Null when live changes were not asked for. */
-  private final LiveChanges live;
+  /** What only the engine knows of its task. The watcher's thread calls it. */
+  public interface Task {
+    /** Passes on any live change, unless the task has ended. Returns whether the values in force are known. */
+    boolean poll(long nowMs, boolean ended);
+
+    /** 0 for a task that has no sort buffer. */
+    long sortBufferBytes();
+
+    /** Whether a prompt change could still spare it a trip to disk. */
+    boolean isUrgent(long nowMs);
+
+    /** Its part of a report; see ReportTaskRequest in hook.proto. */
+    JsonObject describe(boolean ended);
+  }
+
+  private final Task task;
   /** Null for a task that is not held at its limit. */
   private final Hold hold;
-  private final LoadedJob job;
   private final boolean guarded = Boolean.getBoolean("mronline.ends.thrashing");
-  private final boolean partitionsWanted = Boolean.getBoolean("mronline.partitions");
   private final long startNanos = System.nanoTime();
   private final Relay relay = new Relay();
   private final NonHeapMeter nonHeap = new NonHeapMeter();
@@ -47,17 +58,14 @@ final class Watcher extends Thread {
   private long lastReportMs = restMs > 0 ? 0 : -REPORT_MS;
   private boolean failureLogged;
 
-  private Watcher(Attempt attempt, String settingsSource, LiveChanges live, Hold hold) {
+  private Watcher(Task task, Hold hold) {
     super("mronline watcher");
-    this.attempt = attempt;
-    this.settingsSource = settingsSource;
-    this.live = live;
+    this.task = task;
     this.hold = hold;
-    this.job = new LoadedJob(attempt, live);
   }
 
-  static Watcher start(Attempt attempt, String settingsSource, LiveChanges live, Hold hold) {
-    Watcher watcher = new Watcher(attempt, settingsSource, live, hold);
+  public static Watcher start(Task task, Hold hold) {
+    Watcher watcher = new Watcher(task, hold);
     watcher.setDaemon(true);
     // In a full heap any line can throw, and Hadoop's handler for uncaught errors would end the task.
     watcher.setUncaughtExceptionHandler((thread, failure) -> {});
@@ -70,7 +78,7 @@ final class Watcher extends Thread {
   }
 
   /** Has the last report sent, waiting only briefly. */
-  void finish() {
+  public void finish() {
     finished = true;
     LockSupport.unpark(this);
     try {
@@ -108,12 +116,9 @@ final class Watcher extends Thread {
     if (guard != null && !last) {
       guard.check(nowMs);
     }
-    boolean loaded = job.poll();
-    heap.sample(job.sortBufferBytes());
-    if (live != null && !last) {
-      live.poll(nowMs);
-    }
-    int intervalMs = Math.max(Math.max(backOffMs, restMs), live != null && live.isUrgent(nowMs) ? URGENT_REPORT_MS : REPORT_MS);
+    boolean loaded = task.poll(nowMs, last);
+    heap.sample(task.sortBufferBytes());
+    int intervalMs = Math.max(Math.max(backOffMs, restMs), task.isUrgent(nowMs) ? URGENT_REPORT_MS : REPORT_MS);
     if (last || (nowMs - lastReportMs >= intervalMs && (loaded || nowMs > LOADING_PATIENCE_MS))) {
       lastReportMs = nowMs;
       send(describe(nowMs, last), last);
@@ -121,23 +126,12 @@ final class Watcher extends Thread {
   }
 
   private JsonObject describe(long nowMs, boolean last) throws IOException {
-    JsonObject report = new JsonObject()
-        .put("attemptId", attempt.id)
-        .put("settingsSource", settingsSource)
+    return task.describe(last)
         .put("liveHeapBytes", heap.liveBytes())
         .put("committedHeapBytes", heap.committedBytes())
         .put("nonHeapBytes", nonHeap.sample(nowMs, last))
         .put("holdLimitMb", hold == null ? 0 : hold.limitMb())
-        .put("javaVersion", JavaVersion.FEATURE)
         .put("usesClassArchive", ClassArchive.isInUse());
-    Map<String, String> inForce = new TreeMap<>(job.values);
-    if (live != null) {
-      live.describe(report, inForce);
-    }
-    if (last && partitionsWanted && attempt.isMap) {
-      report.put("partitionBytes", PartitionSizes.read(attempt));
-    }
-    return report.put("properties", inForce);
   }
 
   private void send(JsonObject report, boolean last) {
@@ -154,7 +148,7 @@ final class Watcher extends Thread {
       backOffMs = 0;
     } catch (IOException away) {
       if (backOffMs == 0) {
-        TaskMain.LOG.info("mronline cannot report to the agent, and the task goes on: {}", away.toString());
+        LOG.info("mronline cannot report to the agent, and the task goes on: {}", away.toString());
       }
       backOffMs = Math.min(LONGEST_BACK_OFF_MS, Math.max(REPORT_MS, 2 * backOffMs));
     }
@@ -164,7 +158,7 @@ final class Watcher extends Thread {
     try {
       if (!failureLogged) {
         failureLogged = true;
-        TaskMain.LOG.warn("mronline failed to watch this task, which goes on", failure);
+        LOG.warn("mronline failed to watch this task, which goes on", failure);
       }
     } catch (OutOfMemoryError noRoomToLog) {
       // The task's own threads will meet the same shortage, and report it.

@@ -1,0 +1,48 @@
+package mronline.hook.mapreduce;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import mronline.hook.yarn.AskTable;
+import mronline.hook.yarn.Grant;
+import mronline.hook.yarn.Patience;
+import mronline.hook.yarn.Placer;
+import mronline.hook.yarn.Plan;
+import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
+import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
+import org.apache.hadoop.yarn.api.records.Container;
+
+/** A new {@link Placement} of the maps and one of the reducers at each heartbeat. */
+final class Placements implements Placer<TaskAttemptId> {
+  static final List<Integer> PRIORITIES = Arrays.asList(Placement.RETRIED_MAP, Placement.REDUCE, Placement.MAP);
+
+  private final Queues queues;
+  private final Patience patience = new Patience();
+  private Placement maps;
+  private Placement reduces;
+
+  Placements(Queues queues) {
+    this.queues = queues;
+  }
+
+  @Override
+  public List<Integer> ask(AskTable asks, Plan plan, boolean withheld) {
+    queues.forgetMapsPutFirst();
+    maps = new Placement(TaskType.MAP, plan, asks, queues, patience, withheld);
+    reduces = new Placement(TaskType.REDUCE, plan, asks, queues, patience, withheld);
+    List<Integer> takenOver = new ArrayList<>(maps.prioritiesTakenOver());
+    takenOver.addAll(reduces.prioritiesTakenOver());
+    return takenOver;
+  }
+
+  @Override
+  public Grant<TaskAttemptId> match(Container container) {
+    return (container.getPriority().getPriority() == Placement.REDUCE ? reduces : maps).match(container);
+  }
+
+  @Override
+  public void steer() {
+    maps.steer();
+    reduces.steer();
+  }
+}

@@ -1,0 +1,141 @@
+package mronline.hook.yarn;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import mronline.hook.task.Settings;
+import org.apache.hadoop.yarn.api.ApplicationMasterProtocol;
+import org.apache.hadoop.yarn.api.protocolrecords.AllocateRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.AllocateResponse;
+import org.apache.hadoop.yarn.api.records.Container;
+import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
+import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.api.records.ContainerStatus;
+import org.apache.hadoop.yarn.api.records.ResourceRequest;
+import org.apache.hadoop.yarn.api.records.UpdateContainerRequest;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Rewrites each call to the ResourceManager by a plan, and its answer into what Hadoop expects. */
+public final class Allocation<A> {
+  private static final Logger LOG = LoggerFactory.getLogger(Allocation.class);
+  /** The last is a SIGKILL, as from the kernel. */
+  private static final List<Integer> MEMORY_KILLS =
+      Arrays.asList(ContainerExitStatus.KILLED_EXCEEDED_PMEM, ContainerExitStatus.KILLED_EXCEEDED_VMEM, 137);
+
+  /** After a fault of ours, no more plans are followed in this job. */
+  public volatile boolean retired;
+
+  private final AskTable asks;
+  private final AvoidedHosts avoidedHosts = new AvoidedHosts();
+  private final Placer<A> placer;
+  private final Grants<A> grants;
+  private final Resizer resizer;
+  /** Released until the ResourceManager reports them gone, as a call may be lost. */
+  private final Set<ContainerId> unwanted = new HashSet<>();
+
+  public Allocation(AskTable asks, Placer<A> placer, Grants<A> grants, Resizer resizer) {
+    this.asks = asks;
+    this.placer = placer;
+    this.grants = grants;
+    this.resizer = resizer;
+  }
+
+  /** A fault of ours never reaches Hadoop: from then on its own asks stand. */
+  public AllocateResponse call(ApplicationMasterProtocol resourceManager, AllocateRequest request, Plan plan) throws IOException, YarnException {
+    AllocateResponse response;
+    try {
+      response = resourceManager.allocate(rewriteOrRetire(request, plan));
+    } catch (IOException | YarnException | RuntimeException problem) {
+      resendEverything();
+      // A refusal may be of one of our asks, and Hadoop gives up on a ResourceManager that keeps refusing.
+      retired |= problem instanceof RuntimeException || problem.getClass().getSimpleName().startsWith("InvalidResource");
+      throw problem;
+    }
+    try {
+      accept(response);
+    } catch (RuntimeException | LinkageError problem) {
+      retire(problem);
+    }
+    return response;
+  }
+
+  /** For a ResourceManager that has restarted, or may have missed a call. */
+  public void resendEverything() {
+    asks.resendEverything();
+    resizer.callFailed();
+  }
+
+  public void retire(Throwable problem) {
+    LOG.warn("The mronline hook failed, so the rest of the job runs untuned", problem);
+    retired = true;
+    resendEverything();
+  }
+
+  private AllocateRequest rewriteOrRetire(AllocateRequest request, Plan plan) {
+    boolean wasRetired = retired;
+    try {
+      return rewrite(request, wasRetired ? Plan.NONE : plan);
+    } catch (RuntimeException | LinkageError problem) {
+      retire(problem);
+      return wasRetired ? request : rewriteOrRetire(request, plan);
+    }
+  }
+
+  /** A copy, since Hadoop keeps using the objects in its request. */
+  private AllocateRequest rewrite(AllocateRequest request, Plan plan) {
+    request.getReleaseList().forEach(grants::drop);
+    List<ResourceRequest> sent = asks.absorb(request.getAskList());
+    List<UpdateContainerRequest> resizes = resizer.requests(plan);
+    boolean withheld = plan.withholdsAsks || (!plan.wrapsTasks && resizer.isRestoring());
+    sent.addAll(asks.changes(placer.ask(asks, plan, withheld)));
+
+    List<ContainerId> released = new ArrayList<>(request.getReleaseList());
+    released.addAll(unwanted);
+    return AllocateRequest.newBuilder()
+        .responseId(request.getResponseId())
+        .progress(request.getProgress())
+        .askList(sent)
+        .releaseList(released)
+        .resourceBlacklistRequest(avoidedHosts.merge(request.getResourceBlacklistRequest(), plan.avoidedHosts))
+        .updateRequests(resizes)
+        .build();
+  }
+
+  /** Edits the answer in place. Hadoop never hears of a container that we did not want. */
+  private void accept(AllocateResponse response) {
+    resizer.accept(response);
+    for (Iterator<Container> granted = response.getAllocatedContainers().iterator(); granted.hasNext(); ) {
+      Container container = granted.next();
+      asks.granted(container);
+      Grant<A> grant = placer.match(container);
+      if (grant == null) {
+        unwanted.add(container.getId());
+        granted.remove();
+      } else {
+        grants.add(grant);
+      }
+    }
+    placer.steer();
+
+    for (Iterator<ContainerStatus> ended = response.getCompletedContainersStatuses().iterator(); ended.hasNext(); ) {
+      ContainerStatus status = ended.next();
+      Grant<A> grant = grants.of(status.getContainerId());
+      if (grant != null && grant.configuration != null && status.getExitStatus() == Settings.NOT_APPLIED_EXIT_CODE) {
+        grant.givenBack = true;
+      }
+      if (grant != null) {
+        grant.killedForMemory = MEMORY_KILLS.contains(status.getExitStatus());
+      }
+      grants.drop(status.getContainerId());
+      if (unwanted.remove(status.getContainerId())) {
+        ended.remove();
+      }
+    }
+  }
+}

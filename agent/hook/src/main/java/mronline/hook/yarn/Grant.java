@@ -1,0 +1,58 @@
+package mronline.hook.yarn;
+
+import org.apache.hadoop.util.Time;
+import org.apache.hadoop.yarn.api.records.Container;
+import org.apache.hadoop.yarn.api.records.Resource;
+
+/** A container that YARN has granted, from then until its attempt has ended. `A` is the engine's id of an attempt. */
+public final class Grant<A> {
+  /** The object that Hadoop holds. Until launch it shows the job's own size, or Hadoop would release it. */
+  public final Container container;
+
+  public final String stageId;
+  public final long grantedMs = Time.monotonicNow();
+  /** The attempt that it was steered to; null if any fresh task may take it. */
+  public final A steeredTo;
+
+  /** The job's own size, as Hadoop asks for it. */
+  public final long ownMb;
+
+  public final SizeHistory sizes;
+  /** As the ResourceManager has it. */
+  public volatile Resource size;
+  /** What the NodeManager is known to allow. */
+  public volatile long usableMb;
+  /** Null for the job's own settings. */
+  public volatile TaskConfiguration configuration;
+  /** Null until launch. */
+  public volatile A attempt;
+  /** It ended before any of the user's code ran, and through our doing. */
+  public volatile boolean givenBack;
+
+  /** Since the epoch. */
+  public volatile long launchedMs;
+
+  public volatile boolean killedForMemory;
+  public volatile boolean diedUnderOurSettings;
+  public volatile boolean forgiven;
+  /** Rises when an end that may have been reported no longer stands. */
+  public volatile int revision;
+  /** The size at which the master knows it to be running; 0 until it does. */
+  public volatile long toldRunningMb;
+
+  public Grant(Container container, String stageId, long ownMb, TaskConfiguration configuration, A steeredTo) {
+    this.container = container;
+    this.stageId = stageId;
+    this.size = container.getResource();
+    this.usableMb = size.getMemorySize();
+    this.sizes = new SizeHistory(usableMb);
+    this.ownMb = ownMb;
+    this.configuration = configuration;
+    this.steeredTo = steeredTo;
+  }
+
+  public String configurationId() {
+    TaskConfiguration current = configuration;
+    return current == null ? "" : current.id;
+  }
+}

@@ -1,0 +1,77 @@
+package mronline.hook.yarn;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import org.apache.hadoop.util.Time;
+import org.apache.hadoop.yarn.api.records.ContainerId;
+
+/** The job's containers, shared by the allocator's, the launcher's and the dispatcher's threads. */
+public final class Grants<A> {
+  /** Hadoop neither launches nor releases the container of an attempt that is killed in between. */
+  private static final long LONGEST_START_MS = 15_000;
+
+  private final Map<ContainerId, Grant<A>> held = new ConcurrentHashMap<>();
+  private final Map<A, Grant<A>> launched = new ConcurrentHashMap<>();
+  private final Map<A, Grant<A>> unacknowledged = new ConcurrentHashMap<>();
+
+  public void add(Grant<A> grant) {
+    held.put(grant.container.getId(), grant);
+  }
+
+  public Grant<A> of(ContainerId container) {
+    return held.get(container);
+  }
+
+  public Grant<A> of(A attempt) {
+    return launched.get(attempt);
+  }
+
+  void drop(ContainerId container) {
+    held.remove(container);
+  }
+
+  /** Under the lock that a heartbeat holds, so that the master sees a container as starting or running, and once. */
+  public synchronized void launch(Grant<A> grant, A attempt) {
+    grant.launchedMs = System.currentTimeMillis();
+    grant.attempt = attempt;
+    launched.put(attempt, grant);
+    unacknowledged.put(attempt, grant);
+  }
+
+  public List<Grant<A>> starting(String stageId) {
+    long nowMs = Time.monotonicNow();
+    return held.values().stream()
+        .filter(grant -> grant.stageId.equals(stageId) && grant.attempt == null && nowMs - grant.grantedMs < LONGEST_START_MS)
+        .collect(Collectors.toList());
+  }
+
+  public Collection<Grant<A>> held() {
+    return held.values();
+  }
+
+  /** For a master that does not know the job. */
+  public void forgetAcknowledgements() {
+    unacknowledged.putAll(launched);
+    launched.values().forEach(grant -> grant.toldRunningMb = 0);
+  }
+
+  /** Running attempts, and ended ones of whose end the master has not heard. */
+  public Collection<Grant<A>> unacknowledged() {
+    return unacknowledged.values();
+  }
+
+  /** `revision` is the grant's from before its state was read. */
+  public synchronized void acknowledge(Grant<A> ended, int revision) {
+    if (ended.revision == revision) {
+      unacknowledged.remove(ended.attempt);
+    }
+  }
+
+  public synchronized void reportAgain(Grant<A> grant) {
+    grant.revision++;
+    unacknowledged.put(grant.attempt, grant);
+  }
+}

@@ -1,0 +1,66 @@
+package mronline.hook.yarn;
+
+import java.io.File;
+import java.io.IOException;
+import java.net.URISyntaxException;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.yarn.api.ApplicationConstants;
+import org.apache.hadoop.yarn.api.ApplicationConstants.Environment;
+import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
+import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
+import org.apache.hadoop.yarn.api.records.LocalResource;
+import org.apache.hadoop.yarn.api.records.LocalResourceType;
+import org.apache.hadoop.yarn.api.records.LocalResourceVisibility;
+import org.apache.hadoop.yarn.api.records.URL;
+
+/** Sends this jar to a task through YARN: its node may lack the jar, have another release, or lose it as the task starts. */
+public final class HookJar {
+  /** Without ".jar", so that a job's own class loader does not pick it up from the working directory. */
+  private static final String LINK_NAME = "mronline-hook";
+
+  private final Configuration conf;
+  private final String stagingFolder;
+  private final String stagedName;
+  private final File file;
+  private LocalResource staged;
+
+  /** The folder is the one with the job's own jar, which Hadoop removes when the job ends. */
+  public HookJar(Configuration conf, String stagingFolder, ApplicationAttemptId application) throws URISyntaxException {
+    this.conf = conf;
+    this.stagingFolder = stagingFolder;
+    this.stagedName = LINK_NAME + "-" + application.getAttemptId();
+    this.file = new File(HookJar.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+  }
+
+  public void addTo(ContainerLaunchContext launch) throws IOException {
+    Map<String, LocalResource> resources = new HashMap<>(launch.getLocalResources());
+    resources.put(LINK_NAME, staged());
+    launch.setLocalResources(resources);
+    String entry = Environment.PWD.$$() + "/" + LINK_NAME;
+    Map<String, String> environment = new HashMap<>(launch.getEnvironment());
+    environment.merge(Environment.CLASSPATH.name(), entry, (theirs, ours) -> ours + ApplicationConstants.CLASS_PATH_SEPARATOR + theirs);
+    launch.setEnvironment(environment);
+  }
+
+  private synchronized LocalResource staged() throws IOException {
+    if (staged == null) {
+      Path target = new Path(stagingFolder, stagedName);
+      FileSystem files = target.getFileSystem(conf);
+      files.copyFromLocalFile(false, true, new Path(file.toURI()), target);
+      FileStatus status = files.getFileStatus(target);
+      staged =
+          LocalResource.newInstance(
+              URL.fromPath(status.getPath()),
+              LocalResourceType.FILE,
+              LocalResourceVisibility.APPLICATION,
+              status.getLen(),
+              status.getModificationTime());
+    }
+    return staged;
+  }
+}

@@ -1,0 +1,37 @@
+package mronline.hook.yarn;
+
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.hadoop.util.Time;
+
+/** How long the hook holds out for a better container than Hadoop would have taken. */
+public final class Patience {
+  private static final long FOR_A_LARGER_CONTAINER_MS = 120_000;
+  private static final long FOR_A_LOCAL_CONTAINER_MS = 2000;
+  private static final long AFTER_NO_LOCAL_CONTAINER_MS = 30_000;
+
+  private final Map<Object, Long> askedLargerMs = new HashMap<>();
+  private Long declinedSinceMs;
+
+  /** A larger size may fit on no node, and YARN never says so. */
+  public boolean stillWaitsForLarger(Object attempt) {
+    long nowMs = Time.monotonicNow();
+    return nowMs - askedLargerMs.computeIfAbsent(attempt, unused -> nowMs) < FOR_A_LARGER_CONTAINER_MS;
+  }
+
+  /**
+   * The Capacity Scheduler waits for a local node in proportion to the containers asked for, so a paced job would get
+   * whichever node calls first. Where declining brings no local one either, all are taken for a while.
+   */
+  public boolean declines(boolean local) {
+    long nowMs = Time.monotonicNow();
+    if (local) {
+      declinedSinceMs = null;
+      return false;
+    }
+    if (declinedSinceMs == null || nowMs - declinedSinceMs > AFTER_NO_LOCAL_CONTAINER_MS) {
+      declinedSinceMs = nowMs;
+    }
+    return nowMs - declinedSinceMs < FOR_A_LOCAL_CONTAINER_MS;
+  }
+}

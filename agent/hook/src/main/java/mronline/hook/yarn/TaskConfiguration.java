@@ -1,0 +1,50 @@
+package mronline.hook.yarn;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** A size and the launch options that go with it. Its words reach a shell, so only known shapes are let through. */
+public final class TaskConfiguration {
+  private static final Pattern ID = Pattern.compile("[a-z]+-[0-9a-f]+");
+  private static final Pattern JVM_FLAG =
+      Pattern.compile("(-Xm[xsn]|-XX:MaxDirectMemorySize=)\\d+m|-XX:\\+(Use\\w+|ExitOnOutOfMemoryError)|-XX:(Tier|Inline)\\w+=\\d+");
+  private static final Pattern PROPERTY = Pattern.compile("[a-z.]+=\\d+(\\.\\d+)?");
+
+  final String id;
+  public final long containerMb;
+  final int vcores;
+  public final boolean forgivable;
+  public final boolean changesProgram;
+  final boolean resizable;
+  /** The last arguments of hold.sh; null for a task that is not held. */
+  public final String hold;
+
+  public final List<String> options = new ArrayList<>();
+
+  public TaskConfiguration(JsonNode json) {
+    id = checked(ID, json.path("id").asText());
+    containerMb = json.path("containerMb").asLong();
+    vcores = json.path("vcores").asInt();
+    forgivable = json.path("forgivable").asBoolean();
+    changesProgram = json.path("changesProgram").asBoolean();
+    resizable = json.path("resizable").asBoolean();
+    JsonNode held = json.path("hold");
+    hold = held.isObject() ? held.path("virtualPercent").asInt() + "," + (held.path("watchesChildren").asBoolean() ? 1 : 0) : null;
+    json.path("jvmFlags").forEach(flag -> options.add(checked(JVM_FLAG, flag.asText())));
+    options.add("-Dmronline.configuration=" + id);
+    options.add("-Dmronline.ends.thrashing=" + json.path("endsThrashing").asBoolean());
+    JsonNode properties = json.path("properties");
+    properties
+        .fieldNames()
+        .forEachRemaining(key -> options.add("-Dmronline.set." + checked(PROPERTY, key + "=" + properties.get(key).asText())));
+  }
+
+  private static String checked(Pattern shape, String text) {
+    if (!shape.matcher(text).matches()) {
+      throw new IllegalArgumentException("the plan holds a value that may not be passed to a task");
+    }
+    return text;
+  }
+}

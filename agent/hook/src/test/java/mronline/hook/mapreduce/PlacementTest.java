@@ -1,0 +1,87 @@
+package mronline.hook.mapreduce;
+
+import static mronline.hook.mapreduce.Fixtures.freshSlot;
+import static mronline.hook.mapreduce.Fixtures.namedSlot;
+import static mronline.hook.mapreduce.Fixtures.plan;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import mronline.hook.yarn.Plan;
+import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
+import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
+import org.junit.jupiter.api.Test;
+
+class PlacementTest {
+  private final ModelAllocator job = new ModelAllocator();
+
+  @Test
+  void aRetryThatFitsNowhereHoldsUpNoFreshTask() throws Exception {
+    job.scheduler.freeMb = 2048;
+    TaskAttemptId retry = job.add(TaskType.MAP, 0, 1);
+    job.add(TaskType.MAP, 1, 0);
+    job.add(TaskType.MAP, 2, 0);
+    job.heartbeats(2, plan("{'maps': {'slots': [%s, %s]}}", namedSlot(4096, retry), freshSlot(256, 2)));
+    assertEquals("{m1_0=256, m2_0=256}", job.sizesMb().toString());
+  }
+
+  @Test
+  void aSpeculativeAttemptWaitsForTheTasksThatHaveNotRun() throws Exception {
+    job.add(TaskType.REDUCE, 0, 0);
+    job.heartbeats(2, Plan.NONE);
+    job.add(TaskType.REDUCE, 0, 1);
+    job.add(TaskType.REDUCE, 1, 0);
+    job.heartbeats(2, plan("{'reduces': {'slots': [%s]}}", freshSlot(256, 1)));
+    assertEquals("{r0_0=1024, r1_0=256}", job.sizesMb().toString());
+    job.heartbeats(2, plan("{'reduces': {'slots': []}}"));
+    assertEquals(1024, job.sizesMb().get("r0_1"));
+  }
+
+  @Test
+  void aContainerThatThePlanNoLongerWantsIsGivenBack() throws Exception {
+    job.add(TaskType.MAP, 0, 0);
+    job.heartbeats(1, plan("{'maps': {'slots': [%s]}}", freshSlot(256, 1)));
+    job.heartbeats(3, Plan.NONE);
+    assertEquals("{m0_0=1024}", job.sizesMb().toString());
+    assertEquals(8192 - 1024, job.scheduler.freeMb);
+  }
+
+  @Test
+  void aFaultOfOursDoesNotReachHadoop() throws Exception {
+    job.queuesBreak = true;
+    Plan plan = plan("{'maps': {'slots': [%s]}}", namedSlot(2048, job.add(TaskType.MAP, 0, 1)));
+    job.heartbeats(5, plan);
+    assertEquals("{m0_1=1024}", job.sizesMb().toString());
+  }
+
+  @Test
+  void everyAttemptGetsTheSizeMeantForItWhateverTheMix() throws Exception {
+    Random random = new Random(7);
+    for (int round = 0; round < 200; round++) {
+      ModelAllocator mixed = new ModelAllocator();
+      TaskType type = random.nextBoolean() ? TaskType.MAP : TaskType.REDUCE;
+      Map<TaskAttemptId, Long> meantMb = new HashMap<>();
+      List<String> slots = new ArrayList<>(Collections.singletonList(freshSlot(256, 100)));
+      for (int task = random.nextInt(8); task >= 0; task--) {
+        TaskAttemptId attempt = mixed.add(type, task, random.nextInt(2));
+        boolean named = random.nextInt(3) == 0;
+        meantMb.put(attempt, named ? 1536L : attempt.getId() > 0 ? 1024L : 256L);
+        if (named) {
+          slots.add(namedSlot(1536, attempt));
+        }
+      }
+      mixed.scheduler.freeMb = 0;
+      for (int beat = 0; beat < 60; beat++) {
+        mixed.scheduler.freeMb += 128 * random.nextInt(16);
+        mixed.heartbeats(1, plan("{'%s': {'slots': [%s]}}", type == TaskType.MAP ? "maps" : "reduces", String.join(",", slots)));
+      }
+      Map<TaskAttemptId, Long> gotMb = new HashMap<>();
+      mixed.assigned.forEach((attempt, grant) -> gotMb.put(attempt, grant.size.getMemorySize()));
+      assertEquals(meantMb, gotMb, "round " + round);
+    }
+  }
+}
