@@ -3,6 +3,7 @@ import { mkdir, readdir, readFile, realpath, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path';
 import { STOCK_AM_MB } from '../../shared/application-master.js';
 import { DEFAULT_SETTINGS } from '../../shared/catalogue.js';
+import { grantedMb } from '../../shared/constraints.js';
 import { badInput, messageOf, MronlineError } from '../../shared/errors.js';
 import { type Daemon, daemonsOf } from './daemons.js';
 import { fetchHadoop, fetchJava, fetchKerberos, findJavaHome, findNatsServer, type Progress } from './downloads.js';
@@ -158,7 +159,8 @@ async function claimDirectory(wanted: string): Promise<string> {
 
 /** With less than an ApplicationMaster and one task of the stock sizes, an untuned job would wait for ever. */
 function checkRoomForAJob({ nodeMemoryMb, stepMb }: SandboxOptions): void {
-  const neededMb = (Math.ceil(STOCK_AM_MB / stepMb) + Math.ceil(DEFAULT_SETTINGS.containerMb / stepMb)) * stepMb;
+  const limits = { minimumMb: stepMb, stepMb, maximumMb: Infinity, maximumVcores: Infinity };
+  const neededMb = grantedMb(STOCK_AM_MB, limits) + grantedMb(DEFAULT_SETTINGS.containerMb, limits);
   if (nodeMemoryMb >= neededMb) return;
   throw badInput(`With a step of ${stepMb} MB a job needs ${neededMb} MB, but --node-memory is ${nodeMemoryMb}.`);
 }

@@ -1,7 +1,7 @@
-import { STOCK_LIMITS, STOCK_VIRTUAL_RATIO } from '../../shared/constraints.js';
+import { STOCK_VIRTUAL_RATIO } from '../../shared/constraints.js';
 import { memoryKillOf } from '../../shared/failure.js';
 import type { JobDescription } from '../../shared/generated/mronline/v1/hook.js';
-import { isFairScheduler, resizesContainers, SCHEDULER_KEY, stepMbOf } from '../../shared/scheduler.js';
+import { resizesContainers, SCHEDULER_KEY, schedulerLimitsOf } from '../../shared/scheduler.js';
 import type { MemoryKind } from '../domain/memory-limits.js';
 import type { ClusterTraits } from '../domain/situation.js';
 
@@ -86,23 +86,14 @@ export function clusterTraits(
   job: JobDescription,
   nodes: readonly NodeSite[] = [],
 ): ClusterTraits {
-  const { scheduler, minimumMb: minimumKey } = SCHEDULER_KEY;
-  // The Fair Scheduler allows a minimum of 0.
-  const hasNoMinimum = isFairScheduler(properties[scheduler]) && properties[minimumKey]?.trim() === '0';
-  const minimumMb = hasNoMinimum ? 1 : (positive(properties, minimumKey) ?? STOCK_LIMITS.minimumMb);
   const enforcement = [{ hadoopVersion: job.hadoopVersion, properties: job.nodeProperties }, ...nodes]
     .map((node) => enforcementOf(node.properties ?? properties, node.hadoopVersion))
     .reduce(stricter, enforcementOf(properties, job.hadoopVersion));
   return {
-    limits: {
-      minimumMb,
-      stepMb: stepMbOf(properties, minimumMb),
-      maximumMb: job.maximumContainerMb,
-      maximumVcores: job.maximumVcores,
-    },
+    limits: { ...schedulerLimitsOf(properties), maximumMb: job.maximumContainerMb, maximumVcores: job.maximumVcores },
     schedulesVcores: job.schedulesVcores,
     ...enforcement,
-    growsContainers: resizesContainers(properties[scheduler]),
+    growsContainers: resizesContainers(properties),
     nodeMb: positive(job.nodeProperties, NODE_KEY.memoryMb) ?? job.maximumContainerMb,
   };
 }

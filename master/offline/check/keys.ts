@@ -2,7 +2,7 @@ import { AM_ADMIN_OPTIONS_KEY, AM_OPTIONS_KEY, AM_SIZE_KEY, UBER_KEY } from '../
 import { CATALOGUE, type Parameter } from '../../../shared/catalogue.js';
 import { JOB_OPTION_KEYS } from '../../../shared/job-options.js';
 import { HEAP_RATIO_KEY, SHARED_JAVA_OPTIONS_KEY } from '../../../shared/job-settings.js';
-import { SCHEDULER_KEY } from '../../../shared/scheduler.js';
+import { integerAt, MAXIMUM_MB_KEY, MAXIMUM_VCORES_KEY, SCHEDULER_KEY } from '../../../shared/scheduler.js';
 import { readValue } from '../../../shared/settings.js';
 import { SECRET } from '../history/used-configuration.js';
 import type { Properties } from './check-finding.js';
@@ -12,9 +12,9 @@ export type Kind = 'integer' | 'long' | 'fraction' | 'boolean' | 'jvm-options' |
 export const KEY = {
   ...SCHEDULER_KEY,
   amVcores: 'yarn.app.mapreduce.am.resource.cpu-vcores',
-  maximumMb: 'yarn.scheduler.maximum-allocation-mb',
+  maximumMb: MAXIMUM_MB_KEY,
   minimumVcores: 'yarn.scheduler.minimum-allocation-vcores',
-  maximumVcores: 'yarn.scheduler.maximum-allocation-vcores',
+  maximumVcores: MAXIMUM_VCORES_KEY,
   nodeMb: 'yarn.nodemanager.resource.memory-mb',
   reduces: 'mapreduce.job.reduces',
   slowStart: 'mapreduce.job.reduce.slowstart.completedmaps',
@@ -66,9 +66,9 @@ export const CHECKED_KEYS: ReadonlyMap<string, Kind> = new Map([
 /** The number that Hadoop reads under a checked key; undefined where it is unset or Hadoop would throw. */
 export function numberAt(properties: Properties, key: string): number | undefined {
   const kind = CHECKED_KEYS.get(key);
+  if (kind === 'integer') return integerAt(properties, key);
   // Of a parameter, readValue needs only the kind.
-  const value = readValue({ kind: kind === 'fraction' ? kind : 'integer' } as Parameter, properties[key] ?? '');
-  return kind === 'integer' && Math.abs(value ?? 0) >= 2 ** 31 ? undefined : value;
+  return readValue({ kind: kind === 'fraction' ? kind : 'integer' } as Parameter, properties[key] ?? '');
 }
 
 const SECRET_OPTION = /(?<!\S)(["']?-D[^\s=]+=|-javaagent:[^\s=]+=)("[^"]*"|'[^']*'|\S*)/g;

@@ -6,17 +6,11 @@ import {
   STOCK_AM_OPTIONS,
 } from '../../../shared/application-master.js';
 import { DEFAULT_SETTINGS, type Field, nameOf, type TaskSettings } from '../../../shared/catalogue.js';
-import {
-  grantedMb,
-  type SchedulerLimits,
-  STOCK_LIMITS,
-  type Violation,
-  violations,
-} from '../../../shared/constraints.js';
+import { grantedMb, type SchedulerLimits, type Violation, violations } from '../../../shared/constraints.js';
 import type { TaskType } from '../../../shared/hadoop-ids.js';
 import { javaOptionKeys, javaOptionsOfJob, settingsOfJob } from '../../../shared/job-settings.js';
 import { readJvmOptions, splitJvmOptions } from '../../../shared/jvm-options.js';
-import { stepMbOf } from '../../../shared/scheduler.js';
+import { schedulerLimitsOf } from '../../../shared/scheduler.js';
 import { type CheckFinding, finding, type Properties } from './check-finding.js';
 import { checkJvmCommand } from './jvm.js';
 import { isSubmittedJob, KEY, numberAt } from './keys.js';
@@ -50,15 +44,9 @@ const JVM_FIELDS: readonly Field[] = ['heapMb', 'youngMb', 'collector', 'hugePag
 const CONTAINER_FIELDS: readonly Field[] = ['containerMb', 'vcores', ...JVM_FIELDS];
 
 function schedulerOf(properties: Properties): Scheduler {
-  const minimumMb = numberAt(properties, KEY.minimumMb) ?? STOCK_LIMITS.minimumMb;
   const nodeMb = numberAt(properties, KEY.nodeMb) ?? -1;
   return {
-    limits: {
-      minimumMb,
-      stepMb: stepMbOf(properties, minimumMb),
-      maximumMb: numberAt(properties, KEY.maximumMb) ?? STOCK_LIMITS.maximumMb,
-      maximumVcores: numberAt(properties, KEY.maximumVcores) ?? STOCK_LIMITS.maximumVcores,
-    },
+    limits: schedulerLimitsOf(properties),
     isKnown: Object.keys(properties).some((key) => /^yarn\.(scheduler|nodemanager|resourcemanager)\./.test(key)),
     nodeMb: nodeMb > 0 ? nodeMb : undefined,
   };

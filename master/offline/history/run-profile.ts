@@ -1,9 +1,9 @@
 import type { TaskSettings } from '../../../shared/catalogue.js';
-import { grantedMb, type SchedulerLimits, STOCK_LIMITS } from '../../../shared/constraints.js';
+import { grantedMb, type SchedulerLimits } from '../../../shared/constraints.js';
 import { TASK_TYPES, type TaskType } from '../../../shared/hadoop-ids.js';
 import { changesJobs, JOB_OPTION, JOB_OPTION_KEYS, readJobOptions } from '../../../shared/job-options.js';
 import { settingsOfJob } from '../../../shared/job-settings.js';
-import { stepMbOf } from '../../../shared/scheduler.js';
+import { schedulerLimitsOf } from '../../../shared/scheduler.js';
 import { maximum, sum } from '../../../shared/statistics.js';
 import { BYTES_PER_MB, gbSeconds } from '../../../shared/units.js';
 import type { ContainerRole } from '../../domain/views.js';
@@ -64,19 +64,13 @@ export function fairStepKeyOf({ configuration }: FinishedJob): string {
 }
 
 function limitsOf(job: FinishedJob): SchedulerLimits {
-  const sizeMb = (key: string, fallback: number) => Math.max(1, Math.round(numberSetting(job, key, fallback)));
-  const minimumMb = sizeMb(KEY.minimumMb, STOCK_LIMITS.minimumMb);
+  const limits = schedulerLimitsOf(job.configuration);
   // A size that the job did run in is within the maximum, whatever the submitting machine believed.
   const ranInMb = TASK_TYPES.filter((type) =>
     job.attempts.some((attempt) => attempt.type === type && attempt.node),
   ).map((type) => settingsOfJob(type, job.configuration).containerMb);
-  return {
-    minimumMb,
-    stepMb: stepMbOf(job.configuration, minimumMb),
-    maximumMb: maximum(ranInMb, sizeMb(KEY.maximumMb, STOCK_LIMITS.maximumMb)),
-    // No advice changes vcores.
-    maximumVcores: Number.POSITIVE_INFINITY,
-  };
+  // No advice changes vcores.
+  return { ...limits, maximumMb: maximum([...ranInMb, limits.maximumMb], 1), maximumVcores: Number.POSITIVE_INFINITY };
 }
 
 /** From the job's totals, which Hadoop keeps from 2.3 on. */

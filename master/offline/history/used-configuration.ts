@@ -4,7 +4,7 @@ import { TASK_TYPES } from '../../../shared/hadoop-ids.js';
 import { JOB_OPTION_KEYS } from '../../../shared/job-options.js';
 import { HEAP_RATIO_KEY, SHARED_JAVA_OPTIONS_KEY } from '../../../shared/job-settings.js';
 import { splitJvmOptions } from '../../../shared/jvm-options.js';
-import { SCHEDULER_KEY } from '../../../shared/scheduler.js';
+import { MAXIMUM_MB_KEY, SCHEDULER_KEY } from '../../../shared/scheduler.js';
 
 /** The keys that diagnosis and the models read or advise, beyond the catalogue's. */
 export const KEY = {
@@ -21,7 +21,7 @@ export const KEY = {
   mapOutputCodec: 'mapreduce.map.output.compress.codec',
   applicationMasterMb: AM_SIZE_KEY,
   applicationMasterOptions: AM_OPTIONS_KEY,
-  maximumMb: 'yarn.scheduler.maximum-allocation-mb',
+  maximumMb: MAXIMUM_MB_KEY,
   nodeMb: 'yarn.nodemanager.resource.memory-mb',
   oldInputFormat: 'mapred.input.format.class',
   outputFormat: 'mapreduce.job.outputformat.class',

@@ -1,5 +1,6 @@
 import { STOCK_AM_MB } from '../../../shared/application-master.js';
 import { badInput } from '../../../shared/errors.js';
+import { schedulerLimitsOf } from '../../../shared/scheduler.js';
 import { median } from '../../../shared/statistics.js';
 import { durationOf, type FinishedAttempt, type FinishedJob } from '../history/finished-job.js';
 import { countOf, hasConfiguration, lacksTaskSizes, numberSetting, type RunProfile } from '../history/run-profile.js';
@@ -18,7 +19,6 @@ export interface Cluster {
 export const START_CPU_SECONDS = 3;
 /** YARN's own guess at a node. */
 const STOCK_CORES = 8;
-const STOCK_NODE_MB = 8192;
 
 export const cpuSecondsOf = (attempt: FinishedAttempt) => countOf(attempt, 'CPU_MILLISECONDS') / 1000;
 export const coresUsedBy = (attempt: FinishedAttempt) =>
@@ -52,7 +52,7 @@ function guessNodeMb({ job, stages }: RunProfile, nodes: number): number {
   const mapsAtOnce = peakOf(stages.map.done, () => 1);
   const hadToWait = mapsAtOnce < job.maps && mapsAtOnce !== settingsOfRun(job)['maps-at-once'];
   const statedMb = numberSetting(job, KEY.nodeMb, -1);
-  const hintMb = statedMb > 0 ? statedMb : numberSetting(job, KEY.maximumMb, STOCK_NODE_MB);
+  const hintMb = statedMb > 0 ? statedMb : schedulerLimitsOf(job.configuration).maximumMb;
   return Math.ceil(hadToWait ? heldMb : Math.max(heldMb, hintMb));
 }
 

@@ -1,6 +1,6 @@
 import type { TaskSettings } from '../../../../shared/catalogue.js';
 import { grantedMb, type SchedulerLimits, STOCK_VIRTUAL_RATIO, violations } from '../../../../shared/constraints.js';
-import { isFairScheduler } from '../../../../shared/scheduler.js';
+import { usesFairScheduler } from '../../../../shared/scheduler.js';
 import { formatPercent, gbSeconds } from '../../../../shared/units.js';
 import { fairStepKeyOf, isOn, numberSetting, peakMbOf } from '../run-profile.js';
 import { KEY } from '../used-configuration.js';
@@ -63,7 +63,7 @@ export const oversizedContainers: Rule = {
     const fine = smallestFit(context, planned, { ...profile.limits, minimumMb: FINE_STEP_MB, stepMb: FINE_STEP_MB });
     if (!fine || gbSeconds(stage.containerMb - fine.containerMb, stage.busyMs) < LEAST_CLUSTER_WASTE_GB_SECONDS)
       return [];
-    const isFair = isFairScheduler(profile.job.configuration[KEY.scheduler]);
+    const isFair = usesFairScheduler(profile.job.configuration);
     return [
       {
         rule: 'coarse-allocation',
