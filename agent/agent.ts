@@ -68,9 +68,8 @@ export async function startAgent(settings: AgentSettings, log: Logger): Promise<
   broadcasts.subscribe(files.apply);
 
   const uplink = startUplink({ client, problems, onConnected: onConnected('master') });
-  const { droppedTicks, masterSilent } = uplink;
+  const { masterSilent } = uplink;
   const ownState = () => ({
-    droppedTicks: droppedTicks(),
     release: RELEASE,
     natsConnected: broadcasts.connected(),
     certificateExpiresMs: credentials?.expiresMs,

@@ -34,12 +34,11 @@ test('delivers a burst larger than its window, in order and once', async () => {
   await eventually(() => expect(received()).toEqual(range(1, 100)));
 });
 
-test('keeps the newest ticks while the master is away, and counts the rest', async () => {
-  const { master, uplink, problems, onConnected, send, received } = await connectedUplink({ bufferTicks: 20 });
+test('keeps the newest ticks while the master is away', async () => {
+  const { master, problems, onConnected, send, received } = await connectedUplink({ bufferTicks: 20 });
   master.stop();
   await eventually(() => expect(problems.current()).toHaveLength(1));
   send(50);
-  expect(uplink.droppedTicks()).toBe(30);
   await master.start();
   await eventually(() => expect(received()).toEqual([1, ...range(32, 51)]));
   await eventually(() => expect(onConnected).toHaveBeenCalledTimes(2));

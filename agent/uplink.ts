@@ -19,7 +19,6 @@ export interface UplinkOptions {
 export interface Uplink {
   /** Never waits. Ticks must come in the order of their sequence. */
   send: (tick: StreamSamplesRequest) => void;
-  droppedTicks: () => number;
   masterSilent: () => boolean;
   /** The master has answered on the present stream. */
   connected: () => boolean;
@@ -44,7 +43,6 @@ export function startUplink(options: UplinkOptions): Uplink {
   let unansweredTicks = 0;
   let silent = false;
   let answered = false;
-  let dropped = 0;
 
   function pump(): void {
     for (const { sequence, bytes } of unacknowledged) {
@@ -105,7 +103,6 @@ export function startUplink(options: UplinkOptions): Uplink {
     send(tick) {
       if (unacknowledged.push({ sequence: tick.sequence, bytes: requestSerialize(tick) }) > bufferTicks) {
         unacknowledged.shift();
-        dropped += 1;
       }
       if (stream && unansweredTicks++ >= silenceTicks) {
         silent = true;
@@ -115,7 +112,6 @@ export function startUplink(options: UplinkOptions): Uplink {
       }
       pump();
     },
-    droppedTicks: () => dropped,
     masterSilent: () => silent,
     connected: () => answered && stream !== undefined,
     close: abandonStream,

@@ -8,6 +8,7 @@ import { advisedProperties } from '../master/cli/run/application-master.js';
 import { commandKeyOf, jobProperties, PRINT_FORMATS } from '../master/cli/run/job-properties.js';
 import { activationProperties, checkHookJar } from './activation.js';
 import { formatConfiguration, parseConfiguration } from './hadoop-xml/index.js';
+import { withFinals } from './hadoop-xml/site.fixture.js';
 import { HOOK_JAR_FILE, TEST_JOBS_JAR } from './package-files.js';
 
 const ENV = 'yarn.app.mapreduce.am.admin.user.env';
@@ -21,7 +22,7 @@ const scratch = mkdtempSync(join(tmpdir(), 'mronline-activation-'));
 afterAll(() => rmSync(scratch, { recursive: true }));
 
 const siteOf = (properties: Record<string, string> = {}, finals: string[] = []) =>
-  parseConfiguration(formatConfiguration(properties, { finals }), 'site.xml');
+  parseConfiguration(withFinals(formatConfiguration(properties), finals), 'site.xml');
 
 /** What a NodeManager's launch script makes of a value. `also` is more of that script. */
 function launched(value = '', env = {}, also = '') {

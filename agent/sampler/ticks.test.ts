@@ -11,7 +11,7 @@ async function twelveTicks(sampleHost: () => Promise<HostSample>, pids = (): num
     node: 'worker',
     procfs,
     sampleHost,
-    ownState: () => ({ droppedTicks: 0 }),
+    ownState: () => ({ release: '1.0.0', natsConnected: true }),
     problems: quietProblems(),
   });
   const ticks = [];

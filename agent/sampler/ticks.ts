@@ -11,7 +11,7 @@ export interface TickOptions {
   procfs: Procfs;
   containerLogDirectory?: string;
   sampleHost: () => Promise<HostSample>;
-  ownState: () => Omit<AgentHealth, 'cpuMs' | 'rssBytes' | 'problems'>;
+  ownState: () => Omit<AgentHealth, 'problems'>;
   problems: Problems;
 }
 
@@ -57,13 +57,7 @@ export function createTicks(options: TickOptions): () => StreamSamplesRequest {
   return () => {
     sequence += 1;
     const { containers, runnableThreads } = readProcesses();
-    const { user, system } = process.cpuUsage();
-    const health = {
-      cpuMs: Math.round((user + system) / 1000),
-      rssBytes: process.memoryUsage.rss(),
-      ...options.ownState(),
-      problems: problems.current(),
-    };
+    const health = { ...options.ownState(), problems: problems.current() };
     const tick = { node, machine, sequence, timeMs: Date.now(), containers, runnableThreads, host: freshHost, health };
     freshHost = undefined;
     // Started after the count of runnable threads, which the library's own work would raise.

@@ -25,8 +25,7 @@ import { SAMPLER_NAMES, type SamplerName } from '../offline/predict/models/sampl
 import { chooseSpace } from '../offline/predict/models/sampling/space.js';
 import { JUDGED_RUNS, type StopReason } from '../offline/predict/models/sampling/study.js';
 import { blindSpace } from '../offline/predict/models/sampling/usual-space.js';
-import { wholeNumber } from './flags.js';
-import { httpUrl } from './master-url.js';
+import { httpUrl, wholeNumber } from './flags.js';
 import { printNote, printOurNote, printResult } from './output.js';
 import { type SearchFlags, withSearchFlags } from './prediction-flags.js';
 import { PRINT_FORMATS } from './run/job-properties.js';

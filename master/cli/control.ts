@@ -5,14 +5,8 @@ import type { ControlState } from '../loop/control/control.js';
 import { describeControl } from '../loop/control/describe.js';
 import type { Rollout } from '../loop/control/rollout.js';
 import type { AuditEntry } from '../store/audit-log.js';
-import { commaList, wholeNumber } from './flags.js';
-import { masterUrlOption } from './master-url.js';
+import { type ApiFlags, commaList, masterUrlOption, wholeNumber } from './flags.js';
 import { printResult } from './output.js';
-
-interface Flags {
-  url: string;
-  json?: boolean;
-}
 
 /** An unset shell variable must not roll tuning out to everyone. */
 function patterns(text: string): string[] {
@@ -21,7 +15,7 @@ function patterns(text: string): string[] {
   throw new InvalidArgumentError("Give at least one name, or '*' for all.");
 }
 
-async function showAfter(path: string, call: ApiCall, { url, json }: Flags): Promise<void> {
+async function showAfter(path: string, call: ApiCall, { url, json }: ApiFlags): Promise<void> {
   const state = await askMaster<ControlState>(url, path, call);
   printResult(state, json, () => describeControl(state).map(printable).join('\n'));
 }
@@ -41,11 +35,11 @@ export function register(program: Command): void {
 
   command('pause', 'stop all tuning, in running jobs too, until resume')
     .option('--reason <text>', "shown in each job's record")
-    .action((flags: Flags & { reason?: string }) =>
+    .action((flags: ApiFlags & { reason?: string }) =>
       showAfter('control/pause', { method: 'PUT', body: { reason: flags.reason } }, flags),
     );
 
-  command('resume', 'start tuning again after a pause').action((flags: Flags) =>
+  command('resume', 'start tuning again after a pause').action((flags: ApiFlags) =>
     showAfter('control/pause', { method: 'DELETE' }, flags),
   );
 
@@ -55,7 +49,7 @@ export function register(program: Command): void {
     .option('--names <list>', 'only jobs with these names', patterns)
     .option('--percent <number>', 'only this percentage of them', wholeNumber(0, 100))
     .addOption(new Option('--all', 'remove every limit').conflicts(['queues', 'users', 'names', 'percent']))
-    .action(async ({ url, json, all, ...change }: Flags & Partial<Rollout> & { all?: boolean }) => {
+    .action(async ({ url, json, all, ...change }: ApiFlags & Partial<Rollout> & { all?: boolean }) => {
       if (!all && Object.keys(change).length === 0) return showAfter('control', {}, { url, json });
       const before = all ? {} : (await askMaster<ControlState>(url, 'control')).rollout;
       return showAfter('control/rollout', { method: 'PUT', body: { ...before, ...change } }, { url, json });
@@ -63,7 +57,7 @@ export function register(program: Command): void {
 
   command('audit', 'list the changes made through the API, and who made them')
     .option('--limit <count>', 'at most this many', wholeNumber(1, 10_000), 30)
-    .action(async ({ url, json, limit }: Flags & { limit: number }) => {
+    .action(async ({ url, json, limit }: ApiFlags & { limit: number }) => {
       printResult(await askMaster<{ entries: AuditEntry[] }>(url, 'audit', { query: { limit } }), json, describeAudit);
     });
 }

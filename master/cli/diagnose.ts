@@ -11,7 +11,7 @@ import { readHistory } from '../offline/history/read-history.js';
 import { type JobReport, reportOn } from '../offline/history/report.js';
 import { writeJobPage } from '../server/job-page-file.js';
 import { pastTime, wholeNumber } from './flags.js';
-import { printNote, printResult } from './output.js';
+import { printNote, printOurNote, printResult } from './output.js';
 import { protectInputs } from './protect-inputs.js';
 
 interface Flags {
@@ -58,7 +58,7 @@ async function explainJobs(source: string, flags: Flags): Promise<void> {
       if (flags.html && jobs.length > 1) break;
       if (item.kind !== 'problem') continue;
       problems.push({ source: item.source, message: item.message });
-      printNote(`mronline: ${item.source}: ${item.message}`);
+      printOurNote(`${item.source}: ${item.message}`);
     }
   } catch (caught) {
     // A server that goes away part-way does not cost the jobs already read.

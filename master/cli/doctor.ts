@@ -8,15 +8,12 @@ import { ResourceManager, type YarnView } from '../monitor/resource-manager.js';
 import { examine, type MasterView } from './doctor/examine.js';
 import { resourceManagerUrlsOf } from './doctor/site-addresses.js';
 import type { Verdict } from './doctor/verdict.js';
-import { commaList } from './flags.js';
-import { httpUrl, masterUrlOption } from './master-url.js';
+import { type ApiFlags, masterUrlOption, resourceManagerOption } from './flags.js';
 import { printResult } from './output.js';
 
-interface Flags {
-  url: string;
+interface Flags extends ApiFlags {
   resourceManager?: string[];
   hookJar?: string;
-  json?: boolean;
 }
 
 async function readMaster(url: string): Promise<MasterView> {
@@ -51,9 +48,7 @@ export function register(program: Command): void {
     .command('doctor')
     .description('check the installation and say what to fix')
     .addOption(masterUrlOption())
-    .option('--resource-manager <urls>', "the ResourceManagers' web addresses (default: from yarn-site.xml)", (text) =>
-      commaList(text).map(httpUrl),
-    )
+    .addOption(resourceManagerOption())
     .addOption(new Option('--hook-jar <path>', "the hook's path on the cluster's nodes").env('MRONLINE_HOOK_JAR'))
     .option('--json', 'print JSON')
     .action(async ({ url, resourceManager, hookJar, json }: Flags) => {

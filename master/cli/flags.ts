@@ -1,4 +1,5 @@
-import { InvalidArgumentError } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
+import { DEFAULT_HTTP_ADDRESS } from '../../shared/address.js';
 
 /** A parser for a flag that takes a whole number; both ends are included. */
 export function wholeNumber(lowest: number, highest: number): (text: string) => number {
@@ -17,6 +18,33 @@ export function commaList(text: string): string[] {
     .split(',')
     .map((item) => item.trim())
     .filter((item) => item !== '');
+}
+
+export function httpUrl(text: string): string {
+  if (URL.canParse(text) && /^https?:$/.test(new URL(text).protocol)) return text;
+  throw new InvalidArgumentError('Give an address that starts with http:// or https://.');
+}
+
+/** The flags of a command that asks the master. */
+export interface ApiFlags {
+  url: string;
+  json?: boolean;
+}
+
+export function masterUrlOption(): Option {
+  return new Option('--url <url>', "the master's web address")
+    .env('MRONLINE_URL')
+    .default(`http://${DEFAULT_HTTP_ADDRESS}`)
+    .argParser(httpUrl);
+}
+
+export function resourceManagerOption(): Option {
+  const description = "the ResourceManagers' web addresses (default: from yarn-site.xml)";
+  return new Option('--resource-manager <urls>', description).argParser((text) => {
+    const urls = commaList(text);
+    // With no address at all, the whole text is refused as one.
+    return (urls.length > 0 ? urls : [text]).map(httpUrl);
+  });
 }
 
 const MS_PER_UNIT: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000 };

@@ -7,13 +7,10 @@ import type { ImportOutcome } from '../domain/imported-job.js';
 import type { FinishedJob } from '../offline/history/finished-job.js';
 import { importedJob, LARGEST_JOB_MB } from '../offline/history/imported-job.js';
 import { readHistory } from '../offline/history/read-history.js';
-import { pastTime, wholeNumber } from './flags.js';
-import { masterUrlOption } from './master-url.js';
-import { printNote, printResult } from './output.js';
+import { type ApiFlags, masterUrlOption, pastTime, wholeNumber } from './flags.js';
+import { printOurNote, printResult } from './output.js';
 
-interface Flags {
-  url: string;
-  json?: boolean;
+interface Flags extends ApiFlags {
   since?: number;
   timeout: number;
   caFile?: string;
@@ -53,7 +50,7 @@ async function importJobs(source: string, { url, json, since, timeout, caFile }:
   const result: Result = { added: 0, diagnosed: 0, replaced: 0, known: 0, poorer: 0, refused: 0, problems: [] };
   const addProblem = (place: string, message: string) => {
     result.problems.push({ source: place, message });
-    printNote(`mronline: ${place}: ${message}`);
+    printOurNote(`${place}: ${message}`);
   };
   for await (const item of readHistory(source, options)) {
     if (item.kind === 'known') result.known++;

@@ -2,23 +2,22 @@ import { type Command, Option } from 'commander';
 import { parametersOf } from '../../shared/catalogue.js';
 import { askMaster } from '../../shared/client/ask-master.js';
 import { badInput } from '../../shared/errors.js';
+import { groupBy } from '../../shared/group-by.js';
 import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { describeLastHeard } from '../../shared/last-heard.js';
 import { formatValue } from '../../shared/settings.js';
-import { median } from '../../shared/statistics.js';
 import { counted, formatTable, printable } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
+import { groupKeyOf, typical } from '../domain/attempt-groups.js';
 import { knowsTaskSizes } from '../domain/unknown-sizes.js';
-import type { AttemptView, JobDetail } from '../domain/views.js';
+import type { JobDetail } from '../domain/views.js';
 import { EXPORT_FORMATS, type ExportFormat, exportSettings, formatExport } from '../loop/export/export-settings.js';
 import { standaloneSettings } from '../loop/export/standalone-settings.js';
 import { formatFindings } from '../offline/history/format-report.js';
-import { masterUrlOption } from './master-url.js';
+import { type ApiFlags, masterUrlOption } from './flags.js';
 import { printNote, printResult, printSettings } from './output.js';
 
-interface Flags {
-  url: string;
-  json?: boolean;
+interface Flags extends ApiFlags {
   export?: ExportFormat;
   thisJobOnly?: boolean;
 }
@@ -67,21 +66,12 @@ function decisions(job: JobDetail): string {
 
 function configurations(job: JobDetail): string {
   const labels = new Map(job.configurations.map(({ id, label }) => [id, label]));
-  const groups = new Map<string, AttemptView[]>();
-  for (const attempt of job.attempts) {
-    const key = `${attempt.taskType} ${attempt.configurationId}`;
-    if (!groups.get(key)?.push(attempt)) groups.set(key, [attempt]);
-  }
-  const typical = (attempts: AttemptView[], measure: (attempt: AttemptView) => number) => {
-    // An early death would make its settings look fast.
-    const successes = attempts.filter(({ state }) => state === 'succeeded');
-    return Math.round(median((successes.length > 0 ? successes : attempts).map(measure)));
-  };
+  const groups = groupBy(job.attempts, groupKeyOf);
   const table = formatTable(
     [...groups.values()],
     [
-      { title: 'TASKS', cell: ([first]) => first?.taskType ?? '' },
-      { title: 'SETTINGS', cell: ([first]) => labels.get(first?.configurationId ?? '') ?? "the job's own" },
+      { title: 'TASKS', cell: ([first]) => first.taskType },
+      { title: 'SETTINGS', cell: ([first]) => labels.get(first.configurationId) ?? "the job's own" },
       { title: 'ATTEMPTS', align: 'right', cell: (attempts) => attempts.length },
       {
         title: 'CONTAINER MB',

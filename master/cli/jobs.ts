@@ -4,13 +4,10 @@ import { formatTable } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
 import { describeReserved } from '../domain/unknown-sizes.js';
 import type { JobSummary } from '../domain/views.js';
-import { wholeNumber } from './flags.js';
-import { masterUrlOption } from './master-url.js';
+import { type ApiFlags, masterUrlOption, wholeNumber } from './flags.js';
 import { printResult } from './output.js';
 
-interface JobsFlags {
-  url: string;
-  json?: boolean;
+interface JobsFlags extends ApiFlags {
   user?: string;
   queue?: string;
   search?: string;

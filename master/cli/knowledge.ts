@@ -6,14 +6,8 @@ import { formatBytes, formatDuration } from '../../shared/units.js';
 import type { RecurringDetail, RecurringSummary } from '../domain/recurring-views.js';
 import type { ChoiceChange } from '../loop/knowledge/choices.js';
 import { readAssignments } from './assignments.js';
-import { wholeNumber } from './flags.js';
-import { masterUrlOption } from './master-url.js';
+import { type ApiFlags, masterUrlOption, wholeNumber } from './flags.js';
 import { printResult } from './output.js';
-
-interface Flags {
-  url: string;
-  json?: boolean;
-}
 
 const pathOf = (id: string) => `recurring/${encodeURIComponent(id)}`;
 const formatTime = (timeMs: number) => `${new Date(timeMs).toISOString().slice(0, 16)}Z`;
@@ -63,7 +57,7 @@ function describeDetail(detail: RecurringDetail): string {
   return [title, ...harm, lessons.join('\n') || 'Nothing is learned yet.', describeChoices(detail), runs].join('\n\n');
 }
 
-async function choose(id: string, body: Partial<ChoiceChange>, { url, json }: Flags): Promise<void> {
+async function choose(id: string, body: Partial<ChoiceChange>, { url, json }: ApiFlags): Promise<void> {
   const detail = await askMaster<RecurringDetail>(url, `${pathOf(id)}/choices`, { method: 'POST', body });
   printResult(detail, json, describeChoices);
 }
@@ -78,25 +72,25 @@ export function register(program: Command): void {
   subcommand('list', 'list recurring jobs, latest first')
     .option('--user <name>', "only this user's")
     .option('--limit <count>', 'at most this many', wholeNumber(1, 10_000), 30)
-    .action(async ({ url, json, ...query }: Flags & { user?: string; limit: number }) => {
+    .action(async ({ url, json, ...query }: ApiFlags & { user?: string; limit: number }) => {
       printResult(await askMaster<{ recurring: RecurringSummary[] }>(url, 'recurring', { query }), json, describeList);
     });
   aboutOne('show', "show a job's runs and what was learned from them").action(
-    async (id: string, { url, json }: Flags) => {
+    async (id: string, { url, json }: ApiFlags) => {
       printResult(await askMaster<RecurringDetail>(url, pathOf(id)), json, describeDetail);
     },
   );
   aboutOne('pin', 'fix values for every later run')
     .argument('<values...>', 'each as NAME=VALUE')
-    .action((id: string, words: string[], flags: Flags) => choose(id, { pin: readAssignments(words) }, flags));
+    .action((id: string, words: string[], flags: ApiFlags) => choose(id, { pin: readAssignments(words) }, flags));
   aboutOne('exclude', "keep parameters at the job's own values")
     .argument('<names...>', 'parameter names')
-    .action((id: string, exclude: string[], flags: Flags) => choose(id, { exclude }, flags));
+    .action((id: string, exclude: string[], flags: ApiFlags) => choose(id, { exclude }, flags));
   aboutOne('release', 'hand pinned or excluded parameters back to the tuner')
     .argument('<names...>', 'parameter names')
-    .action((id: string, release: string[], flags: Flags) => choose(id, { release }, flags));
+    .action((id: string, release: string[], flags: ApiFlags) => choose(id, { release }, flags));
   aboutOne('forget', 'remove all that is remembered of a job, and any stop on its tuning').action(
-    async (id: string, { url, json }: Flags) => {
+    async (id: string, { url, json }: ApiFlags) => {
       const answer = await askMaster<{ forgotten: string }>(url, pathOf(id), { method: 'DELETE' });
       printResult(answer, json, ({ forgotten }) => `Forgot ${forgotten}.`);
     },

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { exitCodeOf, MronlineError } from '../../shared/errors.js';
-import { printNote } from './output.js';
+import { printOurNote } from './output.js';
 import { createProgram } from './program.js';
 
 // A reader that has seen enough, such as `head`, is no error.
@@ -17,7 +17,7 @@ try {
   if (caught instanceof CommanderError) {
     process.exitCode = caught.exitCode === 0 ? 0 : 2;
   } else if (caught instanceof MronlineError) {
-    printNote(`mronline: ${caught.message}`);
+    printOurNote(caught.message);
     process.exitCode = exitCodeOf(caught);
   } else {
     throw caught;

@@ -16,8 +16,7 @@ import { RELEASE } from '../../shared/release.js';
 import { startMaster } from '../server/daemon.js';
 import { DEFAULT_DATA_DIRECTORY } from '../store/database.js';
 import { resourceManagerUrlsOf } from './doctor/site-addresses.js';
-import { commaList, wholeNumber } from './flags.js';
-import { httpUrl } from './master-url.js';
+import { commaList, httpUrl, resourceManagerOption, wholeNumber } from './flags.js';
 
 interface MasterFlags {
   dataDir: string;
@@ -75,9 +74,7 @@ export function register(program: Command): void {
     .option('--http <host:port>', 'where to listen for commands and browsers', DEFAULT_HTTP_ADDRESS)
     .option('--nats <url>', 'the server that carries configurations to agents', DEFAULT_NATS_URL)
     .option('--credentials <folder>', 'ca.pem, cert.pem, key.pem, nats-password and tokens; needed off loopback')
-    .option('--resource-manager <urls>', "the ResourceManagers' web addresses (default: from yarn-site.xml)", (text) =>
-      text.split(',').map((url) => httpUrl(url.trim())),
-    )
+    .addOption(resourceManagerOption())
     .option(
       '--container-user <names>',
       "accounts that containers run as, where that is not their job's user",

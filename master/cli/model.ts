@@ -14,15 +14,12 @@ import { predictTable, tableOfSettings } from '../offline/predict/predict.js';
 import { readTable } from '../offline/predict/read-table.js';
 import { renderReport } from '../offline/predict/report.js';
 import { trainInWorker } from '../offline/predict/train.js';
-import { commaList, repeated, wholeNumber } from './flags.js';
-import { masterUrlOption } from './master-url.js';
+import { type ApiFlags, commaList, masterUrlOption, repeated, wholeNumber } from './flags.js';
 import { createProgress, printNote, printResult } from './output.js';
 import { protectInputs } from './protect-inputs.js';
 
-interface ReadFlags {
+interface ReadFlags extends ApiFlags {
   decimal?: DecimalMark;
-  url: string;
-  json?: boolean;
 }
 
 interface LearnFlags extends ReadFlags, ColumnRoles {

@@ -23,7 +23,7 @@ export function printNote(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
-/** A note that says whose it is, for a command that also passes on a job's output. */
+/** A note that says whose it is: an error, or one amid a job's own output. */
 export function printOurNote(text: string): void {
   printNote(`mronline: ${text}`);
 }

@@ -2,8 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { MODEL_NAMES, type ModelName } from '../offline/predict/models/learners/registry.js';
 import { parseWish, type Wish } from '../offline/predict/models/sampling/space.js';
 import type { Cluster } from '../offline/whatif/cluster.js';
-import { commaList, wholeNumber } from './flags.js';
-import { masterUrlOption } from './master-url.js';
+import { type ApiFlags, commaList, masterUrlOption, wholeNumber } from './flags.js';
 
 const LARGEST_INPUT_MB = 2 ** 32;
 
@@ -14,10 +13,8 @@ function sizeMb(text: string): number {
   throw new InvalidArgumentError('Give a size with its unit, such as 500MB or 1.5TB, up to 4PB.');
 }
 
-export interface HistoryFlags {
-  url: string;
+export interface HistoryFlags extends ApiFlags {
   caFile?: string;
-  json?: boolean;
   inputSize?: number;
   observedNodes?: number;
   cores?: number;

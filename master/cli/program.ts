@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';
 import { PACKAGE_DIRECTORY } from '../../shared/package-files.js';
-import { printNote } from './output.js';
+import { printOurNote } from './output.js';
 
 type LoadCommand = () => Promise<{ register: (program: Command) => void }>;
 
@@ -55,7 +55,7 @@ export async function createProgram(wanted?: string): Promise<Command> {
     .description(description)
     .version(version)
     .enablePositionalOptions()
-    .configureOutput({ outputError: (text) => printNote(`mronline: ${text.replace(/^error: /, '').trim()}`) })
+    .configureOutput({ outputError: (text) => printOurNote(text.replace(/^error: /, '').trim()) })
     .exitOverride();
 
   const all = Object.entries(GROUPS).flatMap(([heading, commands]) =>

@@ -4,7 +4,7 @@ import { askMaster } from '../../shared/client/ask-master.js';
 import { formatTable, printable } from '../../shared/text.js';
 import { formatBytes, formatPercent } from '../../shared/units.js';
 import type { NodeView } from '../domain/views.js';
-import { masterUrlOption } from './master-url.js';
+import { type ApiFlags, masterUrlOption } from './flags.js';
 import { printResult, printScreen } from './output.js';
 
 const REFRESH_MS = 1000;
@@ -59,7 +59,7 @@ export function register(program: Command): void {
     .option('--once', 'print once, as when the output is not a terminal')
     .option('--json', 'print JSON, once')
     .addOption(masterUrlOption())
-    .action(async ({ url, once, json }: { url: string; once?: boolean; json?: boolean }) => {
+    .action(async ({ url, once, json }: ApiFlags & { once?: boolean }) => {
       const read = () => askMaster<{ nodes: NodeView[] }>(url, 'nodes');
       if (once || json || !process.stdout.isTTY) {
         printResult(await read(), json, describe);

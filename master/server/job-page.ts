@@ -1,7 +1,8 @@
 import { defines } from '../../shared/defines.js';
+import { groupBy } from '../../shared/group-by.js';
 import { formatConfiguration } from '../../shared/hadoop-xml/index.js';
 import { shellQuoted } from '../../shared/shell.js';
-import { median } from '../../shared/statistics.js';
+import { groupKeyOf, typical } from '../domain/attempt-groups.js';
 import type { AttemptView, JobDetail } from '../domain/views.js';
 import { exportSettings } from '../loop/export/export-settings.js';
 import type { AttemptGroup, JobPage } from './page-views.js';
@@ -11,7 +12,6 @@ const MOST_FAILURES = 600;
 const LONGEST_KEPT = 20;
 
 const died = ({ state }: AttemptView) => state === 'failed' || state === 'forgiven';
-const groupKey = ({ taskType, configurationId }: AttemptView) => `${taskType} ${configurationId}`;
 
 function evenly<Item>(items: readonly Item[], most: number): Item[] {
   const share = Math.min(1, most / items.length);
@@ -29,24 +29,26 @@ function thinned(attempts: AttemptView[]): AttemptView[] {
 }
 
 function groupsOf({ attempts, configurations }: JobDetail): Map<string, AttemptGroup> {
-  const members = new Map<string, [AttemptView, ...AttemptView[]]>();
-  for (const attempt of attempts) {
-    if (!members.get(groupKey(attempt))?.push(attempt)) members.set(groupKey(attempt), [attempt]);
-  }
   const named = new Map(configurations.map((configuration) => [configuration.id, configuration]));
   const seen = new Map<string, number>();
-  const groups = [...members].map(([key, all]): [string, AttemptGroup] => {
+  const groups = [...groupBy(attempts, groupKeyOf)].map(([key, all]): [string, AttemptGroup] => {
     const [{ taskType, configurationId }] = all;
-    const done = all.filter(({ state }) => state === 'succeeded');
-    const typical = (field: 'containerMb' | 'peakRssMb' | 'durationMs') =>
-      Math.round(median((done.length > 0 ? done : all).map((attempt) => attempt[field])));
     const { label: name = "the job's own", changes = {} } = named.get(configurationId) ?? {};
     const nth = (seen.get(taskType + name) ?? 0) + 1;
     seen.set(taskType + name, nth);
     const label = nth > 1 ? `${name} (${nth})` : name;
-    const sizes = { containerMb: typical('containerMb'), peakRssMb: typical('peakRssMb') };
-    const counts = { attempts: all.length, died: all.filter(died).length, durationMs: typical('durationMs') };
-    return [key, { taskType, configurationId, label, changes, ...sizes, ...counts }];
+    const group = {
+      taskType,
+      configurationId,
+      label,
+      changes,
+      attempts: all.length,
+      died: all.filter(died).length,
+      containerMb: typical(all, ({ containerMb }) => containerMb),
+      peakRssMb: typical(all, ({ peakRssMb }) => peakRssMb),
+      durationMs: typical(all, ({ durationMs }) => durationMs),
+    };
+    return [key, group];
   });
   return new Map(groups);
 }
@@ -56,7 +58,7 @@ export function jobPage(detail: JobDetail): JobPage {
   const indexOf = new Map([...groups.keys()].map((key, index) => [key, index]));
   const bars = thinned(detail.attempts).map((attempt) => {
     const { id, node, state, cause, startMs, durationMs, containerMb, peakRssMb } = attempt;
-    const group = indexOf.get(groupKey(attempt)) ?? 0;
+    const group = indexOf.get(groupKeyOf(attempt)) ?? 0;
     return { id, node, state, cause, startMs, durationMs, containerMb, peakRssMb, group };
   });
   const { properties, notes } = exportSettings(detail, 'conf');

@@ -1,3 +1,4 @@
+import { groupBy } from '../../shared/group-by.js';
 import { sum } from '../../shared/statistics.js';
 import type { JobSummary } from '../domain/views.js';
 import type { JobFilter, JobStore } from '../store/job-store.js';
@@ -18,9 +19,7 @@ function totalsOf(name: string, jobs: readonly JobSummary[]): JobTotals {
 }
 
 function mostWasteful(jobs: readonly JobSummary[], key: 'user' | 'queue'): JobTotals[] {
-  const groups = new Map<string, JobSummary[]>();
-  for (const job of jobs) if (!groups.get(job[key])?.push(job)) groups.set(job[key], [job]);
-  return [...groups]
+  return [...groupBy(jobs, (job) => job[key])]
     .map(([name, members]) => totalsOf(name, members))
     .sort((one, other) => other.unusedGbSeconds - one.unusedGbSeconds)
     .slice(0, MOST_GROUPS);

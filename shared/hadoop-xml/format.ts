@@ -3,36 +3,25 @@ import { badInput } from '../errors.js';
 const ESCAPES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', '\r': '&#13;' };
 const NOT_IN_XML = /[^\t\n\r\x20-\uD7FF\uE000-\uFFFD\u{10000}-\u{10FFFF}]/u;
 
-export interface FormatOptions {
-  /** Keys that files loaded later may not override. */
-  finals?: readonly string[];
-}
-
 function escaped(text: string, key: string): string {
   if (NOT_IN_XML.test(text)) throw badInput(`${key} holds a character that XML cannot carry`);
   return text.replace(/[&<>"\r]/g, (character) => ESCAPES[character] ?? character);
 }
 
-function propertyLines(key: string, text: string, final: boolean): string[] {
+function propertyLines(key: string, text: string): string[] {
   const [name, value] = [escaped(key, key), escaped(text, key)];
   return [
     // Hadoop ignores an empty <value>, but takes an empty attribute.
     value === '' ? '<property value="">' : '<property>',
     `  <name>${name}</name>`,
     ...(value === '' ? [] : [`  <value>${value}</value>`]),
-    ...(final ? ['  <final>true</final>'] : []),
     '</property>',
   ];
 }
 
 /** A whole file, from which Hadoop reads back exactly these raw values. */
-export function formatConfiguration(
-  properties: Readonly<Record<string, string | number | boolean>>,
-  { finals = [] }: FormatOptions = {},
-): string {
-  const lines = Object.entries(properties).flatMap(([key, value]) =>
-    propertyLines(key, String(value), finals.includes(key)),
-  );
+export function formatConfiguration(properties: Readonly<Record<string, string | number | boolean>>): string {
+  const lines = Object.entries(properties).flatMap(([key, value]) => propertyLines(key, String(value)));
   const body = lines.map((line) => `  ${line}\n`).join('');
   return `<?xml version="1.0" encoding="UTF-8"?>\n<configuration>\n${body}</configuration>\n`;
 }
@@ -46,7 +35,7 @@ export function extendConfiguration(file: Buffer, name: string, properties: Read
   const text = file.toString('latin1');
   if (!ROOT_END.test(text)) throw badInput(`${name} does not end in </configuration>`);
   const added = Object.entries(properties)
-    .flatMap(([key, value]) => propertyLines(key, value, false))
+    .flatMap(([key, value]) => propertyLines(key, value))
     .join('\n')
     .replace(/\P{ASCII}/gu, (character) => `&#${String(character.codePointAt(0))};`);
   const extended = text.replace(

@@ -7,3 +7,6 @@ export const property = (name: string, value: string, final?: string) =>
 
 export const includeOf = (href: string, fallback?: string) =>
   `<xi:include href="${href}">${fallback === undefined ? '' : `<xi:fallback>${fallback}</xi:fallback>`}</xi:include>`;
+
+export const withFinals = (xml: string, keys: readonly string[]) =>
+  keys.reduce((text, key) => text.replace(`<name>${key}</name>`, '$&<final>true</final>'), xml);

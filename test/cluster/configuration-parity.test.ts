@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { intendedKey } from '../../master/offline/check/spelling.js';
 import { CURRENT_NAMES, formatConfiguration, readConfigurationFiles } from '../../shared/hadoop-xml/index.js';
-import { includeOf, property, site } from '../../shared/hadoop-xml/site.fixture.js';
+import { includeOf, property, site, withFinals } from '../../shared/hadoop-xml/site.fixture.js';
 import { settingsOfJob } from '../../shared/job-settings.js';
 import { readJvmOptions, splitJvmOptions } from '../../shared/jvm-options.js';
 import { REAL_DATA } from '../../shared/real-data.fixture.js';
@@ -95,7 +95,7 @@ const WRITTEN = [
   site(property('a', '<![CDATA[<x>]]> y<!-- no -->&#65;<b>z</b>'), property('\u00a0b', 'é\r\n😀')),
   site(property('a', '${n}'.repeat(19)), property('b', '${n}'.repeat(20)), property('n', '1')),
   `\uFEFF<!DOCTYPE configuration [<!ENTITY e "2048">]>${site(property('a', '&e;m'))}`,
-  formatConfiguration({ a: '', b: '<&>"\r\n', c: 'x' }, { finals: ['a'] }),
+  withFinals(formatConfiguration({ a: '', b: '<&>"\r\n', c: 'x' }), ['a']),
   ` <?xml version="1.0"?>${site()}`,
   '<configuration><xi:include href="inner.xml"/></configuration>',
   site(property('a', 'x & y')),

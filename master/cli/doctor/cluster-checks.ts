@@ -1,6 +1,7 @@
+import { listSome } from '../../../shared/text.js';
 import type { NodeView } from '../../domain/views.js';
 import type { YarnView } from '../../monitor/resource-manager.js';
-import { some, type Verdict, verdictsOn } from './verdict.js';
+import { type Verdict, verdictsOn } from './verdict.js';
 
 const TESTED_LINES = ['3.1', '3.3', '3.4', '3.5'];
 
@@ -30,12 +31,12 @@ function compareWithYarn(agents: readonly NodeView[], { nodeIds }: YarnView): Ve
   const verdicts = [
     bare.length > 0 &&
       error(
-        `No agent reports for ${some(bare)}, so jobs whose ApplicationMaster runs there go untuned.`,
+        `No agent reports for ${listSome(bare)}, so jobs whose ApplicationMaster runs there go untuned.`,
         "Start the agent there; its log says why it cannot reach the master. Its --node must be YARN's name for the node.",
       ),
     stray.length > 0 &&
       warning(
-        `YARN has no running NodeManager for the agents of ${some(stray)}.`,
+        `YARN has no running NodeManager for the agents of ${listSome(stray)}.`,
         "Start that NodeManager, or set the agent's --node to YARN's name for it.",
       ),
     nodeIds.length === 0 && error('YARN has no running NodeManager.', 'Start one.'),
@@ -47,7 +48,7 @@ function countAlone(agents: readonly NodeView[]): Verdict {
   const { ok, error } = verdictsOn('agents');
   const quiet = agents.filter((agent) => agent.quiet).map(({ node }) => node);
   if (agents.length === 0) return error('No agent has reported.', "Start one on every NodeManager's machine.");
-  if (quiet.length > 0) return error(`The agents of ${some(quiet)} have gone quiet.`, 'Read their logs.');
+  if (quiet.length > 0) return error(`The agents of ${listSome(quiet)} have gone quiet.`, 'Read their logs.');
   return ok(`Agents reporting: ${agents.length}.`);
 }
 
@@ -58,7 +59,10 @@ export function checkAgents(agents: readonly NodeView[], yarn: YarnView | undefi
     for (const problem of agentProblems) nodesByProblem.set(problem, [...(nodesByProblem.get(problem) ?? []), node]);
   }
   const problems = [...nodesByProblem].map(([problem, nodes]) =>
-    verdictsOn('agents').error(`On ${some(nodes)}: ${problem}`, 'The agent recovers by itself once that is mended.'),
+    verdictsOn('agents').error(
+      `On ${listSome(nodes)}: ${problem}`,
+      'The agent recovers by itself once that is mended.',
+    ),
   );
   return [...(yarn ? compareWithYarn(agents, yarn) : [countAlone(agents)]), ...problems];
 }

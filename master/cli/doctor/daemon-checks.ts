@@ -1,7 +1,8 @@
+import { listSome } from '../../../shared/text.js';
 import { MS_PER_DAY } from '../../../shared/units.js';
-import { some, type Verdict, verdictsOn } from './verdict.js';
+import { type Verdict, verdictsOn } from './verdict.js';
 
-/** The master or an agent. What an older release does not report is absent. */
+/** The master or an agent. */
 export interface Daemon {
   name: string;
   release?: string;
@@ -13,7 +14,7 @@ export interface Daemon {
 const RENEW_WITHIN_DAYS = 30;
 const LARGEST_OFFSET_MS = 5000;
 
-const namesOf = (daemons: readonly Daemon[]) => some(daemons.map(({ name }) => name));
+const namesOf = (daemons: readonly Daemon[]) => listSome(daemons.map(({ name }) => name));
 
 function areNeighbours(a: string, b: string): boolean {
   const [[majorA, minorA = 0], [majorB, minorB = 0]] = [a.split('.').map(Number), b.split('.').map(Number)];
@@ -54,7 +55,7 @@ export function checkClocks(daemons: readonly Daemon[]): Verdict {
   );
   if (adrift.length === 0) return ok(`No agent's clock is over ${LARGEST_OFFSET_MS / 1000} s from the master's.`);
   return warning(
-    `These clocks differ from the master's: ${some(adrift)}.`,
+    `These clocks differ from the master's: ${listSome(adrift)}.`,
     'Keep them in step with NTP; timelines and certificates depend on it.',
   );
 }

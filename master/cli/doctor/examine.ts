@@ -1,5 +1,6 @@
 import { messageOf } from '../../../shared/errors.js';
 import type { Configuration } from '../../../shared/hadoop-xml/index.js';
+import { listSome } from '../../../shared/text.js';
 import type { NodeView } from '../../domain/views.js';
 import type { ControlState } from '../../loop/control/control.js';
 import { describeControl } from '../../loop/control/describe.js';
@@ -9,9 +10,10 @@ import { checkAgents, checkHadoop } from './cluster-checks.js';
 import { checkCertificates, checkClocks, checkReleases } from './daemon-checks.js';
 import { checkHook } from './hook-checks.js';
 import { checkStore } from './store-checks.js';
-import { some, type Verdict, verdictsOn } from './verdict.js';
+import { type Verdict, verdictsOn } from './verdict.js';
 
 export interface MasterView {
+  /** A master of another release may lack `storeFaults`, and its release must still be compared. */
   health: { broadcasting: boolean; storeFaults?: StoreFault[]; release: string; certificateExpiresMs?: number };
   nodes: NodeView[];
   control: ControlState;
@@ -32,7 +34,7 @@ function checkNats({ health, nodes }: MasterView): Verdict {
   const cutOff = [...(health.broadcasting ? [] : ['the master']), ...agents];
   if (cutOff.length === 0) return ok('The master and its agents are connected.');
   return error(
-    `NATS is out of reach of ${some(cutOff)}.`,
+    `NATS is out of reach of ${listSome(cutOff)}.`,
     "Start nats-server, and check those daemons' --nats and logs.",
   );
 }

@@ -73,6 +73,6 @@ export function jobProperties(options: RunOptions, site: Configuration, warn: (t
 }
 
 export const PRINT_FORMATS = {
-  xml: (properties: Properties) => formatConfiguration(properties),
+  xml: formatConfiguration,
   flags: (properties: Properties) => `${defines(properties).map(shellQuoted).join(' ')}\n`,
 };

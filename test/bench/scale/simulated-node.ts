@@ -5,6 +5,7 @@ import {
   StreamSamplesRequest,
   TelemetryServiceService,
 } from '../../../shared/generated/mronline/v1/telemetry.js';
+import { RELEASE } from '../../../shared/release.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
 import { Connection, frame, writeVarint } from './wire.js';
 
@@ -66,7 +67,7 @@ export class SimulatedNode {
     });
     const encode = (tick: Parameters<typeof StreamSamplesRequest.create>[0]) =>
       StreamSamplesRequest.encode(StreamSamplesRequest.create(tick)).finish();
-    const health = { cpuMs: 1000, rssBytes: 60 * BYTES_PER_MB };
+    const health = { release: RELEASE, natsConnected: true };
     this.head = encode({ node: this.name, machine: `machine-${index}`, runnableThreads: 16, health });
     const cpuBusyShare = index % HOT_EVERY === 1 ? 0.98 : (CONTAINERS_PER_NODE * CORES_PER_CONTAINER) / CORES;
     this.host = encode({ host: { cores: CORES, cpuBusyShare, memoryTotalBytes: 128e9, memoryAvailableBytes: 90e9 } });

@@ -80,19 +80,13 @@ export interface HostSample {
   networkSentBytesPerSecond: number;
 }
 
-/** What the agent costs, and what it lost. */
 export interface AgentHealth {
-  cpuMs: number;
-  rssBytes: number;
-  droppedTicks: number;
   /** Collectors or writers whose last try failed, each as a sentence. */
   problems: string[];
-  /** These three are absent from an agent older than they are. */
-  release?: string | undefined;
-  natsConnected?:
-    | boolean
-    | undefined;
-  /** Since the epoch. Absent without credentials too. */
+  /** It keeps its number in every release, so that `doctor` can tell that releases differ. */
+  release: string;
+  natsConnected: boolean;
+  /** Since the epoch. Absent without credentials. */
   certificateExpiresMs?: number | undefined;
 }
 
@@ -825,35 +819,18 @@ export const HostSample: MessageFns<HostSample> = {
 };
 
 function createBaseAgentHealth(): AgentHealth {
-  return {
-    cpuMs: 0,
-    rssBytes: 0,
-    droppedTicks: 0,
-    problems: [],
-    release: undefined,
-    natsConnected: undefined,
-    certificateExpiresMs: undefined,
-  };
+  return { problems: [], release: "", natsConnected: false, certificateExpiresMs: undefined };
 }
 
 export const AgentHealth: MessageFns<AgentHealth> = {
   encode(message: AgentHealth, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.cpuMs !== 0) {
-      writer.uint32(8).uint64(message.cpuMs);
-    }
-    if (message.rssBytes !== 0) {
-      writer.uint32(16).uint64(message.rssBytes);
-    }
-    if (message.droppedTicks !== 0) {
-      writer.uint32(24).uint64(message.droppedTicks);
-    }
     for (const v of message.problems) {
       writer.uint32(34).string(v!);
     }
-    if (message.release !== undefined) {
+    if (message.release !== "") {
       writer.uint32(42).string(message.release);
     }
-    if (message.natsConnected !== undefined) {
+    if (message.natsConnected !== false) {
       writer.uint32(48).bool(message.natsConnected);
     }
     if (message.certificateExpiresMs !== undefined) {
@@ -875,30 +852,6 @@ export const AgentHealth: MessageFns<AgentHealth> = {
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
-          case 1: {
-            if (tag !== 8) {
-              break;
-            }
-
-            message.cpuMs = longToNumber(reader.uint64());
-            continue;
-          }
-          case 2: {
-            if (tag !== 16) {
-              break;
-            }
-
-            message.rssBytes = longToNumber(reader.uint64());
-            continue;
-          }
-          case 3: {
-            if (tag !== 24) {
-              break;
-            }
-
-            message.droppedTicks = longToNumber(reader.uint64());
-            continue;
-          }
           case 4: {
             if (tag !== 34) {
               break;
@@ -945,28 +898,13 @@ export const AgentHealth: MessageFns<AgentHealth> = {
 
   fromJSON(object: any): AgentHealth {
     return {
-      cpuMs: isSet(object.cpuMs)
-        ? globalThis.Number(object.cpuMs)
-        : isSet(object.cpu_ms)
-        ? globalThis.Number(object.cpu_ms)
-        : 0,
-      rssBytes: isSet(object.rssBytes)
-        ? globalThis.Number(object.rssBytes)
-        : isSet(object.rss_bytes)
-        ? globalThis.Number(object.rss_bytes)
-        : 0,
-      droppedTicks: isSet(object.droppedTicks)
-        ? globalThis.Number(object.droppedTicks)
-        : isSet(object.dropped_ticks)
-        ? globalThis.Number(object.dropped_ticks)
-        : 0,
       problems: globalThis.Array.isArray(object?.problems) ? object.problems.map((e: any) => globalThis.String(e)) : [],
-      release: isSet(object.release) ? globalThis.String(object.release) : undefined,
+      release: isSet(object.release) ? globalThis.String(object.release) : "",
       natsConnected: isSet(object.natsConnected)
         ? globalThis.Boolean(object.natsConnected)
         : isSet(object.nats_connected)
         ? globalThis.Boolean(object.nats_connected)
-        : undefined,
+        : false,
       certificateExpiresMs: isSet(object.certificateExpiresMs)
         ? globalThis.Number(object.certificateExpiresMs)
         : isSet(object.certificate_expires_ms)
@@ -977,22 +915,13 @@ export const AgentHealth: MessageFns<AgentHealth> = {
 
   toJSON(message: AgentHealth): unknown {
     const obj: any = {};
-    if (message.cpuMs !== 0) {
-      obj.cpuMs = Math.round(message.cpuMs);
-    }
-    if (message.rssBytes !== 0) {
-      obj.rssBytes = Math.round(message.rssBytes);
-    }
-    if (message.droppedTicks !== 0) {
-      obj.droppedTicks = Math.round(message.droppedTicks);
-    }
     if (message.problems?.length) {
       obj.problems = message.problems;
     }
-    if (message.release !== undefined) {
+    if (message.release !== "") {
       obj.release = message.release;
     }
-    if (message.natsConnected !== undefined) {
+    if (message.natsConnected !== false) {
       obj.natsConnected = message.natsConnected;
     }
     if (message.certificateExpiresMs !== undefined) {
@@ -1006,12 +935,9 @@ export const AgentHealth: MessageFns<AgentHealth> = {
   },
   fromPartial(object: DeepPartial<AgentHealth>): AgentHealth {
     const message = createBaseAgentHealth();
-    message.cpuMs = object.cpuMs ?? 0;
-    message.rssBytes = object.rssBytes ?? 0;
-    message.droppedTicks = object.droppedTicks ?? 0;
     message.problems = object.problems?.map((e) => e) || [];
-    message.release = object.release ?? undefined;
-    message.natsConnected = object.natsConnected ?? undefined;
+    message.release = object.release ?? "";
+    message.natsConnected = object.natsConnected ?? false;
     message.certificateExpiresMs = object.certificateExpiresMs ?? undefined;
     return message;
   },
