@@ -1,5 +1,1 @@
-import { parentPort } from 'node:worker_threads';
-import { fit } from '../tuner/aggressive/fit.js';
-import type { FitRequest } from '../tuner/strategy.js';
-
-parentPort?.on('message', (request: FitRequest) => parentPort?.postMessage(fit(request)));
+export { fit as default } from '../tuner/aggressive/fit.js';

@@ -1,6 +1,5 @@
-import type { Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
-import { startWorker } from '../../shared/start-worker.js';
+import { createFitPool } from '../../shared/worker-pool.js';
 import type { Phase } from '../domain/situation.js';
 import { recentlyEnded } from '../tuner/needs.js';
 import type { SearchState } from '../tuner/search/search.js';
@@ -13,33 +12,31 @@ const cutDown = (phase: Phase): Phase => ({ ...phase, ended: recentlyEnded(phase
 
 /** Fits searches on one thread of its own, in turn: a fit takes longer than other jobs' plans can wait. */
 export class Fitter {
-  private worker?: Worker;
-  private idle?: NodeJS.Timeout;
-  private readonly waiting: Fit[] = [];
+  private readonly pool = createFitPool<FitRequest, SearchState | undefined>(import.meta.url, {
+    maxThreads: 1,
+    idleTimeout: IDLE_MS,
+  });
 
-  constructor(private readonly log: Logger) {}
+  constructor(private readonly log: Logger) {
+    // A thread that could not start leaves its fits queued. This fails them, and the next fit starts another.
+    this.pool.on('error', (error) => {
+      this.report(error);
+      void this.pool.destroy();
+    });
+  }
 
   fit(request: FitRequest): Fit {
     const { map, reduce } = request.situation.phases;
     const situation = { ...request.situation, nodes: [], phases: { map: cutDown(map), reduce: cutDown(reduce) } };
-    const worker = (this.worker ??= this.start());
-    worker.postMessage({ ...request, situation } satisfies FitRequest);
-    clearTimeout(this.idle);
-    this.idle = setTimeout(() => void worker.terminate(), IDLE_MS).unref();
     const fit: Fit = { done: false };
-    this.waiting.push(fit);
+    void this.pool
+      .run({ ...request, situation })
+      .catch((error: unknown) => this.report(error))
+      .then((state) => Object.assign(fit, { done: true, state }));
     return fit;
   }
 
-  private start(): Worker {
-    const worker = startWorker('fit', import.meta.url)
-      .on('message', (state?: SearchState) => Object.assign(this.waiting.shift() ?? {}, { done: true, state }))
-      .on('error', (error) => this.log.error({ err: error }, 'A search could not be fitted on its own thread'))
-      .on('exit', () => {
-        this.worker = undefined;
-        for (const fit of this.waiting.splice(0)) fit.done = true;
-      });
-    worker.unref();
-    return worker;
+  private report(error: unknown): void {
+    this.log.error({ err: error }, 'A search could not be fitted on its own thread');
   }
 }

@@ -9,7 +9,7 @@ import type { ModelName } from './models/learners/registry.js';
 import { countGroups } from './models/splits.js';
 import { type Surface, surfaceOf } from './models/surface.js';
 import { indexOfName, type Table } from './models/table.js';
-import { type PoolOptions, withWorkers } from './worker-pool.js';
+import { type PoolOptions, withWorkers } from './with-workers.js';
 
 export interface EvaluateOptions extends ColumnRoles, EvaluationPlan, PoolOptions {
   /** The two parameters of the surface; by default the two most important. */

@@ -1,16 +1,39 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { MronlineError } from '../../../shared/errors.js';
+import { createRandom } from '../../../shared/random.js';
 import type { Dataset } from './models/dataset.js';
-import { TASKS, type TaskKind, type WorkerMessage } from './tasks.js';
+import { type Holdout, runHoldout } from './models/holdout.js';
+import { rankFeatures } from './models/importance.js';
+import { trainModel } from './models/job-time-model.js';
+import type { ModelName } from './models/learners/registry.js';
 
-const send = (message: WorkerMessage) => parentPort?.postMessage(message);
-const context = { dataset: workerData as Dataset, onStep: (step: string) => send({ kind: 'step', step }) };
+const dataset = workerData as Dataset;
+const onStep = (step: string) => parentPort?.postMessage(step);
 
-parentPort?.on('message', ({ kind, input }: { kind: TaskKind; input: never }) => {
+/** What a worker thread can do with the dataset that it holds. */
+const TASKS = {
+  holdout: (holdout: Holdout) => {
+    const result = runHoldout(dataset, holdout, () => performance.now());
+    // A fit can take megabytes, and only that of the first split is used again, to draw the surface.
+    return holdout.split === 0 && holdout.share === 1 ? result : { ...result, model: { ...result.model, fit: null } };
+  },
+  rank: ({ seed }: { seed: number }) => rankFeatures(dataset, createRandom(seed)),
+  train: ({ name, seed }: { name: ModelName; seed: number }) =>
+    trainModel(dataset, { name, random: createRandom(seed), onStep }),
+};
+
+export type TaskKind = keyof typeof TASKS;
+export type TaskInput<Kind extends TaskKind> = Parameters<(typeof TASKS)[Kind]>[0];
+export type TaskOutput<Kind extends TaskKind> = ReturnType<(typeof TASKS)[Kind]>;
+export type Task = { kind: TaskKind; input: unknown };
+/** A thrown error would lose its class on the way to the other thread. */
+export type Reply = { output: unknown } | { refusal: string };
+
+export default function runTask({ kind, input }: Task): Reply {
   try {
-    send({ kind: 'done', output: TASKS[kind](context, input) });
+    return { output: TASKS[kind](input as never) };
   } catch (caught) {
-    if (!(caught instanceof MronlineError)) throw caught;
-    send({ kind: 'refused', message: caught.message });
+    if (caught instanceof MronlineError) return { refusal: caught.message };
+    throw caught;
   }
-});
+}

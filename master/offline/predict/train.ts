@@ -1,7 +1,7 @@
 import { type Dataset, withFeatures } from './models/dataset.js';
 import type { JobTimeModel } from './models/job-time-model.js';
 import type { ModelName } from './models/learners/registry.js';
-import { type PoolOptions, withWorkers } from './worker-pool.js';
+import { type PoolOptions, withWorkers } from './with-workers.js';
 
 export interface TrainOptions extends PoolOptions {
   name: ModelName;

@@ -1,0 +1,30 @@
+import { extname } from 'node:path';
+import { Piscina } from 'piscina';
+
+interface PoolSettings {
+  maxThreads: number;
+  /** In milliseconds. A thread that has had no task for this long ends. */
+  idleTimeout: number;
+  workerData?: unknown;
+}
+
+/** A thread does not inherit the TypeScript loader, which it needs when run from source. */
+function loaderFlags(): string[] {
+  const api = JSON.stringify(import.meta.resolve('tsx/esm/api'));
+  return ['--import', `data:text/javascript,${encodeURIComponent(`(await import(${api})).register()`)}`];
+}
+
+/**
+ * Runs tasks, in the order given, on the default export of the `fit.worker.ts` beside the module at `besideUrl`.
+ * Threads start on demand, and an idle one keeps no process alive.
+ */
+export function createFitPool<Task, Result>(besideUrl: string, settings: PoolSettings): Piscina<Task, Result> {
+  const extension = extname(besideUrl);
+  return new Piscina({
+    ...settings,
+    filename: new URL(`fit.worker${extension}`, besideUrl).href,
+    execArgv: extension === '.ts' ? loaderFlags() : undefined,
+    minThreads: 0,
+    stricterFIFO: true,
+  });
+}
