@@ -20,11 +20,10 @@ import {
 } from '../offline/autotune/command-runner.js';
 import { loadJournal } from '../offline/autotune/journal.js';
 import { blockedKnobs } from '../offline/autotune/overrides.js';
+import { JUDGED_RUNS, SAMPLER_NAMES, type SamplerName, type StopReason } from '../offline/autotune/study.js';
 import { describeSettings, propertiesOf } from '../offline/predict/models/job-wide.js';
-import { SAMPLER_NAMES, type SamplerName } from '../offline/predict/models/sampling/samplers.js';
-import { chooseSpace } from '../offline/predict/models/sampling/space.js';
-import { JUDGED_RUNS, type StopReason } from '../offline/predict/models/sampling/study.js';
-import { blindSpace } from '../offline/predict/models/sampling/usual-space.js';
+import { chooseSpace } from '../offline/predict/models/space.js';
+import { blindSpace } from '../offline/predict/models/usual-space.js';
 import { httpUrl, wholeNumber } from './flags.js';
 import { printNote, printOurNote, printResult } from './output.js';
 import { type SearchFlags, withSearchFlags } from './prediction-flags.js';

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { MODEL_NAMES, type ModelName } from '../offline/predict/models/learners/registry.js';
-import { parseWish, type Wish } from '../offline/predict/models/sampling/space.js';
+import { parseWish, type Wish } from '../offline/predict/models/space.js';
 import type { Cluster } from '../offline/whatif/cluster.js';
 import { type ApiFlags, commaList, masterUrlOption, wholeNumber } from './flags.js';
 

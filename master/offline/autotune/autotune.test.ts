@@ -7,7 +7,7 @@ import { site } from '../../../shared/hadoop-xml/site.fixture.js';
 import { register } from '../../cli/autotune.js';
 import { attempts, jobOf } from '../history/history.fixture.js';
 import { type JobWide, KNOB_NAMES, propertiesOf } from '../predict/models/job-wide.js';
-import { blindSpace } from '../predict/models/sampling/usual-space.js';
+import { blindSpace } from '../predict/models/usual-space.js';
 import { autotune, journalIn, type Tuning } from './autotune.js';
 
 const scratch = mkdtempSync(join(tmpdir(), 'mronline-autotune-'));

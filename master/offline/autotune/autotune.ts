@@ -5,7 +5,7 @@ import { sum } from '../../../shared/statistics.js';
 import { counted } from '../../../shared/text.js';
 import type { FinishedJob } from '../history/finished-job.js';
 import { describeSettings, entriesOf, type JobWide, KNOBS, type KnobName } from '../predict/models/job-wide.js';
-import { chooseSpace, describeSpace, mayVary, type Space, type Wish } from '../predict/models/sampling/space.js';
+import { chooseSpace, describeSpace, mayVary, type Space, type Wish } from '../predict/models/space.js';
 import {
   accuracyOf,
   bestTrial,
@@ -15,8 +15,8 @@ import {
   type StopReason,
   type Study,
   type StudyRun,
-} from '../predict/models/sampling/study.js';
-import { spaceAround } from '../predict/models/sampling/usual-space.js';
+} from './study.js';
+import { spaceAround } from '../predict/models/usual-space.js';
 import { flawOf } from '../whatif/observed-run.js';
 import type { RunTrial } from './command-runner.js';
 import { type Journal, loadJournal, newJournal, saveJournal, type TrialRecord } from './journal.js';

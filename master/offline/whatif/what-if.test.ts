@@ -6,7 +6,7 @@ import { attempts, jobOf, jobsIn, MB, REAL_HISTORIES } from '../history/history.
 import { trainModel } from '../predict/models/job-time-model.js';
 import { propertiesOf } from '../predict/models/job-wide.js';
 import { type Question, recommend } from '../predict/models/recommendation.js';
-import { spaceAround } from '../predict/models/sampling/usual-space.js';
+import { spaceAround } from '../predict/models/usual-space.js';
 import { flawOf } from './observed-run.js';
 import { readScenario } from './scenario.js';
 import { type Phase, playWaves, type Waves } from './waves.js';

@@ -5,7 +5,7 @@ import { createRandom } from '../../../shared/random.js';
 import { isInside } from './sampling.js';
 import { bowl, drive, exactly, measured, START, searchOf } from './search.fixture.js';
 
-describe.each(SEARCHES)('the contract of a search: %s', (name) => {
+describe.each([...SEARCHES, 'rrs', 'genetic'] as const)('the contract of a search: %s', (name) => {
   it('asks the seeds first and has no pick before a measurement', () => {
     const search = searchOf(name, { seeds: [START, START, [0, 1, 0.5]] });
     const trials = search.ask(3);

@@ -1,10 +1,12 @@
 import { badInput } from '../../../shared/errors.js';
 import type { SearchName } from '../../../shared/job-options.js';
 import { clamp } from '../../../shared/statistics.js';
+import { childOfFittest } from './genetic.js';
 import { hillClimb } from './hill-climb.js';
 import type { History, Method } from './method.js';
 import { modelSearch } from './model-search.js';
 import { randomSearch } from './random-search.js';
+import { nearPromising } from './recursive-random.js';
 import { isInside, samePoint, unitBox } from './sampling.js';
 import type { Point, Search, SearchOptions, SearchState, Trial, TrialResult } from './search.js';
 
@@ -12,14 +14,20 @@ import type { Point, Search, SearchOptions, SearchState, Trial, TrialResult } fr
 export const DEFAULT_SEARCH: SearchName = 'model';
 
 const DEFAULT_MAX_TRIALS = 150;
+const DEFAULT_OPENING_TRIALS = 8;
 
-const METHODS: Record<SearchName, (history: History, saved: unknown, options: SearchOptions) => Method> = {
+/** A test run offers some of the methods, and autotune others. */
+export type MethodName = SearchName | 'rrs' | 'genetic';
+
+const METHODS: Record<MethodName, (history: History, saved: unknown, options: SearchOptions) => Method> = {
   model: modelSearch,
   'hill-climb': (history, saved, options) => hillClimb(history, saved, options.hillClimb),
-  random: randomSearch,
+  random: (history) => randomSearch(history),
+  rrs: (history) => randomSearch(history, nearPromising),
+  genetic: (history) => randomSearch(history, childOfFittest),
 };
 
-function checkOptions(name: SearchName, { dimensions, seeds = [], state }: SearchOptions): void {
+function checkOptions(name: MethodName, { dimensions, seeds = [], state }: SearchOptions): void {
   if (!Number.isInteger(dimensions) || dimensions < 1) throw badInput(`a search cannot have ${dimensions} dimensions`);
   const stray = seeds.find((seed) => seed.length !== dimensions || !isInside(seed, unitBox(dimensions)));
   if (stray) throw badInput(`the seed [${stray.join(', ')}] is not ${dimensions} numbers from 0 to 1`);
@@ -37,18 +45,19 @@ function hasUsableCost(result: TrialResult): boolean {
 }
 
 /** Keeps the books that every method needs: ids, pending trials, bounds, seeds and the budget. */
-export function createSearch(name: SearchName, options: SearchOptions): Search {
+export function createSearch(name: MethodName, options: SearchOptions): Search {
   checkOptions(name, options);
   const { dimensions, random, isSafe = () => true, maxTrials = DEFAULT_MAX_TRIALS } = options;
+  const { outcomes: known = [], openingTrials = DEFAULT_OPENING_TRIALS } = options;
   const state: SearchState = options.state
     ? structuredClone(options.state)
-    : { name, bounds: unitBox(dimensions), nextId: 0, outcomes: [], unfinished: [], method: undefined };
+    : { name, bounds: unitBox(dimensions), nextId: 0, outcomes: [...known], unfinished: [], method: undefined };
   const { bounds, outcomes } = state;
   const seeds = (options.seeds ?? []).filter(
     (seed, index, all) => all.findIndex((other) => samePoint(seed, other)) === index,
   );
   const pending = new Map<number, Point>();
-  const method = METHODS[name]({ bounds, outcomes, pending, seeds, random, isSafe }, state.method, options);
+  const method = METHODS[name]({ bounds, outcomes, pending, seeds, openingTrials, random, isSafe }, state.method, options);
   let ranDry = false;
 
   const isAllowed = (point: Point) => isInside(point, bounds) && isSafe(point);

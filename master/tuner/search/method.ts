@@ -8,6 +8,7 @@ export interface History {
   readonly outcomes: readonly Outcome[];
   readonly pending: ReadonlyMap<number, Point>;
   readonly seeds: readonly Point[];
+  readonly openingTrials: number;
   readonly random: Random;
   readonly isSafe: (point: Point) => boolean;
 }
@@ -25,8 +26,16 @@ export interface MeasuredPoint {
   costs: number[];
 }
 
-const REDRAWS = 100;
+export const REDRAWS = 100;
 const CLOSING_IN = 0.9;
+
+/** Infinity for a trial that did not finish. */
+export const costOf = ({ result }: Outcome) => (result.kind === 'measured' ? result.cost : Infinity);
+
+/** Only those that were measured. */
+export function cheapestFirst(outcomes: readonly Outcome[]): Outcome[] {
+  return outcomes.filter(({ result }) => result.kind === 'measured').sort((one, other) => costOf(one) - costOf(other));
+}
 
 /** Points that may be picked: measured, still safe, and never seen to fail. */
 export function eligiblePoints({ outcomes, isSafe }: Pick<History, 'outcomes' | 'isSafe'>): MeasuredPoint[] {

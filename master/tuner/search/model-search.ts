@@ -25,7 +25,7 @@ const OPENINGS_TO_TRUST = 2;
 const SETBACK_SHRINK = 0.8;
 const SETBACK_MEMORY = 8;
 
-/** A state saved before kernels had trends lacks those, the strides and `fitted`. */
+/** A store keeps a state until its job's next test run. One from before kernels had trends lacks those and more. */
 function recalled(saved: Partial<Memory> | undefined, dimensions: number): Memory {
   const prior = priorFit(dimensions);
   return {

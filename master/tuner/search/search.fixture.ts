@@ -1,7 +1,6 @@
-import type { SearchName } from '../../../shared/job-options.js';
 import { createRandom, normal } from '../../../shared/random.js';
 import { sum } from '../../../shared/statistics.js';
-import { createSearch } from './create-search.js';
+import { createSearch, type MethodName } from './create-search.js';
 import type { Point, Search, SearchOptions, TrialResult } from './search.js';
 
 export const START = [0.8, 0.8, 0.8];
@@ -17,7 +16,7 @@ export function noisily(noise: number, seed: number) {
   return (point: Point) => measured(bowl(point) * Math.exp(noise * normal(random)));
 }
 
-export function searchOf(name: SearchName, options: Partial<SearchOptions> = {}): Search {
+export function searchOf(name: MethodName, options: Partial<SearchOptions> = {}): Search {
   return createSearch(name, { dimensions: 3, random: createRandom(1), seeds: [START], ...options });
 }
 

@@ -78,6 +78,10 @@ export interface SearchOptions {
   maxTrials?: number;
   /** From `save()` of a search with the same name and dimensions. */
   state?: SearchState;
+  /** In place of a state, for a caller that keeps its own record of trials. */
+  outcomes?: readonly Outcome[];
+  /** How many trials `rrs` and `genetic` spread over the whole bounds before they close in. */
+  openingTrials?: number;
   hillClimb?: Partial<HillClimbConstants>;
 }
 

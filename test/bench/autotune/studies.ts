@@ -3,16 +3,17 @@ import { journalIn, trialsOf } from '../../../master/offline/autotune/autotune.j
 import { loadJournal } from '../../../master/offline/autotune/journal.js';
 import { describeSettings, type JobWide } from '../../../master/offline/predict/models/job-wide.js';
 import { MODEL_NAMES } from '../../../master/offline/predict/models/learners/registry.js';
-import { minimise, SAMPLER_NAMES } from '../../../master/offline/predict/models/sampling/samplers.js';
-import { settingsAt } from '../../../master/offline/predict/models/sampling/space.js';
+import { settingsAt } from '../../../master/offline/predict/models/space.js';
 import {
   accuracyOf,
   fitStudy,
   OPENING_RUNS,
   proposeSettings,
+  SAMPLER_NAMES,
   type Study,
   type StudyRun,
-} from '../../../master/offline/predict/models/sampling/study.js';
+} from '../../../master/offline/autotune/study.js';
+import { minimise } from '../../../master/tuner/search/minimise.js';
 import { createRandom, normal } from '../../../shared/random.js';
 import { mean, median } from '../../../shared/statistics.js';
 import { formatTable } from '../../../shared/text.js';
@@ -108,7 +109,7 @@ export function describeReplays(studies: readonly Study[]): string {
   const surface = first && fitStudy({ ...first, trials: distinct(studies.flatMap(({ trials }) => trials)) });
   if (!surface) return '';
   const { space } = first;
-  const { cost: bestSeconds } = minimise(space.length, (point) => surface(settingsAt(space, point)), createRandom(1));
+  const best = minimise(space.length, (point) => surface(settingsAt(space, point)), createRandom(1))!;
   const runsNeeded = (sampler: Study['sampler'], seed: number) => {
     const random = createRandom(-seed);
     const trials: StudyRun[] = [];
@@ -120,7 +121,7 @@ export function describeReplays(studies: readonly Study[]): string {
         settings,
         seconds: surface(settings) * Math.exp(REPLAY.noise * normal(random)),
       });
-      if (surface(settings) <= NEAR_BEST * bestSeconds) return trials.length;
+      if (surface(settings) <= NEAR_BEST * best.estimatedCost) return trials.length;
     }
     return REPLAY.runs + 1;
   };

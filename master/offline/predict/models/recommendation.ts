@@ -1,16 +1,18 @@
 import { badInput } from '../../../../shared/errors.js';
+import type { TaskType } from '../../../../shared/hadoop-ids.js';
 import { createRandom } from '../../../../shared/random.js';
 import { counted } from '../../../../shared/text.js';
+import { minimise } from '../../../tuner/search/minimise.js';
 import type { FinishedJob } from '../../history/finished-job.js';
 import type { Cluster } from '../../whatif/cluster.js';
 import { doneOf, jobInputMb, peakOf, settingsOfRun } from '../../whatif/observed-run.js';
 import { learnRun } from '../../whatif/what-if.js';
+import { numberByFirstAppearance } from './columns.js';
 import type { Dataset } from './dataset.js';
 import { INTERVAL_LEVEL, type JobTimeModel, predictRun } from './job-time-model.js';
 import { entriesOf, type JobWide, KNOB_NAMES, KNOBS, type KnobName } from './job-wide.js';
-import { minimise } from './sampling/samplers.js';
-import { chooseSpace, mayVary, type Space, settingsAt, type Wish } from './sampling/space.js';
-import { spaceAround } from './sampling/usual-space.js';
+import { chooseSpace, mayVary, type Space, settingsAt, type Wish } from './space.js';
+import { spaceAround } from './usual-space.js';
 
 export interface Question {
   /** The latest run's by default. */
@@ -47,8 +49,9 @@ const INPUT_REACH = 1.1;
 
 function searchSettings(space: Space, own: JobWide, secondsOf: (changes: JobWide) => number, seed: number): JobWide {
   if (space.length === 0) return {};
-  const { point } = minimise(space.length, (one) => secondsOf(settingsAt(space, one)), createRandom(seed));
-  let best = settingsAt(space, point);
+  const lowest = minimise(space.length, (one) => secondsOf(settingsAt(space, one)), createRandom(seed));
+  if (!lowest) return {};
+  let best = settingsAt(space, lowest.point);
   const barSeconds = secondsOf(best) * (1 + LEAST_GAIN);
   for (const [name, value] of entriesOf(best)) {
     const without = Object.fromEntries(entriesOf(best).filter(([other]) => other !== name));
@@ -90,20 +93,11 @@ function fromWhatIf(
 /** No limit on tasks at once is the same as a limit of as many as did run. */
 function rowOf(job: FinishedJob): Record<KnobName | 'input-mb', number> {
   const own = settingsOfRun(job);
+  const mostAtOnce = (type: TaskType) => peakOf(doneOf(job, type), () => 1) || 1;
   return {
     ...own,
-    'maps-at-once':
-      own['maps-at-once'] ||
-      Math.max(
-        1,
-        peakOf(doneOf(job, 'map'), () => 1),
-      ),
-    'reducers-at-once':
-      own['reducers-at-once'] ||
-      Math.max(
-        1,
-        peakOf(doneOf(job, 'reduce'), () => 1),
-      ),
+    'maps-at-once': own['maps-at-once'] || mostAtOnce('map'),
+    'reducers-at-once': own['reducers-at-once'] || mostAtOnce('reduce'),
     'input-mb': Math.round(jobInputMb(job)),
   };
 }
@@ -127,9 +121,10 @@ export async function recommend(jobs: readonly FinishedJob[], question: Question
     name === 'split-mb' ? splitsSeen.size > 1 : settingsSeen.some((one) => one[name] !== settingsSeen[0]?.[name]),
   );
   const keys = rows.map((row) => JSON.stringify(varied.map((name) => row[name])));
-  const groups = new Map([...new Set(keys)].map((key, index) => [key, index]));
-  if (groups.size < FEWEST_DISTINCT_RUNS) {
-    const shortage = `History has ${counted(jobs.length, 'run')} under ${counted(groups.size, 'choice')} of settings, and a model needs ${FEWEST_DISTINCT_RUNS} choices`;
+  const groups = numberByFirstAppearance(keys);
+  const choices = new Set(groups).size;
+  if (choices < FEWEST_DISTINCT_RUNS) {
+    const shortage = `History has ${counted(jobs.length, 'run')} under ${counted(choices, 'choice')} of settings, and a model needs ${FEWEST_DISTINCT_RUNS} choices`;
     return fromWhatIf(jobs, inputMb, question, shortage);
   }
   const inputs = spanOf('input-mb');
@@ -150,7 +145,7 @@ export async function recommend(jobs: readonly FinishedJob[], question: Question
   const runs = jobs.map((job, index) => ({
     values: names.map((name) => rows[index]?.[name] ?? 0),
     time: (job.finishMs - job.launchMs) / 1000,
-    group: groups.get(keys[index] ?? '') ?? 0,
+    group: groups[index] ?? 0,
   }));
   const features = names.map((name) => ({ name, kind: 'number' as const }));
   const model = await question.train({ target: 'seconds', features, runs });

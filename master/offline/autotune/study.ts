@@ -1,11 +1,17 @@
-import { createRandom } from '../../../../../shared/random.js';
-import { mean } from '../../../../../shared/statistics.js';
-import { latinHypercube, samePoint, uniformPoint, unitBox } from '../../../../tuner/search/sampling.js';
-import { predictTime, trainModel } from '../job-time-model.js';
-import type { JobWide } from '../job-wide.js';
-import type { ModelName } from '../learners/registry.js';
-import { isNearFailure, minimise, SAMPLER_NAMES, SAMPLERS, type SamplerName, type TriedPoint } from './samplers.js';
-import { pointOf, type Space, settingsAt } from './space.js';
+import { createRandom } from '../../../shared/random.js';
+import { mean } from '../../../shared/statistics.js';
+import { createSearch } from '../../tuner/search/create-search.js';
+import { costOf, lowestBy } from '../../tuner/search/method.js';
+import { minimise } from '../../tuner/search/minimise.js';
+import { latinHypercube, samePoint, uniformPoint, unitBox } from '../../tuner/search/sampling.js';
+import type { Outcome, Point } from '../../tuner/search/search.js';
+import { predictTime, trainModel } from '../predict/models/job-time-model.js';
+import type { JobWide } from '../predict/models/job-wide.js';
+import type { ModelName } from '../predict/models/learners/registry.js';
+import { pointOf, type Space, settingsAt } from '../predict/models/space.js';
+
+export const SAMPLER_NAMES = ['rrs', 'genetic', 'random'] as const;
+export type SamplerName = (typeof SAMPLER_NAMES)[number];
 
 export interface Plan {
   /** `own`: the job as it is. `sample`: for the model. `check`: the best that the model knows of. */
@@ -43,28 +49,36 @@ export const JUDGED_RUNS = 5;
 const PATIENCE_RUNS = 10;
 /** A smaller difference between two runs is taken for noise. */
 const NOISE_SHARE = 0.03;
-const MOST_DRAWS = 200;
 
 type Timed = StudyRun & { seconds: number };
 const succeeded = (trials: readonly StudyRun[]) =>
   trials.filter((trial): trial is Timed => trial.seconds !== undefined);
 const varied = ({ trials }: Study) => trials.filter(({ purpose }) => purpose !== 'own');
+const fitsAModel = (study: Study) => succeeded(varied(study)).length >= OPENING_RUNS;
 const randomAt = ({ seed, trials }: Study) => createRandom(seed + 7919 * trials.length);
 
-function samplesOf(study: Study): TriedPoint[] {
+function outcomesOf(study: Study): Outcome[] {
   return varied(study).map(({ settings, seconds }) => ({
     point: pointOf(study.space, settings),
-    cost: seconds ?? Infinity,
+    result: seconds === undefined ? { kind: 'failed' } : { kind: 'measured', cost: seconds },
   }));
+}
+
+/** Whether the nearest point that was tried failed. */
+function isNearFailure(outcomes: readonly Outcome[], point: Point): boolean {
+  const distanceTo = (tried: Outcome) => Math.hypot(...point.map((value, index) => value - (tried.point[index] ?? 0)));
+  return lowestBy(outcomes, distanceTo)?.result.kind === 'failed';
 }
 
 /** Predicts seconds from settings, once enough trials have succeeded. */
 export function fitStudy(study: Study): ((settings: JobWide) => number) | undefined {
   const { space } = study;
-  const runs = samplesOf(study)
-    .filter(({ cost }) => Number.isFinite(cost))
-    .map(({ point, cost }, group) => ({ values: [...point], time: cost, group }));
-  if (runs.length < OPENING_RUNS) return undefined;
+  if (!fitsAModel(study)) return undefined;
+  const runs = succeeded(varied(study)).map(({ settings, seconds }, group) => ({
+    values: [...pointOf(space, settings)],
+    time: seconds,
+    group,
+  }));
   const features = space.map(({ name }) => ({ name, kind: 'number' as const }));
   const options = { name: study.model, random: randomAt(study) };
   const model = trainModel({ target: 'seconds', features, runs }, options);
@@ -80,48 +94,50 @@ export function accuracyOf(trials: readonly StudyRun[]): number | undefined {
 }
 
 function hasConverged(study: Study): boolean {
-  const costs = samplesOf(study).map(({ cost }) => cost);
+  const costs = outcomesOf(study).map(costOf);
   if (costs.length < OPENING_RUNS + PATIENCE_RUNS) return false;
   return Math.min(...costs) >= (1 - NOISE_SHARE) * Math.min(...costs.slice(0, -PATIENCE_RUNS));
 }
 
 /** Settings not yet tried, away from those that failed. Nothing once there are none. */
 export function proposeSettings(study: Study): JobWide | undefined {
-  const { space, seed } = study;
-  const samples = samplesOf(study);
+  const { space, seed, sampler } = study;
+  const outcomes = outcomesOf(study);
   // Samplers that drew the same numbers would pick related points, and one could not be used to test another's model.
-  const stream = samples.length < OPENING_RUNS ? 0 : SAMPLER_NAMES.indexOf(study.sampler);
+  const stream = outcomes.length < OPENING_RUNS ? 0 : SAMPLER_NAMES.indexOf(sampler);
   const [cube, random] = [unitBox(space.length), randomAt({ ...study, seed: seed + 104_729 * stream })];
-  // The opening depends on the seed alone, so it is the same for every sampler.
-  const opening = latinHypercube(OPENING_RUNS, OPENING_RUNS, cube, createRandom(seed))[samples.length];
-  for (let draw = 0; draw < MOST_DRAWS; draw++) {
-    const isAnywhere = opening !== undefined || draw >= MOST_DRAWS / 2;
-    const drawn = isAnywhere
-      ? uniformPoint(cube, random)
-      : SAMPLERS[study.sampler]({ dimensions: space.length, samples, opening: OPENING_RUNS, random });
-    const settings = settingsAt(space, draw === 0 && opening ? opening : drawn);
-    const point = pointOf(space, settings);
-    // Until something has succeeded, every point is nearest to a failure.
-    const isRisky = samples.some(({ cost }) => cost < Infinity) && isNearFailure(samples, point);
-    if (!isRisky && !samples.some((sample) => samePoint(sample.point, point))) return settings;
-  }
-  return undefined;
+  // The opening depends on the seed alone, so it is the same for every sampler. Its point counts as the first draw.
+  const opening = latinHypercube(OPENING_RUNS, OPENING_RUNS, cube, createRandom(seed))[outcomes.length];
+  if (opening) uniformPoint(cube, random);
+  // Until something has succeeded, every point is nearest to a failure.
+  const hasSuccess = outcomes.some(({ result }) => result.kind === 'measured');
+  const isSafe = (drawn: Point) => {
+    const point = pointOf(space, settingsAt(space, drawn));
+    return !(hasSuccess && isNearFailure(outcomes, point)) && !outcomes.some((tried) => samePoint(tried.point, point));
+  };
+  const [trial] = createSearch(sampler, {
+    dimensions: space.length,
+    random,
+    outcomes,
+    isSafe,
+    seeds: opening && [opening],
+    openingTrials: OPENING_RUNS,
+    maxTrials: Infinity,
+  }).ask(1);
+  return trial && settingsAt(space, trial.point);
 }
 
 function searchModel(study: Study): Plan | undefined {
   const { space } = study;
   const predict = fitStudy(study);
   if (!predict) return undefined;
-  const samples = samplesOf(study);
-  const { point, cost } = minimise(
-    space.length,
-    (candidate) => {
-      const settings = settingsAt(space, candidate);
-      return isNearFailure(samples, pointOf(space, settings)) ? Infinity : predict(settings);
-    },
-    randomAt(study),
-  );
-  return cost < Infinity ? { purpose: 'check', settings: settingsAt(space, point), predictedSeconds: cost } : undefined;
+  const outcomes = outcomesOf(study);
+  const secondsAt = (point: Point) => {
+    const settings = settingsAt(space, point);
+    return isNearFailure(outcomes, pointOf(space, settings)) ? Infinity : predict(settings);
+  };
+  const best = minimise(space.length, secondsAt, randomAt(study));
+  return best && { purpose: 'check', settings: settingsAt(space, best.point), predictedSeconds: best.estimatedCost };
 }
 
 /** `spentSeconds` is the time of all trials so far. Each budget keeps room for the check. */
@@ -146,10 +162,6 @@ export function nextStep(study: Study, goals: Goals, spentSeconds: number): { pl
   if (settings) return { plan: { purpose: 'sample', settings, predictedSeconds: fitStudy(study)?.(settings) } };
   const mayCheck = !isChecked && study.space.length > 0 && Math.min(runsLeft, runsInTime) > 0;
   return { stop: stop ?? 'convergence', plan: mayCheck ? searchModel(study) : undefined };
-}
-
-function fitsAModel(study: Study): boolean {
-  return succeeded(varied(study)).length >= OPENING_RUNS;
 }
 
 /** The model's choice, unless another trial clearly beat it; the job's own settings, unless clearly beaten. */

@@ -1,7 +1,7 @@
-import { badInput } from '../../../../../shared/errors.js';
-import { clamp } from '../../../../../shared/statistics.js';
-import type { Point } from '../../../../tuner/search/search.js';
-import { findKnob, formatKnob, type JobWide, KNOB_NAMES, KNOBS, type KnobName, parseKnob } from '../job-wide.js';
+import { badInput } from '../../../../shared/errors.js';
+import { clamp } from '../../../../shared/statistics.js';
+import type { Point } from '../../../tuner/search/search.js';
+import { findKnob, formatKnob, type JobWide, KNOB_NAMES, KNOBS, type KnobName, parseKnob } from './job-wide.js';
 
 /** Both ends are included. */
 export interface Range {

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { createRandom } from '../../../../../shared/random.js';
-import { mean, sum } from '../../../../../shared/statistics.js';
-import type { JobWide } from '../job-wide.js';
-import { minimise } from './samplers.js';
-import { parseWish, pointOf, type Range, settingsAt } from './space.js';
+import { createRandom } from '../../../shared/random.js';
+import { mean, sum } from '../../../shared/statistics.js';
+import { minimise } from '../../tuner/search/minimise.js';
+import type { JobWide } from '../predict/models/job-wide.js';
+import { parseWish, pointOf, type Range, settingsAt } from '../predict/models/space.js';
 import { accuracyOf, bestTrial, type Goals, nextStep, proposeSettings, type Study, type StudyRun } from './study.js';
 
 const space = ['reducers=1..64', 'split-mb=16..1024', 'slow-start=0..1', 'compress=false..true'].map(
@@ -82,7 +82,7 @@ describe('the samplers', () => {
   });
 
   test('the search of a cheap cost finds its lowest point', () => {
-    expect(minimise(4, (point) => bowl(settingsAt(space, point)), createRandom(1)).cost).toBeLessThan(101);
+    expect(minimise(4, (point) => bowl(settingsAt(space, point)), createRandom(1))!.estimatedCost).toBeLessThan(101);
   });
 });
 
