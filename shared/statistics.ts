@@ -36,6 +36,14 @@ export function standardDeviation(values: readonly number[]): number {
   return Math.sqrt(sum(values.map((value) => (value - centre) ** 2)) / (values.length - 1));
 }
 
+/** Pearson's, of two lists of one length; 0 if either does not vary. */
+export function correlation(first: readonly number[], second: readonly number[]): number {
+  const spreads = standardDeviation(first) * standardDeviation(second);
+  const [firstMean, secondMean] = [mean(first), mean(second)];
+  const products = first.map((value, index) => (value - firstMean) * ((second[index] ?? 0) - secondMean));
+  return spreads > 0 ? sum(products) / (first.length - 1) / spreads : 0;
+}
+
 export function clamp(value: number, lowest: number, highest: number): number {
   return Math.min(Math.max(value, lowest), highest);
 }

@@ -30,7 +30,7 @@ export interface TrialRequest {
   logFile: string;
 }
 
-export interface TrialResult {
+export interface CommandResult {
   /** From the command's start to its exit. */
   seconds: number;
   /** Why it failed. */
@@ -40,7 +40,7 @@ export interface TrialResult {
   jobs: FinishedJob[];
 }
 
-export type RunTrial = (request: TrialRequest) => Promise<TrialResult>;
+export type RunTrial = (request: TrialRequest) => Promise<CommandResult>;
 
 export function hasPlaceholder(command: readonly string[]): boolean {
   return command.some((word) => word.search(PLACEHOLDER) >= 0);

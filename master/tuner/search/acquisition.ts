@@ -1,5 +1,5 @@
 import { normal, type Random } from '../../../shared/random.js';
-import type { GaussianProcess, Prediction } from './gaussian-process.js';
+import type { GaussianProcess, Posterior } from './gaussian-process.js';
 import type { History } from './method.js';
 import { chanceBelow, expectedGain } from './normal-tail.js';
 import { type Box, clampInto, uniformPoint } from './sampling.js';
@@ -17,8 +17,8 @@ export interface Prospect {
 }
 
 interface Candidate {
-  prediction: Prediction;
-  fate?: Prediction;
+  prediction: Posterior;
+  fate?: Posterior;
   /** Exact if it was appraised for the present choice, and otherwise taken as an upper bound. */
   worth: number;
   appraisedFor?: number;
@@ -90,7 +90,7 @@ export function promisingPoints(count: number, prospect: Prospect, { outcomes, r
   const drawn = (tries: number, draw: () => Point) => Array.from({ length: Math.ceil(tries * effort) }, draw);
 
   /** The leader's own cost is uncertain too, so the gain is that of the difference between the two. */
-  function gain(prediction: Prediction): number {
+  function gain(prediction: Posterior): number {
     const { mean, variance } = model.refresh(prediction);
     const shared = model.covariance(prediction, model.refresh(leader));
     return expectedGain(leader.mean - mean, DOUBT * Math.sqrt(Math.max(variance + leader.variance - 2 * shared, 0)));
@@ -116,7 +116,7 @@ export function promisingPoints(count: number, prospect: Prospect, { outcomes, r
   }
 
   /** Risk lowers a candidate's worth, as other trials mostly do, so only one that might win is appraised in full. */
-  function favourite(): Candidate | undefined {
+  function appraiseBest(): Candidate | undefined {
     let best: Candidate | undefined;
     for (const candidate of pool.sort((one, other) => other.worth - one.worth)) {
       const worthToBeat = best?.worth ?? -Infinity;
@@ -136,7 +136,7 @@ export function promisingPoints(count: number, prospect: Prospect, { outcomes, r
   }
 
   function refine(tries: number): void {
-    const from = favourite()?.prediction.point ?? leader.point;
+    const from = appraiseBest()?.prediction.point ?? leader.point;
     consider(drawn(tries, () => nudged(from, region, random)));
   }
 
@@ -156,7 +156,7 @@ export function promisingPoints(count: number, prospect: Prospect, { outcomes, r
   if (hope) for (const candidate of [hope, hope]) choose(candidate);
   while (chosen.length < count) {
     if (chosen.length > 0) refine(Math.min(PER_REFINEMENT, Math.ceil(WAVE_REFINEMENT / count)));
-    const next = favourite();
+    const next = appraiseBest();
     if (!next) break;
     choose(next);
   }

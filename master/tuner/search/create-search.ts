@@ -57,7 +57,11 @@ export function createSearch(name: MethodName, options: SearchOptions): Search {
     (seed, index, all) => all.findIndex((other) => samePoint(seed, other)) === index,
   );
   const pending = new Map<number, Point>();
-  const method = METHODS[name]({ bounds, outcomes, pending, seeds, openingTrials, random, isSafe }, state.method, options);
+  const method = METHODS[name](
+    { bounds, outcomes, pending, seeds, openingTrials, random, isSafe },
+    state.method,
+    options,
+  );
   let ranDry = false;
 
   const isAllowed = (point: Point) => isInside(point, bounds) && isSafe(point);

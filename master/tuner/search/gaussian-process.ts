@@ -12,7 +12,7 @@ export interface Observation {
 }
 
 /** Of the noise-free value. */
-export interface Prediction {
+export interface Posterior {
   readonly point: Point;
   readonly site: Site;
   mean: number;
@@ -67,7 +67,7 @@ export class GaussianProcess {
     this.weights = undefined;
   }
 
-  predict(point: Point): Prediction {
+  predict(point: Point): Posterior {
     const site = siteOf(this.kernel, point);
     const variance = covariance(this.kernel, site, site);
     return this.refresh({ point, site, mean: this.level, variance, projection: [] });
@@ -85,7 +85,7 @@ export class GaussianProcess {
   }
 
   /** Brings a prediction up to date in place, at linear cost for each observation made since. */
-  refresh(prediction: Prediction): Prediction {
+  refresh(prediction: Posterior): Posterior {
     const { site, projection } = prediction;
     for (let index = projection.length; index < this.sites.length; index++) {
       const row = this.factor[index] ?? [];
@@ -100,7 +100,7 @@ export class GaussianProcess {
   }
 
   /** Both predictions must be up to date. */
-  covariance(one: Prediction, other: Prediction): number {
+  covariance(one: Posterior, other: Posterior): number {
     return covariance(this.kernel, one.site, other.site) - dot(one.projection, other.projection, this.sites.length);
   }
 

@@ -1,5 +1,5 @@
-import { mean, standardDeviation, sum } from '../../../shared/statistics.js';
-import { type History, lowestMeasured, type Method, madeSafe } from './method.js';
+import { correlation } from '../../../shared/statistics.js';
+import { costOf, type History, lowestMeasured, type Method, madeSafe } from './method.js';
 import { type Box, boxAround, isInside, latinHypercube, unitBox } from './sampling.js';
 import type { HillClimbConstants, Outcome, Point } from './search.js';
 
@@ -27,18 +27,9 @@ interface Climb {
 
 /** Pearson's correlation of each dimension with cost, over what was measured inside the box. */
 function correlations(outcomes: readonly Outcome[], box: Box): number[] {
-  const rows = outcomes.flatMap(({ point, result }) =>
-    result.kind === 'measured' && isInside(point, box) ? [{ point, cost: result.cost }] : [],
-  );
-  const standardised = (values: number[]) => {
-    const [centre, spread] = [mean(values), standardDeviation(values)];
-    return values.map((value) => (spread > 0 ? (value - centre) / spread : 0));
-  };
-  const costs = standardised(rows.map(({ cost }) => cost));
-  return box.map((_, dimension) => {
-    const values = standardised(rows.map(({ point }) => point[dimension] ?? 0));
-    return rows.length < 3 ? 0 : sum(values.map((value, row) => value * (costs[row] ?? 0))) / (rows.length - 1);
-  });
+  const rows = outcomes.filter(({ point, result }) => result.kind === 'measured' && isInside(point, box));
+  const along = (dimension: number) => rows.map(({ point }) => point[dimension] ?? 0);
+  return box.map((_, dimension) => (rows.length < 3 ? 0 : correlation(along(dimension), rows.map(costOf))));
 }
 
 /** The quantile function of a density proportional to exp(-rate * x) between 0 and 1. */
@@ -86,7 +77,7 @@ export function hillClimb(history: History, saved: unknown, given: Partial<HillC
 
   /** Intervals of equal probability under a density that leans towards the cheaper end of each dimension. */
   function weightedSample(count: number, box: Box): Point[] {
-    const rates = correlations(history.outcomes, box).map((correlation) => correlation * constants.weighting);
+    const rates = correlations(history.outcomes, box).map((strength) => strength * constants.weighting);
     return latinHypercube(count, constants.intervals, unitBox(box.length), history.random).map((shares) =>
       box.map(({ lower, upper }, index) => lower + tilted(shares[index] ?? 0, rates[index] ?? 0) * (upper - lower)),
     );

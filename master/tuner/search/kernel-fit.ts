@@ -3,7 +3,7 @@ import { GaussianProcess, type Observation } from './gaussian-process.js';
 import type { Kernel } from './kernel.js';
 
 /** A fit that goes on from call to call, so that no call has to finish it. */
-export interface Fit extends Kernel {
+export interface KernelFit extends Kernel {
   /** The last change to the logarithm of each parameter, in the order of the gradient. */
   strides: number[];
 }
@@ -24,7 +24,7 @@ const NOISE: Belief = { median: 0.08, together: 0, apart: 0.8 };
 const LEAST_NOISE = 0.005;
 const STRIDE = { first: 0.2, least: 0.02, most: 0.4, growth: 1.3, reversal: 0.5 };
 
-export function priorFit(dimensions: number): Fit {
+export function priorFit(dimensions: number): KernelFit {
   const each = ({ median }: Belief) => Array.from({ length: dimensions }, () => median);
   return { lengths: each(LENGTH), trends: each(TREND), signal: SIGNAL.median, noise: NOISE.median, strides: [] };
 }
@@ -42,7 +42,7 @@ function nextStride(last: number | undefined, slope: number): number {
 }
 
 /** Climbs towards the most probable kernel by resilient propagation, which follows only the gradient's signs. */
-export function improveFit(start: Fit, samples: readonly Observation[], steps: number): Fit {
+export function improveFit(start: KernelFit, samples: readonly Observation[], steps: number): KernelFit {
   const dimensions = start.lengths.length;
   let fit = start;
   for (let step = 0; step < steps; step++) {

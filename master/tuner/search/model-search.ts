@@ -69,7 +69,7 @@ export function modelSearch(history: History, saved: unknown): Method {
     return trusted ? history.bounds : boxAround(centre, SETBACK_SHRINK ** setbacks, history.bounds);
   }
 
-  function opening(count: number, region: Box): Point[] {
+  function takeOpening(count: number, region: Box): Point[] {
     memory.opening = memory.opening.filter((point) => isInside(point, region));
     if (memory.opening.length < count) {
       const size = Math.max(count, openingSize - outcomes.length - pending.size);
@@ -94,13 +94,13 @@ export function modelSearch(history: History, saved: unknown): Method {
       if (count <= 0) return [];
       const unopened = Math.max(openingSize - outcomes.length - pending.size, 0);
       const eligible = eligiblePoints(history);
-      if (unopened >= count || eligible.length < 2) return opening(count, trustRegion(seeds[0]));
+      if (unopened >= count || eligible.length < 2) return takeOpening(count, trustRegion(seeds[0]));
       memory.kernels = refitted(memory.kernels, outcomes, outcomes.length - memory.fitted);
       memory.fitted = outcomes.length;
       const model = logCostModel(memory.kernels, outcomes);
       const ranked = ranking(model, eligible);
       const again = retest(ranked);
-      const points = [...opening(unopened, trustRegion(seeds[0])), ...(again ? [again] : [])];
+      const points = [...takeOpening(unopened, trustRegion(seeds[0])), ...(again ? [again] : [])];
       if (points.length === count) return points;
       const leader = ranked[0]?.point ?? [];
       const survival = survivalModel(memory.kernels, outcomes);
@@ -108,7 +108,7 @@ export function modelSearch(history: History, saved: unknown): Method {
       const prospect = { model, survival, leader, region: trustRegion(leader), running };
       points.push(...promisingPoints(count - points.length, prospect, history));
       // Narrowed bounds can leave no safe point near the leader.
-      return points.length > 0 ? points : opening(count, history.bounds);
+      return points.length > 0 ? points : takeOpening(count, history.bounds);
     },
     best() {
       const ranked = ranking(logCostModel(memory.kernels, outcomes), eligiblePoints(history));

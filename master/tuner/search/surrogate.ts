@@ -1,13 +1,13 @@
 import { GaussianProcess, type Observation } from './gaussian-process.js';
 import type { Kernel } from './kernel.js';
-import { type Fit, improveFit } from './kernel-fit.js';
+import { type KernelFit, improveFit } from './kernel-fit.js';
 import { meanAbove } from './normal-tail.js';
 import type { Outcome } from './search.js';
 
 /** Survival has a model of its own, since a penalty in the model of cost would bend it far from the cliff. */
 export interface Kernels {
-  cost: Fit;
-  survival: Fit;
+  cost: KernelFit;
+  survival: KernelFit;
 }
 
 /** A model's work is cubic in its samples, so those of cost and those of survival are both limited. */
@@ -62,7 +62,7 @@ function survivalSamples(outcomes: readonly Outcome[]): Observation[] {
 }
 
 /** One step for each new outcome, as far as the bound on work allows. */
-function advanced(fit: Fit, samples: readonly Observation[], newOutcomes: number): Fit {
+function advanced(fit: KernelFit, samples: readonly Observation[], newOutcomes: number): KernelFit {
   if (samples.length === 0) return fit;
   return improveFit(fit, samples, Math.min(newOutcomes, MOST_STEPS, Math.floor(PAIRS_PER_FIT / samples.length ** 2)));
 }

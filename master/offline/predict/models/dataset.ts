@@ -1,5 +1,5 @@
 import { badInput } from '../../../../shared/errors.js';
-import { mean, sum } from '../../../../shared/statistics.js';
+import { correlation } from '../../../../shared/statistics.js';
 import { counted, listSome } from '../../../../shared/text.js';
 import {
   type Column,
@@ -181,11 +181,4 @@ function noteDoubts({ name, kind, values }: Column, times: readonly number[], no
   } else if (Math.abs(correlation(values.map(Number), times)) > SUSPICIOUS_CORRELATION) {
     note(`${name} follows the target almost exactly; if it is known only after a run, add it to --ignore`);
   }
-}
-
-function correlation(first: readonly number[], second: readonly number[]): number {
-  const centred = (values: readonly number[], centre = mean(values)) => values.map((value) => value - centre);
-  const dot = (left: number[], right: number[]) => sum(left.map((value, index) => value * (right[index] ?? 0)));
-  const [a, b] = [centred(first), centred(second)];
-  return dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b));
 }

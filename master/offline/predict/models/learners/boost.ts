@@ -1,7 +1,7 @@
 import { binInputs } from './bins.js';
 import { Booster, type Forest, predictForest, type TreeSettings } from './boosted-trees.js';
-import { absoluteError, foldsOf, type Learner, lowest, samplingNotes, type TrainingSet } from './learner.js';
-import { errsMore, inputsOf, probe } from './relevance.js';
+import { absoluteError, foldsOf, inputsOf, type Learner, lowest, samplingNotes, type TrainingSet } from './learner.js';
+import { errsMore, probe } from './relevance.js';
 
 const CANDIDATES: readonly TreeSettings[] = [
   { depth: 3, fewestLeafRows: 2, rate: 0.15 },

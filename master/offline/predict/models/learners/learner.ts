@@ -33,6 +33,10 @@ export interface Learner<Fit = unknown> {
   predict(fit: Fit, inputs: Float64Array): number;
 }
 
+export function inputsOf({ owners }: TrainingSet, parameters: readonly number[]): number[] {
+  return [...owners.keys()].filter((input) => parameters.includes(owners[input] ?? -1));
+}
+
 export function foldsOf(samples: readonly Example[]): number[] {
   return [...new Set(samples.map(({ fold }) => fold))];
 }

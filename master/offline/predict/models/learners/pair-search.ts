@@ -1,5 +1,5 @@
 import { sum } from '../../../../../shared/statistics.js';
-import type { Example, TrainingSet } from './learner.js';
+import { type Example, inputsOf, type TrainingSet } from './learner.js';
 import { coefficient, combine, type Products, sweep } from './least-squares.js';
 import { type Term, termValue } from './terms.js';
 
@@ -16,10 +16,11 @@ const MOST_SHORTLISTED_PAIRS = 60;
 const MOST_SHORTLISTED_TERMS = 200;
 const SEARCH_RIDGE = 0.1;
 
-export function allPairs({ owners, parameterNames }: TrainingSet): Pair[] {
-  const inputsOf = parameterNames.map((_, parameter) => [...owners.keys()].filter((i) => owners[i] === parameter));
-  return inputsOf.flatMap((firstInputs, first) =>
-    inputsOf.slice(0, first).map((secondInputs, second) => ({
+export function allPairs(data: TrainingSet): Pair[] {
+  const { parameterNames } = data;
+  const inputs = parameterNames.map((_, parameter) => inputsOf(data, [parameter]));
+  return inputs.flatMap((firstInputs, first) =>
+    inputs.slice(0, first).map((secondInputs, second) => ({
       name: `${parameterNames[second] ?? ''} x ${parameterNames[first] ?? ''}`,
       terms: firstInputs.flatMap((a) => secondInputs.map((b): Term => [a, b])),
     })),
@@ -55,7 +56,7 @@ export function shortlist(pairs: readonly Pair[], residuals: readonly Example[])
     .slice(0, MOST_SHORTLISTED_PAIRS);
 }
 
-interface Search {
+interface PairSearch {
   /** For each fold, over the base terms and then the terms of each pair in turn. */
   foldProducts: readonly Products[];
   baseTermCount: number;
@@ -66,7 +67,7 @@ interface Search {
 }
 
 /** The pairs with the lowest cross-validated error, and the indexes of all terms in that regression. */
-export function searchPairs(search: Search): { chosen: Pair[]; termIndexes: number[] } {
+export function searchPairs(search: PairSearch): { chosen: Pair[]; termIndexes: number[] } {
   const { foldProducts, baseTermCount, pairs, hurdle } = search;
   const range = (start: number, length: number) => Array.from({ length }, (_, offset) => start + offset);
   let termCount = baseTermCount;

@@ -2,14 +2,10 @@ import { shuffled } from '../../../../../shared/random.js';
 import { mean, standardDeviation } from '../../../../../shared/statistics.js';
 import { binInputs } from './bins.js';
 import { Booster, type Forest, predictForest } from './boosted-trees.js';
-import { type Example, foldsOf, type TrainingSet } from './learner.js';
+import { type Example, foldsOf, inputsOf, type TrainingSet } from './learner.js';
 
 const QUICK_TREES = { depth: 5, fewestLeafRows: 3, rate: 0.2 };
 const TREE_COUNT = 60;
-
-export function inputsOf({ owners }: TrainingSet, parameters: readonly number[]): number[] {
-  return [...owners.keys()].filter((input) => parameters.includes(owners[input] ?? -1));
-}
 
 /** Quick boosted trees on these parameters, fitted without each fold in turn, to learn which parameters matter. */
 export function probe(data: TrainingSet, parameters: readonly number[]) {
