@@ -7,7 +7,7 @@ import { MronlineError } from '../../shared/errors.js';
 import type { CommandLine } from '../sandbox/daemons.js';
 import type { Progress } from '../sandbox/downloads.js';
 import { MARK_VARIABLE, markOf } from '../sandbox/processes.js';
-import { applicationOf, submittedJobs } from '../sandbox/records.js';
+import { applicationOf, readUsage, submittedJobs } from '../sandbox/records.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 
 const WATCH_INTERVAL_MS = 10_000;
@@ -16,6 +16,8 @@ export interface Session extends Progress {
   sandbox: Sandbox;
   /** Those that are not running on purpose. */
   stoppedDaemons?: readonly string[];
+  /** Variables for commands, beside the sandbox's own. */
+  env?: Record<string, string>;
 }
 
 export function example({ env }: Sandbox, ...args: string[]): CommandLine {
@@ -37,13 +39,13 @@ async function killJob({ urls }: Sandbox, jobId: string): Promise<void> {
  * dead daemon, so the daemons are watched meanwhile.
  */
 export async function runCommand(
-  { sandbox, stoppedDaemons, report, signal }: Session,
+  { sandbox, stoppedDaemons, env, report, signal }: Session,
   [file, ...args]: CommandLine,
   input: Iterable<Uint8Array> = [],
 ): Promise<string[]> {
   signal?.throwIfAborted();
   const child = execa(file, args, {
-    env: { ...sandbox.env, [MARK_VARIABLE]: markOf('client', sandbox.directory) },
+    env: { ...sandbox.env, ...env, [MARK_VARIABLE]: markOf('client', sandbox.directory) },
     input: Readable.from(input),
     all: true,
     reject: false,
@@ -70,4 +72,9 @@ export async function runCommand(
   if (signal?.aborted) await Promise.all(jobIds.map((jobId) => killJob(sandbox, jobId)));
   signal?.throwIfAborted();
   throw new MronlineError('failed', `"${[file, ...args].join(' ')}" failed. Its output is in ${logFile}`);
+}
+
+/** Returns once its containers are given back, so that a timed run does not start beside its ApplicationMaster. */
+export async function runUntimed(session: Session, command: CommandLine): Promise<void> {
+  for (const jobId of await runCommand(session, command)) await readUsage(session.sandbox, jobId);
 }

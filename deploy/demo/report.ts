@@ -1,7 +1,8 @@
 import { sum } from '../../shared/statistics.js';
 import { formatTable, printable } from '../../shared/text.js';
 import { formatPercent } from '../../shared/units.js';
-import { type Measurement, sameOutput, type TaskFigures } from './measure.js';
+import type { Measurement, TaskFigures } from './measurement.js';
+import { sameOutput } from './timed-run.js';
 
 interface Row {
   title: string;

@@ -13,6 +13,7 @@ export interface ContainerRecord {
 }
 
 export interface Allocation {
+  /** The ApplicationMaster's comes first. */
   containers: ContainerRecord[];
   /** Memory held, summed over time. YARN's own memorySeconds charges a resized container at its last size throughout. */
   gbSeconds: number;

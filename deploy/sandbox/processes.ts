@@ -12,7 +12,7 @@ const POLL_MS = 100;
 const GRACE_MS = 15_000;
 const GIVE_UP_MS = 45_000;
 
-export interface MarkedProcess {
+interface MarkedProcess {
   pid: number;
   name: string;
 }
@@ -21,7 +21,7 @@ export function markOf(name: string, directory: string): string {
   return `${name}@${directory}`;
 }
 
-function environmentOf(pid: string): string[] {
+function variablesOf(pid: string): string[] {
   try {
     return readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0');
   } catch {
@@ -37,7 +37,7 @@ export function findProcesses(directory: string): MarkedProcess[] {
   return readdirSync('/proc')
     .filter((entry) => /^\d+$/.test(entry))
     .flatMap((pid) => {
-      const mark = environmentOf(pid).find((entry) => entry.startsWith(prefix) && entry.endsWith(suffix));
+      const mark = variablesOf(pid).find((entry) => entry.startsWith(prefix) && entry.endsWith(suffix));
       return mark ? [{ pid: Number(pid), name: mark.slice(prefix.length, -suffix.length) }] : [];
     })
     .sort((first, second) => first.pid - second.pid);

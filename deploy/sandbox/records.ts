@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { userInfo } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MronlineError } from '../../shared/errors.js';
-import { type Allocation, allocationIn, type ContainerRecord } from './allocation.js';
+import { type Allocation, allocationIn } from './allocation.js';
 import type { Sandbox } from './sandbox.js';
 
 const POLL_MS = 500;
@@ -13,9 +13,7 @@ const TIMEOUT_MS = 120_000;
 export type Counters = Partial<Record<string, number>>;
 
 export interface JobRecord {
-  id: string;
   state: string;
-  diagnostics?: string;
   uberized: boolean;
   mapsTotal: number;
   reducesTotal: number;
@@ -109,13 +107,8 @@ export async function readAttempts(sandbox: WithHistory, jobId: string): Promise
   return attempts.sort((first, second) => first.startTime - second.startTime);
 }
 
-async function readAllocation(sandbox: Sandbox, jobId: string): Promise<Allocation> {
+export async function readAllocation(sandbox: Sandbox, jobId: string): Promise<Allocation> {
   return allocationIn(await readFile(sandbox.logFile('resourcemanager'), 'utf8'), jobId);
-}
-
-/** The ApplicationMaster's comes first. */
-export async function readContainers(sandbox: Sandbox, jobId: string): Promise<ContainerRecord[]> {
-  return (await readAllocation(sandbox, jobId)).containers;
 }
 
 /**

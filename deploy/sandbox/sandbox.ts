@@ -24,7 +24,7 @@ import { writeSiteFiles } from './site-files.js';
 
 const LAYOUT_FILE = 'sandbox.json';
 
-export interface DaemonStatus {
+interface DaemonStatus {
   name: string;
   /** Absent when the daemon is not running. */
   pid?: number;
@@ -94,11 +94,6 @@ export class Sandbox {
     return this.end(name, 'SIGKILL');
   }
 
-  async restart(name: string): Promise<void> {
-    await this.stop(name);
-    await this.start(name);
-  }
-
   /** Ends every daemon and container. Files stay: HDFS, job history, the master's knowledge and all logs. */
   async down(): Promise<void> {
     // These hold data that the next `up` reads. The rest would only spend seconds on goodbyes.
@@ -127,9 +122,7 @@ export async function attachSandbox(directory: string): Promise<Sandbox> {
   }
   try {
     const layout = JSON.parse(await readFile(file, 'utf8')) as Layout;
-    // A sandbox started by an earlier release saved fewer options.
-    const options = { ...DEFAULT_OPTIONS, ...layout.options };
-    return new Sandbox({ ...layout, options, directory: await realpath(directory) });
+    return new Sandbox({ ...layout, directory: await realpath(directory) });
   } catch (caught) {
     throw badInput(`Cannot read ${file}: ${messageOf(caught)}`, caught);
   }

@@ -1,9 +1,16 @@
 import type { Command } from 'commander';
 import type { Session } from '../../deploy/demo/commands.js';
-import { measure, sameOutput } from '../../deploy/demo/measure.js';
+import { measurementOf } from '../../deploy/demo/measurement.js';
 import { describeComparison, describeDecisions } from '../../deploy/demo/report.js';
 import { withScratchSandbox } from '../../deploy/demo/scratch-sandbox.js';
-import { describeWorkload, prepareInput, removeFromHdfs, type Workload } from '../../deploy/demo/workloads.js';
+import { readRun, sameOutput, timeRun } from '../../deploy/demo/timed-run.js';
+import {
+  describeWorkload,
+  removeFromHdfs,
+  requestFor,
+  type Workload,
+  writeSortInput,
+} from '../../deploy/demo/workloads.js';
 import { interruptible } from '../../shared/command/interrupt.js';
 import { wholeNumber } from './flags.js';
 import { printNote, printResult } from './output.js';
@@ -17,12 +24,16 @@ interface Flags {
 async function demo(session: Session, { maps, mapSize, json }: Flags): Promise<void> {
   const workload: Workload = { name: 'terasort', maps, mapMb: mapSize, reducers: 2 };
   const title = describeWorkload(workload);
-  await prepareInput(session, workload);
+  const measure = async (runFlags?: string[]) => {
+    const timed = await timeRun(session, requestFor(session.sandbox, workload, runFlags));
+    return measurementOf(await readRun(session.sandbox, timed));
+  };
+  await writeSortInput(session, workload);
   printNote(`Running ${title} with Hadoop's defaults`);
-  const untuned = await measure(session, workload);
+  const untuned = await measure();
   await removeFromHdfs(session.sandbox, untuned.output);
   printNote('Running the same command under "mronline run"');
-  const tuned = await measure(session, workload, []);
+  const tuned = await measure([]);
 
   const outputsEqual = sameOutput(untuned, tuned);
   printResult({ workload, untuned, tuned, outputsEqual }, json, () =>

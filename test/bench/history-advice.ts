@@ -1,16 +1,16 @@
 // Runs three mis-set jobs, follows one finding for each, and prints the predicted saving beside the measured one.
 import { Command } from 'commander';
-import { example, runCommand, type Session } from '../../deploy/demo/commands.js';
-import { withScratchSandbox } from '../../deploy/demo/scratch-sandbox.js';
-import { readJob } from '../../deploy/sandbox/records.js';
-import { attachSandbox } from '../../deploy/sandbox/sandbox.js';
+import { example, runUntimed, type Session } from '../../deploy/demo/commands.js';
+import { removeFromHdfs } from '../../deploy/demo/workloads.js';
 import { wholeNumber } from '../../master/cli/flags.js';
 import { printNote } from '../../master/cli/output.js';
 import type { Finding } from '../../master/domain/finding.js';
 import { jobsIn } from '../../master/offline/history/history.fixture.js';
-import { type JobReport, reportOn } from '../../master/offline/history/report.js';
+import { reportOn } from '../../master/offline/history/report.js';
 import { defines } from '../../shared/defines.js';
 import { formatTable } from '../../shared/text.js';
+import { type MeasuredRun, measure } from './harness/measure.js';
+import { withSandbox } from './harness/sandbox.js';
 import { runBenchmark } from './run-benchmark.js';
 
 const flags = new Command('npm run bench:history-advice --')
@@ -46,25 +46,23 @@ const CASES: Record<string, Record<string, string | number>> = {
 };
 
 let runs = 0;
-async function sort(session: Session, properties: Record<string, string | number>): Promise<JobReport> {
-  const { sandbox } = session;
+function sort(session: Session, properties: Record<string, string | number>): Promise<MeasuredRun> {
   const all = { [SLOW_START]: 1, 'mapreduce.map.speculative': 'false', ...properties };
-  const command = example(sandbox, 'terasort', ...defines(all), INPUT, `${FOLDER}/output-${runs++}`);
-  const [jobId] = await runCommand(session, command);
-  await readJob(sandbox, jobId!);
-  const [job] = await jobsIn(`${sandbox.urls.historyServer}/jobhistory/job/${jobId}`);
-  return reportOn(job!);
+  const output = `${FOLDER}/output-${runs++}`;
+  return measure(session, { command: example(session.sandbox, 'terasort', ...defines(all), INPUT, output), output });
 }
 
 async function main(session: Session) {
-  await runCommand(session, example(session.sandbox, 'teragen', '-Dmapreduce.job.maps=1', String(ROWS), INPUT));
-  const rows: { before: JobReport; finding: Finding; after: JobReport }[] = [];
+  await runUntimed(session, example(session.sandbox, 'teragen', '-Dmapreduce.job.maps=1', String(ROWS), INPUT));
+  const rows: { before: MeasuredRun; finding: Finding; after: MeasuredRun }[] = [];
   for (let pair = 0; pair < flags.pairs; pair++) {
     for (const [rule, properties] of Object.entries(CASES)) {
       const before = await sort(session, properties);
-      const finding = before.findings.find((found) => found.rule === rule);
+      const [job] = await jobsIn(`${session.sandbox.urls.historyServer}/jobhistory/job/${before.jobs[0]!.id}`);
+      const { id, findings } = reportOn(job!);
+      const finding = findings.find((found) => found.rule === rule);
       if (!finding) {
-        printNote(`${before.id} was not found to have ${rule}: ${JSON.stringify(before.findings)}`);
+        printNote(`${id} was not found to have ${rule}: ${JSON.stringify(findings)}`);
         process.exitCode = 1;
         continue;
       }
@@ -72,23 +70,19 @@ async function main(session: Session) {
       rows.push({ before, finding, after: await sort(session, { ...properties, ...finding.settings }) });
     }
   }
-  await runCommand(session, ['hadoop', 'fs', '-rm', '-r', FOLDER]);
+  await removeFromHdfs(session.sandbox, FOLDER);
   const seconds = (durationMs: number) => Math.round(durationMs / 1000);
   console.log(
     formatTable(rows, [
       { title: 'Finding', cell: ({ finding }) => finding.rule },
-      { title: 'GB-s before', cell: ({ before }) => before.gbSeconds },
+      { title: 'GB-s before', cell: ({ before }) => Math.round(before.taskGbSeconds) },
       { title: 'predicted saving', cell: ({ finding }) => finding.saving.gbSeconds },
-      { title: 'measured', cell: ({ before, after }) => before.gbSeconds - after.gbSeconds },
-      { title: 'Seconds before', cell: ({ before }) => seconds(before.elapsedMs) },
+      { title: 'measured', cell: ({ before, after }) => Math.round(before.taskGbSeconds - after.taskGbSeconds) },
+      { title: 'Seconds before', cell: ({ before }) => seconds(before.applicationMs) },
       { title: 'predicted saving', cell: ({ finding }) => seconds(finding.saving.elapsedMs) },
-      { title: 'measured', cell: ({ before, after }) => seconds(before.elapsedMs - after.elapsedMs) },
+      { title: 'measured', cell: ({ before, after }) => seconds(before.applicationMs - after.applicationMs) },
     ]),
   );
 }
 
-await runBenchmark(async (signal) => {
-  const progress = { report: printNote, signal };
-  if (flags.sandbox) await main({ sandbox: await attachSandbox(flags.sandbox), ...progress });
-  else await withScratchSandbox(progress, main);
-});
+await runBenchmark((signal) => withSandbox({ running: flags.sandbox, signal }, main));

@@ -10,7 +10,7 @@ import { MODEL_NAMES } from '../../master/offline/predict/models/learners/regist
 import { trainInWorker } from '../../master/offline/predict/train.js';
 import { createRandom, normal, shuffled } from '../../shared/random.js';
 import { REAL_DATA } from '../../shared/real-data.fixture.js';
-import { median } from '../../shared/statistics.js';
+import { withRange } from './harness/ratios.js';
 
 const FOLDER = process.env.MRONLINE_TABLES ?? `${REAL_DATA}/tables`;
 const ALOJA = { file: 'aloja-hibench.csv', target: 'Exe.Time', ignore: ['ID', 'Running.Cost', 'End.time'] };
@@ -31,10 +31,6 @@ async function timed<Result>(work: () => Result | Promise<Result>) {
   const result = await work();
   const { user, system } = process.cpuUsage(startCpu);
   return { result, wallMs: performance.now() - startMs, cpuMs: (user + system) / 1000 };
-}
-
-function spread(values: number[], digits: number): string {
-  return `${median(values).toFixed(digits)} (${Math.min(...values).toFixed(digits)} to ${Math.max(...values).toFixed(digits)})`;
 }
 
 function cost({ wallMs, cpuMs }: { wallMs: number; cpuMs: number }): string {
@@ -60,14 +56,10 @@ async function timeSvr(source: Source): Promise<void> {
     ['wallMs', 'elapsed'],
     ['cpuMs', 'CPU'],
   ] as const) {
-    const trainMs = spread(
-      rounds.map(({ training }) => training[clock]),
-      0,
-    );
-    const predictMs = spread(
-      rounds.map(({ predicting }) => predicting[clock] / settings.length),
-      3,
-    );
+    const trainingsMs = rounds.map(({ training }) => training[clock]);
+    const predictionsMs = rounds.map(({ predicting }) => predicting[clock] / settings.length);
+    const trainMs = withRange(trainingsMs, (value) => value.toFixed(0));
+    const predictMs = withRange(predictionsMs, (value) => value.toFixed(3));
     console.log(`  ${label}: trains in ${trainMs} ms, predicts in ${predictMs} ms`);
   }
 }

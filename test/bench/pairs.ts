@@ -5,31 +5,31 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Command, Option } from 'commander';
-import { example, runCommand, type Session } from '../../deploy/demo/commands.js';
-import { type Measurement, measure, sameOutput } from '../../deploy/demo/measure.js';
+import { example, runUntimed, type Session } from '../../deploy/demo/commands.js';
+import { type Measurement, measurementOf } from '../../deploy/demo/measurement.js';
 import { describeComparison, describeDecisions } from '../../deploy/demo/report.js';
-import { withScratchSandbox } from '../../deploy/demo/scratch-sandbox.js';
-import { describeWorkload, prepareInput, removeFromHdfs, type Workload } from '../../deploy/demo/workloads.js';
-import { readUsage, webHdfsUrl } from '../../deploy/sandbox/records.js';
+import { sameOutput } from '../../deploy/demo/timed-run.js';
+import { describeWorkload, removeFromHdfs, requestFor, type Workload } from '../../deploy/demo/workloads.js';
+import { webHdfsUrl } from '../../deploy/sandbox/records.js';
 import { attachSandbox } from '../../deploy/sandbox/sandbox.js';
 import { wholeNumber } from '../../master/cli/flags.js';
 import { printNote } from '../../master/cli/output.js';
 import { badInput, messageOf } from '../../shared/errors.js';
-import { median } from '../../shared/statistics.js';
 import { formatTable } from '../../shared/text.js';
+import { prepareInput } from './harness/inputs.js';
+import { measure } from './harness/measure.js';
+import { describeRatio, PAIR_ARMS, type Pair } from './harness/ratios.js';
+import { runInTurn } from './harness/rounds.js';
+import { withSandbox } from './harness/sandbox.js';
 import { runBenchmark } from './run-benchmark.js';
-
-interface Pair {
-  baseline?: Measurement;
-  tuned?: Measurement;
-}
 
 interface Series {
   workload: Workload;
   runFlags: string[];
   /** The sandbox whose release tunes the baseline. Without one, the baseline runs untuned. */
   against?: string;
-  pairs: Pair[];
+  /** A pair is saved only when whole, since its halves must run back to back. */
+  pairs: Pair<Measurement>[];
   teraValidatePassed?: boolean;
 }
 
@@ -72,11 +72,9 @@ function seriesOf(name: Workload['name']): Series {
     isDeepStrictEqual([saved.workload, saved.runFlags, saved.against], [workload, runFlags, against]),
   );
   if (!series) results.push((series = { workload, runFlags, against, pairs: [] }));
+  // A file saved by release 4faf208 may end in half a pair.
+  series.pairs = series.pairs.filter((pair) => PAIR_ARMS.every((arm) => arm in pair));
   return series;
-}
-
-function wholePairs({ pairs }: Series) {
-  return pairs.filter((pair): pair is Required<Pair> => pair.baseline !== undefined && pair.tuned !== undefined);
 }
 
 /** TeraValidate succeeds even on unsorted data. It then writes error lines beside its one checksum line. */
@@ -84,8 +82,7 @@ async function teraValidate(session: Session, output: string): Promise<boolean> 
   const { sandbox } = session;
   const report = `${output}-validated`;
   printNote('Running TeraValidate on the tuned output');
-  const [jobId] = await runCommand(session, example(sandbox, 'teravalidate', output, report));
-  await readUsage(sandbox, jobId!);
+  await runUntimed(session, example(sandbox, 'teravalidate', output, report));
   const text = await (await fetch(webHdfsUrl(sandbox, `${report}/part-r-00000`, 'OPEN'))).text();
   return /^checksum\t[0-9a-f]+\n$/.test(text);
 }
@@ -96,42 +93,36 @@ async function runSeries(session: Session, series: Series) {
     baseline: against ? { ...session, sandbox: await attachSandbox(against) } : session,
     tuned: session,
   };
-  // The halves of a pair must run back to back, so one that was cut short is run again whole.
-  series.pairs = wholePairs(series);
-  while (series.pairs.length < flags.pairs) {
+  for (let number = series.pairs.length + 1; number <= flags.pairs; number++) {
     for (const each of Object.values(sessions)) await prepareInput(each, workload);
-    const pair: Pair = {};
-    const number = series.pairs.push(pair);
-    for (const arm of number % 2 === 1 ? (['baseline', 'tuned'] as const) : (['tuned', 'baseline'] as const)) {
+    const pair = await runInTurn(PAIR_ARMS, number, async (arm) => {
       printNote(`${describeWorkload(workload)}: pair ${number} of ${flags.pairs}, ${arm}`);
-      const run = await measure(sessions[arm], workload, arm === 'tuned' || against ? series.runFlags : undefined);
+      const { sandbox } = sessions[arm];
+      const runFlags = arm === 'tuned' || against ? series.runFlags : undefined;
+      const run = await measure(sessions[arm], requestFor(sandbox, workload, runFlags));
       if (arm === 'tuned' && workload.name === 'terasort') {
         series.teraValidatePassed ??= await teraValidate(session, run.output);
       }
-      pair[arm] = run;
-      await save();
-      await removeFromHdfs(sessions[arm].sandbox, run.output);
-    }
-    if (!against) console.error(`\n${describeComparison(pair.baseline!, pair.tuned!)}`);
-    console.error(`\n${describeDecisions(pair.tuned!)}\n`);
+      await removeFromHdfs(sandbox, run.output);
+      return measurementOf(run);
+    });
+    series.pairs.push(pair);
+    await save();
+    if (!against) console.error(`\n${describeComparison(pair.baseline, pair.tuned)}`);
+    console.error(`\n${describeDecisions(pair.tuned)}\n`);
   }
 }
 
 function summarise(series: Series): string {
-  const pairs = wholePairs(series);
-  const ratio = (pair: Required<Pair>, figure: 'commandMs' | 'gbSeconds') => pair.tuned[figure] / pair.baseline[figure];
-  const both = ({ baseline, tuned }: Required<Pair>, text: (run: Measurement) => string | number) =>
+  const { pairs } = series;
+  const both = ({ baseline, tuned }: Pair<Measurement>, text: (run: Measurement) => string | number) =>
     `${text(baseline)} > ${text(tuned)}`;
-  const spread = (figure: 'commandMs' | 'gbSeconds') => {
-    const ratios = pairs.map((pair) => ratio(pair, figure));
-    return `median ${median(ratios).toFixed(2)}, from ${Math.min(...ratios).toFixed(2)} to ${Math.max(...ratios).toFixed(2)}`;
-  };
   const sizes = ({ maps, reduces }: Measurement) => new Set([...maps, ...reduces].map((task) => task.containerMb));
   const table = formatTable(pairs, [
     { title: 'Seconds', cell: (pair) => both(pair, (run) => Math.round(run.commandMs / 1000)) },
-    { title: 'Ratio', cell: (pair) => ratio(pair, 'commandMs').toFixed(2) },
+    { title: 'Ratio', cell: (pair) => describeRatio([pair], 'commandMs') },
     { title: 'GB-seconds', cell: (pair) => both(pair, (run) => Math.round(run.gbSeconds)) },
-    { title: 'Ratio', cell: (pair) => ratio(pair, 'gbSeconds').toFixed(2) },
+    { title: 'Ratio', cell: (pair) => describeRatio([pair], 'gbSeconds') },
     {
       title: 'Maps with one spill',
       cell: (pair) => both(pair, (run) => run.maps.filter((map) => map.spilledOnce).length),
@@ -144,7 +135,7 @@ function summarise(series: Series): string {
   return [
     `${describeWorkload(series.workload)}, ${series.against ? 'the other release > this one' : 'untuned > tuned'}`,
     table,
-    `Time ratio: ${spread('commandMs')}. GB-seconds ratio: ${spread('gbSeconds')}.`,
+    `Time ratio: ${describeRatio(pairs, 'commandMs')}. GB-seconds ratio: ${describeRatio(pairs, 'gbSeconds')}.`,
     ...(validated === undefined ? [] : [`TeraValidate ${validated ? 'passed' : 'FAILED'} on a tuned output.`]),
   ].join('\n');
 }
@@ -158,15 +149,11 @@ async function main(signal: AbortSignal) {
     session.sandbox.checkRunning();
     for (const series of chosen) await runSeries(session, series);
   };
-  const progress = { report: printNote, signal };
-  if (chosen.some((series) => wholePairs(series).length < flags.pairs)) {
-    if (flags.sandbox) await runAll({ sandbox: await attachSandbox(flags.sandbox), ...progress });
-    else await withScratchSandbox(progress, runAll);
-  }
+  if (chosen.some(({ pairs }) => pairs.length < flags.pairs))
+    await withSandbox({ running: flags.sandbox, signal }, runAll);
   console.log(chosen.map(summarise).join('\n\n'));
   const isWrong = (series: Series) =>
-    series.teraValidatePassed === false ||
-    wholePairs(series).some(({ baseline, tuned }) => !sameOutput(baseline, tuned));
+    series.teraValidatePassed === false || series.pairs.some(({ baseline, tuned }) => !sameOutput(baseline, tuned));
   if (chosen.some(isWrong)) process.exitCode = 1;
 }
 

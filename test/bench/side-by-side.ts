@@ -3,11 +3,11 @@
 import { randomUUID } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import { Command, Option } from 'commander';
 import { openProcfs } from '../../agent/sampler/procfs.js';
 import type { Session } from '../../deploy/demo/commands.js';
-import { withScratchSandbox } from '../../deploy/demo/scratch-sandbox.js';
+import { sameOutput } from '../../deploy/demo/timed-run.js';
+import { removeFromHdfs } from '../../deploy/demo/workloads.js';
 import type { Sandbox } from '../../deploy/sandbox/sandbox.js';
 import { wholeNumber } from '../../master/cli/flags.js';
 import { printNote } from '../../master/cli/output.js';
@@ -15,16 +15,17 @@ import { STOCK_AM_MB } from '../../shared/application-master.js';
 import { DEFAULT_SETTINGS } from '../../shared/catalogue.js';
 import { defines } from '../../shared/defines.js';
 import { MronlineError } from '../../shared/errors.js';
-import { median, sum } from '../../shared/statistics.js';
+import { sum } from '../../shared/statistics.js';
 import { formatTable } from '../../shared/text.js';
 import { NO_SPECULATION } from '../cluster/cluster.fixture.js';
 import { ARMS, type Arm, type ArmName } from './gains/arms.js';
 import { LESS_ONE_KNOB } from './gains/experiments.js';
-import { FULL_SIZE, JOB_NAMES, type JobName, prepareJob } from './gains/jobs.js';
-import { machineCpuSeconds, untilIdle } from './gains/machine.js';
-import { runJob } from './gains/measure.js';
+import { FULL_SIZE, JOB_NAMES, type JobName, prepareJob, requestOf } from './gains/jobs.js';
 import { OUR_DAEMONS, warmUp } from './gains/rounds.js';
-import { withRange } from './gains/series.js';
+import { machineCpuSeconds, untilIdle } from './harness/machine.js';
+import { runNowReadLater } from './harness/measure.js';
+import { withRange } from './harness/ratios.js';
+import { withSandbox } from './harness/sandbox.js';
 import { runBenchmark } from './run-benchmark.js';
 
 /** Two jobs, with two tasks each. */
@@ -73,16 +74,15 @@ async function runTimed(session: Session, arm: ArmName) {
   });
   const { run: launchOf }: Arm = ARMS[arm];
   const launch = await launchOf({ sandbox, job: flags.workload, freshName: randomUUID() });
-  const readFigures = await runJob(session, flags.workload, size, { ...launch, options });
+  const read = await runNowReadLater(session, requestOf(sandbox, flags.workload, size, { ...launch, options }));
   return async () => {
-    const { jobIds, unsuccessfulAttempts, checksums } = await readFigures();
+    const { jobs, output, unsuccessfulAttempts, checksums } = await read();
+    await removeFromHdfs(sandbox, output);
     if (unsuccessfulAttempts > 0)
-      throw new MronlineError('failed', `${jobIds[0]} lost an attempt, so it did more work.`);
-    const [tasksSeconds, applicationMasterSeconds] = [
-      await cpuSecondsUnder(tasksScript),
-      await cpuSecondsUnder(applicationMasterScript),
-    ];
-    return { checksums, tasksSeconds, applicationMasterSeconds };
+      throw new MronlineError('failed', `${jobs[0]?.id} lost an attempt, so it did more work.`);
+    const tasksSeconds = await cpuSecondsUnder(tasksScript);
+    const applicationMasterSeconds = await cpuSecondsUnder(applicationMasterScript);
+    return { checksums, cpu: { tasksSeconds, applicationMasterSeconds } };
   };
 }
 
@@ -96,12 +96,12 @@ async function runPair(session: Session, arm: ArmName) {
   // Spread over both jobs, as a lone job would keep the daemons for half as long. If tasks drive their cost, it is twice this.
   const daemonsShare = (daemonsCpuSeconds(session.sandbox) - daemonsBeforeSeconds) / machineSeconds;
   await untilIdle(session.signal);
-  const [{ checksums: expected, ...base }, { checksums, ...run }] = [await readBase(), await readArm()];
-  if (!isDeepStrictEqual(checksums, expected))
-    throw new MronlineError('failed', `The outputs of ${arm} and ${baseline} differ.`);
-  printNote(`CPU time: ${JSON.stringify({ arm, base, run, machineSeconds })}`);
-  const tasks = (run.tasksSeconds - base.tasksSeconds) / (machineSeconds / 2);
-  const applicationMaster = (run.applicationMasterSeconds - base.applicationMasterSeconds) / (machineSeconds / 2);
+  const [base, run] = [await readBase(), await readArm()];
+  if (!sameOutput(base, run)) throw new MronlineError('failed', `The outputs of ${arm} and ${baseline} differ.`);
+  printNote(`CPU time: ${JSON.stringify({ arm, base: base.cpu, run: run.cpu, machineSeconds })}`);
+  const tasks = (run.cpu.tasksSeconds - base.cpu.tasksSeconds) / (machineSeconds / 2);
+  const applicationMaster =
+    (run.cpu.applicationMasterSeconds - base.cpu.applicationMasterSeconds) / (machineSeconds / 2);
   // A tuned baseline needs the daemons too.
   const daemons = baseline === 'defaults' ? daemonsShare : 0;
   return { arm, tasks, applicationMaster, daemons, all: tasks + applicationMaster + daemons };
@@ -114,7 +114,7 @@ function describePairs(pairs: Pair[]): string {
     title,
     cell: (arm: ArmName) => {
       const shares = pairs.filter((pair) => pair.arm === arm).map((pair) => pair[place]);
-      return withRange(median(shares), shares, (share) => `${(100 * share).toFixed(1)}%`);
+      return withRange(shares, (share) => `${(100 * share).toFixed(1)}%`);
     },
   });
   return formatTable(flags.arm, [
@@ -127,8 +127,8 @@ function describePairs(pairs: Pair[]): string {
 }
 
 await runBenchmark((signal) =>
-  withScratchSandbox(
-    { scheduler: 'fair', nodeMemoryMb: NODE_MEMORY_MB, properties: NO_SPECULATION, report: printNote, signal },
+  withSandbox(
+    { scheduler: 'fair', nodeMemoryMb: NODE_MEMORY_MB, properties: NO_SPECULATION, signal },
     async (outer) => {
       const session = { ...outer, report: undefined };
       await warmUp(session);

@@ -137,8 +137,8 @@ export class Cluster {
     return records.readAttempts(this.sandbox, jobId);
   }
 
-  containers(jobId: string) {
-    return records.readContainers(this.sandbox, jobId);
+  async containers(jobId: string) {
+    return (await records.readAllocation(this.sandbox, jobId)).containers;
   }
 
   usage(jobId: string) {

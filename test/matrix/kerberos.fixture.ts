@@ -23,7 +23,8 @@ export async function refusesStrangers(cluster: Cluster) {
 
 /** It reads the ResourceManager and imports from the history server as it starts. */
 export async function masterSignsIn(cluster: Cluster, jobId: string) {
-  await cluster.sandbox.restart('master');
+  await cluster.sandbox.stop('master');
+  await cluster.sandbox.start('master');
   await vi.waitFor(async () => expect((await detailOf(cluster, jobId)).findings).toBeDefined(), {
     timeout: 90_000,
     interval: 500,

@@ -9,9 +9,9 @@ export interface ToolCommand {
   env: Record<string, string>;
 }
 
-/** Runs it to its end under `mronline run` with these flags, or untuned. Throws with its output unless it succeeds. */
-export function runTool(cluster: Cluster, { command, env }: ToolCommand, flags: string[] | 'untuned') {
-  return cluster.succeed(flags === 'untuned' ? command : tuned(command, flags), { env });
+/** Runs it to its end under `mronline run` with these flags. Throws with its output unless it succeeds. */
+export function runTool(cluster: Cluster, { command, env }: ToolCommand, flags: string[]) {
+  return cluster.succeed(tuned(command, flags), { env });
 }
 
 /** A new folder for a tool's local files, which goes when the sandbox does. */

@@ -4,15 +4,16 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { Command, Option } from 'commander';
 import type { Session } from '../../../deploy/demo/commands.js';
-import { withScratchSandbox } from '../../../deploy/demo/scratch-sandbox.js';
-import { prepareInput, type Workload } from '../../../deploy/demo/workloads.js';
-import { attachSandbox } from '../../../deploy/sandbox/sandbox.js';
+import type { Workload } from '../../../deploy/demo/workloads.js';
 import { wholeNumber } from '../../../master/cli/flags.js';
 import { printNote } from '../../../master/cli/output.js';
 import { autotune } from '../../../master/offline/autotune/autotune.js';
 import { type JobWide, KNOB_NAMES } from '../../../master/offline/predict/models/job-wide.js';
 import { OPENING_RUNS, type SamplerName } from '../../../master/offline/autotune/study.js';
 import { cachePath } from '../../../shared/package-files.js';
+import { prepareInput } from '../harness/inputs.js';
+import { runInTurn } from '../harness/rounds.js';
+import { withSandbox } from '../harness/sandbox.js';
 import { runBenchmark } from '../run-benchmark.js';
 import { runOnce } from './jobs.js';
 import { report } from './report.js';
@@ -84,12 +85,11 @@ async function study(session: Session, { workload, directory: root }: Bench, sam
 async function compare(session: Session, bench: Bench, tuned: JobWide) {
   const settingsOf = { defaults: {}, thumb: RULES_OF_THUMB, tuned };
   for (let round = 1; round <= flags.rounds; round++) {
-    // Each takes each place in turn.
-    for (const arm of ARMS.map((_, place) => ARMS[(place + round - 1) % ARMS.length]!)) {
+    await runInTurn(ARMS, round, async (arm) => {
       const folder = roundFolder(bench.directory, round, arm);
       const { seconds } = await runOnce(session, bench.workload, folder, { settings: settingsOf[arm], arm, round });
       printNote(`${bench.workload.name}, round ${round}, ${arm}: ${seconds.toFixed(1)} s`);
-    }
+    });
   }
 }
 
@@ -105,10 +105,8 @@ async function main(interruption: AbortSignal) {
   if (!flags.reportOnly) {
     printNote(`Runs are saved in ${flags.results}`);
     const signal = AbortSignal.any([interruption, ...(deadline ? [deadline] : [])]);
-    const progress = { report: printNote, signal };
     try {
-      if (flags.sandbox) await runAll({ sandbox: await attachSandbox(flags.sandbox), ...progress });
-      else await withScratchSandbox({ ...progress, hadoopOnly: true }, runAll);
+      await withSandbox({ running: flags.sandbox, hadoopOnly: true, signal }, runAll);
     } catch (caught) {
       if (!signal.aborted) throw caught;
       printNote('Cut short. The same command goes on from here.');

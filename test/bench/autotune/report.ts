@@ -4,6 +4,7 @@ import { describeSettings } from '../../../master/offline/predict/models/job-wid
 import { learnRun } from '../../../master/offline/whatif/what-if.js';
 import { mean, median, quantile } from '../../../shared/statistics.js';
 import { formatTable } from '../../../shared/text.js';
+import { withRange } from '../harness/ratios.js';
 import { ARMS, type LoadedRun, loadRuns } from './saved-runs.js';
 import { describeModels, describeReplays, describeSamplers, errorPercent, loadStudies } from './studies.js';
 
@@ -14,10 +15,7 @@ function describeGains(runs: readonly LoadedRun[]) {
   if (rounds.length === 0) return { text: 'No round of the comparison is whole yet.', outputsDiffer: false };
   const digests = new Set(rounds.flat().map(({ outputDigest }) => outputDigest));
   const outputsDiffer = digests.size > 1 || digests.has(undefined);
-  const ratios = (index: number) => {
-    const each = rounds.map((round) => round[2]!.seconds / round[index]!.seconds);
-    return `${median(each).toFixed(2)} (${Math.min(...each).toFixed(2)} to ${Math.max(...each).toFixed(2)})`;
-  };
+  const ratios = (index: number) => withRange(rounds.map((round) => round[2]!.seconds / round[index]!.seconds));
   const table = formatTable(
     [...ARMS.keys()],
     [
@@ -48,7 +46,7 @@ function whatIfErrors(runs: readonly LoadedRun[]) {
       'Time, with --cores': errorPercent(told.predict({ settings }).seconds, real.seconds),
       'Time, cores guessed': errorPercent(untold.predict({ settings }).seconds, real.seconds),
       'Time, if taken as unchanged': errorPercent(told.observed.seconds, real.seconds),
-      'GB-seconds, with --cores': errorPercent(told.predict({ settings }).gbSeconds, real.gbSeconds),
+      'GB-seconds, with --cores': errorPercent(told.predict({ settings }).gbSeconds!, real.gbSeconds!),
     };
   });
 }

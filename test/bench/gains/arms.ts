@@ -7,13 +7,7 @@ import type { Sandbox } from '../../../deploy/sandbox/sandbox.js';
 import { defines } from '../../../shared/defines.js';
 import { TASK_TYPES } from '../../../shared/hadoop-ids.js';
 import { byHand, PAPER_RULES } from './fixed-settings.js';
-import type { JobName } from './jobs.js';
-
-/** How one job is started: with Hadoop's generic options, and under `mronline run` if it has flags for that. */
-export interface Launch {
-  options?: string[];
-  runFlags?: string[];
-}
+import type { JobName, Launch } from './jobs.js';
 
 export interface Entrant {
   sandbox: Sandbox;

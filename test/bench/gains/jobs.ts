@@ -1,8 +1,10 @@
 import { example, type Session } from '../../../deploy/demo/commands.js';
-import { inputOf, prepareInput, type Workload } from '../../../deploy/demo/workloads.js';
+import { freshOutput, type RunRequest } from '../../../deploy/demo/timed-run.js';
+import { inputOf, type Workload } from '../../../deploy/demo/workloads.js';
 import type { CommandLine } from '../../../deploy/sandbox/daemons.js';
 import type { Sandbox } from '../../../deploy/sandbox/sandbox.js';
 import { TEST_JOBS_JAR } from '../../../shared/package-files.js';
+import { prepareInput } from '../harness/inputs.js';
 
 export const JOB_NAMES = ['terasort', 'wordcount', 'grep', 'bigram', 'inverted-index', 'bbp'] as const;
 export type JobName = (typeof JOB_NAMES)[number];
@@ -12,6 +14,12 @@ export interface Size {
   sortMapMb: number;
   textMapMb: number;
   piDigits: number;
+}
+
+/** How one job is started: with Hadoop's generic options, such as -D, and under `mronline run` if it has flags for that. */
+export interface Launch {
+  options?: string[];
+  runFlags?: string[];
 }
 
 export const FULL_SIZE: Size = { maps: 16, sortMapMb: 128, textMapMb: 64, piDigits: 30_000 };
@@ -32,8 +40,7 @@ export async function prepareJob(session: Session, name: JobName, size: Size): P
   if (name !== 'bbp') await prepareInput(session, workloadOf(name, size));
 }
 
-/** `options` are Hadoop's generic ones, such as -D. */
-export function commandOf(sandbox: Sandbox, name: JobName, size: Size, options: string[], output: string): CommandLine {
+function commandOf(sandbox: Sandbox, name: JobName, size: Size, options: string[], output: string): CommandLine {
   const workload = workloadOf(name, size);
   const args = [`-Dmapreduce.job.reduces=${workload.reducers}`, ...options, inputOf(workload), output];
   switch (name) {
@@ -49,4 +56,9 @@ export function commandOf(sandbox: Sandbox, name: JobName, size: Size, options: 
     case 'bbp':
       return example(sandbox, name, ...options, '1', String(size.piDigits), String(size.maps), output);
   }
+}
+
+export function requestOf(sandbox: Sandbox, name: JobName, size: Size, { options = [], runFlags }: Launch): RunRequest {
+  const output = freshOutput();
+  return { command: commandOf(sandbox, name, size, options, output), output, runFlags };
 }

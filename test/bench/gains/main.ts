@@ -2,11 +2,11 @@
 import { writeFile } from 'node:fs/promises';
 import { Command, Option } from 'commander';
 import { execa } from 'execa';
-import { withScratchSandbox } from '../../../deploy/demo/scratch-sandbox.js';
 import { wholeNumber } from '../../../master/cli/flags.js';
 import { printNote } from '../../../master/cli/output.js';
 import { badInput } from '../../../shared/errors.js';
 import { cachePath, PACKAGE_DIRECTORY } from '../../../shared/package-files.js';
+import { withSandbox } from '../harness/sandbox.js';
 import { runBenchmark } from '../run-benchmark.js';
 import { ARM_NAMES, type ArmName } from './arms.js';
 import { chart } from './chart.js';
@@ -77,7 +77,7 @@ async function runExperiment(experiment: Experiment, results: Results, signal: A
     )
     .filter(({ one }) => one.arms.length > 0);
   if (due.length === 0) return;
-  await withScratchSandbox({ ...experiment.node, report: printNote, signal }, async (session) => {
+  await withSandbox({ ...experiment.node, signal }, async (session) => {
     await warmUp(session);
     for (const { number, one, label } of due) await runRound(session, results, label, one, number);
   });

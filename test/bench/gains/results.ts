@@ -4,8 +4,8 @@ import { dirname } from 'node:path';
 import { badInput, messageOf } from '../../../shared/errors.js';
 import type { ArmName } from './arms.js';
 import type { Case } from './experiments.js';
+import type { Figures } from './figures.js';
 import type { JobName } from './jobs.js';
-import type { Figures } from './measure.js';
 
 export interface Run {
   /** The experiment and the case. */

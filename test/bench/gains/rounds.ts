@@ -1,12 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import type { Session } from '../../../deploy/demo/commands.js';
+import { removeFromHdfs } from '../../../deploy/demo/workloads.js';
 import { messageOf } from '../../../shared/errors.js';
 import { createRandom, shuffled } from '../../../shared/random.js';
+import { untilIdle } from '../harness/machine.js';
+import { type MeasuredRun, measure, runNowReadLater } from '../harness/measure.js';
 import { ARMS, type Arm, type ArmName, type Entrant } from './arms.js';
 import type { Case } from './experiments.js';
-import { prepareJob, QUICK_SIZE } from './jobs.js';
-import { untilIdle } from './machine.js';
-import { runJob } from './measure.js';
+import { figuresOf } from './figures.js';
+import { prepareJob, QUICK_SIZE, requestOf } from './jobs.js';
 import type { Results, Run } from './results.js';
 import { titleOf } from './series.js';
 
@@ -37,17 +39,22 @@ async function runTogether(
     outer.sandbox.checkRunning(OUR_DAEMONS);
     return { problem: messageOf(caught) };
   };
+  const asFigures = async (read: () => Promise<MeasuredRun>): Promise<Ending> => {
+    const run = await read();
+    await removeFromHdfs(outer.sandbox, run.output);
+    return { figures: figuresOf(run) };
+  };
   try {
     const launches = await Promise.all(entrants.map(async (entrant) => launchOf(entrant)));
     const session = await sessionFor(
       outer,
       launches.some(({ runFlags }) => runFlags),
     );
-    const running = entrants.map(({ job }, index) => runJob(session, job, size, launches[index]!));
-    await Promise.allSettled(running);
-    return await Promise.all(
-      running.map((run) => run.then(async (read) => ({ figures: await read() })).catch(asProblem)),
+    const running = entrants.map(({ job }, index) =>
+      runNowReadLater(session, requestOf(session.sandbox, job, size, launches[index]!)),
     );
+    await Promise.allSettled(running);
+    return await Promise.all(running.map((run) => run.then(asFigures).catch(asProblem)));
   } catch (caught) {
     return entrants.map(() => asProblem(caught));
   }
@@ -71,8 +78,7 @@ async function runArm(session: Session, benchCase: Case, name: ArmName, save: Sa
 
 /** A sandbox's first job meets cold daemons, so it is not a timed one. */
 export async function warmUp(session: Session): Promise<void> {
-  const read = await runJob(session, 'bbp', { ...QUICK_SIZE, maps: 1 }, {});
-  await read();
+  await measure(session, requestOf(session.sandbox, 'bbp', { ...QUICK_SIZE, maps: 1 }, {}));
 }
 
 export async function runRound(session: Session, results: Results, label: string, benchCase: Case, number: number) {
@@ -84,5 +90,6 @@ export async function runRound(session: Session, results: Results, label: string
     session.report?.(`${label}, round ${number}, ${run.job} in ${titleOf(run)}: ${outcome}`);
     return results.add({ label, roundId, ...run });
   };
+  // Taking turns would keep the two untuned arms side by side, and their difference would understate the noise.
   for (const arm of shuffled(arms, createRandom(number))) await runArm(session, benchCase, arm, save);
 }

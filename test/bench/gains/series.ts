@@ -1,8 +1,9 @@
 import { maximum, median } from '../../../shared/statistics.js';
+import { withRange } from '../harness/ratios.js';
 import type { ArmName } from './arms.js';
 import { type Experiment, labelOf } from './experiments.js';
+import type { Figures } from './figures.js';
 import type { JobName } from './jobs.js';
-import type { Figures } from './measure.js';
 import { type Run, roundsOf } from './results.js';
 
 export const AMOUNTS = [
@@ -28,15 +29,6 @@ export function stepsOf(arms: ArmName[]): Step[] {
 
 export function titleOf({ arm, isTestRun }: Step): string {
   return isTestRun ? `${arm}'s test run` : arm;
-}
-
-export function formatRatio(ratio: number): string {
-  return ratio.toFixed(2);
-}
-
-export function withRange(middle: number, values: number[], format = formatRatio): string {
-  const range = ` (${format(Math.min(...values))} to ${format(Math.max(...values))})`;
-  return `${format(middle)}${values.length > 1 ? range : ''}`;
 }
 
 /** One job's rounds in one case. */
@@ -74,7 +66,7 @@ export class Series {
     if (ratios.length === 0) return '';
     const noise = this.ratios('defaults-again', amount).map((ratio) => Math.abs(Math.log(ratio)));
     const isNoise = noise.length > 0 && Math.abs(Math.log(median(ratios))) <= maximum(noise);
-    return `${withRange(median(ratios), ratios)}${isNoise ? ' ~' : ''}`;
+    return `${withRange(ratios)}${isNoise ? ' ~' : ''}`;
   }
 }
 

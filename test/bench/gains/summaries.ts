@@ -2,9 +2,10 @@
 import { mean, median } from '../../../shared/statistics.js';
 import { formatTable } from '../../../shared/text.js';
 import { formatPercent } from '../../../shared/units.js';
+import { formatRatio, withRange } from '../harness/ratios.js';
 import type { ArmName } from './arms.js';
 import { LESS_ONE_KNOB } from './experiments.js';
-import { AMOUNTS, formatRatio, type Series, SHARES, type Step, stepsOf, titleOf, withRange } from './series.js';
+import { AMOUNTS, type Series, SHARES, type Step, stepsOf, titleOf } from './series.js';
 
 export function geometricMean(values: number[]): number {
   return Math.exp(mean(values.map(Math.log)));
@@ -26,7 +27,7 @@ export function summarise(roundsByJob: number[][], combine = geometricMean): Sum
 
 function describeMean(roundsByJob: number[][], format = formatRatio): string {
   const { value, byRound } = summarise(roundsByJob.filter((rounds) => rounds.length > 0));
-  return byRound.length === 0 ? '' : withRange(value, byRound, format);
+  return byRound.length === 0 ? '' : withRange(byRound, format, value);
 }
 
 export function describeMeans(headline: Series[]): string {

@@ -1,7 +1,8 @@
 // The headline's figures against their targets.
 import { formatTable } from '../../../shared/text.js';
+import { formatRatio, withRange } from '../harness/ratios.js';
 import type { ArmName } from './arms.js';
-import { type Amount, formatRatio, type Series, withRange } from './series.js';
+import type { Amount, Series } from './series.js';
 import { geometricMean, summarise, type Summary } from './summaries.js';
 
 const LEAST_ROUNDS = 3;
@@ -39,7 +40,10 @@ export function describeTargets(headline: Series[]): string {
   };
   return formatTable(rows, [
     { title: 'Geometric mean', cell: ({ title }) => title },
-    { title: 'Measured', cell: ({ value, byRound }) => (Number.isNaN(value) ? 'not run' : withRange(value, byRound)) },
+    {
+      title: 'Measured',
+      cell: ({ value, byRound }) => (Number.isNaN(value) ? 'not run' : withRange(byRound, formatRatio, value)),
+    },
     { title: 'At most', cell: ({ most }) => formatRatio(most) },
     { title: '', cell: verdict },
   ]);

@@ -1,16 +1,20 @@
 // What the tasks of Hive, Pig and other tools reserve, tuned with no flag and untuned. docs/measurements.md has the method.
 import { isDeepStrictEqual } from 'node:util';
 import { Command, Option } from 'commander';
+import type { Session } from '../../../deploy/demo/commands.js';
+import type { CommandLine } from '../../../deploy/sandbox/daemons.js';
 import { wholeNumber } from '../../../master/cli/flags.js';
 import { printNote } from '../../../master/cli/output.js';
 import { MronlineError } from '../../../shared/errors.js';
-import { median, sum } from '../../../shared/statistics.js';
+import { sum } from '../../../shared/statistics.js';
 import { formatTable } from '../../../shared/text.js';
 import { Cluster, freshPath } from '../../cluster/cluster.fixture.js';
-import { withScratchSandbox } from '../../../deploy/demo/scratch-sandbox.js';
-import { detailOf } from '../../cluster/workload.fixture.js';
 import { rowGroupsOf } from '../../tools/parquet.fixture.js';
-import { runTool, type ToolCommand } from '../../tools/tool.fixture.js';
+import type { ToolCommand } from '../../tools/tool.fixture.js';
+import { type MeasuredRun, measure } from '../harness/measure.js';
+import { describeRatio, PAIR_ARMS, type Pair } from '../harness/ratios.js';
+import { runInTurn } from '../harness/rounds.js';
+import { withSandbox } from '../harness/sandbox.js';
 import { runBenchmark } from '../run-benchmark.js';
 import { prepareTools, TOOL_NAMES, type ToolName } from './jobs.js';
 
@@ -25,78 +29,56 @@ const flags = new Command('npm run bench:tools --')
   .opts<{ tool: ToolName[]; enforcement: string[]; pairs: number }>();
 
 type Tool = (output: string) => Promise<ToolCommand>;
-type Arm = 'untuned' | 'tuned';
-type Pair = Record<Arm, Awaited<ReturnType<typeof run>>>;
+type ToolRun = MeasuredRun & { written: object };
 
-async function run(cluster: Cluster, name: ToolName, tool: Tool, arm: Arm) {
+async function runArm(session: Session, name: ToolName, tool: Tool, arm: keyof Pair<ToolRun>): Promise<ToolRun> {
+  const cluster = new Cluster(session.sandbox);
   const output = freshPath(name);
-  const { jobIds } = await runTool(cluster, await tool(output), arm === 'tuned' ? [] : 'untuned');
-  const usages = await Promise.all(jobIds.map((id) => cluster.usage(id)));
-  const details = arm === 'tuned' ? await Promise.all(jobIds.map((id) => detailOf(cluster, id))) : [];
+  const { command, env } = await tool(output);
+  const request = { command: command as CommandLine, output, runFlags: arm === 'tuned' ? [] : undefined };
+  const run = await measure({ ...session, env, report: undefined }, request);
+  const details = run.jobs.flatMap(({ detail }) => detail ?? []);
   for (const { notResized } of details) if (notResized) printNote(notResized);
   // Every tuned run is then a first run.
   for (const id of new Set(details.map(({ recurringId = '' }) => recurringId)))
     await cluster.succeed(['mronline', 'knowledge', 'forget', id]);
-  return {
-    taskGbSeconds: sum(usages.map(({ taskGbSeconds }) => taskGbSeconds)),
-    elapsedMs: sum(usages.map(({ elapsedMs }) => elapsedMs)),
-    lostAttempts: sum(details.map(({ forgivenAttempts }) => forgivenAttempts)),
-    // Parquet sizes its row groups from the heap, so they are what tuning could change.
-    written: name === 'parquet' ? await rowGroupsOf(cluster, output) : await cluster.checksums(output),
-  };
+  printNote(`${name}, ${arm}: ${Math.round(run.taskGbSeconds)} GB-seconds in ${Math.round(run.commandMs / 1000)} s`);
+  // Parquet sizes its row groups from the heap, so they are what tuning could change.
+  return { ...run, written: name === 'parquet' ? await rowGroupsOf(cluster, output) : run.checksums };
 }
 
-async function runPairs(cluster: Cluster, name: ToolName, tool: Tool, signal: AbortSignal): Promise<Pair[]> {
-  const pairs: Pair[] = [];
-  for (let number = 1; number <= flags.pairs; number++) {
-    const pair: Partial<Pair> = {};
-    for (const arm of number % 2 === 1 ? (['untuned', 'tuned'] as const) : (['tuned', 'untuned'] as const)) {
-      signal.throwIfAborted();
-      const ran = await run(cluster, name, tool, arm);
-      printNote(
-        `${name}, pair ${number}, ${arm}: ${Math.round(ran.taskGbSeconds)} GB-seconds in ${Math.round(ran.elapsedMs / 1000)} s`,
-      );
-      pair[arm] = ran;
-    }
-    pairs.push(pair as Pair);
-  }
-  return pairs;
-}
+const wroteTheSame = (pairs: Pair<ToolRun>[]) =>
+  pairs.every(({ baseline, tuned }) => isDeepStrictEqual(baseline.written, tuned.written));
 
-function spread(pairs: Pair[], figure: 'taskGbSeconds' | 'elapsedMs'): string {
-  const ratios = pairs.map(({ tuned, untuned }) => tuned[figure] / untuned[figure]);
-  return `${median(ratios).toFixed(2)} (${Math.min(...ratios).toFixed(2)} to ${Math.max(...ratios).toFixed(2)})`;
-}
-
-const sameOutput = (pairs: Pair[]) =>
-  pairs.every(({ tuned, untuned }) => isDeepStrictEqual(tuned.written, untuned.written));
+const lostAttempts = (pairs: Pair<ToolRun>[]) =>
+  PAIR_ARMS.map((arm) => sum(pairs.map((pair) => pair[arm].unsuccessfulAttempts))).join(' > ');
 
 await runBenchmark(async (signal) => {
-  const rows: { name: ToolName; enforcement: string; pairs: Pair[] }[] = [];
+  const rows: { name: ToolName; enforcement: string; pairs: Pair<ToolRun>[] }[] = [];
   for (const enforcement of flags.enforcement) {
-    const request = {
-      memoryEnforcement: enforcement === 'on',
-      nodeMemoryMb: NODE_MEMORY_MB,
-      report: printNote,
-      signal,
-    };
-    await withScratchSandbox(request, async ({ sandbox }) => {
-      const cluster = new Cluster(sandbox);
-      const tools = await prepareTools(cluster);
-      await run(cluster, 'distcp', tools.distcp, 'untuned');
-      for (const name of flags.tool)
-        rows.push({ name, enforcement, pairs: await runPairs(cluster, name, tools[name], signal) });
+    const node = { memoryEnforcement: enforcement === 'on', nodeMemoryMb: NODE_MEMORY_MB };
+    await withSandbox({ ...node, signal }, async (session) => {
+      const tools = await prepareTools(new Cluster(session.sandbox));
+      // A sandbox's first job meets cold daemons, so it does not count.
+      await runArm(session, 'distcp', tools.distcp, 'baseline');
+      for (const name of flags.tool) {
+        const pairs = [];
+        for (let number = 1; number <= flags.pairs; number++)
+          pairs.push(await runInTurn(PAIR_ARMS, number, (arm) => runArm(session, name, tools[name], arm)));
+        rows.push({ name, enforcement, pairs });
+      }
     });
   }
   console.log(
     formatTable(rows, [
       { title: 'Tool', cell: ({ name }) => name },
       { title: 'Enforcement', cell: ({ enforcement }) => enforcement },
-      { title: "Tasks' GB-seconds", cell: ({ pairs }) => spread(pairs, 'taskGbSeconds') },
-      { title: 'Time', cell: ({ pairs }) => spread(pairs, 'elapsedMs') },
-      { title: 'Lost attempts', cell: ({ pairs }) => String(sum(pairs.map(({ tuned }) => tuned.lostAttempts))) },
-      { title: 'Output', cell: ({ pairs }) => (sameOutput(pairs) ? 'equal' : 'DIFFERS') },
+      { title: "Tasks' GB-seconds", cell: ({ pairs }) => describeRatio(pairs, 'taskGbSeconds') },
+      { title: 'Time', cell: ({ pairs }) => describeRatio(pairs, 'commandMs') },
+      { title: 'Time in YARN', cell: ({ pairs }) => describeRatio(pairs, 'applicationMs') },
+      { title: 'Lost attempts', cell: ({ pairs }) => lostAttempts(pairs) },
+      { title: 'Output', cell: ({ pairs }) => (wroteTheSame(pairs) ? 'equal' : 'DIFFERS') },
     ]),
   );
-  if (!rows.every(({ pairs }) => sameOutput(pairs))) throw new MronlineError('failed', 'A tuned output differs.');
+  if (!rows.every(({ pairs }) => wroteTheSame(pairs))) throw new MronlineError('failed', 'A tuned output differs.');
 });
