@@ -1,30 +1,18 @@
 // What the bundled agent costs with 40 containers: npx tsx test/bench/agent-cost.ts [SECONDS] [BUNDLE]
 import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openProcfs } from '../../agent/sampler/procfs.js';
-import { NatsServer, StandInMaster } from '../../agent/servers.fixture.js';
-import { AGENT_FILE } from '../../shared/package-files.js';
 import { median } from '../../shared/statistics.js';
+import { attemptId, heartbeat, JOB, startAgent, taskReport } from './lone-agent.js';
 
 const CONTAINERS = 40;
 const BUDGET = { corePercent: 1.5, rssMb: 70 };
 const WARM_UP_SECONDS = 15;
 const HEARTBEATS_PER_SECOND = 5;
-const JOB = '1700000000000_0001';
 const seconds = Number(process.argv[2] ?? 120);
-const bundle = process.argv[3] ?? AGENT_FILE;
 
-const directory = mkdtempSync(join(tmpdir(), 'mronline-agent-cost-'));
-const procfs = openProcfs('/proc');
-const master = await new StandInMaster().start();
-const nats = await new NatsServer().start();
+const agent = await startAgent(process.argv[3]);
+const { directory, master } = agent;
 master.list.runningJobIds = [`job_${JOB}`];
-
-const attemptId = (number: number) => `attempt_${JOB}_m_${String(number).padStart(6, '0')}_0`;
 let launched = 0;
 
 /** As YARN runs a task: a shell in its own session above a process with many threads. It ends with its input. */
@@ -37,43 +25,12 @@ function startContainer(): ChildProcess {
   });
 }
 
-async function post(path: string, json: unknown, headers = {}): Promise<void> {
-  const port = readFileSync(join(directory, 'relay.port'), 'utf8').trim();
-  const response = await fetch(`http://127.0.0.1:${port}${path}`, {
-    method: 'POST',
-    headers,
-    body: JSON.stringify(json),
-  });
-  const text = await response.text();
-  if (!response.ok) throw new Error(`${path} answered ${response.status}: ${text}`);
+async function post(...call: Parameters<typeof agent.post>): Promise<void> {
+  const status = await agent.post(...call);
+  if (status !== 200) throw new Error(`${call[0]} answered ${status}`);
 }
 
-const heartbeat = {
-  jobId: `job_${JOB}`,
-  attempts: Array.from({ length: CONTAINERS }, (_, index) => ({
-    attemptId: attemptId(index),
-    containerId: `container_${JOB}_01_000002`,
-    node: 'worker:8041',
-    containerMb: 512,
-    state: 'RUNNING',
-    startMs: 1_700_000_000_000,
-    progress: 0.5,
-  })),
-};
-
 const containers = Array.from({ length: CONTAINERS }, startContainer);
-const flags = [
-  '--directory',
-  directory,
-  '--container-log-dir',
-  directory,
-  '--master',
-  master.address,
-  '--nats',
-  nats.url,
-];
-const agent = spawn(process.execPath, [bundle, ...flags], { stdio: 'ignore' });
-const agentExit = once(agent, 'exit');
 
 /** Every second one container ends and another starts, while `eachSecond` runs. */
 async function churn(forSeconds: number, eachSecond?: () => Promise<void>): Promise<void> {
@@ -86,10 +43,10 @@ async function churn(forSeconds: number, eachSecond?: () => Promise<void>): Prom
 
 async function measure(load: string, eachSecond?: () => Promise<void>) {
   await churn(WARM_UP_SECONDS, eachSecond);
-  const before = { ticks: master.ticks.length, cpuMs: procfs.stat(agent.pid!)!.cpuMs, timeMs: performance.now() };
+  const before = { ticks: master.ticks.length, cpuMs: agent.cpuMs(), timeMs: performance.now() };
   await churn(seconds, eachSecond);
-  const corePercent = (100 * (procfs.stat(agent.pid!)!.cpuMs - before.cpuMs)) / (performance.now() - before.timeMs);
-  const peakKb = Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${agent.pid}/status`, 'utf8'))?.[1]);
+  const corePercent = (100 * (agent.cpuMs() - before.cpuMs)) / (performance.now() - before.timeMs);
+  const peakRssMb = agent.peakRssMb();
   const ticks = master.ticks.slice(before.ticks);
   const containersSeen = median(ticks.map((tick) => tick.containers.length));
   if (!(containersSeen >= CONTAINERS)) throw new Error(`The agent reported ${containersSeen} containers a tick`);
@@ -98,15 +55,15 @@ async function measure(load: string, eachSecond?: () => Promise<void>) {
     ticks: ticks.length,
     containersSeen,
     corePercent: Number(corePercent.toFixed(2)),
-    peakRssMb: Number((peakKb / 1024).toFixed(1)),
-    withinBudget: corePercent <= BUDGET.corePercent && peakKb / 1024 <= BUDGET.rssMb,
+    peakRssMb: Number(peakRssMb.toFixed(1)),
+    withinBudget: corePercent <= BUDGET.corePercent && peakRssMb <= BUDGET.rssMb,
   };
 }
 
 async function hookCalls(): Promise<void> {
-  await post('/v1/task-report', { attemptId: attemptId(launched), liveHeapBytes: 1e8 }, { Connection: 'close' });
+  await post('/v1/task-report', taskReport(launched), { newConnection: true });
   for (let beat = 0; beat < HEARTBEATS_PER_SECOND; beat++) {
-    await Promise.all([post('/v1/heartbeat', heartbeat), sleep(1000 / HEARTBEATS_PER_SECOND)]);
+    await Promise.all([post('/v1/heartbeat', heartbeat(CONTAINERS)), sleep(1000 / HEARTBEATS_PER_SECOND)]);
   }
 }
 
@@ -114,8 +71,5 @@ try {
   console.table([await measure('sampling'), await measure('sampling and hooks', hookCalls)]);
 } finally {
   for (const container of containers) container.stdin?.end();
-  agent.kill();
-  await Promise.all([agentExit, nats.stop()]);
-  master.stop();
-  rmSync(directory, { recursive: true });
+  await agent.stop();
 }
