@@ -48,7 +48,7 @@ describe('the model-based search', () => {
     expect(Math.min(...points.flat())).toBeGreaterThanOrEqual(0.3);
   });
 
-  it('goes on from a state saved before kernels had trends', () => {
+  it('goes on from a state that release 4faf208 saved', () => {
     const search = searchOf('model', { state: released });
     expect(search.best().measurements).toBeGreaterThan(1);
     expect(drive(search, 24)[0]).toEqual(released.unfinished[0]);

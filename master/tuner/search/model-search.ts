@@ -6,7 +6,8 @@ import { type Box, boxAround, isInside, latinHypercube, samePoint } from './samp
 import type { Best, Point } from './search.js';
 import { type Kernels, logCostModel, refitted, survivalModel } from './surrogate.js';
 
-interface Memory {
+/** Stores keep this from one release to the next. */
+interface ModelMemory {
   kernels: Kernels;
   /** How many outcomes there were at the last fit. */
   fitted: number;
@@ -25,14 +26,9 @@ const OPENINGS_TO_TRUST = 2;
 const SETBACK_SHRINK = 0.8;
 const SETBACK_MEMORY = 8;
 
-/** A store keeps a state until its job's next test run. One from before kernels had trends lacks those and more. */
-function recalled(saved: Partial<Memory> | undefined, dimensions: number): Memory {
+function blankMemory(dimensions: number): ModelMemory {
   const prior = priorFit(dimensions);
-  return {
-    kernels: { cost: { ...prior, ...saved?.kernels?.cost }, survival: { ...prior, ...saved?.kernels?.survival } },
-    fitted: saved?.fitted ?? 0,
-    opening: saved?.opening ?? [],
-  };
+  return { kernels: { cost: prior, survival: prior }, fitted: 0, opening: [] };
 }
 
 /**
@@ -42,7 +38,7 @@ function recalled(saved: Partial<Memory> | undefined, dimensions: number): Memor
 export function modelSearch(history: History, saved: unknown): Method {
   const { outcomes, pending, seeds, random } = history;
   const dimensions = history.bounds.length;
-  const memory = recalled(saved as Partial<Memory> | undefined, dimensions);
+  const memory = (saved as ModelMemory | undefined) ?? blankMemory(dimensions);
   const openingSize = dimensions + 2;
 
   /** Cheapest first, by the model and not by their own measurements. */
