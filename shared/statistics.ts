@@ -16,6 +16,11 @@ export function maximum(values: Iterable<number>, floor = 0): number {
   return largest;
 }
 
+/** The first of the items with the lowest score. There must be at least one. */
+export function lowest<Item>(items: readonly Item[], score: (item: Item) => number): Item {
+  return items.map((item) => ({ item, score: score(item) })).reduce((a, b) => (b.score < a.score ? b : a)).item;
+}
+
 /** Interpolates between ranks; `share` runs from 0 to 1. NaN for no values. */
 export function quantile(values: readonly number[], share: number): number {
   const sorted = Float64Array.from(values).sort();

@@ -6,21 +6,21 @@ import { counted } from '../../../shared/text.js';
 import type { FinishedJob } from '../history/finished-job.js';
 import { describeSettings, entriesOf, type JobWide, KNOBS, type KnobName } from '../predict/models/job-wide.js';
 import { chooseSpace, describeSpace, mayVary, type Space, type Wish } from '../predict/models/space.js';
-import {
-  accuracyOf,
-  bestTrial,
-  type Goals,
-  nextStep,
-  type Plan,
-  type StopReason,
-  type Study,
-  type StudyRun,
-} from './study.js';
 import { spaceAround } from '../predict/models/usual-space.js';
 import { flawOf } from '../whatif/observed-run.js';
 import type { RunTrial } from './command-runner.js';
 import { type Journal, loadJournal, newJournal, saveJournal, type TrialRecord } from './journal.js';
 import { overriddenKnobs } from './overrides.js';
+import {
+  accuracyOf,
+  bestTrial,
+  type Goals,
+  nextStep,
+  type RunPlan,
+  type StopReason,
+  type Study,
+  type StudyRun,
+} from './study.js';
 
 export interface Tuning extends Goals, Pick<Study, 'sampler' | 'model' | 'seed'> {
   /** An existing folder, for the journal and each trial's log. */
@@ -91,7 +91,7 @@ function changedOutput({ trials }: Journal, records: TrialRecord['records']): st
   return `it wrote ${records.written} records, and the job as it is wrote ${own.written}`;
 }
 
-async function runPlan(tuning: Tuning, journal: Journal, plan: Plan): Promise<TrialRecord> {
+async function runPlan(tuning: Tuning, journal: Journal, plan: RunPlan): Promise<TrialRecord> {
   const { directory, outputPrefix, signal, note } = tuning;
   const number = journal.trials.length + 1;
   const output = outputPrefix && `${outputPrefix}-${journal.tag}-${number}`;

@@ -13,7 +13,7 @@ import { pointOf, type Space, settingsAt } from '../predict/models/space.js';
 export const SAMPLER_NAMES = ['rrs', 'genetic', 'random'] as const;
 export type SamplerName = (typeof SAMPLER_NAMES)[number];
 
-export interface Plan {
+export interface RunPlan {
   /** `own`: the job as it is. `sample`: for the model. `check`: the best that the model knows of. */
   purpose: 'own' | 'sample' | 'check';
   settings: JobWide;
@@ -22,7 +22,7 @@ export interface Plan {
 }
 
 /** One that ran to its end. It has `seconds` if it succeeded. */
-export interface StudyRun extends Plan {
+export interface StudyRun extends RunPlan {
   seconds?: number;
 }
 
@@ -127,7 +127,7 @@ export function proposeSettings(study: Study): JobWide | undefined {
   return trial && settingsAt(space, trial.point);
 }
 
-function searchModel(study: Study): Plan | undefined {
+function searchModel(study: Study): RunPlan | undefined {
   const { space } = study;
   const predict = fitStudy(study);
   if (!predict) return undefined;
@@ -141,7 +141,7 @@ function searchModel(study: Study): Plan | undefined {
 }
 
 /** `spentSeconds` is the time of all trials so far. Each budget keeps room for the check. */
-export function nextStep(study: Study, goals: Goals, spentSeconds: number): { plan?: Plan; stop?: StopReason } {
+export function nextStep(study: Study, goals: Goals, spentSeconds: number): { plan?: RunPlan; stop?: StopReason } {
   const { trials } = study;
   const own = succeeded(trials).find(({ purpose }) => purpose === 'own');
   if (!own) return { plan: { purpose: 'own', settings: {} } };

@@ -1,9 +1,8 @@
 import Papa from 'papaparse';
 import { badInput } from '../../../shared/errors.js';
-import { maximum } from '../../../shared/statistics.js';
+import { lowest, maximum } from '../../../shared/statistics.js';
 import { counted, listSome } from '../../../shared/text.js';
 import { type DecimalMark, readCells } from './csv-cells.js';
-import { lowest } from './models/learners/learner.js';
 import { spellingKey, type Table, tally } from './models/table.js';
 
 export interface CsvOptions {

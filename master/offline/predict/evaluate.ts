@@ -1,10 +1,10 @@
 import { badInput } from '../../../shared/errors.js';
+import { lowest } from '../../../shared/statistics.js';
 import { listSome } from '../../../shared/text.js';
 import { type ColumnRoles, type Dataset, prepareDataset } from './models/dataset.js';
 import { type EvaluationPlan, type ModelScore, planHoldouts, SPLITS, scoreModel } from './models/evaluation.js';
 import type { Ranking } from './models/importance.js';
 import { INTERVAL_LEVEL } from './models/job-time-model.js';
-import { lowest } from './models/learners/learner.js';
 import type { ModelName } from './models/learners/registry.js';
 import { countGroups } from './models/splits.js';
 import { type Surface, surfaceOf } from './models/surface.js';

@@ -1,4 +1,5 @@
 import type { Random } from '../../../shared/random.js';
+import { lowest } from '../../../shared/statistics.js';
 import { type Box, boxAround, clampInto, samePoint, uniformPoint } from './sampling.js';
 import type { Best, Outcome, Point } from './search.js';
 
@@ -51,8 +52,7 @@ export function eligiblePoints({ outcomes, isSafe }: Pick<History, 'outcomes' | 
 }
 
 export function lowestBy<T>(items: readonly T[], value: (item: T) => number): T | undefined {
-  const values = items.map(value);
-  return items[values.indexOf(Math.min(...values))];
+  return items.length > 0 ? lowest(items, value) : undefined;
 }
 
 /** The pick of a method without a model. Under noise its cost is optimistic, since luck helped it to win. */

@@ -1,6 +1,6 @@
 import { GaussianProcess, type Observation } from './gaussian-process.js';
 import type { Kernel } from './kernel.js';
-import { type KernelFit, improveFit } from './kernel-fit.js';
+import { improveFit, type KernelFit } from './kernel-fit.js';
 import { meanAbove } from './normal-tail.js';
 import type { Outcome } from './search.js';
 

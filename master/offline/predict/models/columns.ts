@@ -9,7 +9,7 @@ export interface Feature {
   kind: 'number' | 'category' | 'boolean';
 }
 
-export interface Column extends Feature {
+export interface CleanColumn extends Feature {
   values: Value[];
 }
 
@@ -25,7 +25,7 @@ export function readBoolean(cell: Cell): 'true' | 'false' | undefined {
 }
 
 /** Decides what a column holds, and gives each of its values one spelling. */
-export function cleanColumn(name: string, cells: readonly Cell[], note: (text: string) => void): Column {
+export function cleanColumn(name: string, cells: readonly Cell[], note: (text: string) => void): CleanColumn {
   const present = cells.filter((cell) => cell !== null);
   const words = present.filter((cell) => typeof cell !== 'number');
   const distinct = [...new Set(present)];
@@ -53,7 +53,7 @@ export function cleanColumn(name: string, cells: readonly Cell[], note: (text: s
 }
 
 /** Equal for columns that say the same: equal numbers, or categories that divide the rows in the same way. */
-export function contentKey({ kind, values }: Column): string {
+export function contentKey({ kind, values }: CleanColumn): string {
   if (kind === 'number') return `number ${values.join()}`;
   return numberByFirstAppearance(values).join();
 }

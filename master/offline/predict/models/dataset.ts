@@ -2,7 +2,7 @@ import { badInput } from '../../../../shared/errors.js';
 import { correlation } from '../../../../shared/statistics.js';
 import { counted, listSome } from '../../../../shared/text.js';
 import {
-  type Column,
+  type CleanColumn,
   cleanColumn,
   contentKey,
   type Feature,
@@ -103,7 +103,7 @@ export function withFeatures(dataset: Dataset, names: readonly string[]): Datase
 }
 
 /** Rows that agree in all these columns get the same number. */
-function numberRows(columns: readonly Column[], rowCount: number): number[] {
+function numberRows(columns: readonly CleanColumn[], rowCount: number): number[] {
   const keys = Array.from({ length: rowCount }, (_, row) => JSON.stringify(columns.map(({ values }) => values[row])));
   return numberByFirstAppearance(keys);
 }
@@ -142,7 +142,7 @@ function usableRows(table: Table, targetIndex: number, note: Note): readonly Tab
   return rows;
 }
 
-function informativeColumns(columns: readonly Column[], target: Column, note: Note): Column[] {
+function informativeColumns(columns: readonly CleanColumn[], target: CleanColumn, note: Note): CleanColumn[] {
   const firstWithContent = new Map([[contentKey(target), target.name]]);
   const constant: string[] = [];
   const kept = columns.filter((column) => {
@@ -165,7 +165,7 @@ function informativeColumns(columns: readonly Column[], target: Column, note: No
   return kept;
 }
 
-function noteDoubts({ name, kind, values }: Column, times: readonly number[], note: Note): void {
+function noteDoubts({ name, kind, values }: CleanColumn, times: readonly number[], note: Note): void {
   const missing = values.filter((value) => value === null).length;
   const distinct = new Set(values).size;
   const treatment = kind === 'number' ? 'filled with the median and flagged' : 'taken as a value of their own';

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createRandom } from '../../../../shared/random.js';
 import { planHoldouts, scoreModel } from './evaluation.js';
-import { accuracyOf, runHoldout, sidesOf } from './holdout.js';
+import { errorsOf, runHoldout, sidesOf } from './holdout.js';
 import { rankFeatures } from './importance.js';
 import { datasetOf, simulatedRuns } from './runs.fixture.js';
 
@@ -12,7 +12,7 @@ const holdout = { name: 'mlr-iq', seed: 1, split: 0, share: 1, selectFeatures: t
 
 test('accuracy follows the definitions', () => {
   // The misses are 10, -40 and 0, so 1,700 in squares; the times have 20,000 in squares around their mean of 200.
-  expect(accuracyOf([100, 200, 300], [110, 160, 300])).toEqual({
+  expect(errorsOf([100, 200, 300], [110, 160, 300])).toEqual({
     percentErrors: [10, 20, 0],
     r2: 1 - 1700 / 20_000,
     rmse: Math.sqrt(1700 / 3),

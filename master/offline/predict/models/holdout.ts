@@ -22,7 +22,7 @@ export interface Holdout extends Split {
   selectFeatures: boolean;
 }
 
-export interface HoldoutResult extends Accuracy {
+export interface HoldoutResult extends Errors {
   holdout: Holdout;
   /** Test runs whose time fell within their interval. */
   covered: number;
@@ -32,7 +32,7 @@ export interface HoldoutResult extends Accuracy {
   model: JobTimeModel;
 }
 
-interface Accuracy {
+interface Errors {
   /** Absolute, one for each test run. */
   percentErrors: number[];
   /** NaN when the test runs all took the same time. */
@@ -46,7 +46,7 @@ export function sidesOf({ runs }: Dataset, { seed, split, share }: Split) {
   return { test, training: share < 1 ? drawShare(rest, share, random).drawn : rest, random };
 }
 
-export function accuracyOf(observed: readonly number[], predicted: readonly number[]): Accuracy {
+export function errorsOf(observed: readonly number[], predicted: readonly number[]): Errors {
   const misses = observed.map((time, row) => (predicted[row] ?? 0) - time);
   const residualSquares = sum(misses.map((miss) => miss ** 2));
   const centre = mean(observed);
@@ -73,5 +73,5 @@ export function runHoldout(dataset: Dataset, holdout: Holdout, nowMs: () => numb
   const observed = runs.map(({ time }) => time);
   const ratios = observed.map((time, row) => time / (predicted[row] ?? 0));
   const covered = ratios.filter((ratio) => Math.max(ratio, 1 / ratio) <= model.intervalFactor).length;
-  return { holdout, ...accuracyOf(observed, predicted), covered, trainMs: trainedMs - startMs, predictMs, model };
+  return { holdout, ...errorsOf(observed, predicted), covered, trainMs: trainedMs - startMs, predictMs, model };
 }

@@ -1,7 +1,7 @@
 import type { Random } from '../../../../shared/random.js';
-import { mean } from '../../../../shared/statistics.js';
+import { lowest, mean } from '../../../../shared/statistics.js';
 import type { Dataset } from './dataset.js';
-import { absoluteError, lowest } from './learners/learner.js';
+import { absoluteError } from './learners/learner.js';
 import { errsMore, probe } from './learners/relevance.js';
 import { createTrainingSet, percentError } from './training-set.js';
 

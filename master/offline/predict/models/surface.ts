@@ -1,7 +1,7 @@
+import { lowest } from '../../../../shared/statistics.js';
 import type { Value } from './columns.js';
 import type { Dataset } from './dataset.js';
 import { type JobTimeModel, predictTime, typicalValue } from './job-time-model.js';
-import { lowest } from './learners/learner.js';
 import { tally } from './table.js';
 
 interface Axis {

@@ -1,5 +1,5 @@
-import { sum } from '../../../../../shared/statistics.js';
-import { absoluteError, type Learner, lowest, type TrainingSet } from './learner.js';
+import { lowest, sum } from '../../../../../shared/statistics.js';
+import { absoluteError, type Learner, type TrainingSet } from './learner.js';
 
 type BlendFit = { name: string; weight: number; fit: unknown }[];
 

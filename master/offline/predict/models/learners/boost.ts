@@ -1,6 +1,7 @@
+import { lowest } from '../../../../../shared/statistics.js';
 import { binInputs } from './bins.js';
 import { Booster, type Forest, predictForest, type TreeSettings } from './boosted-trees.js';
-import { absoluteError, foldsOf, inputsOf, type Learner, lowest, samplingNotes, type TrainingSet } from './learner.js';
+import { absoluteError, foldsOf, inputsOf, type Learner, samplingNotes, type TrainingSet } from './learner.js';
 import { errsMore, probe } from './relevance.js';
 
 const CANDIDATES: readonly TreeSettings[] = [

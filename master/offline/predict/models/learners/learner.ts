@@ -1,4 +1,5 @@
 import type { Random } from '../../../../../shared/random.js';
+import { lowest } from '../../../../../shared/statistics.js';
 
 export interface Example {
   inputs: Float64Array;
@@ -62,11 +63,6 @@ export function absoluteError(samples: readonly Example[], predictions: readonly
     total += Math.abs(prediction - (samples[row]?.target ?? 0));
   });
   return total / predictions.length;
-}
-
-/** The first of the items with the lowest score. There must be at least one. */
-export function lowest<Item>(items: readonly Item[], score: (item: Item) => number): Item {
-  return items.map((item) => ({ item, score: score(item) })).reduce((a, b) => (b.score < a.score ? b : a)).item;
 }
 
 /** Tries every candidate, and keeps the one whose held-out predictions err least. */

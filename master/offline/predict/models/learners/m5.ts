@@ -1,6 +1,6 @@
-import { standardDeviation } from '../../../../../shared/statistics.js';
+import { lowest, standardDeviation } from '../../../../../shared/statistics.js';
 import { type Bins, binInputs, partition } from './bins.js';
-import { chooseSettings, crossValidate, type Example, type Learner, lowest, samplingNotes } from './learner.js';
+import { chooseSettings, crossValidate, type Example, type Learner, samplingNotes } from './learner.js';
 import { coefficient, combine, solve, sumProducts, sweep } from './least-squares.js';
 
 interface Line {
