@@ -9,16 +9,26 @@ export class Allowance {
 
   /** How long until nothing is owed; 0 when the next piece of work may start. */
   waitMs(nowMs: number): number {
-    const { perSecond, burst } = this.limits;
-    this.left = Math.min(burst, this.left + (Math.max(0, nowMs - this.lastMs) * perSecond) / 1000);
-    this.lastMs = nowMs;
-    return Math.max(0, (-this.left * 1000) / perSecond);
+    return Math.max(0, (-this.leftAt(nowMs) * 1000) / this.limits.perSecond);
   }
 
   /** May run into debt, so that work of any size can be done and is paid for afterwards. */
   spend(amount: number, nowMs: number): void {
-    this.waitMs(nowMs);
-    this.left -= amount;
+    this.left = this.leftAt(nowMs) - amount;
+    this.lastMs = nowMs;
+  }
+
+  /** Refuses while anything is owed. */
+  trySpend(amount: number, nowMs: number): boolean {
+    const isAllowed = this.waitMs(nowMs) === 0;
+    // A refusal notes the time too, or a clock set back would keep the debt until it had caught up.
+    this.spend(isAllowed ? amount : 0, nowMs);
+    return isAllowed;
+  }
+
+  private leftAt(nowMs: number): number {
+    const { perSecond, burst } = this.limits;
+    return Math.min(burst, this.left + (Math.max(0, nowMs - this.lastMs) * perSecond) / 1000);
   }
 }
 

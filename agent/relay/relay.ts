@@ -140,9 +140,9 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     const body = await readBody(request, response, route.limitBytes);
     await refuseIfLeft(request.socket);
     const userId = ownerOf(request.socket);
-    const allowance = allowanceOf(userId);
-    if (allowance.waitMs(performance.now()) > 0) throw new Refusal(429, `User ${userId} calls too often`);
-    allowance.spend(1 + body.length / BYTES_PER_UNIT, performance.now());
+    const units = 1 + body.length / BYTES_PER_UNIT;
+    if (!allowanceOf(userId).trySpend(units, performance.now()))
+      throw new Refusal(429, `User ${userId} calls too often`);
     if (options.masterSilent()) throw new Refusal(503, 'The master does not answer');
     return route.forward(client, body, { node, userId, userName: await options.userNameOf?.(userId) });
   }
@@ -163,8 +163,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
         (caught: unknown) => {
           const httpStatus = httpStatusOf(caught);
           // Hooks fall back quietly, so a refusal would otherwise go unseen. An absent master is reported elsewhere.
-          if (httpStatus !== 503 && reports.waitMs(performance.now()) === 0) {
-            reports.spend(1, performance.now());
+          if (httpStatus !== 503 && reports.trySpend(1, performance.now())) {
             problems.report('relay', `A hook's call got ${httpStatus}: ${messageOf(caught)}`);
           }
           answer(response, httpStatus, { error: messageOf(caught) });

@@ -21,10 +21,8 @@ export function createHookService(
     const agent = admitAgent(call);
     requireOwnNode(agent, caller?.node);
     const allowance = allowanceOf(agent.payer(caller?.node ?? ''));
-    if (allowance.waitMs(performance.now()) > 0)
-      throw new Denial('this node calls too often', status.RESOURCE_EXHAUSTED);
-    allowance.spend(1, performance.now());
-    return agent;
+    if (allowance.trySpend(1, performance.now())) return agent;
+    throw new Denial('this node calls too often', status.RESOURCE_EXHAUSTED);
   }
 
   return {

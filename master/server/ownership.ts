@@ -111,8 +111,7 @@ export class Ownership {
   private meet(jobId: string, caller?: Caller): Known {
     const nowMs = this.options.now();
     const allowance = this.allowanceOf(`${hostOfNode(caller?.node ?? '')} ${caller?.userId ?? 0}`);
-    if (allowance.waitMs(nowMs) > 0) throw new Denial('this user names too many new jobs', status.RESOURCE_EXHAUSTED);
-    allowance.spend(1, nowMs);
+    if (!allowance.trySpend(1, nowMs)) throw new Denial('this user names too many new jobs', status.RESOURCE_EXHAUSTED);
     const known: Known = { askedMs: -Infinity, usedMs: nowMs, logged: new Set() };
     this.jobs.set(jobId, known);
     return known;
