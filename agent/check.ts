@@ -10,7 +10,7 @@ import { type AgentStatus, HEALTH_PATH } from './relay/relay.js';
 
 const DEADLINE_MS = 5000;
 
-async function askRelay(directory: string): Promise<Partial<AgentStatus> | null> {
+async function askRelay(directory: string): Promise<AgentStatus> {
   const portFile = portFileOf(directory);
   const expected = { userId: statSync(portFile).uid, advice: `That user did not write ${portFile}` };
   const signal = AbortSignal.timeout(DEADLINE_MS);
@@ -22,20 +22,21 @@ async function askRelay(directory: string): Promise<Partial<AgentStatus> | null>
     socket.destroy();
     throw caught;
   }
-  return new Promise((resolve, reject) => {
+  const status = await new Promise((resolve, reject) => {
     get({ path: HEALTH_PATH, createConnection: () => socket }, (response) => {
-      resolve(json(response) as Promise<AgentStatus>);
+      resolve(json(response));
     }).on('error', reject);
   });
+  // A killed agent leaves its port file, and the port may go to another program.
+  if (status instanceof Object && 'node' in status && 'problems' in status) return status as AgentStatus;
+  throw new Error('another program has its port');
 }
 
 /** Gives a sentence if the agent on this directory is up, connected and has room, and throws one if not. */
 export async function checkAgent(directory: string): Promise<string> {
-  const status = await askRelay(directory).catch((cause: unknown) => {
+  const { node, release, master, nats, diskFull, problems } = await askRelay(directory).catch((cause: unknown) => {
     throw new MronlineError('unavailable', `no agent answers for ${directory}: ${messageOf(cause)}`, { cause });
   });
-  const { node, release = '', master, nats, diskFull, problems = [] } = status ?? {};
-  if (node === undefined) throw new MronlineError('unavailable', `the agent for ${directory} has no health check`);
   if (diskFull)
     throw new MronlineError('failed', [`the agent of ${node} cannot write tasks' files`, ...problems].join('. '));
   if (master && nats) return [`The agent of ${node} (${release}) is up and connected.`, ...problems].join('\n');
