@@ -21,6 +21,22 @@ import type { Security } from './security.js';
 const REQUEST_TIMEOUT_MS = 300_000;
 const STATUS_OF: Record<ErrorCode, number> = { 'bad-input': 400, 'not-found': 404, unavailable: 503, failed: 409 };
 
+/** Anyone may ask for it, so it tells of the master alone: nothing of jobs, users, nodes or paths. */
+function healthOf({ storeHealth, broadcasts, now }: Core, { identity }: Security) {
+  const storeFaults = storeHealth.faults;
+  const ok = storeFaults.length === 0;
+  return {
+    ok,
+    error: ok ? undefined : storeFaults.map((fault) => STORE_FAULTS[fault]).join('. '),
+    storeFaults,
+    broadcasting: broadcasts.connected(),
+    release: RELEASE,
+    timeMs: now(),
+    certificateExpiresMs: identity?.expiresMs,
+  };
+}
+export type MasterHealth = ReturnType<typeof healthOf>;
+
 /** Every error is answered as `{"error": sentence}`. */
 export function createHttpServer(core: Core, security: Security): FastifyInstance {
   const { identity } = security;
@@ -44,19 +60,9 @@ export function createHttpServer(core: Core, security: Security): FastifyInstanc
   addAudit(server, core);
   addPush(server, core.now);
   addMetrics(server, core, identity?.expiresMs);
-  // Anyone may ask, so it tells of the master alone: nothing of jobs, users, nodes or paths.
   server.get('/healthz', PUBLIC, (_, reply) => {
-    const storeFaults = core.storeHealth.faults;
-    const ok = storeFaults.length === 0;
-    return reply.code(ok ? 200 : 503).send({
-      ok,
-      error: ok ? undefined : storeFaults.map((fault) => STORE_FAULTS[fault]).join('. '),
-      storeFaults,
-      broadcasting: core.broadcasts.connected(),
-      release: RELEASE,
-      timeMs: core.now(),
-      certificateExpiresMs: identity?.expiresMs,
-    });
+    const health = healthOf(core, security);
+    return reply.code(health.ok ? 200 : 503).send(health);
   });
   addOpenApi(server);
   addJobRoutes(server, core);

@@ -5,17 +5,11 @@ import { asJobId, TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { ValuesByName } from '../domain/finding.js';
 import { RecurringDetail, RecurringSummary } from '../domain/recurring-views.js';
 import type { Core } from '../loop/core.js';
-import { changedChoices } from '../loop/knowledge/choices.js';
+import { ChoiceChange, changedChoices } from '../loop/knowledge/choices.js';
 import { adviseSubmission } from '../loop/knowledge/submission-advice.js';
 import type { KnowledgeStore, Recurring } from '../store/knowledge-store.js';
 import { type ApiCaller, mayReach, ownFilter } from './access.js';
 import { addOperation, listLimit, shortText } from './operations.js';
-
-const ChoicesBody = z.strictObject({
-  pin: z.record(shortText, shortText).default({}),
-  exclude: z.array(shortText).default([]),
-  release: z.array(shortText).default([]),
-});
 
 function requireRecurring(knowledge: KnowledgeStore, caller: ApiCaller, id: string): Recurring {
   const found = knowledge.find(knowledge.enrolled(asJobId(id))?.recurringId ?? id);
@@ -55,7 +49,7 @@ export function addKnowledgeRoutes(server: FastifyInstance, { knowledge, control
   addOperation(server, 'POST /api/v1/recurring/:id/choices', {
     summary: 'Pin, exclude or release parameters',
     perUser: true,
-    body: ChoicesBody,
+    body: ChoiceChange,
     answer: RecurringDetail,
     handle({ caller, id: givenId, readBody }) {
       const { id, memory, ...before } = requireRecurring(knowledge, caller, givenId);

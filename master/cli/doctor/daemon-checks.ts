@@ -3,7 +3,7 @@ import { MS_PER_DAY } from '../../../shared/units.js';
 import { type Verdict, verdictsOn } from './verdict.js';
 
 /** The master or an agent. */
-export interface Daemon {
+export interface DaemonFacts {
   name: string;
   release?: string;
   /** Ahead of the master's clock. */
@@ -14,14 +14,14 @@ export interface Daemon {
 const RENEW_WITHIN_DAYS = 30;
 const LARGEST_OFFSET_MS = 5000;
 
-const namesOf = (daemons: readonly Daemon[]) => listSome(daemons.map(({ name }) => name));
+const namesOf = (daemons: readonly DaemonFacts[]) => listSome(daemons.map(({ name }) => name));
 
 function areNeighbours(a: string, b: string): boolean {
   const [[majorA, minorA = 0], [majorB, minorB = 0]] = [a.split('.').map(Number), b.split('.').map(Number)];
   return majorA === majorB && Math.abs(minorA - minorB) <= 1;
 }
 
-export function checkReleases(masterRelease: string, agents: readonly Daemon[]): Verdict {
+export function checkReleases(masterRelease: string, agents: readonly DaemonFacts[]): Verdict {
   const { ok, warning, error } = verdictsOn('releases');
   const others = agents.filter(({ release }) => release !== masterRelease);
   const distant = others.filter(({ release }) => release && !areNeighbours(release, masterRelease));
@@ -34,9 +34,9 @@ export function checkReleases(masterRelease: string, agents: readonly Daemon[]):
   return ok(`The master and its agents run ${masterRelease}.`);
 }
 
-export function checkCertificates(daemons: readonly Daemon[], nowMs: number): Verdict {
+export function checkCertificates(daemons: readonly DaemonFacts[], nowMs: number): Verdict {
   const { ok, warning, error } = verdictsOn('certificates');
-  const daysLeft = ({ certificateExpiresMs }: Daemon) => ((certificateExpiresMs || Infinity) - nowMs) / MS_PER_DAY;
+  const daysLeft = ({ certificateExpiresMs }: DaemonFacts) => ((certificateExpiresMs || Infinity) - nowMs) / MS_PER_DAY;
   const fewestDays = daemons.reduce((fewest, daemon) => Math.min(fewest, daysLeft(daemon)), Infinity);
   const within = (days: number) => namesOf(daemons.filter((daemon) => daysLeft(daemon) <= days));
   const fix = 'Renew them, and restart those daemons; the install playbook does both for certificates that it made.';
@@ -48,7 +48,7 @@ export function checkCertificates(daemons: readonly Daemon[], nowMs: number): Ve
   return ok(`The first to expire has ${Math.floor(fewestDays)} days left.`);
 }
 
-export function checkClocks(daemons: readonly Daemon[]): Verdict {
+export function checkClocks(daemons: readonly DaemonFacts[]): Verdict {
   const { ok, warning } = verdictsOn('clocks');
   const adrift = daemons.flatMap(({ name, clockOffsetMs = 0 }) =>
     Math.abs(clockOffsetMs) > LARGEST_OFFSET_MS ? [`${name} (${Math.round(clockOffsetMs / 1000)} s)`] : [],

@@ -5,7 +5,7 @@ import type { NodeView } from '../../domain/views.js';
 import type { ControlState } from '../../loop/control/control.js';
 import { describeControl } from '../../loop/control/describe.js';
 import type { YarnView } from '../../monitor/resource-manager.js';
-import type { StoreFault } from '../../store/store-faults.js';
+import type { MasterHealth } from '../../server/http-server.js';
 import { checkAgents, checkHadoop } from './cluster-checks.js';
 import { checkCertificates, checkClocks, checkReleases } from './daemon-checks.js';
 import { checkHook } from './hook-checks.js';
@@ -14,7 +14,7 @@ import { type Verdict, verdictsOn } from './verdict.js';
 
 export interface MasterView {
   /** A master of another release may lack `storeFaults`, and its release must still be compared. */
-  health: { broadcasting: boolean; storeFaults?: StoreFault[]; release: string; certificateExpiresMs?: number };
+  health: Partial<MasterHealth> & Pick<MasterHealth, 'release'>;
   nodes: NodeView[];
   control: ControlState;
 }

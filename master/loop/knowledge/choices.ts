@@ -1,14 +1,17 @@
+import { z } from 'zod';
 import { badInput } from '../../../shared/errors.js';
 import { formatValue } from '../../../shared/settings.js';
 import type { UserChoices } from '../../store/knowledge-store.js';
 import { readChange, requireParameter } from '../parameters/parameter-rules.js';
 
-export interface ChoiceChange {
-  pin: Record<string, string>;
-  exclude: string[];
-  /** Parameters to hand back to the tuner. */
-  release: string[];
-}
+const word = z.string().max(500);
+
+export const ChoiceChange = z.strictObject({
+  pin: z.record(word, word).default({}),
+  exclude: z.array(word).default([]),
+  release: z.array(word).default([]).describe('Parameters to hand back to the tuner.'),
+});
+export type ChoiceChange = z.infer<typeof ChoiceChange>;
 
 /** A parameter is pinned, excluded or free: the latest word on it stands. Throws for a bad name or value. */
 export function changedChoices(before: UserChoices, { pin, exclude, release }: ChoiceChange): UserChoices {
