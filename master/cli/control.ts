@@ -5,7 +5,7 @@ import type { ControlState } from '../loop/control/control.js';
 import { describeControl } from '../loop/control/describe.js';
 import type { Rollout } from '../loop/control/rollout.js';
 import type { AuditEntry } from '../store/audit-log.js';
-import { type ApiFlags, commaList, masterUrlOption, wholeNumber } from './flags.js';
+import { type ApiFlags, commaList, limitOption, masterUrlOption, wholeNumber } from './flags.js';
 import { printResult } from './output.js';
 
 /** An unset shell variable must not roll tuning out to everyone. */
@@ -56,7 +56,7 @@ export function register(program: Command): void {
     });
 
   command('audit', 'list the changes made through the API, and who made them')
-    .option('--limit <count>', 'at most this many', wholeNumber(1, 10_000), 30)
+    .addOption(limitOption())
     .action(async ({ url, json, limit }: ApiFlags & { limit: number }) => {
       printResult(await askMaster<{ entries: AuditEntry[] }>(url, 'audit', { query: { limit } }), json, describeAudit);
     });

@@ -38,6 +38,10 @@ export function masterUrlOption(): Option {
     .argParser(httpUrl);
 }
 
+export function limitOption(): Option {
+  return new Option('--limit <count>', 'at most this many').argParser(wholeNumber(1, 10_000)).default(30);
+}
+
 export function resourceManagerOption(): Option {
   const description = "the ResourceManagers' web addresses (default: from yarn-site.xml)";
   return new Option('--resource-manager <urls>', description).argParser((text) => {

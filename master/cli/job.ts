@@ -9,7 +9,7 @@ import { formatValue } from '../../shared/settings.js';
 import { counted, formatTable, printable } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
 import { groupKeyOf, typical } from '../domain/attempt-groups.js';
-import { knowsTaskSizes } from '../domain/unknown-sizes.js';
+import { knowsTaskSizes, usedShare } from '../domain/unknown-sizes.js';
 import type { JobDetail } from '../domain/views.js';
 import { EXPORT_FORMATS, type ExportFormat, exportSettings, formatExport } from '../loop/export/export-settings.js';
 import { standaloneSettings } from '../loop/export/standalone-settings.js';
@@ -34,8 +34,8 @@ function ownFailures({ state, harm, imported, attempts }: JobDetail): string[] {
 
 function reservation(job: JobDetail): string {
   if (!knowsTaskSizes(job)) return 'The size of its containers is unknown';
-  const used =
-    job.residentGbSeconds > 0 ? `, which used ${formatPercent(job.residentGbSeconds / job.taskGbSeconds)} of that` : '';
+  const share = usedShare(job);
+  const used = share ? `, which used ${formatPercent(share)} of that` : '';
   const byTasks = Math.round(job.taskGbSeconds);
   if (job.unknownSizes)
     return `${byTasks} GB-seconds reserved by tasks${used}; the ApplicationMaster's size is unknown`;

@@ -2,9 +2,9 @@ import type { Command } from 'commander';
 import { askMaster } from '../../shared/client/ask-master.js';
 import { formatTable } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
-import { describeReserved } from '../domain/unknown-sizes.js';
+import { describeReserved, usedShare } from '../domain/unknown-sizes.js';
 import type { JobSummary } from '../domain/views.js';
-import { type ApiFlags, masterUrlOption, wholeNumber } from './flags.js';
+import { type ApiFlags, limitOption, masterUrlOption } from './flags.js';
 import { printResult } from './output.js';
 
 interface JobsFlags extends ApiFlags {
@@ -15,6 +15,8 @@ interface JobsFlags extends ApiFlags {
 }
 
 const LONGEST_NAME = 32;
+
+const percentOrDash = (share?: number) => (share ? formatPercent(share) : '-');
 
 function describe({ jobs }: { jobs: JobSummary[] }): string {
   if (jobs.length === 0) return 'No jobs. Start one with: mronline run -- hadoop jar ...';
@@ -31,11 +33,7 @@ function describe({ jobs }: { jobs: JobSummary[] }): string {
     },
     { title: 'TIME', align: 'right', cell: (job) => formatDuration(job.durationMs) },
     { title: 'GB-SECONDS', align: 'right', cell: (job) => describeReserved(job, (amount) => amount.toFixed(0)) },
-    {
-      title: 'MEMORY USED',
-      align: 'right',
-      cell: (job) => (job.residentGbSeconds > 0 ? formatPercent(job.residentGbSeconds / job.taskGbSeconds) : '-'),
-    },
+    { title: 'MEMORY USED', align: 'right', cell: (job) => percentOrDash(usedShare(job)) },
     { title: 'FINDINGS', align: 'right', cell: (job) => job.findingCount ?? '-' },
   ]);
 }
@@ -47,7 +45,7 @@ export function register(program: Command): void {
     .option('--user <name>', "only this user's")
     .option('--queue <name>', 'only those in this queue')
     .option('--search <text>', 'only those with this in their name or id')
-    .option('--limit <count>', 'at most this many', wholeNumber(1, 10_000), 30)
+    .addOption(limitOption())
     .option('--json', 'print JSON')
     .addOption(masterUrlOption())
     .action(async ({ url, json, ...query }: JobsFlags) => {

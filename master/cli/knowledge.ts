@@ -6,7 +6,7 @@ import { formatBytes, formatDuration } from '../../shared/units.js';
 import type { RecurringDetail, RecurringSummary } from '../domain/recurring-views.js';
 import type { ChoiceChange } from '../loop/knowledge/choices.js';
 import { readAssignments } from './assignments.js';
-import { type ApiFlags, masterUrlOption, wholeNumber } from './flags.js';
+import { type ApiFlags, limitOption, masterUrlOption } from './flags.js';
 import { printResult } from './output.js';
 
 const pathOf = (id: string) => `recurring/${encodeURIComponent(id)}`;
@@ -71,7 +71,7 @@ export function register(program: Command): void {
 
   subcommand('list', 'list recurring jobs, latest first')
     .option('--user <name>', "only this user's")
-    .option('--limit <count>', 'at most this many', wholeNumber(1, 10_000), 30)
+    .addOption(limitOption())
     .action(async ({ url, json, ...query }: ApiFlags & { user?: string; limit: number }) => {
       printResult(await askMaster<{ recurring: RecurringSummary[] }>(url, 'recurring', { query }), json, describeList);
     });

@@ -28,8 +28,13 @@ function pinnedNames(text: string, earlier: string[] = []): string[] {
 /** An empty value, as from `MRONLINE_URL=`, counts as none. */
 const urlOrNone = (text: string) => text && httpUrl(text);
 
-async function run(command: string[], flags: RunOptions & { print?: keyof typeof PRINT_FORMATS }): Promise<void> {
-  const options = { ...flags, hookJar: flags.hookJar ? checkHookJar(flags.hookJar) : undefined };
+interface Flags extends RunOptions {
+  print?: keyof typeof PRINT_FORMATS;
+  sizeMaster?: boolean;
+}
+
+async function run(command: string[], { sizeMaster: sizeApplicationMaster, ...flags }: Flags): Promise<void> {
+  const options = { ...flags, sizeApplicationMaster, hookJar: flags.hookJar ? checkHookJar(flags.hookJar) : undefined };
   if (flags.print) {
     if (command.length > 0) throw badInput('--print takes no command');
     const site = readSite(findSiteDirectory([], process.env));

@@ -4,6 +4,11 @@ export function knowsTaskSizes({ unknownSizes = [] }: Pick<JobSummary, 'unknownS
   return unknownSizes.every((role) => role === 'master');
 }
 
+/** Undefined where memory was not sampled, or the tasks' size is unknown. */
+export function usedShare({ residentGbSeconds, taskGbSeconds }: JobSummary): number | undefined {
+  return residentGbSeconds > 0 && taskGbSeconds > 0 ? residentGbSeconds / taskGbSeconds : undefined;
+}
+
 /** A job's whole reservation. Where only its ApplicationMaster's size is unknown, the tasks' part is a floor. */
 export function describeReserved(job: JobSummary, format: (gbSeconds: number) => string): string {
   if (!job.unknownSizes) return format(job.gbSeconds);

@@ -22,7 +22,7 @@ export interface RunOptions {
   knowledge: boolean;
   prefixSort?: boolean;
   classArchive?: boolean;
-  sizeMaster?: boolean;
+  sizeApplicationMaster?: boolean;
   search?: SearchName;
   cost?: Cost;
   hookJar?: string;

@@ -46,7 +46,7 @@ async function prepareMirror(run: Run, runId: string): Promise<string> {
   const commandKey = commandKeyOf(user, command, options.name);
   const { mode, useKnowledge } = readJobOptions({ ...site.values, ...properties });
   // Only on request: unlike a task, an ApplicationMaster that dies of our size has no retry at the job's own.
-  const mayAdvise = options.sizeMaster && useKnowledge && changesJobs(mode);
+  const mayAdvise = options.sizeApplicationMaster && useKnowledge && changesJobs(mode);
   return createMirror(directory, {
     ...properties,
     [JOB_OPTION.runId]: runId,

@@ -30,11 +30,6 @@ export function formatChange(before: number, after: number): string {
   return before === 0 ? '–' : `${after > before ? '+' : '−'}${formatPercent(Math.abs(after / before - 1))}`;
 }
 
-/** Undefined where memory was not sampled. */
-export function usedShare({ residentGbSeconds, taskGbSeconds }: JobSummary): number | undefined {
-  return residentGbSeconds > 0 && taskGbSeconds > 0 ? residentGbSeconds / taskGbSeconds : undefined;
-}
-
 /** Both kinds are estimates. Only a comparison of two runs is a measurement. */
 export function savingOf(job: JobSummary): { share: number; word: 'saved' | 'added' | 'possible' } | undefined {
   if (job.harm) return undefined;

@@ -1,10 +1,10 @@
 import { maximum } from '../../../shared/statistics.js';
 import { formatDuration, formatPercent } from '../../../shared/units.js';
-import { describeReserved } from '../../domain/unknown-sizes.js';
+import { describeReserved, usedShare } from '../../domain/unknown-sizes.js';
 import type { JobSummary } from '../../domain/views.js';
 import type { JobsPage, JobTotals } from '../page-views.js';
 import { link, type Query, useTitle } from './address.js';
-import { formatCount, formatMemoryTime, formatTime, savingOf, usedShare } from './format.js';
+import { formatCount, formatMemoryTime, formatTime, savingOf } from './format.js';
 import { Live } from './live.js';
 import { Empty, Figure, Meter, SearchBox, Section, State, Table } from './parts.js';
 
