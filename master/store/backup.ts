@@ -1,9 +1,8 @@
 import { chmodSync, chownSync, copyFileSync, existsSync, renameSync, rmSync, statSync } from 'node:fs';
-import Sqlite from 'better-sqlite3';
 import { badInput, MronlineError, messageOf } from '../../shared/errors.js';
 import { refuseOverwrite } from '../../shared/overwrite.js';
 import { claimDataFolder } from './data-folder.js';
-import { OWNER_ONLY, refuseIfInUse, storePath } from './database.js';
+import { formatOf, OWNER_ONLY, refuseIfInUse, storePath, withDatabase } from './database.js';
 import { filesOfStore, STORE_SUFFIXES } from './files.js';
 import { MIGRATIONS } from './migrations.js';
 
@@ -15,19 +14,10 @@ function explained<Result>(activity: string, action: () => Result): Result {
   }
 }
 
-function withDatabase<Result>(path: string, use: (database: Sqlite.Database) => Result): Result {
-  const database = new Sqlite(path, { fileMustExist: true, timeout: 1000 });
-  try {
-    return use(database);
-  } finally {
-    database.close();
-  }
-}
-
 /** Gives the number of jobs in a file that is a whole store. */
 function checkedJobCount(path: string): number {
   return withDatabase(path, (database) => {
-    const version = database.pragma('user_version', { simple: true }) as number;
+    const version = formatOf(database);
     if (version === 0) throw new Error('it is not an mronline store');
     if (version > MIGRATIONS.length) throw new Error(`its format, ${version}, is from a newer mronline`);
     const verdict = database.pragma('quick_check(1)', { simple: true }) as string;

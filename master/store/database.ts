@@ -13,27 +13,25 @@ export const storePath = (dataDirectory: string): string => join(dataDirectory, 
 
 export const OWNER_ONLY = 0o600;
 
+export function withDatabase<Result>(path: string, use: (database: Database) => Result, waitMs = 1000): Result {
+  const database = new Sqlite(path, { fileMustExist: true, timeout: waitMs });
+  try {
+    return use(database);
+  } finally {
+    database.close();
+  }
+}
+
+export const formatOf = (database: Database) => database.pragma('user_version', { simple: true }) as number;
+
 /** Throws while any other connection has the store open. Any other failure is left to whoever opens it next. */
 export function refuseIfInUse(path: string): void {
-  let database: Database | undefined;
   try {
-    database = new Sqlite(path, { fileMustExist: true, timeout: 1000 });
-    database.exec('PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT');
+    withDatabase(path, (database) => database.exec('PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT'));
   } catch (caught) {
     if (caught instanceof Sqlite.SqliteError && caught.code.startsWith('SQLITE_BUSY')) {
       throw badInput(`${path} is in use: stop the master first`, caught);
     }
-  } finally {
-    database?.close();
-  }
-}
-
-function formatOf(path: string): number {
-  const database = new Sqlite(path);
-  try {
-    return database.pragma('user_version', { simple: true }) as number;
-  } finally {
-    database.close();
   }
 }
 
@@ -49,7 +47,7 @@ export function openDatabase(dataDirectory: string): Database {
   try {
     mkdirSync(dataDirectory, { recursive: true, mode: 0o700 });
     keepPrivate(path);
-    const format = formatOf(path);
+    const format = withDatabase(path, formatOf, 5000);
     if (format > MIGRATIONS.length) {
       throw badInput(`${path} has format ${format}, from a newer mronline; this one reads up to ${MIGRATIONS.length}`);
     }

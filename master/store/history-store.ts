@@ -7,36 +7,36 @@ import type { Database } from './database.js';
 import { type Fullness, gainsAnything, losesAnything } from './fullness.js';
 import { ATTEMPTS_PER_TURN, type JobStore } from './job-store.js';
 import { KnowledgeStore } from './knowledge-store.js';
+import { Tables } from './tables.js';
 import { missedAttempts } from './unseen-end.js';
 
 const UNSEEN_END =
   "The master did not see this job end. Its totals stop where the master last heard, and later attempts are from Hadoop's history, which gives each the job's own size.";
 
 /** What Hadoop's history adds to the record of jobs. Its rows go when their job does. */
-export class HistoryStore {
+export class HistoryStore extends Tables {
   private latestImport: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly database: Database,
+    database: Database,
     private readonly jobs: JobStore,
     private readonly knowledge: KnowledgeStore,
-  ) {}
+  ) {
+    super(database);
+  }
 
   /** Whether a history server has nothing to add. */
   isKnown(jobId: string): boolean {
-    return (
-      this.database.prepare('SELECT 1 FROM imports WHERE job_id = ? AND whole AND configured').get(jobId) !== undefined
-    );
+    return this.column('SELECT 1 FROM imports WHERE job_id = ? AND whole AND configured', jobId).length > 0;
   }
 
   /** The jobs to which no import can add anything. */
   knownIds(): string[] {
-    return this.database.prepare('SELECT job_id FROM imports WHERE flawless').pluck().all() as string[];
+    return this.column('SELECT job_id FROM imports WHERE flawless');
   }
 
   diagnosis(jobId: string): Diagnosis | undefined {
-    const text = this.database.prepare('SELECT diagnosis FROM imports WHERE job_id = ?').pluck().get(jobId);
-    return text === undefined ? undefined : (JSON.parse(text as string) as Diagnosis);
+    return this.rows<Diagnosis>('SELECT diagnosis FROM imports WHERE job_id = ?', jobId)[0];
   }
 
   /** One at a time, or the parts of a poorer import could land on those of a fuller one. */
@@ -94,11 +94,10 @@ export class HistoryStore {
       if (last) break;
       await yieldTurn();
     }
-    this.database
-      .prepare(
-        'INSERT OR REPLACE INTO imports VALUES (:id, :nowMs, :whole, :diagnosis, :configured, :attempts, :flawless)',
-      )
-      .run({ id, nowMs, diagnosis: JSON.stringify({ findings, notes } satisfies Diagnosis), ...offered });
+    this.run(
+      'INSERT OR REPLACE INTO imports VALUES (:id, :nowMs, :whole, :diagnosis, :configured, :attempts, :flawless)',
+      { id, nowMs, diagnosis: JSON.stringify({ findings, notes } satisfies Diagnosis), ...offered },
+    );
     return earlier ? 'replaced' : ours ? 'diagnosed' : 'added';
   }
 }

@@ -3,6 +3,7 @@ import { MS_PER_DAY } from '../../shared/units.js';
 import type { NamedChoice } from '../domain/plan.js';
 import type { AttemptView, DecisionView, JobDetail, JobSettings, JobState, JobSummary } from '../domain/views.js';
 import type { Database } from './database.js';
+import { Tables } from './tables.js';
 
 /** What one heartbeat adds to a job's record. */
 export interface JobNews {
@@ -39,15 +40,17 @@ const CHAIN_GAP_MS = 120_000;
 /** Keeps the search for overlapping jobs from reading the whole store. */
 const LONGEST_STAGE_MS = 7 * MS_PER_DAY;
 
-export class JobStore {
+export class JobStore extends Tables {
   readonly save: (update: JobUpdate) => void;
   /** For a job that has been saved before. */
   readonly saveNews: (jobId: string, news: JobNews) => void;
   readonly holds: (jobId: string, attempt: Pick<AttemptView, 'id' | 'state'>) => boolean;
 
-  constructor(private readonly database: Database) {
+  constructor(database: Database) {
+    super(database);
     const saveJob = database.prepare(
-      `INSERT INTO jobs (id, name, user, queue, state, run_id, start_ms, summary, settings) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+      `INSERT INTO jobs (id, name, user, queue, state, run_id, start_ms, summary, settings)
+       VALUES (:id, :name, :user, :queue, :state, :runId, :startMs, :summary, :settings)
        ON CONFLICT (id) DO UPDATE SET state = excluded.state, summary = excluded.summary, settings = excluded.settings`,
     );
     const saveAttempt = database.prepare('INSERT OR REPLACE INTO attempts VALUES (?, ?, ?)');
@@ -64,19 +67,9 @@ export class JobStore {
     };
     this.saveNews = database.transaction(addNews);
     this.save = database.transaction(({ summary, settings, ...news }: JobUpdate) => {
-      const { id, name, user, queue, state, runId, startMs } = summary;
-      saveJob.run(
-        id,
-        name,
-        user,
-        queue,
-        state,
-        runId ?? null,
-        startMs,
-        JSON.stringify(summary),
-        JSON.stringify(settings),
-      );
-      addNews(id, news);
+      const texts = { summary: JSON.stringify(summary), settings: JSON.stringify(settings) };
+      saveJob.run({ ...summary, runId: summary.runId ?? null, ...texts });
+      addNews(summary.id, news);
     });
   }
 
@@ -115,46 +108,30 @@ export class JobStore {
   }
 
   /** What suggests that the job's command ran others. `mronline run` marks its jobs; otherwise only their times tell. */
-  siblings({
-    id,
-    runId,
-    user,
-    state,
-    startMs,
-    durationMs,
-  }: JobSummary): Pick<JobDetail, 'jobsInRun' | 'adjoiningJobId'> {
-    const ask = (query: string, ...values: unknown[]) =>
-      this.database
-        .prepare(query)
-        .pluck()
-        .get(...values);
+  siblings(job: JobSummary): Pick<JobDetail, 'jobsInRun' | 'adjoiningJobId'> {
+    const { id, runId, user, state, startMs, durationMs } = job;
     if (runId !== undefined)
-      return { jobsInRun: ask('SELECT count(*) FROM jobs WHERE run_id = ? AND user = ?', runId, user) as number };
+      return {
+        jobsInRun: this.column<number>('SELECT count(*) FROM jobs WHERE run_id = ? AND user = ?', runId, user)[0],
+      };
     if (state !== 'SUCCEEDED') return {};
     const [fromMs, toMs] = [startMs - CHAIN_GAP_MS, startMs + durationMs + CHAIN_GAP_MS];
-    const adjoiningJobId = ask(
+    const [adjoiningJobId] = this.column<string>(
       `SELECT id FROM jobs INDEXED BY jobs_by_start
-       WHERE start_ms BETWEEN ? AND ? AND user = ? AND run_id IS NULL AND id != ?
-         AND (state = 'RUNNING' OR start_ms + (summary ->> 'durationMs') >= ?)
-       ORDER BY start_ms DESC LIMIT 1`,
-      ...[fromMs - LONGEST_STAGE_MS, toMs, user, id, fromMs],
-    ) as string | undefined;
+       WHERE start_ms BETWEEN :earliestMs AND :toMs AND user = :user AND run_id IS NULL AND id != :id
+         AND (state = 'RUNNING' OR start_ms + (summary ->> 'durationMs') >= :fromMs) ORDER BY start_ms DESC LIMIT 1`,
+      { earliestMs: fromMs - LONGEST_STAGE_MS, fromMs, toMs, user, id },
+    );
     return { adjoiningJobId };
   }
 
   harmedCount(): number {
-    return this.database
-      .prepare("SELECT count(*) FROM jobs WHERE json_extract(summary, '$.harm') IS NOT NULL")
-      .pluck()
-      .get() as number;
+    return this.column<number>("SELECT count(*) FROM jobs WHERE json_extract(summary, '$.harm') IS NOT NULL")[0] ?? 0;
   }
 
   /** An attempt without a heap came from a history that did not give it, and a fuller one may replace it. */
   sizedAttemptIds(jobId: string): string[] {
-    return this.database
-      .prepare("SELECT id FROM attempts WHERE job_id = ? AND attempt ->> 'heapMb' > 0")
-      .pluck()
-      .all(jobId) as string[];
+    return this.column("SELECT id FROM attempts WHERE job_id = ? AND attempt ->> 'heapMb' > 0", jobId);
   }
 
   /** In the order of their ids. */
@@ -177,23 +154,18 @@ export class JobStore {
 
   /** Of the jobs that have reported to a master. */
   jobIdsIn(state: JobState): string[] {
-    return this.database
-      .prepare("SELECT id FROM jobs WHERE state = ? AND summary ->> 'imported' IS NULL")
-      .pluck()
-      .all(state) as string[];
+    return this.column("SELECT id FROM jobs WHERE state = ? AND summary ->> 'imported' IS NULL", state);
   }
 
   /** An imported job's days count from its import. One job, or one part of a large one, goes at each turn. */
   async prune({ days, jobs }: Retention, nowMs: number): Promise<void> {
     const { database } = this;
-    const jobIds = database
-      .prepare(
-        `SELECT id FROM jobs WHERE start_ms < :oldestMs
-           AND NOT EXISTS (SELECT 1 FROM imports WHERE job_id = jobs.id AND imported_ms >= :oldestMs)
-         UNION ALL SELECT id FROM (SELECT id FROM jobs ORDER BY start_ms DESC LIMIT -1 OFFSET :jobs)`,
-      )
-      .pluck()
-      .all({ oldestMs: nowMs - days * MS_PER_DAY, jobs }) as string[];
+    const jobIds = this.column<string>(
+      `SELECT id FROM jobs WHERE start_ms < :oldestMs
+         AND NOT EXISTS (SELECT 1 FROM imports WHERE job_id = jobs.id AND imported_ms >= :oldestMs)
+       UNION ALL SELECT id FROM (SELECT id FROM jobs ORDER BY start_ms DESC LIMIT -1 OFFSET :jobs)`,
+      { oldestMs: nowMs - days * MS_PER_DAY, jobs },
+    );
     const hasEnded = database.prepare("SELECT 1 FROM jobs WHERE id = ? AND state != 'RUNNING'");
     const removeAttempts = database.prepare(
       'DELETE FROM attempts WHERE job_id = :jobId AND id IN (SELECT id FROM attempts WHERE job_id = :jobId LIMIT :most)',
@@ -206,13 +178,5 @@ export class JobStore {
         await yieldTurn();
       }
     }
-  }
-
-  private rows<Row>(query: string, ...values: unknown[]): Row[] {
-    const texts = this.database
-      .prepare(query)
-      .pluck()
-      .all(...values) as string[];
-    return texts.map((text) => JSON.parse(text) as Row);
   }
 }

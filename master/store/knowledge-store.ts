@@ -2,8 +2,8 @@ import { MS_PER_DAY } from '../../shared/units.js';
 import type { CommandJob, CommandState } from '../domain/command.js';
 import type { Memory } from '../domain/lessons.js';
 import type { RecurringRun, RecurringSummary } from '../domain/recurring-views.js';
-import type { Database } from './database.js';
 import type { Retention } from './job-store.js';
+import { Tables } from './tables.js';
 
 export interface UserChoices {
   pinned: Record<string, string>;
@@ -32,9 +32,7 @@ const SUMMARY = `json_object('id', id, 'user', user, 'name', name, 'runCount', r
   (SELECT run FROM recurring_runs WHERE recurring_id = id AND run IS NOT NULL ORDER BY start_ms DESC LIMIT 1)))`;
 
 /** Recurring jobs and the commands that submit them. */
-export class KnowledgeStore {
-  constructor(private readonly database: Database) {}
-
+export class KnowledgeStore extends Tables {
   atomically<Result>(action: () => Result): Result {
     return this.database.transaction(action)();
   }
@@ -68,23 +66,17 @@ export class KnowledgeStore {
   /** How many jobs of this kind one `mronline run` has already had. */
   countInRun(runId: string, kind: string): number {
     const query = 'SELECT count(*) FROM recurring_runs WHERE run_id = ? AND kind = ?';
-    return this.database.prepare(query).pluck().get(runId, kind) as number;
+    return this.column<number>(query, runId, kind)[0] ?? 0;
   }
 
   enrol({ jobId, recurringId, kind, runId, user, name, startMs }: Enrolment): void {
     this.run(
-      `INSERT INTO recurring (id, user, name, last_ms, choices) VALUES (?, ?, ?, ?, ?)
+      `INSERT INTO recurring (id, user, name, last_ms, choices) VALUES (:recurringId, :user, :name, :startMs, :choices)
        ON CONFLICT (id) DO UPDATE SET name = excluded.name, last_ms = max(last_ms, excluded.last_ms)`,
-      ...[recurringId, user, name, startMs, NO_CHOICES],
+      { recurringId, user, name, startMs, choices: NO_CHOICES },
     );
-    this.run(
-      'INSERT INTO recurring_runs VALUES (?, ?, ?, ?, ?, NULL)',
-      jobId,
-      recurringId,
-      kind,
-      runId ?? null,
-      startMs,
-    );
+    const addRun = 'INSERT INTO recurring_runs VALUES (?, ?, ?, ?, ?, NULL)';
+    this.run(addRun, jobId, recurringId, kind, runId ?? null, startMs);
   }
 
   addRun(id: string, run: RecurringRun): void {
@@ -122,17 +114,17 @@ export class KnowledgeStore {
 
   saveCommandJob(key: string, jobId: string, job: Omit<CommandJob, 'state'>): void {
     this.run(
-      "INSERT INTO commands VALUES (?, ?, '{}') ON CONFLICT (key) DO UPDATE SET last_ms = excluded.last_ms",
-      ...[key, job.seenMs],
+      "INSERT INTO commands VALUES (:key, :seenMs, '{}') ON CONFLICT (key) DO UPDATE SET last_ms = excluded.last_ms",
+      { key, seenMs: job.seenMs },
     );
     this.run(
-      'INSERT INTO command_jobs VALUES (?, ?, ?, ?, ?) ON CONFLICT (job_id) DO UPDATE SET job = excluded.job',
-      ...[jobId, key, job.runId, job.recurringId, JSON.stringify(job)],
+      'INSERT INTO command_jobs VALUES (:jobId, :key, :runId, :recurringId, :job) ON CONFLICT (job_id) DO UPDATE SET job = :job',
+      { jobId, key, runId: job.runId, recurringId: job.recurringId, job: JSON.stringify(job) },
     );
     this.run(
-      `DELETE FROM command_jobs WHERE command_key = ? AND run_id NOT IN
-       (SELECT run_id FROM command_jobs WHERE command_key = ? GROUP BY run_id ORDER BY max(rowid) DESC LIMIT ${KEPT_COMMAND_RUNS})`,
-      ...[key, key],
+      `DELETE FROM command_jobs WHERE command_key = :key AND run_id NOT IN
+       (SELECT run_id FROM command_jobs WHERE command_key = :key GROUP BY run_id ORDER BY max(rowid) DESC LIMIT ${KEPT_COMMAND_RUNS})`,
+      { key },
     );
   }
 
@@ -153,27 +145,15 @@ export class KnowledgeStore {
 
   /** Age alone never takes a job that was harmed or for which the user has made choices, and the limit on their number takes it last. */
   prune({ days, jobs }: Retention, nowMs: number): void {
-    const oldestMs = nowMs - days * MS_PER_DAY;
-    const plain = '(choices = ? AND harmed_job_id IS NULL)';
+    const limits = { oldestMs: nowMs - days * MS_PER_DAY, jobs, none: NO_CHOICES };
+    const plain = '(choices = :none AND harmed_job_id IS NULL)';
     const beyond = (table: string, order: string) =>
-      `rowid IN (SELECT rowid FROM ${table} ORDER BY ${order} LIMIT -1 OFFSET ?)`;
+      `rowid IN (SELECT rowid FROM ${table} ORDER BY ${order} LIMIT -1 OFFSET :jobs)`;
     this.run(
-      `DELETE FROM recurring WHERE (last_ms < ? AND ${plain}) OR ${beyond('recurring', `${plain}, last_ms DESC`)}`,
-      ...[oldestMs, NO_CHOICES, NO_CHOICES, jobs],
+      `DELETE FROM recurring WHERE (last_ms < :oldestMs AND ${plain}) OR ${beyond('recurring', `${plain}, last_ms DESC`)}`,
+      limits,
     );
-    this.run('DELETE FROM recurring_runs WHERE run IS NULL AND start_ms < ?', oldestMs);
-    this.run(`DELETE FROM commands WHERE last_ms < ? OR ${beyond('commands', 'last_ms DESC')}`, oldestMs, jobs);
-  }
-
-  private run(statement: string, ...values: unknown[]): void {
-    this.database.prepare(statement).run(...values);
-  }
-
-  private rows<Row>(query: string, ...values: unknown[]): Row[] {
-    const texts = this.database
-      .prepare(query)
-      .pluck()
-      .all(...values) as string[];
-    return texts.map((text) => JSON.parse(text) as Row);
+    this.run('DELETE FROM recurring_runs WHERE run IS NULL AND start_ms < :oldestMs', limits);
+    this.run(`DELETE FROM commands WHERE last_ms < :oldestMs OR ${beyond('commands', 'last_ms DESC')}`, limits);
   }
 }

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import type { Logger } from 'pino';
 import { isDiskFull } from '../../shared/disk.js';
 import { messageOf } from '../../shared/errors.js';
-import { type Database, isDamage } from './database.js';
+import { type Database, formatOf, isDamage } from './database.js';
 import { scanStore } from './scan.js';
 import { STORE_FAULTS, type StoreFault } from './store-faults.js';
 
@@ -84,7 +84,7 @@ export class StoreHealth {
       if (isDiskFull(dirname(database.name))) return { fault: 'disk-full', detail: 'little or no room is left' };
       // Heartbeats must not wait while some other program holds the store.
       database.pragma('busy_timeout = 0');
-      database.pragma(`user_version = ${database.pragma('user_version', { simple: true }) as number}`);
+      database.pragma(`user_version = ${formatOf(database)}`);
       return undefined;
     } catch (caught) {
       const isFull = (caught as { code?: string }).code === 'SQLITE_FULL';
@@ -94,12 +94,12 @@ export class StoreHealth {
     }
   }
 
-  private record(source: 'probe' | 'scan', finding: SeenFault | undefined): void {
+  private record(source: 'probe' | 'scan', seen: SeenFault | undefined): void {
     const { database, log } = this.options;
     const before = this.seenFaults[source];
-    this.seenFaults[source] = finding;
-    if (finding?.fault === before?.fault) return;
-    if (finding) log.error({ store: database.name, detail: finding.detail }, STORE_FAULTS[finding.fault]);
+    this.seenFaults[source] = seen;
+    if (seen?.fault === before?.fault) return;
+    if (seen) log.error({ store: database.name, detail: seen.detail }, STORE_FAULTS[seen.fault]);
     else if (this.faults.length === 0) log.info({ store: database.name }, 'The store is well again');
   }
 }

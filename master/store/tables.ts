@@ -1,0 +1,20 @@
+import type { Database } from './database.js';
+
+/** Some of the store's tables. Most hold a row as JSON in one column. */
+export abstract class Tables {
+  constructor(protected readonly database: Database) {}
+
+  protected run(statement: string, ...values: unknown[]): void {
+    this.database.prepare(statement).run(...values);
+  }
+
+  /** The first column of each row. */
+  protected column<Value>(query: string, ...values: unknown[]): Value[] {
+    const statement = this.database.prepare<unknown[], Value>(query).pluck();
+    return statement.all(...values);
+  }
+
+  protected rows<Row>(query: string, ...values: unknown[]): Row[] {
+    return this.column<string>(query, ...values).map((text) => JSON.parse(text) as Row);
+  }
+}
