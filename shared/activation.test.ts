@@ -7,8 +7,8 @@ import { findJavaHome } from '../deploy/sandbox/downloads.js';
 import { advisedProperties } from '../master/cli/run/application-master.js';
 import { commandKeyOf, jobProperties, PRINT_FORMATS } from '../master/cli/run/job-properties.js';
 import { activationProperties, checkHookJar } from './activation.js';
-import { formatConfiguration, parseConfiguration } from './hadoop-xml/index.js';
-import { withFinals } from './hadoop-xml/site.fixture.js';
+import { formatConfiguration } from './hadoop-xml/index.js';
+import { parseConfiguration, withFinals } from './hadoop-xml/site.fixture.js';
 import { HOOK_JAR_FILE, TEST_JOBS_JAR } from './package-files.js';
 
 const ENV = 'yarn.app.mapreduce.am.admin.user.env';

@@ -1,9 +1,7 @@
 import { AM_ADMIN_OPTIONS_KEY } from './application-master.js';
 import { badInput } from './errors.js';
-import type { Configuration } from './hadoop-xml/index.js';
+import type { Configuration, Properties } from './hadoop-xml/index.js';
 import { readJobOptions } from './job-options.js';
-
-export type Properties = Record<string, string>;
 
 const JAVA_SANDBOX_KEY = 'yarn.nodemanager.runtime.linux.sandbox-mode';
 const FRAGILE_GUARD_KEY = 'yarn.app.mapreduce.am.admin.user.env.MRONLINE_RPC';

@@ -44,6 +44,9 @@ export function requireLoopback(flagName: string, { host }: Address, remedy = '-
   );
 }
 
+/** Without the brackets of an IPv6 address. */
+export const hostOfUrl = ({ hostname }: URL) => hostOfNode(hostname);
+
 /** A node's id is HOST:PORT, or the host alone. */
 export function hostOfNode(node: string): string {
   return node.replace(/:\d+$/, '').replace(/^\[|\]$/g, '');

@@ -8,8 +8,8 @@ import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { buildSync } from 'esbuild';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
-import { parseConfiguration, readConfigurationFiles } from '../../shared/hadoop-xml/index.js';
-import { includeOf, property, site } from '../../shared/hadoop-xml/site.fixture.js';
+import { readConfigurationFiles } from '../../shared/hadoop-xml/index.js';
+import { includeOf, parseConfiguration, property, site } from '../../shared/hadoop-xml/site.fixture.js';
 
 const scratch = mkdtempSync(join(tmpdir(), 'mronline-run-test-'));
 afterAll(() => rmSync(scratch, { recursive: true }));

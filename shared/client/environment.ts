@@ -1,4 +1,4 @@
-import { isLoopback } from '../address.js';
+import { hostOfUrl, isLoopback } from '../address.js';
 import { readCertificates, readSecretLine } from '../credentials.js';
 import { badInput } from '../errors.js';
 import { type ExpectedListener, expectedMaster } from '../listener-check.js';
@@ -22,6 +22,6 @@ export function httpAccess(url: URL, environment: NodeJS.ProcessEnv): { headers:
   if (url.protocol === 'https:') {
     return { headers, ca: environment.MRONLINE_CA ? readCertificates(environment.MRONLINE_CA).pem : undefined };
   }
-  if (token === undefined || isLoopback(url.hostname.replace(/^\[|\]$/g, ''))) return { headers };
+  if (token === undefined || isLoopback(hostOfUrl(url))) return { headers };
   throw badInput(`the token is not sent to ${url.origin} unencrypted: use https://`);
 }

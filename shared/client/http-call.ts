@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { hostOfUrl } from '../address.js';
 import { expectServer } from '../credentials.js';
 import { checkListener } from '../listener-check.js';
 import { httpAccess, masterUserOf } from './environment.js';
@@ -28,7 +29,7 @@ export async function callHttp(url: URL, call: HttpCall): Promise<{ status: numb
   const { headers, ca } = httpAccess(url, process.env);
   if (body !== undefined) headers['content-type'] = 'application/json';
   // Under a public authority the server is a proxy, whose certificate has no role.
-  const trust = ca && { ca, checkServerIdentity: expectServer(url.hostname.replace(/^\[|\]$/g, ''), 'master') };
+  const trust = ca && { ca, checkServerIdentity: expectServer(hostOfUrl(url), 'master') };
   const secure = url.protocol === 'https:';
   const json = body === undefined ? undefined : JSON.stringify(body);
   const { request } = await (secure ? import('node:https') : import('node:http'));

@@ -1,8 +1,7 @@
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { Properties } from '../activation.js';
-import { extendConfiguration } from '../hadoop-xml/index.js';
+import { extendConfiguration, type Properties } from '../hadoop-xml/index.js';
 import { shellQuoted } from '../shell.js';
 import { type Ending, runChild } from './child.js';
 import { configArgumentIndex } from './hadoop-site.js';

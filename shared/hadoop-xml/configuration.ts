@@ -1,6 +1,9 @@
-import { type Definition, type Document, errorAt, type Position, readDocument, type Slip } from './definitions.js';
+import { type Definition, type Document, errorAt, type Position, type Slip } from './definitions.js';
 import { currentNameOf } from './old-names.js';
 import { type Environment, expandVariables } from './variables.js';
+
+/** Hadoop's keys and their values. */
+export type Properties = Readonly<Record<string, string>>;
 
 /** What Hadoop's Configuration holds after loading the same XML. Keys are current names; no defaults are added. */
 export interface Configuration {
@@ -23,7 +26,6 @@ export interface ReadOptions {
   environment?: Environment;
 }
 
-export const LARGEST_CONFIGURATION_MB = 64;
 const MOST_SUBSTITUTED_CHARACTERS = 2 ** 26;
 
 /** Without a prototype, so that `constructor` and `__proto__` are keys like any other. */
@@ -65,15 +67,4 @@ export function resolveDocuments(documents: readonly Document[], options: ReadOp
     configuration.positions[key] = position;
   }
   return configuration;
-}
-
-/** For text of any origin, such as a history server's reply: it may not include files. */
-export function parseConfiguration(text: string, sourceName: string, options?: ReadOptions): Configuration {
-  if (text.length > LARGEST_CONFIGURATION_MB * 2 ** 20) {
-    throw errorAt({ source: sourceName, line: 1 }, `the configuration is over ${LARGEST_CONFIGURATION_MB} MB`);
-  }
-  const document = readDocument(text, sourceName, (href, position) => {
-    throw errorAt(position, `it includes ${href}, and includes are followed only in site files on this machine`);
-  });
-  return resolveDocuments([document], options);
 }

@@ -3,9 +3,10 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { badInput, messageOf } from '../errors.js';
 import { BYTES_PER_MB } from '../units.js';
-import { type Configuration, LARGEST_CONFIGURATION_MB, type ReadOptions, resolveDocuments } from './configuration.js';
+import { type Configuration, type ReadOptions, resolveDocuments } from './configuration.js';
 import { type Document, errorAt, type Position, readDocument } from './definitions.js';
 
+const LARGEST_CONFIGURATION_MB = 64;
 const MOST_INCLUDES = 1000;
 const DEEPEST_INCLUDE = 20;
 

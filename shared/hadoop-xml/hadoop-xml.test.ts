@@ -4,8 +4,8 @@ import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, describe, expect, it } from 'vitest';
 import { MronlineError } from '../errors.js';
-import { formatConfiguration, parseConfiguration, readConfigurationFiles } from './index.js';
-import { includeOf, property, site } from './site.fixture.js';
+import { formatConfiguration, readConfigurationFiles } from './index.js';
+import { includeOf, parseConfiguration, property, site } from './site.fixture.js';
 
 const parse = (...parts: string[]) => parseConfiguration(site(...parts), 'site.xml');
 
@@ -113,10 +113,6 @@ describe('includes', () => {
     [includeOf('empty.xml').repeat(1001), /over 1000 includes/],
   ])('refuses case %#', (part, message) => {
     expect(() => readFirstOf({ 'site.xml': site(part), 'empty.xml': site() })).toThrow(message);
-  });
-
-  it('follows none from bare text', () => {
-    expect(() => parse(includeOf('other.xml'))).toThrow(/includes are followed only/);
   });
 });
 

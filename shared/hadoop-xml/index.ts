@@ -1,4 +1,4 @@
-export { type Configuration, parseConfiguration } from './configuration.js';
+export type { Configuration, Properties } from './configuration.js';
 export { type Definition, formatPosition, type Position } from './definitions.js';
 export { filesOfConfiguration, readConfigurationFiles } from './files.js';
 export { extendConfiguration, formatConfiguration } from './format.js';

@@ -6,7 +6,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { defines } from '../../shared/defines.js';
-import { extendConfiguration, parseConfiguration } from '../../shared/hadoop-xml/index.js';
+import { extendConfiguration } from '../../shared/hadoop-xml/index.js';
+import { parseConfiguration } from '../../shared/hadoop-xml/site.fixture.js';
 import { freshPath, sharedCluster, tuned } from './cluster.fixture.js';
 
 const cluster = await sharedCluster();

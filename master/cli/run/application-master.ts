@@ -1,4 +1,3 @@
-import type { Properties } from '../../../shared/activation.js';
 import {
   AM_ADMIN_OPTIONS_KEY,
   AM_FLAGS_KEY,
@@ -9,7 +8,7 @@ import {
   UBER_KEY,
 } from '../../../shared/application-master.js';
 import { LEAST_NON_HEAP_MB } from '../../../shared/constraints.js';
-import type { Configuration } from '../../../shared/hadoop-xml/index.js';
+import type { Configuration, Properties } from '../../../shared/hadoop-xml/index.js';
 import { fieldsOwnedBy, jvmFlagsFor, readJvmOptions, splitJvmOptions } from '../../../shared/jvm-options.js';
 
 /** A list of variables. Hadoop 3.1 reads no key for a single one. */

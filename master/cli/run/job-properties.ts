@@ -1,14 +1,8 @@
 import { createHash } from 'node:crypto';
-import {
-  activationProperties,
-  blockedKeys,
-  checkHookJar,
-  type Properties,
-  siteHookJar,
-} from '../../../shared/activation.js';
+import { activationProperties, blockedKeys, checkHookJar, siteHookJar } from '../../../shared/activation.js';
 import { defines } from '../../../shared/defines.js';
 import { badInput } from '../../../shared/errors.js';
-import { type Configuration, formatConfiguration } from '../../../shared/hadoop-xml/index.js';
+import { type Configuration, formatConfiguration, type Properties } from '../../../shared/hadoop-xml/index.js';
 import { type Cost, type Goal, JOB_OPTION, type Mode, type SearchName } from '../../../shared/job-options.js';
 import { HOOK_JAR_FILE } from '../../../shared/package-files.js';
 import { shellQuoted } from '../../../shared/shell.js';

@@ -1,5 +1,5 @@
-import type { Properties } from '../../../shared/activation.js';
 import { apiUrl, callHttp } from '../../../shared/client/http-call.js';
+import type { Properties } from '../../../shared/hadoop-xml/index.js';
 
 /** A job waits for this answer. */
 const ADVICE_DEADLINE_MS = 1000;

@@ -1,11 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Properties } from '../../../shared/activation.js';
 import { type Ending, runChild } from '../../../shared/command/child.js';
 import { findSiteDirectory, readSite } from '../../../shared/command/hadoop-site.js';
 import { createMirror, runInMirror } from '../../../shared/command/mirror.js';
 import { badInput, messageOf } from '../../../shared/errors.js';
-import type { Configuration } from '../../../shared/hadoop-xml/index.js';
+import type { Configuration, Properties } from '../../../shared/hadoop-xml/index.js';
 import { changesJobs, JOB_OPTION, readJobOptions } from '../../../shared/job-options.js';
 import { advisedProperties } from './application-master.js';
 import { commandKeyOf, jobProperties, type RunOptions } from './job-properties.js';

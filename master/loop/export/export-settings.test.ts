@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
-import { parseConfiguration } from '../../../shared/hadoop-xml/index.js';
+import { parseConfiguration } from '../../../shared/hadoop-xml/site.fixture.js';
 import { commandsOf } from '../../cli/in-process.fixture.js';
 import { register } from '../../cli/job.js';
 import type { JobDetail } from '../../domain/views.js';

@@ -11,9 +11,6 @@ export interface CheckFinding {
   where?: string;
 }
 
-/** Current names and expanded values. */
-export type Properties = Readonly<Record<string, string>>;
-
 export function finding(severity: Severity, rule: string, keys: string[], message: string): CheckFinding {
   return { rule, severity, message, keys };
 }

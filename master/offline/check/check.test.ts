@@ -2,8 +2,8 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { parseConfiguration, readConfigurationFiles } from '../../../shared/hadoop-xml/index.js';
-import { property, site } from '../../../shared/hadoop-xml/site.fixture.js';
+import { readConfigurationFiles } from '../../../shared/hadoop-xml/index.js';
+import { parseConfiguration, property, site } from '../../../shared/hadoop-xml/site.fixture.js';
 import { REAL_DATA } from '../../../shared/real-data.fixture.js';
 import { checkConfiguration, checkProperties } from './index.js';
 import { CHECKED_KEYS } from './keys.js';
@@ -77,6 +77,7 @@ describe('values in force', () => {
     '–Xmx2g',
     '-Xmx2048',
     '-Xms900m',
+    '-XX:InitialHeapSize=900m',
     '\n-Xmx1g\n',
     '-XX:+UseG1GC -XX:+UseSerialGC',
   ])('knows that no JVM starts with %j', (options) =>

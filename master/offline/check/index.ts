@@ -1,6 +1,6 @@
-import { type Configuration, formatPosition } from '../../../shared/hadoop-xml/index.js';
+import { type Configuration, formatPosition, type Properties } from '../../../shared/hadoop-xml/index.js';
 import { SEVERITIES } from '../../domain/severity.js';
-import type { CheckFinding, Properties } from './check-finding.js';
+import type { CheckFinding } from './check-finding.js';
 import { shownSettings } from './keys.js';
 import { checkNames } from './names.js';
 import { checkOverrides } from './overrides.js';

@@ -59,8 +59,7 @@ export function checkJvmOptions(key: string, text: string): CheckFinding[] {
 /** The options that reach one JVM from several keys. */
 export function checkJvmCommand(keys: string[], text: string, heapMb: number | undefined): CheckFinding[] {
   const words = optionWords(text);
-  const asMaximum = words.filter((word) => word.startsWith('-Xms')).map((word) => word.replace('-Xms', '-Xmx'));
-  const initialMb = readJvmOptions(asMaximum).heapMb ?? 0;
+  const initialMb = readJvmOptions(words).initialHeapMb ?? 0;
   const isInForce = (flag: string) => words.lastIndexOf(flag) > words.lastIndexOf(flag.replace('+', '-'));
   const collectors = [...new Set(words.filter((word) => COLLECTOR.test(word)))].filter(isInForce);
   return [

@@ -1,11 +1,11 @@
 import { AM_ADMIN_OPTIONS_KEY, AM_OPTIONS_KEY, AM_SIZE_KEY, UBER_KEY } from '../../../shared/application-master.js';
 import { CATALOGUE, type Parameter } from '../../../shared/catalogue.js';
+import type { Properties } from '../../../shared/hadoop-xml/index.js';
 import { JOB_OPTION_KEYS } from '../../../shared/job-options.js';
 import { HEAP_RATIO_KEY, SHARED_JAVA_OPTIONS_KEY } from '../../../shared/job-settings.js';
 import { integerAt, MAXIMUM_MB_KEY, MAXIMUM_VCORES_KEY, SCHEDULER_KEY } from '../../../shared/scheduler.js';
 import { readValue } from '../../../shared/settings.js';
 import { SECRET } from '../history/used-configuration.js';
-import type { Properties } from './check-finding.js';
 
 export type Kind = 'integer' | 'long' | 'fraction' | 'boolean' | 'jvm-options' | 'text';
 
@@ -31,9 +31,17 @@ export const CHECKED_KEYS: ReadonlyMap<string, Kind> = new Map([
     ...catalogued('integer'),
     ...perType('mapreduce.TYPE.maxattempts'),
     ...perType('mapreduce.job.running.TYPE.limit'),
-    ...[AM_SIZE_KEY, KEY.amVcores, KEY.minimumMb, KEY.maximumMb, KEY.minimumVcores, KEY.maximumVcores],
+    AM_SIZE_KEY,
+    KEY.amVcores,
+    KEY.minimumMb,
+    KEY.maximumMb,
+    KEY.minimumVcores,
+    KEY.maximumVcores,
     KEY.oldFairStepMb,
-    ...[KEY.nodeMb, KEY.reduces, 'yarn.nodemanager.resource.cpu-vcores', 'mapreduce.map.combine.minspills'],
+    KEY.nodeMb,
+    KEY.reduces,
+    'yarn.nodemanager.resource.cpu-vcores',
+    'mapreduce.map.combine.minspills',
   ]),
   ...ofKind('long', [
     'mapreduce.task.timeout',
@@ -52,14 +60,19 @@ export const CHECKED_KEYS: ReadonlyMap<string, Kind> = new Map([
   ...ofKind('jvm-options', [
     ...perType('mapreduce.TYPE.java.opts'),
     ...perType('mapreduce.admin.TYPE.child.java.opts'),
-    ...[SHARED_JAVA_OPTIONS_KEY, AM_OPTIONS_KEY, AM_ADMIN_OPTIONS_KEY],
+    SHARED_JAVA_OPTIONS_KEY,
+    AM_OPTIONS_KEY,
+    AM_ADMIN_OPTIONS_KEY,
   ]),
   ...ofKind('text', [
     ...JOB_OPTION_KEYS,
     ...perType('mapreduce.TYPE.resource.memory'),
     ...perType('mapreduce.TYPE.resource.memory-mb'),
     ...perType('mapreduce.TYPE.resource.vcores'),
-    ...[KEY.scheduler, KEY.fairStepMb, 'mapreduce.framework.name', 'mapreduce.map.output.compress.codec'],
+    KEY.scheduler,
+    KEY.fairStepMb,
+    'mapreduce.framework.name',
+    'mapreduce.map.output.compress.codec',
   ]),
 ]);
 

@@ -5,6 +5,7 @@ import {
   type Definition,
   formatPosition,
 } from '../../../shared/hadoop-xml/index.js';
+import { listSome } from '../../../shared/text.js';
 import { type CheckFinding, finding } from './check-finding.js';
 import { CHECKED_KEYS, isSubmittedJob } from './keys.js';
 import { intendedKey } from './spelling.js';
@@ -38,8 +39,7 @@ function summary(rule: string, definitions: readonly Definition[], predicate: st
   const [first] = definitions;
   if (!first) return [];
   const names = definitions.map(({ name }) => name);
-  const more = names.length > NAMES_LISTED ? ` and ${names.length - NAMES_LISTED} more` : '';
-  const message = `${predicate}: ${names.slice(0, NAMES_LISTED).join(', ')}${more}`;
+  const message = `${predicate}: ${listSome(names, NAMES_LISTED)}`;
   return [{ ...finding('info', rule, names, message), where: formatPosition(first.position) }];
 }
 

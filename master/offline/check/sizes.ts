@@ -8,10 +8,11 @@ import {
 import { DEFAULT_SETTINGS, type Field, nameOf, type TaskSettings } from '../../../shared/catalogue.js';
 import { grantedMb, type SchedulerLimits, type Violation, violations } from '../../../shared/constraints.js';
 import type { TaskType } from '../../../shared/hadoop-ids.js';
+import type { Properties } from '../../../shared/hadoop-xml/index.js';
 import { javaOptionKeys, javaOptionsOfJob, settingsOfJob } from '../../../shared/job-settings.js';
 import { readJvmOptions, splitJvmOptions } from '../../../shared/jvm-options.js';
 import { schedulerLimitsOf } from '../../../shared/scheduler.js';
-import { type CheckFinding, finding, type Properties } from './check-finding.js';
+import { type CheckFinding, finding } from './check-finding.js';
 import { checkJvmCommand } from './jvm.js';
 import { isSubmittedJob, KEY, numberAt } from './keys.js';
 

@@ -1,7 +1,7 @@
-import { firstVariable } from '../../../shared/hadoop-xml/index.js';
+import { firstVariable, type Properties } from '../../../shared/hadoop-xml/index.js';
 import { JOB_OPTION_KEYS, readJobOptions } from '../../../shared/job-options.js';
 import { HEAP_RATIO_KEY } from '../../../shared/job-settings.js';
-import { type CheckFinding, finding, type Properties, quoted } from './check-finding.js';
+import { type CheckFinding, finding, quoted } from './check-finding.js';
 import { checkJvmOptions } from './jvm.js';
 import { CHECKED_KEYS, KEY, type Kind, numberAt } from './keys.js';
 
