@@ -30,13 +30,13 @@ export function withoutDirectionControls(text: string): string {
   return text.replace(/\p{Bidi_Control}/gu, '');
 }
 
-export interface Column<Row> {
+export interface TableColumn<Row> {
   title: string;
   align?: 'right';
   cell: (row: Row) => string | number;
 }
 
-export function formatTable<Row>(rows: readonly Row[], columns: readonly Column<Row>[]): string {
+export function formatTable<Row>(rows: readonly Row[], columns: readonly TableColumn<Row>[]): string {
   const padded = columns.map(({ title, align, cell }) => {
     const cells = [title, ...rows.map((row) => printable(String(cell(row))))];
     const width = cells.reduce((widest, text) => Math.max(widest, text.length), 0);

@@ -6,7 +6,7 @@ import type { FinishedJob } from '../offline/history/finished-job.js';
 import { readJobs } from '../offline/predict/read-jobs.js';
 import { codecOfRun } from '../offline/whatif/codecs.js';
 import { readScenario } from '../offline/whatif/scenario.js';
-import { learnRun, type Outcome } from '../offline/whatif/what-if.js';
+import { learnRun, type RunFigures } from '../offline/whatif/what-if.js';
 import { readAssignments } from './assignments.js';
 import { repeated, wholeNumber } from './flags.js';
 import { printResult } from './output.js';
@@ -19,14 +19,14 @@ interface Flags extends HistoryFlags {
 
 interface Answer {
   jobId: string;
-  observed: Outcome;
-  predicted: Outcome;
+  observed: RunFigures;
+  predicted: RunFigures;
   assumptions: string[];
 }
 
 const duration = (seconds: number) => formatDuration(1000 * seconds);
 const whole = (value: number) => value.toFixed(0);
-type Row = [string, keyof Outcome, (value: number) => string];
+type Row = [string, keyof RunFigures, (value: number) => string];
 const ROWS: readonly Row[] = [
   ['Time', 'seconds', duration],
   ['Until the maps end', 'mapSeconds', duration],
@@ -39,7 +39,7 @@ const ROWS: readonly Row[] = [
 
 function describe({ jobId, observed, predicted, assumptions }: Answer): string {
   const figureOf =
-    (outcome: Outcome) =>
+    (outcome: RunFigures) =>
     ([, field, format]: Row) =>
       outcome[field] === undefined ? 'unknown' : format(outcome[field]);
   const table = formatTable(ROWS, [

@@ -34,7 +34,7 @@ export type CounterName =
   | 'STORAGE_BYTES_READ'
   | 'STORAGE_BYTES_WRITTEN';
 
-export type Counters = Partial<Record<CounterName, number>>;
+export type KeptCounters = Partial<Record<CounterName, number>>;
 
 const SAME_NAME = [...TASK_COUNTERS, ...JOB_COUNTERS, 'FILE_BYTES_READ', 'FILE_BYTES_WRITTEN', 'BYTES_READ'] as const;
 const KEPT_AS = new Map<string, CounterName>([
@@ -54,8 +54,8 @@ export interface CounterGroup {
 }
 
 /** The counters that we use, out of all that Hadoop kept. */
-export function pickCounters(groups: readonly CounterGroup[]): Counters {
-  const counters: Counters = {};
+export function pickCounters(groups: readonly CounterGroup[]): KeptCounters {
+  const counters: KeptCounters = {};
   for (const group of groups) {
     if (!HADOOP_GROUP.test(group.name)) continue;
     for (const { name, value } of group.counts) {

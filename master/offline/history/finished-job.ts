@@ -1,10 +1,10 @@
 import type { FailureCause, MemoryKill } from '../../../shared/failure.js';
 import type { TaskType } from '../../../shared/hadoop-ids.js';
-import type { Counters } from './counters.js';
+import type { KeptCounters } from './counters.js';
 
 /** INCOMPLETE: the history stops before the job's end, so the outcome is not known. */
-export type JobState = 'SUCCEEDED' | 'FAILED' | 'KILLED' | 'ERROR' | 'INCOMPLETE';
-export type AttemptState = 'SUCCEEDED' | 'FAILED' | 'KILLED' | 'INCOMPLETE';
+export type FinishedState = 'SUCCEEDED' | 'FAILED' | 'KILLED' | 'ERROR' | 'INCOMPLETE';
+type AttemptState = 'SUCCEEDED' | 'FAILED' | 'KILLED' | 'INCOMPLETE';
 
 export interface Failure {
   cause: FailureCause;
@@ -14,7 +14,7 @@ export interface Failure {
   diedUnderOurSettings?: boolean;
   /** The same for attempts that threw the same error. */
   errorId?: string;
-  /** Who it befell, where the text says. */
+  /** Who it befell, where the text says. In our JSON, `master` is the ApplicationMaster. */
   role?: TaskType | 'master';
   memoryKill?: MemoryKill;
   /** Resident memory of the processes that the task had started, when it was killed. */
@@ -37,7 +37,7 @@ export interface FinishedAttempt {
   mapFinishMs?: number;
   shuffleFinishMs?: number;
   sortFinishMs?: number;
-  counters: Counters;
+  counters: KeptCounters;
   /** On every failed or killed attempt. */
   failure?: Failure;
 }
@@ -48,7 +48,7 @@ export interface FinishedJob {
   name: string;
   user: string;
   queue: string;
-  state: JobState;
+  state: FinishedState;
   /** Whether the tasks ran inside the ApplicationMaster. */
   uber: boolean;
   submitMs: number;
@@ -64,7 +64,7 @@ export interface FinishedJob {
   masterStarts: number;
   failure?: Failure;
   /** Hadoop keeps totals only for a job that succeeded. */
-  counters: Counters;
+  counters: KeptCounters;
   attempts: FinishedAttempt[];
   /** Only the keys that we use, under their current names. Empty when the job's configuration was not found. */
   configuration: Record<string, string>;
@@ -81,6 +81,18 @@ export function durationOf({ startMs, finishMs }: FinishedAttempt): number {
 export function countInState(attempts: readonly FinishedAttempt[], state: AttemptState): number {
   return attempts.filter((attempt) => attempt.state === state).length;
 }
+
+export function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key)?.push(item);
+  }
+  return groups;
+}
+
+export const byNode = (attempts: readonly FinishedAttempt[]) => groupBy(attempts, ({ node }) => node);
 
 /** A job of which nothing is known yet. */
 export function blankJob(source: string): FinishedJob {

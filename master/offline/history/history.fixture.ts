@@ -5,7 +5,7 @@ import { BYTES_PER_MB } from '../../../shared/units.js';
 import { describeFailure } from './describe-failure.js';
 import { blankJob, countInState, type FinishedAttempt, type FinishedJob } from './finished-job.js';
 import { readHistory } from './read-history.js';
-import type { HistoryItem, ReadOptions } from './reading.js';
+import type { HistoryItem, HistoryOptions } from './reading.js';
 
 /** Histories from other people's clusters. They are not ours to ship, so tests skip without them. */
 export const REAL_HISTORIES = join(REAL_DATA, 'history');
@@ -13,14 +13,14 @@ export const JOB_ID = 'job_1700000000000_0001';
 export const LAUNCH_MS = 1_700_000_100_000;
 export const MB = BYTES_PER_MB;
 
-export async function itemsIn(source: string, options?: ReadOptions) {
+export async function itemsIn(source: string, options?: HistoryOptions) {
   const items: HistoryItem[] = [];
   for await (const item of readHistory(source, options)) items.push(item);
   return items;
 }
 
 /** Throws on a problem. */
-export async function jobsIn(source: string, options?: ReadOptions) {
+export async function jobsIn(source: string, options?: HistoryOptions) {
   return (await itemsIn(source, options)).flatMap((item) => {
     if (item.kind === 'problem') throw new Error(`${item.source}: ${item.message}`);
     return item.kind === 'job' ? [item.job] : [];

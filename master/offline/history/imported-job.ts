@@ -1,4 +1,3 @@
-import { AM_SIZE_KEY, STOCK_AM_MB } from '../../../shared/application-master.js';
 import { parseAttemptId, TASK_TYPES, type TaskType } from '../../../shared/hadoop-ids.js';
 import { JOB_OPTION, readJobOptions } from '../../../shared/job-options.js';
 import { formatSettings } from '../../../shared/settings.js';
@@ -11,11 +10,12 @@ import { durationOf, type FinishedAttempt, type FinishedJob } from './finished-j
 import { reportOn } from './report.js';
 import { harmOf } from './rules/tuning-harm.js';
 import {
+  applicationMasterMbOf,
   countOf,
   hasConfiguration,
   inputBytesOf,
   lacksTaskSizes,
-  numberSetting,
+  peakBytesOf,
   profileOf,
   type Stage,
   unknownSizesOf,
@@ -43,7 +43,6 @@ const ATTEMPT_STATES: Record<FinishedAttempt['state'], AttemptView['state']> = {
 const succeededTasks = ({ done }: Stage) => new Set(done.map(({ id }) => parseAttemptId(id)?.taskId)).size;
 
 function viewOf(attempt: FinishedAttempt, { containerMb, settings }: Stage): AttemptView {
-  const peakBytes = Math.max(countOf(attempt, 'PEAK_PHYSICAL_BYTES'), countOf(attempt, 'PHYSICAL_MEMORY_BYTES'));
   return {
     id: attempt.id,
     taskType: attempt.type,
@@ -55,7 +54,7 @@ function viewOf(attempt: FinishedAttempt, { containerMb, settings }: Stage): Att
     durationMs: durationOf(attempt),
     containerMb,
     heapMb: settings?.heapMb ?? 0,
-    peakRssMb: Math.round(peakBytes / BYTES_PER_MB),
+    peakRssMb: Math.round(peakBytesOf(attempt, 'PHYSICAL') / BYTES_PER_MB),
     liveHeapMb: 0,
     cpuMs: countOf(attempt, 'CPU_MILLISECONDS'),
     gcMs: countOf(attempt, 'GC_TIME_MILLIS'),
@@ -74,7 +73,6 @@ export function importedJob(job: FinishedJob, taskLimitMs?: number): ImportedJob
     .filter(({ startMs }) => startMs > 0)
     .map((attempt) => viewOf(attempt, stages[attempt.type]))
     .sort((one, other) => one.startMs - other.startMs);
-  const applicationMasterMb = configured ? numberSetting(job, AM_SIZE_KEY, STOCK_AM_MB) : 0;
   const residentOf = (one: AttemptView) => gbSeconds(Math.min(one.peakRssMb, one.containerMb), one.durationMs);
   const { mode, goal } = readJobOptions(job.configuration);
   const own = (type: TaskType) => formatSettings(type, stages[type].settings ?? {});
@@ -98,7 +96,7 @@ export function importedJob(job: FinishedJob, taskLimitMs?: number): ImportedJob
     completedMaps: succeededTasks(stages.map),
     completedReduces: succeededTasks(stages.reduce),
     forgivenAttempts: 0,
-    gbSeconds: taskGbSeconds + gbSeconds(applicationMasterMb, elapsedMs),
+    gbSeconds: taskGbSeconds + gbSeconds(applicationMasterMbOf(job), elapsedMs),
     residentGbSeconds: lacksTaskSizes(profile) ? 0 : sum(attempts.map(residentOf)),
     ownSizeGbSeconds: taskGbSeconds,
     spilledRecords: sum(TASK_TYPES.flatMap((type) => stages[type].done).map((one) => countOf(one, 'SPILLED_RECORDS'))),

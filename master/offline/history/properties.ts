@@ -20,15 +20,9 @@ const OWN_OPTIONS = '<own> ';
 export function withJvmChanges(javaOptions: string | undefined, heapMb: number, flags: readonly string[] = []): string {
   const own = splitJvmOptions(javaOptions ?? '');
   const added = [`-Xmx${heapMb}m`, ...flags];
-  const startsTooLarge = (option: string) => (readJvmOptions([option.replace(/^-Xms/, '-Xmx')]).heapMb ?? 0) > heapMb;
+  const startsTooLarge = (option: string) => (readJvmOptions([option]).initialHeapMb ?? 0) > heapMb;
   if (javaOptions === undefined || !own.every((option) => PLAIN_OPTION.test(option)))
-    return (
-      OWN_OPTIONS +
-      [
-        ...(own.some((option) => option.startsWith('-Xms') && startsTooLarge(option)) ? [`-Xms${heapMb}m`] : []),
-        ...added,
-      ].join(' ')
-    );
+    return OWN_OPTIONS + [...(own.some(startsTooLarge) ? [`-Xms${heapMb}m`] : []), ...added].join(' ');
   const replaced = new Set(['-XX:MaxHeapSize=', ...added.map(optionName)]);
   const kept = own.filter((option) => !replaced.has(optionName(option)) && !startsTooLarge(option));
   return [...kept, ...added].join(' ');

@@ -4,7 +4,7 @@ import { getSystemErrorMap } from 'node:util';
 import { badInput, MronlineError } from '../../../shared/errors.js';
 import type { FinishedJob } from './finished-job.js';
 import { configurationBeside, filesOfHistory, readHistoryFile } from './jhist/read-file.js';
-import type { HistoryItem, ReadOptions } from './reading.js';
+import type { HistoryItem, HistoryOptions } from './reading.js';
 
 /** Words what the user can mend, and throws anything else on. */
 function reasonOf(caught: unknown): string {
@@ -40,7 +40,7 @@ export async function filesOfHistories(source: string): Promise<string[]> {
   return files;
 }
 
-async function* readFiles(source: string, options: ReadOptions): AsyncGenerator<HistoryItem> {
+async function* readFiles(source: string, options: HistoryOptions): AsyncGenerator<HistoryItem> {
   const { isKnown, finishedSinceMs = 0, signal } = options;
   const status = await stat(source).catch((caught: unknown) => {
     throw badInput(`${source}: ${reasonOf(caught)}`, caught);
@@ -92,7 +92,7 @@ async function* readFiles(source: string, options: ReadOptions): AsyncGenerator<
  * The jobs in a .jhist file, in a folder tree or on a JobHistoryServer, one at a time and each once. A bad file or job
  * is a `problem` and the rest go on. Throws a MronlineError when the source as a whole cannot be read.
  */
-export async function* readHistory(source: string, options: ReadOptions = {}): AsyncGenerator<HistoryItem> {
+export async function* readHistory(source: string, options: HistoryOptions = {}): AsyncGenerator<HistoryItem> {
   if (/^https?:\/\//i.test(source)) {
     // Loaded on demand: reading a file should not wait for the validation library.
     const { readServer } = await import('./server/read-server.js');

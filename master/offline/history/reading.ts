@@ -8,7 +8,7 @@ export type HistoryItem =
   /** One file, folder or job that could not be read. The message does not repeat the source. */
   | { kind: 'problem'; source: string; message: string };
 
-export interface ReadOptions extends ClientOptions {
+export interface HistoryOptions extends ClientOptions {
   /** Jobs to pass over. A server is not asked about them, and of their files only the start is read. */
   isKnown?: (jobId: string) => boolean;
   /**

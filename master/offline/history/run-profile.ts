@@ -1,5 +1,6 @@
+import { STOCK_AM_MB } from '../../../shared/application-master.js';
 import type { TaskSettings } from '../../../shared/catalogue.js';
-import { grantedMb, type SchedulerLimits } from '../../../shared/constraints.js';
+import { grantedMb, METADATA_BYTES, type SchedulerLimits } from '../../../shared/constraints.js';
 import { TASK_TYPES, type TaskType } from '../../../shared/hadoop-ids.js';
 import { changesJobs, JOB_OPTION, JOB_OPTION_KEYS, readJobOptions } from '../../../shared/job-options.js';
 import { settingsOfJob } from '../../../shared/job-settings.js';
@@ -56,6 +57,11 @@ export function numberSetting(job: FinishedJob, key: string, fallback: number): 
 
 export function isOn(job: FinishedJob, key: string, fallback: boolean): boolean {
   return (job.configuration[key]?.toLowerCase() ?? String(fallback)) === 'true';
+}
+
+/** 0 where it is unknown. */
+export function applicationMasterMbOf(job: FinishedJob): number {
+  return hasConfiguration(job) ? numberSetting(job, KEY.applicationMasterMb, STOCK_AM_MB) : 0;
 }
 
 /** The key that gives the Fair Scheduler's step. Hadoop 3's outranks the old one, which every release reads. */
@@ -175,10 +181,17 @@ export function workMsOf(attempt: FinishedAttempt, { mapsEndMs }: RunProfile): n
   return Math.max(0, attempt.finishMs - Math.max(attempt.startMs, mapsEndMs));
 }
 
-/** The largest sample of any attempt. Before Hadoop 3 only each attempt's last sample is kept. */
+/** The largest sample. Before Hadoop 3 only an attempt's last sample is kept. */
+export function peakBytesOf(attempt: FinishedAttempt, kind: 'PHYSICAL' | 'VIRTUAL'): number {
+  return Math.max(countOf(attempt, `PEAK_${kind}_BYTES`), countOf(attempt, `${kind}_MEMORY_BYTES`));
+}
+
 export function peakMbOf({ attempts }: Stage, kind: 'PHYSICAL' | 'VIRTUAL'): number {
-  const bytes = attempts.map((attempt) =>
-    Math.max(countOf(attempt, `PEAK_${kind}_BYTES`), countOf(attempt, `${kind}_MEMORY_BYTES`)),
-  );
-  return Math.ceil(maximum(bytes) / BYTES_PER_MB);
+  return Math.ceil(maximum(attempts.map((attempt) => peakBytesOf(attempt, kind))) / BYTES_PER_MB);
+}
+
+/** What a map's output takes in the sort buffer. */
+export function bufferedMbOf(attempt: FinishedAttempt): number {
+  const metadataBytes = METADATA_BYTES * countOf(attempt, 'MAP_OUTPUT_RECORDS');
+  return (countOf(attempt, 'MAP_OUTPUT_BYTES') + metadataBytes) / BYTES_PER_MB;
 }

@@ -1,4 +1,4 @@
-import { type Column, counted, formatTable, printable } from '../../../shared/text.js';
+import { counted, formatTable, printable, type TableColumn } from '../../../shared/text.js';
 import { formatDuration } from '../../../shared/units.js';
 import type { Evaluation } from './evaluate.js';
 import type { ModelScore } from './models/evaluation.js';
@@ -11,13 +11,13 @@ export function formatFigure(value: number): string {
   return String(Math.abs(value) >= 100 ? Math.round(value) : Number(value.toPrecision(3)));
 }
 
-const figure = (title: string, cell: (score: ModelScore) => string): Column<ModelScore> => ({
+const figure = (title: string, cell: (score: ModelScore) => string): TableColumn<ModelScore> => ({
   title,
   align: 'right',
   cell,
 });
 
-export const SCORE_COLUMNS: readonly Column<ModelScore>[] = [
+export const SCORE_COLUMNS: readonly TableColumn<ModelScore>[] = [
   { title: 'Model', cell: ({ name }) => name },
   figure('Mean %', ({ mape }) => mape.toFixed(1)),
   figure('Q1 %', ({ q1Ape }) => q1Ape.toFixed(1)),

@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs';
 import { asJobId, isJobId } from '../../../shared/hadoop-ids.js';
 import type { FinishedJob } from '../history/finished-job.js';
 import { readHistory } from '../history/read-history.js';
-import type { ReadOptions } from '../history/reading.js';
+import type { HistoryOptions } from '../history/reading.js';
 import { jobFromMaster, jobsFromMaster, jobsFromStore, storeAt } from './recorded-jobs.js';
 
-export interface JobSourceOptions extends ReadOptions {
+export interface JobSourceOptions extends HistoryOptions {
   /** The master's address. */
   url: string;
   onProblem: (text: string) => void;

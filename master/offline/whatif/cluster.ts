@@ -1,9 +1,14 @@
-import { STOCK_AM_MB } from '../../../shared/application-master.js';
 import { badInput } from '../../../shared/errors.js';
 import { schedulerLimitsOf } from '../../../shared/scheduler.js';
 import { median } from '../../../shared/statistics.js';
-import { durationOf, type FinishedAttempt, type FinishedJob } from '../history/finished-job.js';
-import { countOf, hasConfiguration, lacksTaskSizes, numberSetting, type RunProfile } from '../history/run-profile.js';
+import { byNode, durationOf, type FinishedAttempt, type FinishedJob } from '../history/finished-job.js';
+import {
+  applicationMasterMbOf,
+  countOf,
+  lacksTaskSizes,
+  numberSetting,
+  type RunProfile,
+} from '../history/run-profile.js';
 import { KEY } from '../history/used-configuration.js';
 import { doneOf, peakOf, settingsOfRun } from './observed-run.js';
 
@@ -23,25 +28,17 @@ const STOCK_CORES = 8;
 export const cpuSecondsOf = (attempt: FinishedAttempt) => countOf(attempt, 'CPU_MILLISECONDS') / 1000;
 export const coresUsedBy = (attempt: FinishedAttempt) =>
   (START_CPU_SECONDS + cpuSecondsOf(attempt)) / Math.max(1, durationOf(attempt) / 1000);
-/** Left out of the reckoning where it is unknown. */
-export const applicationMasterMbOf = (job: FinishedJob) =>
-  hasConfiguration(job) ? numberSetting(job, KEY.applicationMasterMb, STOCK_AM_MB) : 0;
-
-export function byNode(attempts: readonly FinishedAttempt[]): FinishedAttempt[][] {
-  const groups = new Map<string, FinishedAttempt[]>();
-  for (const attempt of attempts) {
-    if (!groups.has(attempt.node)) groups.set(attempt.node, []);
-    groups.get(attempt.node)?.push(attempt);
-  }
-  return [...groups.values()];
-}
+/** How many of these attempts, or how much of their weight, a usual node had at once. */
+export const togetherOf = (
+  attempts: readonly FinishedAttempt[],
+  weightOf: (attempt: FinishedAttempt) => number = () => 1,
+) => median([...byNode(attempts).values()].map((onNode) => peakOf(onNode, weightOf)));
 
 /** History names no core counts. But if maps that ran together each got less than a core, they used all there were. */
 function guessCores(job: FinishedJob): number {
   const maps = doneOf(job, 'map');
-  const used = median(byNode(maps).map((onNode) => peakOf(onNode, coresUsedBy)));
-  const together = median(byNode(maps).map((onNode) => peakOf(onNode, () => 1)));
-  const wereShort = together > 1 && median(maps.map(coresUsedBy)) < 1;
+  const used = togetherOf(maps, coresUsedBy);
+  const wereShort = togetherOf(maps) > 1 && median(maps.map(coresUsedBy)) < 1;
   return Math.max(1, Math.round(used), wereShort ? 0 : STOCK_CORES);
 }
 
@@ -61,6 +58,6 @@ export function observedCluster(profile: RunProfile, known: Partial<Cluster>): C
   const { job } = profile;
   if (known.nodeMb !== undefined && lacksTaskSizes(profile))
     throw badInput(`--node-memory needs the size of the containers of ${job.id}; give its _conf.xml`);
-  const nodes = known.nodes ?? Math.max(1, byNode(job.attempts.filter(({ node }) => node !== '')).length);
+  const nodes = known.nodes ?? Math.max(1, byNode(job.attempts.filter(({ node }) => node !== '')).size);
   return { nodes, cores: known.cores ?? guessCores(job), nodeMb: known.nodeMb ?? guessNodeMb(profile, nodes) };
 }

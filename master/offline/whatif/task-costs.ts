@@ -1,11 +1,9 @@
-import { METADATA_BYTES } from '../../../shared/constraints.js';
 import type { TaskType } from '../../../shared/hadoop-ids.js';
-import { clamp, maximum, mean, median } from '../../../shared/statistics.js';
+import { clamp, maximum, mean, median, sum } from '../../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
-import type { FinishedAttempt } from '../history/finished-job.js';
-import { numberSetting, type RunProfile, totalOf } from '../history/run-profile.js';
-import { byNode, coresUsedBy, cpuSecondsOf, START_CPU_SECONDS } from './cluster.js';
-import { peakOf } from './observed-run.js';
+import { byNode, type FinishedAttempt } from '../history/finished-job.js';
+import { bufferedMbOf, numberSetting, type RunProfile, totalOf } from '../history/run-profile.js';
+import { coresUsedBy, cpuSecondsOf, START_CPU_SECONDS, togetherOf } from './cluster.js';
 import { warmUpCpuSeconds } from './warm-up.js';
 import { stretchOf } from './waves.js';
 
@@ -29,7 +27,7 @@ const SHUFFLE_SLACK = 1.5;
 /** For each attempt, the seconds it would have taken with no others on its node. */
 function soloSeconds(attempts: readonly FinishedAttempt[], wanted: Record<TaskType, number>, nodeCores: number) {
   const solo = new Map<string, number>();
-  for (const onNode of byNode(attempts)) {
+  for (const onNode of byNode(attempts).values()) {
     const edges = onNode.flatMap(({ id, type, startMs, finishMs }) => [
       { id, type, timeMs: startMs, change: 1 },
       { id, type, timeMs: finishMs, change: -1 },
@@ -48,7 +46,7 @@ function soloSeconds(attempts: readonly FinishedAttempt[], wanted: Record<TaskTy
 function coresWanted(done: readonly FinishedAttempt[], nodeCores: number): number {
   if (done.length === 0) return 0;
   const got = Math.min(nodeCores, median(done.map(coresUsedBy)));
-  const together = median(byNode(done).map((onNode) => peakOf(onNode, () => 1)));
+  const together = togetherOf(done);
   return together > 1 && together * got >= SATURATED_SHARE * nodeCores ? Math.max(got, BUSY_TASK_CORES) : got;
 }
 
@@ -97,13 +95,12 @@ export interface MapOutput {
 
 export function mapOutputOf({ job, stages }: RunProfile): MapOutput {
   const { done } = stages.map;
-  const bufferedBytes = totalOf(done, 'MAP_OUTPUT_BYTES') + METADATA_BYTES * totalOf(done, 'MAP_OUTPUT_RECORDS');
   const shuffledBytes = [
     totalOf(done, 'MAP_OUTPUT_MATERIALIZED_BYTES'),
     totalOf(stages.reduce.done, 'REDUCE_SHUFFLE_BYTES'),
   ];
   return {
-    bufferedMb: job.reduces > 0 ? bufferedBytes / BYTES_PER_MB : 0,
+    bufferedMb: job.reduces > 0 ? sum(done.map(bufferedMbOf)) : 0,
     shuffledMb: maximum(shuffledBytes) / BYTES_PER_MB,
     spillShare: clamp(numberSetting(job, 'mapreduce.map.sort.spill.percent', 0.8), 0.01, 1),
     mergeFactor: Math.max(2, numberSetting(job, 'mapreduce.task.io.sort.factor', 10)),

@@ -1,16 +1,16 @@
 import { sum } from '../../../shared/statistics.js';
 
 /** Tasks that are alike. Seconds are those of a task that has the cores to itself. */
-export interface Batch {
+export interface AlikeTasks {
   count: number;
   seconds: number;
   /** A reducer's work that must wait for the last map: the end of its shuffle, its merge and its reduce. */
   lateSeconds?: number;
 }
 
-export interface Phase {
+export interface StageTasks {
   /** In the order in which they start. */
-  batches: readonly Batch[];
+  batches: readonly AlikeTasks[];
   containerMb: number;
   /** The most that may run at once. */
   limit: number;
@@ -19,8 +19,8 @@ export interface Phase {
 }
 
 export interface Waves {
-  map: Phase;
-  reduce: Phase;
+  map: StageTasks;
+  reduce: StageTasks;
   slowStart: number;
   /** For tasks, over all nodes. */
   memoryMb: number;
@@ -37,7 +37,7 @@ export interface Timeline {
 }
 
 interface Running {
-  phase: Phase;
+  phase: StageTasks;
   count: number;
   /** For its container. */
   waitSeconds: number;
@@ -62,10 +62,10 @@ export function playWaves(waves: Waves): Timeline {
   const timeline = { mapsEndSeconds: 0, endSeconds: 0, mbSeconds: 0 };
   let running: Running[] = [];
   let mapsDone = 0;
-  const countOf = (phase: Phase) => sum(running.map((tasks) => (tasks.phase === phase ? tasks.count : 0)));
+  const countOf = (phase: StageTasks) => sum(running.map((tasks) => (tasks.phase === phase ? tasks.count : 0)));
   const heldMb = () => countOf(map) * map.containerMb + countOf(reduce) * reduce.containerMb;
 
-  function start(phase: Phase, allowed: number): void {
+  function start(phase: StageTasks, allowed: number): void {
     const fitting = Math.floor((memoryMb - heldMb()) / phase.containerMb);
     let room = Math.min(Math.min(allowed, phase.limit) - countOf(phase), fitting);
     for (const batch of queues.get(phase) ?? []) {

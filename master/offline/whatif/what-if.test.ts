@@ -9,10 +9,10 @@ import { type Question, recommend } from '../predict/models/recommendation.js';
 import { spaceAround } from '../predict/models/usual-space.js';
 import { flawOf } from './observed-run.js';
 import { readScenario } from './scenario.js';
-import { type Phase, playWaves, type Waves } from './waves.js';
+import { playWaves, type StageTasks, type Waves } from './waves.js';
 import { learnRun } from './what-if.js';
 
-const phase = (count: number, seconds: number, lateSeconds = 0): Phase => ({
+const phase = (count: number, seconds: number, lateSeconds = 0): StageTasks => ({
   batches: [{ count, seconds, lateSeconds }],
   containerMb: 1,
   limit: Infinity,

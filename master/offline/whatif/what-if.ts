@@ -4,22 +4,24 @@ import { counted } from '../../../shared/text.js';
 import { BYTES_PER_MB, formatBytes, gbSeconds, MB_PER_GB } from '../../../shared/units.js';
 import type { FinishedJob } from '../history/finished-job.js';
 import {
+  applicationMasterMbOf,
   hasConfiguration,
   inSlots,
   lacksTaskSizes,
   numberSetting,
   profileOf,
+  type RunProfile,
   SLOT_MB,
   wasTuned,
 } from '../history/run-profile.js';
 import { KEY } from '../history/used-configuration.js';
 import type { JobWide } from '../predict/models/job-wide.js';
-import { applicationMasterMbOf, type Cluster, observedCluster } from './cluster.js';
+import { type Cluster, observedCluster } from './cluster.js';
 import { type Codec, codecOfRun, NO_CODEC } from './codecs.js';
 import { inputMbOf, jobInputMb, requireSound, settingsOfRun, unknownKnobsOf } from './observed-run.js';
 import { splitsOf } from './splits.js';
-import { handOverSeconds, mapOutputOf, measureTasks, mergePasses } from './task-costs.js';
-import { type Batch, playWaves } from './waves.js';
+import { handOverSeconds, type MapOutput, mapOutputOf, measureTasks, mergePasses } from './task-costs.js';
+import { type AlikeTasks, playWaves } from './waves.js';
 
 /** What differs from the observed run. */
 export interface Scenario {
@@ -29,7 +31,7 @@ export interface Scenario {
   nodes?: number;
 }
 
-export interface Outcome {
+export interface RunFigures {
   /** From launch to finish. */
   seconds: number;
   /** The ApplicationMaster's included, where its size is known. Absent where that of the tasks is not. */
@@ -43,10 +45,10 @@ export interface Outcome {
 }
 
 export interface WhatIf {
-  observed: Outcome;
+  observed: RunFigures;
   cluster: Cluster;
   assumptions: string[];
-  predict: (scenario: Scenario) => Outcome;
+  predict: (scenario: Scenario) => RunFigures;
 }
 
 const MOST_MAPS = 1_000_000;
@@ -59,6 +61,27 @@ const MOVE_SECONDS_PER_MB = 0.003;
 const SHUFFLE_SHARE = 0.3;
 /** Merging and compression are priced from constants, so they may explain only so much of the measured work. */
 const LEAST_PLAIN_SHARE = 0.25;
+
+/** Refuses a change of which the run shows nothing. */
+function requireEvidence(job: FinishedJob, output: MapOutput, { settings, inputMb }: Scenario): void {
+  if (job.reduces === 0 && settings.reducers !== undefined)
+    throw badInput(`${job.id} had no reducers, so their cost is not known`);
+  if (jobInputMb(job) < 1 && (inputMb ?? settings['split-mb']) !== undefined) {
+    throw badInput(`${job.id} read under 1 MB, so neither its input size nor its split size can be varied`);
+  }
+  if (job.reduces > 0 && output.bufferedMb === 0 && (settings.compress ?? settings['sort-mb']) !== undefined) {
+    throw badInput(`the record of ${job.id} has no map output, which compress and sort-mb need; give its history`);
+  }
+  const unknown = unknownKnobsOf(job).find((name) => settings[name] !== undefined);
+  if (unknown) throw badInput(`the ${unknown} that ${job.id} ran with is unknown; give its history with its _conf.xml`);
+}
+
+const guessesOf = (profile: RunProfile) => [
+  "Its configuration is missing, so the replay guesses Hadoop's default slow start, compression and sort buffer.",
+  lacksTaskSizes(profile)
+    ? 'The size of its containers is unknown, so a map and a reducer are taken to need the same room.'
+    : 'The size of its ApplicationMaster is unknown, so GB-seconds are those of the tasks alone.',
+];
 
 /** Learns a job's phases from one run. `known` is what the user knows of the cluster that it ran on. */
 export function learnRun(job: FinishedJob, known: Partial<Cluster> = {}): WhatIf {
@@ -97,7 +120,7 @@ export function learnRun(job: FinishedJob, known: Partial<Cluster> = {}): WhatIf
     const settings = { ...own, ...changes };
     const scale = newMb === undefined ? 1 : newMb / inputMb;
     const codec = settings.compress ? (wanted ?? ownCodec) : NO_CODEC;
-    const maps = splitsOf(mapsMb, files, scale, changes['split-mb']).map(({ count, sizeMb }): Batch => {
+    const maps = splitsOf(mapsMb, files, scale, changes['split-mb']).map(({ count, sizeMb }): AlikeTasks => {
       const share = shareOf(sizeMb);
       return {
         count,
@@ -107,7 +130,7 @@ export function learnRun(job: FinishedJob, known: Partial<Cluster> = {}): WhatIf
     const mapCount = sum(maps.map(({ count }) => count));
     if (mapCount > MOST_MAPS) throw badInput(`that makes ${mapCount} maps, and the limit is ${MOST_MAPS}`);
 
-    const reducers = (count: number, share: number): Batch => {
+    const reducers = (count: number, share: number): AlikeTasks => {
       const seconds = share * scale * (reduceSeconds + fetchSeconds(codec));
       const early = seconds * SHUFFLE_SHARE * (1 - 1 / mapCount);
       return { count, seconds: costs.reduce.startSeconds(share * scale) + early, lateSeconds: seconds - early };
@@ -133,10 +156,7 @@ export function learnRun(job: FinishedJob, known: Partial<Cluster> = {}): WhatIf
   }
 
   const done = [...stages.map.done, ...stages.reduce.done];
-  const firstMs = -maximum(
-    done.map(({ startMs }) => -startMs),
-    -Infinity,
-  );
+  const firstMs = done.reduce((earliest, { startMs }) => Math.min(earliest, startMs), Infinity);
   const spanSeconds = (maximum(done.map(({ finishMs }) => finishMs)) - firstMs) / 1000;
   const overheadSeconds = profile.elapsedMs / 1000 - spanSeconds;
   const replay = play({ settings: {} });
@@ -146,19 +166,8 @@ export function learnRun(job: FinishedJob, known: Partial<Cluster> = {}): WhatIf
   const withApplicationMaster = (seconds: number, taskGbSeconds: number) =>
     lacksTaskSizes(profile) ? undefined : taskGbSeconds + gbSeconds(applicationMasterMbOf(job), 1000 * seconds);
 
-  function predict(scenario: Scenario): Outcome {
-    const { settings } = scenario;
-    if (job.reduces === 0 && settings.reducers !== undefined)
-      throw badInput(`${job.id} had no reducers, so their cost is not known`);
-    if (inputMb < 1 && (scenario.inputMb ?? settings['split-mb']) !== undefined) {
-      throw badInput(`${job.id} read under 1 MB, so neither its input size nor its split size can be varied`);
-    }
-    if (job.reduces > 0 && output.bufferedMb === 0 && (settings.compress ?? settings['sort-mb']) !== undefined) {
-      throw badInput(`the record of ${job.id} has no map output, which compress and sort-mb need; give its history`);
-    }
-    const unknown = unknownKnobsOf(job).find((name) => settings[name] !== undefined);
-    if (unknown)
-      throw badInput(`the ${unknown} that ${job.id} ran with is unknown; give its history with its _conf.xml`);
+  function predict(scenario: Scenario): RunFigures {
+    requireEvidence(job, output, scenario);
     const { endSeconds, mapsEndSeconds, mbSeconds, ...shape } = play(scenario);
     const seconds = overheadSeconds + correction * endSeconds;
     return {
@@ -178,14 +187,7 @@ export function learnRun(job: FinishedJob, known: Partial<Cluster> = {}): WhatIf
     `The job spends ${overheadSeconds.toFixed(1)} s outside its tasks, a map ${costs.map.startSeconds(1 / mapsMb.length).toFixed(1)} s on starting and warming up, and a container ${handOver.toFixed(1)} s between tasks. All other work grows with the bytes.`,
     `Replayed with its own settings, its tasks took ${replay.endSeconds.toFixed(0)} s against the real ${spanSeconds.toFixed(0)} s, so predictions for them are multiplied by ${correction.toFixed(2)}.`,
     ...(wasTuned(job) ? ['It was tuned while it ran, and is taken to be tuned alike again.'] : []),
-    ...(hasConfiguration(job)
-      ? []
-      : [
-          "Its configuration is missing, so the replay guesses Hadoop's default slow start, compression and sort buffer.",
-          lacksTaskSizes(profile)
-            ? 'The size of its containers is unknown, so a map and a reducer are taken to need the same room.'
-            : 'The size of its ApplicationMaster is unknown, so GB-seconds are those of the tasks alone.',
-        ]),
+    ...(hasConfiguration(job) ? [] : guessesOf(profile)),
   ];
   const seconds = profile.elapsedMs / 1000;
   const observed = {

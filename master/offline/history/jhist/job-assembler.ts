@@ -1,6 +1,6 @@
 import { badInput } from '../../../../shared/errors.js';
 import { isJobId, parseAttemptId } from '../../../../shared/hadoop-ids.js';
-import { type CounterGroup, type Counters, pickCounters } from '../counters.js';
+import { type CounterGroup, type KeptCounters, pickCounters } from '../counters.js';
 import { describeFailure } from '../describe-failure.js';
 import { blankJob, countInState, type FinishedAttempt, type FinishedJob } from '../finished-job.js';
 import type { EventSink, HistoryEvent } from './events.js';
@@ -21,7 +21,7 @@ function numberOf(value: unknown): number {
   return typeof value === 'number' && value > 0 && value <= Number.MAX_SAFE_INTEGER ? value : 0;
 }
 
-function countersOf(value: unknown): Counters {
+function countersOf(value: unknown): KeptCounters {
   if (typeof value !== 'object' || value === null) return {};
   if ('groups' in value) return pickCounters(value.groups as CounterGroup[]);
   return countersOf(Object.values(value)[0]);

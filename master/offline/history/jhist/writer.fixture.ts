@@ -1,5 +1,5 @@
 import avro from 'avsc';
-import type { Counters } from '../counters.js';
+import type { KeptCounters } from '../counters.js';
 import type { FinishedAttempt, FinishedJob } from '../finished-job.js';
 
 export type Format = 'json' | 'binary';
@@ -68,7 +68,7 @@ const HADOOP_NAMES: Record<string, string> = {
   STORAGE_BYTES_READ: 'HDFS_BYTES_READ',
 };
 
-function countersOf(counters: Counters, ownCounters: number) {
+function countersOf(counters: KeptCounters, ownCounters: number) {
   const count = (name: string, value: number) => ({ name, displayName: `${name.toLowerCase()} so far`, value });
   const own = Array.from({ length: ownCounters }, (_, index) => count(`RECORDS_OF_KIND_${index}`, 1_000_000 + index));
   const hadoops = Object.entries(counters).map(([name, value]) => count(HADOOP_NAMES[name] ?? name, value));

@@ -1,7 +1,7 @@
 import { counted } from '../../../../shared/text.js';
 import { hasConfiguration } from '../run-profile.js';
 import { applicationMasterSizeOf, largerApplicationMaster } from './failure-remedies.js';
-import type { Rule } from './rule.js';
+import { FAILURE_AVOIDED, type Rule } from './rule.js';
 
 export const applicationMasterRestarts: Rule = {
   only: 'map',
@@ -22,7 +22,7 @@ export const applicationMasterRestarts: Rule = {
         ],
         advice: `Only YARN knows why: save the output of yarn application -status ${job.id.replace('job', 'application')} and give it to diagnose --error. If it was memory, ${size ? 'use these sizes' : 'give it more'}.`,
         settings: (size && largerApplicationMaster(profile)) ?? {},
-        saving: { gbSeconds: 0, elapsedMs: 0, basis: 'a failure avoided' },
+        saving: FAILURE_AVOIDED,
       },
     ];
   },

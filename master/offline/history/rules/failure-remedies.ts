@@ -1,4 +1,3 @@
-import { STOCK_AM_MB } from '../../../../shared/application-master.js';
 import { DEFAULT_SETTINGS, nameOf, type TaskSettings } from '../../../../shared/catalogue.js';
 import { grantedMb, LARGEST_SORT_MB, LEAST_NON_HEAP_MB, STOCK_VIRTUAL_RATIO } from '../../../../shared/constraints.js';
 import type { TaskType } from '../../../../shared/hadoop-ids.js';
@@ -13,7 +12,14 @@ import {
 } from '../../../../shared/memory-remedies.js';
 import type { Failure } from '../finished-job.js';
 import { withJvmChanges } from '../properties.js';
-import { hasConfiguration, isOn, numberSetting, peakMbOf, type RunProfile } from '../run-profile.js';
+import {
+  applicationMasterMbOf,
+  hasConfiguration,
+  isOn,
+  numberSetting,
+  peakMbOf,
+  type RunProfile,
+} from '../run-profile.js';
 import { KEY } from '../used-configuration.js';
 import { heapFor, type Remedy } from './rule.js';
 import { roomForReducers, taskCountRemedy } from './task-count.js';
@@ -34,7 +40,7 @@ const containerKey = (role: FailureCase['role']) =>
 /** The ApplicationMaster's container and heap, for a job whose configuration is known. */
 export function applicationMasterSizeOf({ job }: RunProfile): JvmSize {
   const { heapMb = 1024 } = readJvmOptions(splitJvmOptions(job.configuration[KEY.applicationMasterOptions] ?? ''));
-  return { containerMb: numberSetting(job, KEY.applicationMasterMb, STOCK_AM_MB), heapMb };
+  return { containerMb: applicationMasterMbOf(job), heapMb };
 }
 
 function applicationMasterSettings({ job }: RunProfile, { containerMb, heapMb }: JvmSize): Record<string, string> {
@@ -93,10 +99,10 @@ export function largerHeap({ role, settings, profile }: FailureCase): Remedy {
   };
 }
 
-function containerMbOf({ role, profile }: FailureCase): number | undefined {
-  if (role === 'master')
-    return hasConfiguration(profile.job) ? applicationMasterSizeOf(profile).containerMb : undefined;
-  return profile.stages[role].sizeUnknown ? undefined : profile.stages[role].containerMb;
+/** 0 where it is unknown. */
+function containerMbOf({ role, profile }: FailureCase): number {
+  if (role === 'master') return applicationMasterMbOf(profile.job);
+  return profile.stages[role].sizeUnknown ? 0 : profile.stages[role].containerMb;
 }
 
 export function moreRoomOffHeap(given: FailureCase): Remedy {
@@ -131,7 +137,7 @@ export function moreRoomOffHeap(given: FailureCase): Remedy {
 export function moreVirtualRoom(given: FailureCase): Remedy {
   const { failure, profile } = given;
   const ratio = numberSetting(profile.job, KEY.virtualRatio, STOCK_VIRTUAL_RATIO);
-  const neededMb = containerForAddressSpaceMb(containerMbOf(given) ?? 0, failure.memoryKill?.usedMb ?? 0, ratio);
+  const neededMb = containerForAddressSpaceMb(containerMbOf(given), failure.memoryKill?.usedMb ?? 0, ratio);
   const advice = `Address space is not memory in use, and a JVM reserves much of it. Turn the check off on the NodeManagers`;
   const clusterSettings = { [KEY.virtualCheck]: 'false' };
   if (!(neededMb > 0 && neededMb <= profile.limits.maximumMb)) return { advice: `${advice}.`, clusterSettings };

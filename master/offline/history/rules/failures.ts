@@ -1,7 +1,7 @@
 import type { FailureCause } from '../../../../shared/failure.js';
 import { parseAttemptId } from '../../../../shared/hadoop-ids.js';
-import { counted } from '../../../../shared/text.js';
-import type { Failure, FinishedAttempt } from '../finished-job.js';
+import { counted, listSome } from '../../../../shared/text.js';
+import { byNode, type FinishedAttempt, groupBy } from '../finished-job.js';
 import { countOf, gbSecondsOf, type RunProfile } from '../run-profile.js';
 import { EXPLANATIONS } from './failure-explanations.js';
 import type { Draft, Rule, RuleContext } from './rule.js';
@@ -15,30 +15,24 @@ const AFTER_HARM = {
 const taskOf = ({ id }: FinishedAttempt) => parseAttemptId(id)?.taskId;
 
 /** Hadoop reports a main thread's lack of heap without its stack, so a sort buffer too large has to be inferred. */
-function causeOf(attempt: FinishedAttempt, { cause }: Failure, { stage, profile }: RuleContext): FailureCause {
+function causeOf(attempt: FinishedAttempt, { stage, profile }: RuleContext): FailureCause {
   const { settings } = stage;
+  const cause = attempt.failure?.cause ?? 'unknown';
   const sorts = attempt.type === 'map' && profile.job.reduces > 0;
   const crowded = settings !== undefined && settings.sortMb >= settings.heapMb / 2;
   return cause === 'heap' && sorts && crowded && countOf(attempt, 'MAP_INPUT_RECORDS') === 0 ? 'sort-buffer' : cause;
 }
 
-function groupByCause(context: RuleContext): Map<FailureCause, FinishedAttempt[]> {
-  const groups = new Map<FailureCause, FinishedAttempt[]>();
-  for (const attempt of context.stage.attempts) {
-    const { failure, state } = attempt;
-    if (!failure || (state === 'KILLED' && !WORTH_TELLING_WHEN_KILLED.includes(failure.cause))) continue;
-    const cause = causeOf(attempt, failure, context);
-    const group = groups.get(cause) ?? [];
-    groups.set(cause, group);
-    group.push(attempt);
-  }
-  return groups;
+function groupByCause(context: RuleContext) {
+  const told = context.stage.attempts.filter(
+    ({ failure, state }) => failure && (state !== 'KILLED' || WORTH_TELLING_WHEN_KILLED.includes(failure.cause)),
+  );
+  return groupBy(told, (attempt) => causeOf(attempt, context));
 }
 
 function describeNodes(attempts: readonly FinishedAttempt[]): string[] {
-  const nodes = [...new Set(attempts.map(({ node }) => node))].filter((node) => node !== '');
-  if (nodes.length === 0) return [];
-  return [`On ${nodes.slice(0, 4).join(', ')}${nodes.length > 4 ? ` and ${nodes.length - 4} more` : ''}.`];
+  const nodes = [...byNode(attempts).keys()].filter((node) => node !== '');
+  return nodes.length > 0 ? [`On ${listSome(nodes, 4)}.`] : [];
 }
 
 const lostRun = ({ gbSeconds, elapsedMs }: RunProfile) => ({ gbSeconds, elapsedMs, basis: 'by not losing the run' });

@@ -1,6 +1,6 @@
 import { violations } from '../../../../shared/constraints.js';
 import { peakMbOf } from '../run-profile.js';
-import { heapFor, type Rule } from './rule.js';
+import { FAILURE_AVOIDED, heapFor, type Rule } from './rule.js';
 
 /** The one broken constraint that a job can survive: the others fail every attempt, and `failures` tells of those. */
 export const heapExceedsContainer: Rule = {
@@ -21,7 +21,7 @@ export const heapExceedsContainer: Rule = {
         ],
         advice: 'Keep the heap to four fifths of the container.',
         changes: { containerMb, heapMb: heapFor(containerMb) },
-        saving: { gbSeconds: 0, elapsedMs: 0, basis: 'a failure avoided' },
+        saving: FAILURE_AVOIDED,
       },
     ];
   },

@@ -1,10 +1,10 @@
 import type { TaskSettings } from '../../../../shared/catalogue.js';
-import { LARGEST_SORT_MB, LEAST_NON_HEAP_MB, METADATA_BYTES } from '../../../../shared/constraints.js';
+import { LARGEST_SORT_MB, LEAST_NON_HEAP_MB } from '../../../../shared/constraints.js';
 import { maximum, sum } from '../../../../shared/statistics.js';
 import { counted } from '../../../../shared/text.js';
 import { BYTES_PER_MB, formatBytes } from '../../../../shared/units.js';
 import { durationOf, type FinishedAttempt } from '../finished-job.js';
-import { countOf, peakMbOf, totalOf } from '../run-profile.js';
+import { bufferedMbOf, countOf, peakMbOf, totalOf } from '../run-profile.js';
 import { type Draft, growHeap, type Rule, type RuleContext, savingOf } from './rule.js';
 
 /** Below the tuner's, as a fixed setting cannot be taken back when a map overflows. */
@@ -12,12 +12,6 @@ const ADVISED_SPILL_PERCENT = 0.95;
 const MERGE_MS_PER_MB = 10;
 const MERGE_MS_PER_RECORD = 0.0005;
 const BASIS = 'if merging costs 10 ms a MB and half a microsecond a record';
-
-function bufferedMbOf(attempt: FinishedAttempt): number {
-  return (
-    (countOf(attempt, 'MAP_OUTPUT_BYTES') + METADATA_BYTES * countOf(attempt, 'MAP_OUTPUT_RECORDS')) / BYTES_PER_MB
-  );
-}
 
 /** Records written again after their first spill. With a combiner the counters give only a bound, of about half. */
 function rewrittenOf(attempt: FinishedAttempt): number {

@@ -1,7 +1,7 @@
 import { maximum } from '../../../../shared/statistics.js';
 import { formatDuration } from '../../../../shared/units.js';
 import { durationOf } from '../finished-job.js';
-import type { Rule } from './rule.js';
+import { FAILURE_AVOIDED, type Rule } from './rule.js';
 import { taskCountRemedy } from './task-count.js';
 
 const NEAR_SHARE = 0.85;
@@ -20,7 +20,7 @@ export const nearTimeLimit: Rule = {
         message: `${times.length} of ${stage.done.length} ${stage.plural} came near the limit of ${formatDuration(taskLimitMs)}, or passed it.`,
         evidence: [`The longest ran for ${formatDuration(maximum(times))}.`],
         ...taskCountRemedy(profile.job, stage, stage.done.length * factor),
-        saving: { gbSeconds: 0, elapsedMs: 0, basis: 'a failure avoided' },
+        saving: FAILURE_AVOIDED,
       },
     ];
   },

@@ -65,6 +65,8 @@ export function growHeap(settings: TaskSettings, wantedMb: number, limits: Sched
   return heapMb > settings.heapMb ? { heapMb, containerMb } : {};
 }
 
+export const FAILURE_AVOIDED: Saving = { gbSeconds: 0, elapsedMs: 0, basis: 'a failure avoided' };
+
 /** For time taken off tasks all through a stage, in containers of `containerMb` from then on. */
 export function savingOf(stage: Stage, savedMs: number, basis: string, containerMb = stage.containerMb): Saving {
   return {

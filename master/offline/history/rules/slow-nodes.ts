@@ -1,7 +1,7 @@
 import { median, sum } from '../../../../shared/statistics.js';
 import { counted } from '../../../../shared/text.js';
 import { formatDuration, gbSeconds } from '../../../../shared/units.js';
-import type { FinishedAttempt } from '../finished-job.js';
+import { byNode, type FinishedAttempt } from '../finished-job.js';
 import { inputBytesOf, type RunProfile, type Stage, workMsOf } from '../run-profile.js';
 import { type Rule, tailMsOf } from './rule.js';
 import { speculationRemedy } from './task-count.js';
@@ -22,13 +22,11 @@ interface NodeTimes {
 }
 
 export function findSlowNodes(stage: Stage, profile: RunProfile): { slow: NodeTimes[]; usualMs: number } {
-  const timesByNode = new Map<string, number[]>();
-  for (const attempt of comparableAttemptsOf(stage)) {
-    const times = timesByNode.get(attempt.node) ?? [];
-    timesByNode.set(attempt.node, times);
-    times.push(workMsOf(attempt, profile));
-  }
-  const nodes = [...timesByNode].map(([node, times]) => ({ node, attempts: times.length, medianMs: median(times) }));
+  const nodes = [...byNode(comparableAttemptsOf(stage))].map(([node, attempts]) => ({
+    node,
+    attempts: attempts.length,
+    medianMs: median(attempts.map((attempt) => workMsOf(attempt, profile))),
+  }));
   // The lower of the two middle ones, so that one slow node of two stands out.
   const usualMs = nodes.map(({ medianMs }) => medianMs).sort((a, b) => a - b)[(nodes.length - 1) >> 1] ?? 0;
   const slow = nodes.filter(

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type HadoopWebClient, REQUESTS_AT_ONCE } from '../../../../shared/client/hadoop-web-client.js';
 import { parseAttemptId, parseTaskId } from '../../../../shared/hadoop-ids.js';
 import { currentNameOf } from '../../../../shared/hadoop-xml/old-names.js';
-import { type Counters, pickCounters } from '../counters.js';
+import { type KeptCounters, pickCounters } from '../counters.js';
 import { describeFailure } from '../describe-failure.js';
 import { countInState, type FinishedAttempt, type FinishedJob } from '../finished-job.js';
 import { usedConfiguration } from '../used-configuration.js';
@@ -50,7 +50,7 @@ const GROUP = z.object({
 const JOB_COUNTERS = z.object({ jobCounters: listOf('counterGroup', GROUP) });
 const ATTEMPT_COUNTERS = z.object({ jobTaskAttemptCounters: listOf('taskAttemptCounterGroup', GROUP) });
 
-function countersOf(groups: readonly z.infer<typeof GROUP>[]): Counters {
+function countersOf(groups: readonly z.infer<typeof GROUP>[]): KeptCounters {
   return pickCounters(
     groups.map(({ counterGroupName, counter }) => ({
       name: counterGroupName,

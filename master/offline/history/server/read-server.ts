@@ -1,7 +1,7 @@
 import { HadoopWebClient, ServerUnavailable } from '../../../../shared/client/hadoop-web-client.js';
 import { badInput, MronlineError } from '../../../../shared/errors.js';
 import { isJobId } from '../../../../shared/hadoop-ids.js';
-import type { HistoryItem, ReadOptions } from '../reading.js';
+import type { HistoryItem, HistoryOptions } from '../reading.js';
 import { fetchJob } from './fetch-job.js';
 import { listJobs } from './list-jobs.js';
 
@@ -16,7 +16,7 @@ function parseAddress(address: string): { api: URL; jobId: string | undefined } 
   return { api, jobId };
 }
 
-export async function* readServer(address: string, options: ReadOptions): AsyncGenerator<HistoryItem> {
+export async function* readServer(address: string, options: HistoryOptions): AsyncGenerator<HistoryItem> {
   const { api, jobId } = parseAddress(address);
   const { isKnown, finishedSinceMs = 0, pageSize = 1000 } = options;
   const client = new HadoopWebClient('JobHistoryServer', api, options);

@@ -1,8 +1,8 @@
 import { settingsOfJob } from '../../../../shared/job-settings.js';
 import { clamp } from '../../../../shared/statistics.js';
 import type { FinishedJob } from '../../history/finished-job.js';
-import { inSlots, profileOf } from '../../history/run-profile.js';
-import { applicationMasterMbOf, type Cluster, observedCluster } from '../../whatif/cluster.js';
+import { applicationMasterMbOf, inSlots, profileOf } from '../../history/run-profile.js';
+import { type Cluster, observedCluster } from '../../whatif/cluster.js';
 import { jobInputMb, settingsOfRun, unknownKnobsOf } from '../../whatif/observed-run.js';
 import { STOCK_BLOCK_MB } from '../../whatif/splits.js';
 import { KNOBS, type KnobName } from './job-wide.js';
