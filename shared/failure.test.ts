@@ -8,6 +8,9 @@ const VIRTUAL = `Container [pid=7] is running beyond virtual memory limits. Curr
 const launchFailure = (code: number, tail = '') =>
   `Exception from container-launch.\nContainer id: container_1_0001_01_000002\nExit code: ${code}\n\nContainer exited with a non-zero exit code ${code}. Error file: prelaunch.err.\n${tail}`;
 const SHUFFLE = 'Error: org.apache.hadoop.mapreduce.task.reduce.Shuffle$ShuffleError: error in shuffle in fetcher#2\n';
+const HALTING = 'Halting due to Out Of Memory Error...\n';
+const IN_HANDLER = 'Exception: java.lang.OutOfMemoryError thrown from the UncaughtExceptionHandler in thread "Timer"\n';
+const NO_THREAD = 'java.lang.OutOfMemoryError: unable to create native thread: possibly out of memory\n';
 
 describe('classifyFailure', () => {
   it.each([
@@ -18,6 +21,15 @@ describe('classifyFailure', () => {
     ['heap', `Error: Java heap space\n${STOPPED}`],
     ['heap', launchFailure(3)],
     ['heap', launchFailure(3, 'Terminating due to java.lang.OutOfMemoryError: Java heap space')],
+    ['heap', launchFailure(255, HALTING)],
+    ['heap', launchFailure(255, IN_HANDLER)],
+    ['heap', launchFailure(1, IN_HANDLER + HALTING)],
+    ['off-heap', launchFailure(255, `java.lang.OutOfMemoryError: Metaspace\n${HALTING}`)],
+    ['off-heap', launchFailure(255, `${HALTING}java.lang.OutOfMemoryError: Direct buffer memory`)],
+    ['unknown', launchFailure(255, NO_THREAD + HALTING)],
+    ['unknown', launchFailure(255, `${HALTING}java.lang.OutOfMemoryError: unable to create new native thread`)],
+    ['unknown', launchFailure(255)],
+    ['gc-overhead', launchFailure(87, IN_HANDLER)],
     ['gc-overhead', 'Error: GC overhead limit exceeded'],
     ['gc-overhead', launchFailure(87)],
     ['shuffle', `${SHUFFLE}Caused by: java.lang.OutOfMemoryError: Java heap space`],

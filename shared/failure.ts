@@ -35,6 +35,10 @@ export type FailureCause =
   | 'unknown';
 
 const OUT_OF_HEAP = /Java heap space|GC overhead limit exceeded|Requested array size exceeds VM limit/;
+/** All that is printed when the error strikes a thread other than the task's own. Neither line says which memory. */
+const OUT_OF_SOME_MEMORY =
+  /Halting due to Out Of Memory Error|OutOfMemoryError thrown from the UncaughtExceptionHandler/;
+const NO_WORD_OF_THREADS = /^(?![^]*(?:unable to create (?:new )?native thread|pthread_create failed))/;
 const MEMORY_KILL = /beyond (?:the )?'?(physical|virtual)'? memory limit/i;
 
 /** Hadoop's wordings of a container's status. A streaming child's "failed with code 3" is not among them. */
@@ -74,6 +78,7 @@ const SIGNS: readonly (readonly [FailureCause, ...RegExp[]])[] = [
   ['gc-overhead', exitCode(GC_OVERHEAD_EXIT_CODE)],
   // What -XX:+ExitOnOutOfMemoryError exits with.
   ['heap', exitCode(3)],
+  ['heap', OUT_OF_SOME_MEMORY, NO_WORD_OF_THREADS],
   ['off-heap', exitCode(-104)],
   ['virtual', exitCode(-103)],
   ['preempted', exitCode(-102)],

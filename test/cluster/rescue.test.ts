@@ -8,6 +8,8 @@ beforeAll(async () => {
 });
 
 const SMALL = { 'workload.maps': 1, 'workload.reduces': 0, 'mapreduce.map.memory.mb': 512 };
+/** Only the task's own thread names the heap, and any thread may be the first to find it full. */
+const OUT_OF_HEAP = /Java heap space|Halting due to Out Of Memory Error|OutOfMemoryError thrown from the Uncaught/;
 
 describe.concurrent('a job that fails untuned', () => {
   test('for want of heap succeeds on a retry with more', async () => {
@@ -16,7 +18,7 @@ describe.concurrent('a job that fails untuned', () => {
       startWorkload(cluster, job, { untuned: true }).finished,
       runWorkload(cluster, job),
     ]);
-    expect([untuned.exitCode, untuned.output]).toEqual([1, expect.stringContaining('Java heap space')]);
+    expect([untuned.exitCode, untuned.output]).toEqual([1, expect.stringMatching(OUT_OF_HEAP)]);
     expect(detail.attempts).toMatchObject([
       // It had been in a smaller container.
       { state: 'forgiven', cause: 'heap', heapMb: 410 },
