@@ -151,6 +151,8 @@ describe.concurrent('other kinds of job', () => {
       'yarn.app.mapreduce.am.resource.mb': 1024,
     }).finished;
     expect([exitCode, (await cluster.job(jobId)).uberized]).toEqual([0, true]);
-    await expect(detailOf(cluster, jobId)).rejects.toThrow(/404/);
+    // The master would import it at a time of its own. A job that it has heard from never counts as imported.
+    await cluster.succeed(['mronline', 'import', `${cluster.sandbox.urls.historyServer}/jobhistory/job/${jobId}`]);
+    expect(await detailOf(cluster, jobId)).toMatchObject({ imported: true, mode: 'off', decisions: [], notes: [] });
   });
 });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { attempts, jobOf } from './history.fixture.js';
+import { importedJob } from './imported-job.js';
 import { reportOn } from './report.js';
 
 const TUNED = { 'mronline.mode': 'conservative', 'mapreduce.map.memory.mb': 3072 };
@@ -10,4 +11,9 @@ test('the report on a tuned job says so if it was not resized, or if its history
   expect(notesAfterTheFirst(heldMb(512))).toEqual([]);
   expect(notesAfterTheFirst(heldMb(3072))).toEqual([expect.stringContaining('not resized')]);
   expect(notesAfterTheFirst()).toEqual([expect.stringContaining("count them at the job's own size")]);
+});
+
+test('an uber job was not tuned, whatever its mode', () => {
+  const job = jobOf(attempts('map', 1), TUNED, { uber: true });
+  expect([reportOn(job).notes, importedJob(job).summary.mode]).toEqual([[], 'off']);
 });

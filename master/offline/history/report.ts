@@ -20,7 +20,7 @@ export interface JobReport extends Omit<FinishedJob, 'attempts' | 'configuration
 function tuningNotes({ job, stages }: RunProfile): string[] {
   const notes = ['The job was tuned as it ran, so advice on sizes and buffers is left out.'];
   const sizes = Object.values(stages)
-    .filter(({ attempts }) => attempts.length > 0 && !job.uber)
+    .filter(({ attempts }) => attempts.length > 0)
     .map(({ type }) => ({
       meanMb: meanContainerMb(job, type),
       ownMb: settingsOfJob(type, job.configuration).containerMb,

@@ -88,9 +88,10 @@ export function meanContainerMb({ counters }: FinishedJob, type: TaskType): numb
   return mbMillis && millis ? Math.round(mbMillis / millis) : undefined;
 }
 
-export function wasTuned({ configuration }: FinishedJob): boolean {
+/** The hook leaves an uber job alone, whatever its mode. */
+export function wasTuned({ configuration, uber }: FinishedJob): boolean {
   const { mode } = readJobOptions(configuration);
-  return JOB_OPTION_KEYS.some((key) => key in configuration) && changesJobs(mode);
+  return !uber && JOB_OPTION_KEYS.some((key) => key in configuration) && changesJobs(mode);
 }
 
 function stageOf(job: FinishedJob, type: TaskType, limits: SchedulerLimits): Stage {
