@@ -3,7 +3,14 @@ import { defineConfig } from 'eslint/config';
 import typescript from 'typescript-eslint';
 
 /** The parts of master/. Each imports from earlier rows only, so those of one row never import each other. */
-const LAYERS = [['domain'], ['monitor', 'tuner', 'configurator', 'store'], ['loop', 'offline'], ['server'], ['cli']];
+const LAYERS = [
+  ['domain'],
+  ['monitor', 'tuner', 'configurator', 'store'],
+  ['engines'],
+  ['loop', 'offline'],
+  ['server'],
+  ['cli'],
+];
 
 /** A relative import that climbs to one of these folders. */
 const upTo = (folders, message) => ({ regex: `^(\\.\\./)+(${folders.join('|')})/`, message });
@@ -77,5 +84,6 @@ export default defineConfig(
   LAYERS.flat().map((part) => forbidImports(`master/${part}`, againstTheOrder(part))),
   forbidImports('master/domain', [...againstTheOrder('domain'), ...NO_IO]),
   forbidImports('master/tuner', [...againstTheOrder('tuner'), ...NO_IO]),
+  forbidImports('master/engines', [...againstTheOrder('engines'), ...NO_IO]),
   forbidImports('master/offline/{whatif,predict/models}', [...againstTheOrder('offline'), ...NO_IO]),
 );

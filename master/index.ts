@@ -1,4 +1,4 @@
-export { CATALOGUE, type Parameter } from '../shared/catalogue.js';
+export type { Parameter } from '../shared/catalogue.js';
 export {
   createParameterClient,
   type ParameterClient,
@@ -7,6 +7,7 @@ export {
 } from '../shared/client/parameter-client.js';
 export { type ErrorCode, MronlineError } from '../shared/errors.js';
 export type { ConfigurableParameter } from '../shared/generated/mronline/v1/parameters.js';
+export { CATALOGUE } from '../shared/parameters.js';
 export type { JobDetail } from './domain/views.js';
 export { type EvaluateOptions, type Evaluation, evaluateTable } from './offline/predict/evaluate.js';
 export { tableOfJobs } from './offline/predict/jobs-table.js';

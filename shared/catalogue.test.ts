@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { CATALOGUE, DEFAULT_SETTINGS, findParameter } from './catalogue.js';
+import { DEFAULT_SETTINGS } from './catalogue.js';
 import { grantedMb, STOCK_LIMITS, violations } from './constraints.js';
 import { fieldsOwnedBy, jvmFlagsFor, readJvmOptions } from './jvm-options.js';
+import { CATALOGUE, findParameter, KINDS } from './parameters.js';
 import { formatValue, parseValue } from './settings.js';
 
 test("holds Table 2 of the paper with Hadoop's defaults", () => {
@@ -53,10 +54,10 @@ test.each([
   ['reduce', { mergePercent: 0.25 }, 'fetch-limit-not-below-merge'],
   ['reduce', { shuffleBufferPercent: 0.9 }, 'shuffle-exceeds-heap'],
 ] as const)('%s with %j breaks %s', (type, change, rule) => {
-  expect(violations(type, DEFAULT_SETTINGS, STOCK_LIMITS)).toEqual([]);
-  expect(violations(type, { ...DEFAULT_SETTINGS, ...change }, STOCK_LIMITS).map((broken) => broken.rule)).toEqual([
-    rule,
-  ]);
+  expect(violations(KINDS[type], DEFAULT_SETTINGS, STOCK_LIMITS)).toEqual([]);
+  expect(
+    violations(KINDS[type], { ...DEFAULT_SETTINGS, ...change }, STOCK_LIMITS).map((broken) => broken.rule),
+  ).toEqual([rule]);
 });
 
 test('asks round up to the step, within the minimum and the maximum', () => {

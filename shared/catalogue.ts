@@ -1,6 +1,6 @@
-import type { TaskType } from './hadoop-ids.js';
+import type { TaskType } from './mapreduce/ids.js';
 
-/** Everything that can differ between two attempts of one job. A map ignores the reducer's fields and vice versa. */
+/** Everything that can differ between two attempts of one job. A task ignores the fields of buffers that it lacks. */
 export interface TaskSettings {
   containerMb: number;
   vcores: number;
@@ -28,11 +28,32 @@ export interface TaskSettings {
 
 export type Field = keyof TaskSettings;
 
-export const COLLECTORS = ['default', 'serial', 'parallel', 'g1'] as const;
+/** Hadoop's. Stored digests of a job's settings depend on this order. */
+export const DEFAULT_SETTINGS: Readonly<TaskSettings> = {
+  containerMb: 1024,
+  vcores: 1,
+  heapMb: 820,
+  initialHeapMb: 0,
+  youngMb: 0,
+  collector: 0,
+  hugePages: 0,
+  compiler: 0,
+  sortMb: 100,
+  spillPercent: 0.8,
+  sortFactor: 10,
+  shuffleBufferPercent: 0.7,
+  mergePercent: 0.66,
+  singleFetchPercent: 0.25,
+  inMemoryMergeCount: 1000,
+  retainedInputPercent: 0,
+  parallelCopies: 5,
+};
+
+const COLLECTORS = ['default', 'serial', 'parallel', 'g1'] as const;
 export const SERIAL_COLLECTOR = COLLECTORS.indexOf('serial');
 export const PARALLEL_COLLECTOR = COLLECTORS.indexOf('parallel');
 
-export const COMPILERS = ['default', 'late', 'lean'] as const;
+const COMPILERS = ['default', 'late', 'lean'] as const;
 export const LATE_COMPILER = COMPILERS.indexOf('late');
 export const LEAN_COMPILER = COMPILERS.indexOf('lean');
 
@@ -48,6 +69,16 @@ export interface Parameter {
   liveIn: readonly TaskType[];
   /** Whether a valid value can end a task that would otherwise have succeeded. */
   canKill: boolean;
+  /** The tuner varies it only in tasks that may run twice. */
+  needsRepeatableTask?: true;
+  /** It changes the largest heap that the JVM reports, by a survivor space. */
+  movesReportedHeap?: true;
+  /** With it a JVM takes memory faster than it can be stopped at its container's limit. */
+  outrunsHold?: true;
+  /** The sizes that the tuner has computed stay sound whatever its value. */
+  leavesSizes?: true;
+  /** Present where it is accepted but does nothing, with the note that says so. */
+  inert?: { rule: string; because: string };
   kind: 'integer' | 'fraction' | 'choice';
   /** Both ends included. */
   range: readonly [number, number];
@@ -56,222 +87,126 @@ export interface Parameter {
   summary: string;
 }
 
-type Entry = Pick<Parameter, 'name' | 'field' | 'taskTypes' | 'range' | 'hadoopDefault' | 'summary'> &
-  Partial<Parameter>;
-
-const LARGEST_MB = 4 * 2 ** 20;
-
-function entry(given: Entry): Parameter {
-  return { oldNames: [], carrier: 'file', liveIn: [], canKill: true, kind: 'integer', ...given };
+/** What the tasks of a stage share with those of like stages in any job. */
+export interface TaskKind {
+  type: TaskType;
+  /** What users call one of its tasks, and several. */
+  noun: string;
+  plural: string;
+  parameters: readonly Parameter[];
 }
 
-function containerAndJvm(type: TaskType): Parameter[] {
-  const taskTypes = [type];
-  return [
-    entry({
-      name: `mapreduce.${type}.memory.mb`,
-      oldNames: [`mapred.job.${type}.memory.mb`],
-      field: 'containerMb',
-      taskTypes,
-      carrier: 'container',
-      range: [1, LARGEST_MB],
-      hadoopDefault: 1024,
-      summary: `Memory that YARN reserves for a ${type} task`,
-    }),
-    entry({
-      name: `mapreduce.${type}.cpu.vcores`,
-      field: 'vcores',
-      taskTypes,
-      carrier: 'container',
-      canKill: false,
-      range: [1, 1024],
-      hadoopDefault: 1,
-      summary: `Virtual cores that YARN reserves for a ${type} task`,
-    }),
-    entry({
-      name: `mronline.${type}.heap.mb`,
-      field: 'heapMb',
-      taskTypes,
-      carrier: 'jvm',
-      range: [16, LARGEST_MB],
-      hadoopDefault: 820,
-      summary: `Heap of a ${type} task (-Xmx)`,
-    }),
-    entry({
-      name: `mronline.${type}.initial-heap.mb`,
-      field: 'initialHeapMb',
-      taskTypes,
-      carrier: 'jvm',
-      canKill: false,
-      range: [0, LARGEST_MB],
-      hadoopDefault: 0,
-      summary: 'Heap that a task starts with (-Xms); 0 leaves it to the JVM',
-    }),
-    entry({
-      name: `mronline.${type}.young.mb`,
-      field: 'youngMb',
-      taskTypes,
-      carrier: 'jvm',
-      range: [0, LARGEST_MB],
-      hadoopDefault: 0,
-      summary: 'Young generation (-Xmn); 0 leaves it to the JVM',
-    }),
-    entry({
-      name: `mronline.${type}.collector`,
-      field: 'collector',
-      taskTypes,
-      carrier: 'jvm',
-      kind: 'choice',
-      choices: COLLECTORS,
-      range: [0, COLLECTORS.length - 1],
-      hadoopDefault: 0,
-      summary: 'Garbage collector',
-    }),
-    entry({
-      name: `mronline.${type}.huge-pages`,
-      field: 'hugePages',
-      taskTypes,
-      carrier: 'jvm',
-      kind: 'choice',
-      choices: ['false', 'true'],
-      range: [0, 1],
-      hadoopDefault: 0,
-      summary: 'Transparent huge pages for the heap',
-    }),
-    entry({
-      name: `mronline.${type}.compiler`,
-      field: 'compiler',
-      taskTypes,
-      carrier: 'jvm',
-      kind: 'choice',
-      choices: COMPILERS,
-      range: [0, COMPILERS.length - 1],
-      hadoopDefault: 0,
-      summary: 'The optimising compiler: late leaves start-up code alone, and lean also inlines less',
-    }),
-  ];
+export const hasField = ({ parameters }: TaskKind, field: Field) => parameters.some((one) => one.field === field);
+
+export function nameOf({ parameters }: TaskKind, field: Field): string {
+  return parameters.find((parameter) => parameter.field === field)?.name ?? field;
 }
 
-/** The one description of each parameter. Search spaces, validation, the API and the checks derive from it. */
-export const CATALOGUE: readonly Parameter[] = [
-  ...containerAndJvm('map'),
-  ...containerAndJvm('reduce'),
-  entry({
-    name: 'mapreduce.task.io.sort.mb',
-    oldNames: ['io.sort.mb'],
-    field: 'sortMb',
-    taskTypes: ['map'],
-    range: [1, 2047],
-    hadoopDefault: 100,
-    summary: "A map's sort buffer",
-  }),
-  entry({
-    name: 'mapreduce.map.sort.spill.percent',
-    oldNames: ['io.sort.spill.percent'],
-    field: 'spillPercent',
-    taskTypes: ['map'],
-    liveIn: ['map'],
+export const LARGEST_MB = 4 * 2 ** 20;
+
+export function entry(
+  given: Pick<Parameter, 'name' | 'field' | 'taskTypes' | 'summary'> & Partial<Parameter>,
+): Parameter {
+  const { field, choices } = given;
+  const values = choices
+    ? ({ kind: 'choice', range: [0, choices.length - 1] } as const)
+    : ({ kind: 'integer', range: [0, LARGEST_MB] } as const);
+  const hadoopDefault = DEFAULT_SETTINGS[field];
+  return { oldNames: [], carrier: 'file', liveIn: [], canKill: true, hadoopDefault, ...values, ...given };
+}
+
+/** A parameter that reaches a task of any engine as JVM options. */
+interface JvmEntry extends Partial<Parameter> {
+  field: Field;
+  /** Follows `mronline.TYPE.`. */
+  name: string;
+  summary: string;
+  /** For a size: how its option may start. We write the first. */
+  prefixes?: readonly string[];
+  /** For a choice: the options of each. */
+  flags?: readonly (readonly string[])[];
+  /** The options of a job's own beside which ours would clash. */
+  clashes: readonly RegExp[];
+}
+
+/** It chooses the parallel collector, beside which the JVM refuses another. */
+const AGGRESSIVE_HEAP = /^-XX:\+AggressiveHeap$/;
+const GENERATION_SIZES = /^(-Xmn|-XX:((Max)?NewSize|OldSize|MinHeapSize|SoftMaxHeapSize)\b)/;
+const COLLECTOR_OPTIONS =
+  /^-XX:([+-]Use\w*GC$|[+-]?(G1|CMS|Shenandoah|Z[A-Z])|\w*GCThreads|MaxGCPause|\w*(New|Survivor)Ratio)/;
+const LATE_FLAGS = ['-XX:Tier4InvocationThreshold=100000', '-XX:Tier4CompileThreshold=200000'];
+
+/** A JVM may refuse most of these beside options that we cannot see, so they need a task that can run again. */
+export const JVM_ENTRIES: readonly JvmEntry[] = [
+  {
+    name: 'heap.mb',
+    field: 'heapMb',
+    range: [16, LARGEST_MB],
+    prefixes: ['-Xmx', '-XX:MaxHeapSize='],
+    clashes: [AGGRESSIVE_HEAP, GENERATION_SIZES],
+    needsRepeatableTask: true,
+    summary: 'Heap of a TYPE task (-Xmx)',
+  },
+  {
+    name: 'initial-heap.mb',
+    field: 'initialHeapMb',
+    prefixes: ['-Xms', '-XX:InitialHeapSize='],
+    clashes: [AGGRESSIVE_HEAP, GENERATION_SIZES],
     canKill: false,
-    kind: 'fraction',
-    range: [0.01, 1],
-    hadoopDefault: 0.8,
-    summary: 'Share of the sort buffer at which a spill starts',
-  }),
-  entry({
-    name: 'mapreduce.task.io.sort.factor',
-    oldNames: ['io.sort.factor'],
-    field: 'sortFactor',
-    taskTypes: ['map', 'reduce'],
-    liveIn: ['map'],
-    range: [2, 10_000],
-    hadoopDefault: 10,
-    summary: 'Files merged at once',
-  }),
-  entry({
-    name: 'mapreduce.reduce.shuffle.input.buffer.percent',
-    oldNames: ['mapred.job.shuffle.input.buffer.percent'],
-    field: 'shuffleBufferPercent',
-    taskTypes: ['reduce'],
-    kind: 'fraction',
-    range: [0.001, 1],
-    hadoopDefault: 0.7,
-    summary: 'Share of the heap that holds fetched map output',
-  }),
-  entry({
-    name: 'mapreduce.reduce.shuffle.merge.percent',
-    oldNames: ['mapred.job.shuffle.merge.percent'],
-    field: 'mergePercent',
-    taskTypes: ['reduce'],
-    liveIn: ['reduce'],
-    kind: 'fraction',
-    range: [0.01, 1],
-    hadoopDefault: 0.66,
-    summary: 'Share of the shuffle buffer at which a merge to disk starts',
-  }),
-  entry({
-    name: 'mapreduce.reduce.shuffle.memory.limit.percent',
-    field: 'singleFetchPercent',
-    taskTypes: ['reduce'],
-    kind: 'fraction',
-    range: [0, 1],
-    hadoopDefault: 0.25,
-    summary: 'Share of the shuffle buffer that one map output may take; larger ones go to disk',
-  }),
-  entry({
-    name: 'mapreduce.reduce.merge.inmem.threshold',
-    oldNames: ['mapred.inmem.merge.threshold'],
-    field: 'inMemoryMergeCount',
-    taskTypes: ['reduce'],
-    canKill: false,
-    range: [0, 2 ** 31 - 1],
-    hadoopDefault: 1000,
-    summary: 'Map outputs that start a merge; MapReduce on YARN never reads it',
-  }),
-  entry({
-    name: 'mapreduce.reduce.input.buffer.percent',
-    oldNames: ['mapred.job.reduce.input.buffer.percent'],
-    field: 'retainedInputPercent',
-    taskTypes: ['reduce'],
-    liveIn: ['reduce'],
-    kind: 'fraction',
-    range: [0, 1],
-    hadoopDefault: 0,
-    summary: 'Share of the shuffle buffer that stays in memory while reducing',
-  }),
-  entry({
-    name: 'mapreduce.reduce.shuffle.parallelcopies',
-    oldNames: ['mapred.reduce.parallel.copies'],
-    field: 'parallelCopies',
-    taskTypes: ['reduce'],
-    range: [1, 1000],
-    hadoopDefault: 5,
-    summary: 'Map outputs fetched at once',
-  }),
+    summary: 'Heap that a task starts with (-Xms); 0 leaves it to the JVM',
+  },
+  {
+    name: 'young.mb',
+    field: 'youngMb',
+    prefixes: ['-Xmn', '-XX:MaxNewSize='],
+    clashes: [AGGRESSIVE_HEAP, GENERATION_SIZES, COLLECTOR_OPTIONS],
+    needsRepeatableTask: true,
+    movesReportedHeap: true,
+    summary: 'Young generation (-Xmn); 0 leaves it to the JVM',
+  },
+  {
+    name: 'collector',
+    field: 'collector',
+    choices: COLLECTORS,
+    flags: [[], ['-XX:+UseSerialGC'], ['-XX:+UseParallelGC'], ['-XX:+UseG1GC']],
+    clashes: [AGGRESSIVE_HEAP, GENERATION_SIZES, COLLECTOR_OPTIONS],
+    needsRepeatableTask: true,
+    movesReportedHeap: true,
+    summary: 'Garbage collector',
+  },
+  {
+    name: 'huge-pages',
+    field: 'hugePages',
+    choices: ['false', 'true'],
+    flags: [[], ['-XX:+UseTransparentHugePages']],
+    clashes: [AGGRESSIVE_HEAP, /^-XX:[+-]Use(TransparentHugePages|LargePages|HugeTLBFS)$/],
+    needsRepeatableTask: true,
+    outrunsHold: true,
+    leavesSizes: true,
+    summary: 'Transparent huge pages for the heap',
+  },
+  {
+    name: 'compiler',
+    field: 'compiler',
+    choices: COMPILERS,
+    flags: [[], LATE_FLAGS, [...LATE_FLAGS, '-XX:InlineSmallCode=500']],
+    clashes: [/^-XX:[+-]?(Tier|\w*CompileThreshold|\w*Inline|UseJVMCI)/],
+    needsRepeatableTask: true,
+    leavesSizes: true,
+    summary: 'The optimising compiler: late leaves start-up code alone, and lean also inlines less',
+  },
 ];
 
-const BY_NAME = new Map(
-  CATALOGUE.flatMap((parameter) => [parameter.name, ...parameter.oldNames].map((name) => [name, parameter] as const)),
-);
+export const JVM_FIELDS = JVM_ENTRIES.map(({ field }) => field);
 
-/** Takes current and old names. */
-export function findParameter(name: string): Parameter | undefined {
-  return BY_NAME.get(name);
+export function jvmParameters(type: TaskType): Parameter[] {
+  return JVM_ENTRIES.map(({ name, summary, ...rest }) =>
+    entry({
+      ...rest,
+      name: `mronline.${type}.${name}`,
+      summary: summary.replace('TYPE', type),
+      taskTypes: [type],
+      carrier: 'jvm',
+    }),
+  );
 }
-
-const BY_TYPE: Record<TaskType, readonly Parameter[]> = {
-  map: CATALOGUE.filter(({ taskTypes }) => taskTypes.includes('map')),
-  reduce: CATALOGUE.filter(({ taskTypes }) => taskTypes.includes('reduce')),
-};
-
-export function parametersOf(type: TaskType): readonly Parameter[] {
-  return BY_TYPE[type];
-}
-
-/** The name that `field` has for this task type. */
-export function nameOf(type: TaskType, field: Field): string {
-  return parametersOf(type).find((parameter) => parameter.field === field)?.name ?? field;
-}
-
-export const DEFAULT_SETTINGS = Object.fromEntries(
-  CATALOGUE.map((parameter) => [parameter.field, parameter.hadoopDefault]),
-) as unknown as Readonly<TaskSettings>;

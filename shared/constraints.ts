@@ -1,12 +1,12 @@
 import {
   type Field,
+  hasField,
   nameOf,
   PARALLEL_COLLECTOR,
-  parametersOf,
   SERIAL_COLLECTOR,
+  type TaskKind,
   type TaskSettings,
 } from './catalogue.js';
-import type { TaskType } from './hadoop-ids.js';
 import { describeRange, inRange } from './settings.js';
 
 export interface SchedulerLimits {
@@ -35,6 +35,9 @@ export const FRAMEWORK_HEAP_MB = 24;
 /** The least that a task's JVM needs outside its heap: classes, compiled code and stacks. */
 export const LEAST_NON_HEAP_MB = 96;
 
+/** The share of its container that Hadoop gives a task as heap. */
+export const DEFAULT_HEAP_RATIO = 0.8;
+
 /** The sort buffer is one Java array. */
 export const LARGEST_SORT_MB = 2047;
 /** What the sort buffer holds beside each record. */
@@ -52,10 +55,9 @@ export function longLivedMb(settings: TaskSettings): number {
   return collector === SERIAL_COLLECTOR || collector === PARALLEL_COLLECTOR ? (heapMb * 2) / 3 : heapMb * 0.9;
 }
 
-/** The heap that Hadoop's buffer keeps while the program runs. */
-export function keptBufferMb(type: TaskType, settings: TaskSettings): number {
-  const { heapMb, sortMb, shuffleBufferPercent, retainedInputPercent } = settings;
-  return type === 'map' ? sortMb : heapMb * shuffleBufferPercent * retainedInputPercent;
+/** What may stay in the shuffle buffer while the program runs. */
+export function retainedInputMb({ heapMb, shuffleBufferPercent, retainedInputPercent }: TaskSettings): number {
+  return heapMb * shuffleBufferPercent * retainedInputPercent;
 }
 
 /** Hadoop admits a fetch while the buffer is not yet full, so one largest fetch comes on top of it. */
@@ -63,8 +65,8 @@ export function shufflePeakMb(settings: TaskSettings): number {
   return settings.heapMb * settings.shuffleBufferPercent * (1 + settings.singleFetchPercent);
 }
 
+/** It holds for the kinds of task that have all its fields. */
 interface Constraint extends Omit<Violation, 'message'> {
-  only?: TaskType;
   /** What is wrong, or false. */
   broken(settings: TaskSettings, name: (field: Field) => string, limits: SchedulerLimits): string | false;
 }
@@ -112,7 +114,6 @@ const CONSTRAINTS: readonly Constraint[] = [
   {
     rule: 'sort-buffer-exceeds-heap',
     severity: 'error',
-    only: 'map',
     fields: ['sortMb', 'heapMb', 'youngMb', 'collector'],
     broken: (settings, name) =>
       settings.sortMb + FRAMEWORK_HEAP_MB > longLivedMb(settings) &&
@@ -121,7 +122,6 @@ const CONSTRAINTS: readonly Constraint[] = [
   {
     rule: 'spill-at-full-buffer',
     severity: 'warning',
-    only: 'map',
     fields: ['spillPercent'],
     broken: ({ spillPercent }, name) =>
       spillPercent === 1 &&
@@ -130,7 +130,6 @@ const CONSTRAINTS: readonly Constraint[] = [
   {
     rule: 'fetch-limit-not-below-merge',
     severity: 'error',
-    only: 'reduce',
     fields: ['singleFetchPercent', 'mergePercent'],
     broken: ({ singleFetchPercent, mergePercent }, name) =>
       singleFetchPercent >= mergePercent &&
@@ -139,7 +138,6 @@ const CONSTRAINTS: readonly Constraint[] = [
   {
     rule: 'shuffle-exceeds-heap',
     severity: 'warning',
-    only: 'reduce',
     fields: ['shuffleBufferPercent', 'singleFetchPercent', 'heapMb', 'youngMb', 'collector'],
     broken: (settings, name) =>
       shufflePeakMb(settings) > longLivedMb(settings) &&
@@ -148,8 +146,8 @@ const CONSTRAINTS: readonly Constraint[] = [
 ];
 
 /** Values out of range come alone, since the relations between them would only repeat the fault. */
-export function violations(type: TaskType, settings: TaskSettings, limits: SchedulerLimits): Violation[] {
-  const outOfRange = parametersOf(type).filter((parameter) => !inRange(parameter, settings[parameter.field]));
+export function violations(kind: TaskKind, settings: TaskSettings, limits: SchedulerLimits): Violation[] {
+  const outOfRange = kind.parameters.filter((parameter) => !inRange(parameter, settings[parameter.field]));
   if (outOfRange.length > 0) {
     return outOfRange.map((parameter) => ({
       rule: 'out-of-range',
@@ -158,8 +156,8 @@ export function violations(type: TaskType, settings: TaskSettings, limits: Sched
       fields: [parameter.field],
     }));
   }
-  return CONSTRAINTS.filter(({ only }) => (only ?? type) === type).flatMap((constraint) => {
-    const message = constraint.broken(settings, (field) => nameOf(type, field), limits);
+  return CONSTRAINTS.filter(({ fields }) => fields.every((field) => hasField(kind, field))).flatMap((constraint) => {
+    const message = constraint.broken(settings, (field) => nameOf(kind, field), limits);
     return message
       ? [{ rule: constraint.rule, severity: constraint.severity, message, fields: constraint.fields }]
       : [];

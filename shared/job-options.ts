@@ -1,4 +1,4 @@
-import { findParameter } from './catalogue.js';
+import { findParameter } from './parameters.js';
 
 export const MODES = ['off', 'observe', 'conservative', 'aggressive'] as const;
 export const GOALS = ['time', 'memory', 'balanced'] as const;

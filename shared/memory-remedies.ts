@@ -1,7 +1,6 @@
 // What a JVM that died of memory needs. The tuner gives it to a retry, and diagnose advises it.
 import type { TaskSettings } from './catalogue.js';
-import { FRAMEWORK_HEAP_MB } from './constraints.js';
-import { DEFAULT_HEAP_RATIO } from './job-settings.js';
+import { DEFAULT_HEAP_RATIO, FRAMEWORK_HEAP_MB } from './constraints.js';
 
 export type JvmSize = Pick<TaskSettings, 'containerMb' | 'heapMb'>;
 type ShuffleShares = Pick<TaskSettings, 'shuffleBufferPercent' | 'singleFetchPercent'>;

@@ -1,7 +1,7 @@
 import type { Parameter } from './catalogue.js';
 import { type SchedulerLimits, STOCK_LIMITS } from './constraints.js';
-import { resourceAmount } from './job-settings.js';
 import { readValue } from './settings.js';
+import { resourceAmount } from './units.js';
 
 type Properties = Readonly<Record<string, string>>;
 

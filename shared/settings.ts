@@ -1,6 +1,5 @@
-import { type Parameter, parametersOf, type TaskSettings } from './catalogue.js';
+import type { Parameter, TaskKind, TaskSettings } from './catalogue.js';
 import { badInput } from './errors.js';
-import type { TaskType } from './hadoop-ids.js';
 
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?[fd]?$/i;
 
@@ -38,10 +37,10 @@ export function formatValue(parameter: Parameter, value: number): string {
   return parameter.choices?.[value] ?? String(rounded(value));
 }
 
-/** By parameter name, for the fields that are present and belong to this task type. */
-export function formatSettings(type: TaskType, settings: Partial<TaskSettings>): Record<string, string> {
+/** By parameter name, for the fields that are present and belong to this kind of task. */
+export function formatSettings(kind: TaskKind, settings: Partial<TaskSettings>): Record<string, string> {
   return Object.fromEntries(
-    parametersOf(type).flatMap((parameter) => {
+    kind.parameters.flatMap((parameter) => {
       const value = settings[parameter.field];
       return value === undefined ? [] : [[parameter.name, formatValue(parameter, value)]];
     }),
@@ -49,9 +48,9 @@ export function formatSettings(type: TaskType, settings: Partial<TaskSettings>):
 }
 
 /** The catalogue's values among Hadoop properties. Unreadable ones are left out. */
-export function readSettings(type: TaskType, properties: Readonly<Record<string, string>>): Partial<TaskSettings> {
+export function readSettings(kind: TaskKind, properties: Readonly<Record<string, string>>): Partial<TaskSettings> {
   const settings: Partial<TaskSettings> = {};
-  for (const parameter of parametersOf(type)) {
+  for (const parameter of kind.parameters) {
     const text = properties[parameter.name];
     const value = text === undefined ? undefined : readValue(parameter, text);
     if (value !== undefined) settings[parameter.field] = value;
@@ -59,9 +58,18 @@ export function readSettings(type: TaskType, properties: Readonly<Record<string,
   return settings;
 }
 
-/** The fields of this task type in which `settings` departs from `base`. */
-export function changesFrom(type: TaskType, base: TaskSettings, settings: TaskSettings): Partial<TaskSettings> {
+/** The fields of this kind of task in which `settings` departs from `base`. */
+export function changesFrom(kind: TaskKind, base: TaskSettings, settings: TaskSettings): Partial<TaskSettings> {
   const changes: Partial<TaskSettings> = {};
-  for (const { field } of parametersOf(type)) if (settings[field] !== base[field]) changes[field] = settings[field];
+  for (const { field } of kind.parameters) if (settings[field] !== base[field]) changes[field] = settings[field];
   return changes;
+}
+
+/** What to tell a user of `settings`: the values that depart from `base`, by parameter name. */
+export function formatChanges(kind: TaskKind, base: TaskSettings, settings: TaskSettings): Record<string, string> {
+  return formatSettings(kind, changesFrom(kind, base, settings));
+}
+
+export function differ(kind: TaskKind, one: TaskSettings, other: TaskSettings): boolean {
+  return kind.parameters.some(({ field }) => one[field] !== other[field]);
 }

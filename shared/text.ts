@@ -45,3 +45,5 @@ export function formatTable<Row>(rows: readonly Row[], columns: readonly TableCo
   const line = (index: number) => padded.map((cells) => cells[index]).join('  ');
   return Array.from({ length: rows.length + 1 }, (_, index) => line(index).trimEnd()).join('\n');
 }
+
+export const capitalized = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);

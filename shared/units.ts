@@ -26,3 +26,9 @@ export function formatDuration(durationMs: number): string {
 export function formatPercent(share: number): string {
   return `${Math.round(share * 100)}%`;
 }
+
+/** An amount of a YARN resource type. Its unit may be Mi (assumed) or Gi. */
+export function resourceAmount(text: string | undefined): number | undefined {
+  const [, amount, unit] = /^(\d+) ?(Mi|Gi)?$/.exec(text?.trim() ?? '') ?? [];
+  return amount === undefined ? undefined : Number(amount) * (unit === 'Gi' ? 1024 : 1);
+}

@@ -164,9 +164,10 @@ describe.runIf(IS_ROOT)('another local user', () => {
   }
 
   function heartbeatTo(directory: string): [string, RequestInit] {
-    const description = { user: 'ann', name: 'job', maps: { count: 1, containerMb: 1024 }, reduces: {} };
+    const description = { user: 'ann', name: 'job', stages: [{ id: 'map', count: 1, containerMb: 1024 }] };
     const body = {
       jobId: JOB,
+      engine: 'mapreduce',
       sequence: Date.now(),
       applicationMasterContainerId: 'container_1800000000000_0001_01_000001',
       description,

@@ -73,3 +73,24 @@ test("the hook's packages import one way, and those that any engine can use know
   });
   expect(faults).toEqual([]);
 });
+
+/** The words in a file's names, strings and comments, less those of Map and of arrays' methods. */
+const wordsIn = (source: string) =>
+  source
+    .replace(/\.(map|reduce)\(|\b(flat|Weak|Readonly|new )Map\b|\bMap</g, ' ')
+    .replace(/([a-z])([A-Z])/g, '$1 $2')
+    .toLowerCase()
+    .split(/[^a-z]+/);
+
+test('the monitor, the tuner, the configurator and the loop never name a type of task or an engine', () => {
+  const modules = [...imports.keys()].filter(
+    (name) => /^master\/(monitor|tuner|configurator|loop)\//.test(name) && !/\.(test|fixture)$/.test(name),
+  );
+  expect(modules).toContain('master/tuner/job-tuner');
+  const named = modules.flatMap((name) =>
+    wordsIn(readFileSync(join(PACKAGE_DIRECTORY, `${name}.ts`), 'utf8'))
+      .filter((word) => /^(maps?|mappers?|reduces?|reducers?|mapreduce|tez)$/.test(word))
+      .map((word) => `${name}: ${word}`),
+  );
+  expect(named).toEqual([]);
+});

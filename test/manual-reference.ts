@@ -2,8 +2,9 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { USAGE as AGENT_USAGE } from '../agent/flags.js';
 import { createProgram } from '../master/cli/program.js';
-import { CATALOGUE, type Parameter } from '../shared/catalogue.js';
+import type { Parameter } from '../shared/catalogue.js';
 import { PACKAGE_DIRECTORY } from '../shared/package-files.js';
+import { CATALOGUE } from '../shared/parameters.js';
 import { formatValue } from '../shared/settings.js';
 
 export const REFERENCE_FILE = join(PACKAGE_DIRECTORY, 'docs', 'commands.md');

@@ -205,8 +205,14 @@ test('a flooding stream is slowed, and the other nodes are still heard', async (
 test.skipIf(process.getuid?.() !== 0)("through the relay, only the job's own user speaks for it", async () => {
   const port = (await readFile(join(directory, 'relay.port'), 'utf8')).trim();
   const post = async (uid: number) => {
-    const description = { user: 'ann', name: 'job', maps: { count: 1, containerMb: 1024 }, reduces: {} };
-    const body = { jobId: JOB, sequence: Date.now(), applicationMasterContainerId: CONTAINER, description };
+    const description = { user: 'ann', name: 'job', stages: [{ id: 'map', count: 1, containerMb: 1024 }] };
+    const body = {
+      jobId: JOB,
+      engine: 'mapreduce',
+      sequence: Date.now(),
+      applicationMasterContainerId: CONTAINER,
+      description,
+    };
     const flags = [
       '-q',
       '--noproxy',

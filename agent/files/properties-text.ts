@@ -1,6 +1,6 @@
-import { findParameter } from '../../shared/catalogue.js';
 import { badInput } from '../../shared/errors.js';
 import type { TaskFile } from '../../shared/generated/mronline/v1/task_files.js';
+import { findParameter } from '../../shared/parameters.js';
 import { parseValue } from '../../shared/settings.js';
 
 /**

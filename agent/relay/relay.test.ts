@@ -49,12 +49,12 @@ test.each(['127.0.0.1', '::ffff:127.0.0.1'])(
   'answers a bare socket to %s with a length, and keeps it open',
   async (host) => {
     const { master, port } = await setUp();
-    master.plan = HeartbeatResponse.create({ maps: { slots: [] }, avoidedHosts: ['nœud'] });
+    master.plan = HeartbeatResponse.create({ plans: [{ slots: [] }], avoidedHosts: ['nœud'] });
     const socket = connect(port, host);
     for (let call = 0; call < 2; call++) {
       await eventually(async () =>
         expect(await exchange(socket, RAW_HEARTBEAT)).toMatch(
-          /^HTTP\/1.1 200.*Content-Length: 36\r.*timeout=60\r\n\r\n\{"maps":\{\},"avoidedHosts":\["nœud"\]\}$/s,
+          /^HTTP\/1.1 200.*Content-Length: 39\r.*timeout=60\r\n\r\n\{"plans":\[\{\}\],"avoidedHosts":\["nœud"\]\}$/s,
         ),
       );
     }

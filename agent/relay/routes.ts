@@ -10,7 +10,7 @@ import {
   ReportTaskRequest,
   ReportTaskResponse,
 } from '../../shared/generated/mronline/v1/hook.js';
-import { isJobId, parseAttemptId } from '../../shared/hadoop-ids.js';
+import { isJobId, jobOfAttempt } from '../../shared/hadoop-ids.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
 import { callMaster } from '../master-client.js';
 
@@ -87,7 +87,7 @@ export const ROUTES: ReadonlyMap<string, Route> = new Map([
       request: ReportTaskRequest,
       response: ReportTaskResponse,
       idField: 'attemptId',
-      hasId: ({ attemptId }) => parseAttemptId(attemptId) !== undefined,
+      hasId: ({ attemptId }) => jobOfAttempt(attemptId) !== undefined,
     }),
   ],
 ]);

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { jobOfContainer, parseAttemptId } from '../../shared/hadoop-ids.js';
+import { jobOfAttempt, jobOfContainer } from '../../shared/hadoop-ids.js';
 
 export interface ContainerIdentity {
   containerId: string;
@@ -16,7 +16,7 @@ export function identifyContainer(commandLine: string, logDirectory?: string): C
   const jobId = jobOfContainer(containerId);
   if (jobId === undefined) return undefined;
   if (logDirectory !== undefined && !`${resolve(folder)}/`.startsWith(`${logDirectory}/`)) return undefined;
-  const attemptId = commandLine.split(' ').findLast((word) => parseAttemptId(word)?.jobId === jobId);
+  const attemptId = commandLine.split(' ').findLast((word) => jobOfAttempt(word) === jobId);
   // A substring would keep the whole command line in memory.
   return structuredClone({ containerId, attemptId: attemptId ?? '' });
 }

@@ -3,13 +3,13 @@ import { mkdir } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
 import { findSiteDirectory, readSite } from '../../shared/command/hadoop-site.js';
 import { interruptible } from '../../shared/command/interrupt.js';
+import { digestOf } from '../../shared/digest.js';
 import { badInput, messageOf } from '../../shared/errors.js';
 import { lockFolder } from '../../shared/folder-lock.js';
 import { refuseOverwrite } from '../../shared/overwrite.js';
 import { statePath } from '../../shared/package-files.js';
 import { counted } from '../../shared/text.js';
 import { formatDuration } from '../../shared/units.js';
-import { digestOf } from '../monitor/identity.js';
 import { autotune, journalIn, type Tuned } from '../offline/autotune/autotune.js';
 import {
   createRunner,

@@ -1,18 +1,23 @@
 import { type Command, Option } from 'commander';
-import { parametersOf } from '../../shared/catalogue.js';
 import { askMaster } from '../../shared/client/ask-master.js';
 import { badInput } from '../../shared/errors.js';
 import { groupBy } from '../../shared/group-by.js';
-import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { describeLastHeard } from '../../shared/last-heard.js';
+import { TASK_TYPES } from '../../shared/mapreduce/ids.js';
+import { KINDS } from '../../shared/parameters.js';
 import { formatValue } from '../../shared/settings.js';
 import { counted, formatTable, printable } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
 import { groupKeyOf, typical } from '../domain/attempt-groups.js';
 import { knowsTaskSizes, usedShare } from '../domain/unknown-sizes.js';
 import type { JobDetail } from '../domain/views.js';
-import { EXPORT_FORMATS, type ExportFormat, exportSettings, formatExport } from '../loop/export/export-settings.js';
-import { standaloneSettings } from '../loop/export/standalone-settings.js';
+import {
+  EXPORT_FORMATS,
+  type ExportFormat,
+  exportSettings,
+  formatExport,
+} from '../engines/mapreduce/export/export-settings.js';
+import { standaloneSettings } from '../engines/mapreduce/export/standalone-settings.js';
 import { formatFindings } from '../offline/history/format-report.js';
 import { type ApiFlags, masterUrlOption } from './flags.js';
 import { printNote, printResult, printSettings } from './output.js';
@@ -101,7 +106,7 @@ function configurations(job: JobDetail): string {
 
 function bestSettings(job: JobDetail): string {
   const rows = standaloneSettings(job).stages.flatMap(({ type, own, changes }) =>
-    parametersOf(type).flatMap((parameter) => {
+    KINDS[type].parameters.flatMap((parameter) => {
       const { name, field, carrier, kind } = parameter;
       const best = changes[field];
       if (best === undefined) return [];

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { askMaster } from '../../shared/client/ask-master.js';
-import { TASK_TYPES } from '../../shared/hadoop-ids.js';
+import { TASK_TYPES } from '../../shared/mapreduce/ids.js';
 import { formatTable, printable } from '../../shared/text.js';
 import { formatBytes, formatDuration } from '../../shared/units.js';
 import type { RecurringDetail, RecurringSummary } from '../domain/recurring-views.js';

@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { checkHookJar } from '../../shared/activation.js';
-import { findParameter } from '../../shared/catalogue.js';
 import { findSiteDirectory, readSite } from '../../shared/command/hadoop-site.js';
 import { badInput } from '../../shared/errors.js';
 import { COSTS, GOALS, LONGEST_OPTION_TEXT, MODES, SEARCHES } from '../../shared/job-options.js';
+import { findParameter } from '../../shared/parameters.js';
 import { commaList, httpUrl } from './flags.js';
 import { printOurNote, printSettings } from './output.js';
 import { jobProperties, PRINT_FORMATS, type RunOptions } from './run/job-properties.js';

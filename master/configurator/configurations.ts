@@ -1,13 +1,14 @@
-import { createHash } from 'node:crypto';
-import { DEFAULT_SETTINGS, nameOf, parametersOf, type TaskSettings } from '../../shared/catalogue.js';
+import { DEFAULT_SETTINGS, nameOf, type TaskSettings } from '../../shared/catalogue.js';
+import { digestOf } from '../../shared/digest.js';
 import type { Configuration, HeartbeatResponse, LaunchPlan } from '../../shared/generated/mronline/v1/hook.js';
-import type { TaskType } from '../../shared/hadoop-ids.js';
 import { jvmFlagsFor } from '../../shared/jvm-options.js';
 import { changesFrom, formatSettings } from '../../shared/settings.js';
+import type { Choice } from '../domain/attempt.js';
+import type { JobProfile, Stage } from '../domain/job.js';
 import { killsForMemory } from '../domain/memory-limits.js';
-import type { Batch, JobPlan, NamedChoice } from '../domain/plan.js';
+import type { JobPlan, NamedChoice, StageLaunches } from '../domain/plan.js';
 import { changesProgram, heapTakenMb } from '../domain/settings.js';
-import type { Choice, ClusterTraits, JobProfile, TaskProfile } from '../domain/situation.js';
+import type { ClusterTraits } from '../domain/situation.js';
 import type { TaskFiles } from './task-files.js';
 
 /** A program that caught the error could go on with records missing. Dying is safe, as the death is forgiven. */
@@ -17,26 +18,23 @@ const DIE_OF_FULL_HEAP = '-XX:+ExitOnOutOfMemoryError';
 const UNUSED_AFTER_MS = 30_000;
 
 /** The part of a change that travels in a per-task file. */
-export function fileProperties(type: TaskType, changes: Partial<TaskSettings>): Record<string, string> {
-  const inFile = new Set(parametersOf(type).flatMap(({ name, carrier }) => (carrier === 'file' ? [name] : [])));
-  return Object.fromEntries(Object.entries(formatSettings(type, changes)).filter(([name]) => inFile.has(name)));
+export function fileProperties(stage: Stage, changes: Partial<TaskSettings>): Record<string, string> {
+  const inFile = new Set(stage.parameters.flatMap(({ name, carrier }) => (carrier === 'file' ? [name] : [])));
+  return Object.fromEntries(Object.entries(formatSettings(stage, changes)).filter(([name]) => inFile.has(name)));
 }
 
 /** Where the script that holds an attempt reads its limit. */
 export const limitFileOf = (attemptId: string) => `${attemptId}.limit`;
 
-function jvmFlagsOf(
-  { own, limitsDirectMemory }: TaskProfile,
-  type: TaskType,
-  { settings, forgivable }: Choice,
-): string[] {
-  const changes = changesFrom(type, own, settings);
+function jvmFlagsOf(stage: Stage, { settings, forgivable }: Choice): string[] {
+  const { own, limitsDirectMemory } = stage;
+  const changes = changesFrom(stage, own, settings);
   if (changes.initialHeapMb) changes.initialHeapMb = Math.min(changes.initialHeapMb, settings.heapMb);
   return [
     ...jvmFlagsFor(changes),
     // Their limit follows the heap's, and a program can catch that error unseen.
     ...(settings.heapMb < own.heapMb && !limitsDirectMemory ? [`-XX:MaxDirectMemorySize=${own.heapMb}m`] : []),
-    ...(forgivable && changesProgram(type, own, settings) ? [DIE_OF_FULL_HEAP] : []),
+    ...(forgivable && changesProgram(stage, settings) ? [DIE_OF_FULL_HEAP] : []),
   ];
 }
 
@@ -67,49 +65,42 @@ export class Configurations {
     return this.choices.get(configurationId);
   }
 
-  response({ launches, limits, ...rest }: Omit<JobPlan, 'claim'>, nowMs: number): PlanResponse {
+  response({ launches = [], limits, ...rest }: Omit<JobPlan, 'claim'>, nowMs: number): PlanResponse {
     const { job, files } = this.options;
-    const maps = launches && this.launchPlan('map', launches.map, nowMs);
-    const reduces = launches && this.launchPlan('reduce', launches.reduce, nowMs);
+    const plans = launches.map((launch) => this.launchPlan(launch, nowMs));
     for (const { attempt, limitMb } of limits) {
-      const limit = { [nameOf(attempt.type, 'containerMb')]: String(limitMb) };
+      const limit = { [nameOf(attempt.stage, 'containerMb')]: String(limitMb) };
       files.write(job.id, limitFileOf(attempt.id), limit, attempt.sampledBy);
     }
     for (const [id, { namedMs }] of this.broadcast) {
       if (nowMs - namedMs > UNUSED_AFTER_MS && this.broadcast.delete(id)) files.retire(job.id, id);
     }
-    return { ...rest, descriptionWanted: undefined, maps, reduces };
+    return { ...rest, descriptionWanted: undefined, plans };
   }
 
-  private launchPlan(
-    type: TaskType,
-    { batches, liveChanges }: { batches: Batch[]; liveChanges: boolean },
-    nowMs: number,
-  ): LaunchPlan {
+  private launchPlan({ stage, batches, liveChanges }: StageLaunches, nowMs: number): LaunchPlan {
     return {
+      stageId: stage.id,
       liveChanges,
       slots: batches.map(({ choice, count, taskIds = [] }) => ({
-        configuration: choice && this.configuration(type, choice, nowMs),
+        configuration: choice && this.configuration(stage, choice, nowMs),
         count,
         taskIds,
       })),
     };
   }
 
-  private configuration(type: TaskType, choice: Choice, nowMs: number): Configuration {
+  private configuration(stage: Stage, choice: Choice, nowMs: number): Configuration {
     const { job, cluster, files, onNew } = this.options;
     const { settings, label, forgivable, resizable = false } = choice;
-    const { own, startsChildren } = job.tasks[type];
-    const changes = changesFrom(type, own, settings);
+    const { own, startsChildren } = stage;
+    const changes = changesFrom(stage, own, settings);
     const hold =
       resizable && killsForMemory(cluster)
         ? { virtualPercent: Math.floor(100 * (cluster.virtualRatio ?? 0)), watchesChildren: startsChildren }
         : undefined;
     // Named by content, so that a restarted master never gives an old name to other values.
-    const digest = createHash('sha256')
-      .update(JSON.stringify([label, forgivable, resizable, hold, changes]))
-      .digest('hex');
-    const id = `${type}-${digest.slice(0, 10)}`;
+    const id = `${stage.id}-${digestOf([label, forgivable, resizable, hold, changes]).slice(0, 10)}`;
     const sent = this.broadcast.get(id);
     if (sent) {
       sent.namedMs = nowMs;
@@ -120,15 +111,15 @@ export class Configurations {
       id,
       containerMb: settings.containerMb,
       vcores: settings.vcores,
-      jvmFlags: jvmFlagsOf(job.tasks[type], type, choice),
-      properties: fileProperties(type, changes),
+      jvmFlags: jvmFlagsOf(stage, choice),
+      properties: fileProperties(stage, changes),
       forgivable,
-      changesProgram: label !== 'rescue' && changesProgram(type, own, settings),
+      changesProgram: label !== 'rescue' && changesProgram(stage, settings),
       resizable,
       hold,
-      endsThrashing: forgivable && heapTakenMb(type, own, settings) > 0,
+      endsThrashing: forgivable && heapTakenMb(stage, settings) > 0,
     };
-    if (!this.choices.has(id)) onNew({ id, type, choice });
+    if (!this.choices.has(id)) onNew({ id, type: stage.type, choice });
     this.choices.set(id, choice);
     this.broadcast.set(id, { configuration, namedMs: nowMs });
     files.write(job.id, id, configuration.properties);

@@ -1,7 +1,7 @@
 import type { TaskSettings } from '../../shared/catalogue.js';
-import type { TaskType } from '../../shared/hadoop-ids.js';
+import type { Code } from './job.js';
 
-/** What a job's tasks of one type were seen to need. Memory figures are maxima: any one task can fail a job. */
+/** What a stage's tasks were seen to need. Memory figures are maxima: any one task can fail a job. */
 export interface Needs {
   tasks: number;
   /** The tasks were seen from outside, so how their memory divides between heap and the rest is an estimate. */
@@ -43,7 +43,7 @@ export interface Preferences {
   untuned?: boolean;
 }
 
-/** What a run leaves to the next run of the same job, for one task type. Plain JSON. */
+/** What a run leaves to the next run of the same job, for one stage. Plain JSON. */
 export interface Lesson {
   needs: Needs;
   preferences: Preferences;
@@ -53,16 +53,11 @@ export interface Lesson {
   search?: unknown;
 }
 
-/** What a lesson is only true of. */
-export interface Code {
-  jar: number;
-  scripts: string;
-  settings: string;
-  goal: string;
-}
-
 /** `best` is for the user to read: sizes are computed again for each run. */
-export type Lessons = Partial<Record<TaskType, Lesson & { best: Record<string, string> }>>;
+export type KeptLesson = Lesson & { best: Record<string, string> };
+
+/** By stage id. */
+export type Lessons = Partial<Record<string, KeptLesson>>;
 
 export interface RunCost {
   /** As on a quiet node. */

@@ -1,5 +1,7 @@
-import type { TaskType } from '../../shared/hadoop-ids.js';
-import type { Attempt, Choice, CoreClaim, Decision } from './situation.js';
+import type { TaskType } from '../../shared/mapreduce/ids.js';
+import type { Attempt, Choice } from './attempt.js';
+import type { Stage } from './job.js';
+import type { CoreClaim, Decision } from './situation.js';
 
 /** Fresh tasks to start. An absent choice means the job's own settings. */
 export interface Batch<Settings = Choice> {
@@ -21,9 +23,15 @@ export interface ResizePlan {
   withholdsAsks: boolean;
 }
 
+export interface StageLaunches {
+  stage: Stage;
+  batches: Batch[];
+  liveChanges: boolean;
+}
+
 export interface JobPlan extends ResizePlan {
   /** Absent while new tasks are left to Hadoop. */
-  launches?: Record<TaskType, { batches: Batch[]; liveChanges: boolean }>;
+  launches?: StageLaunches[];
   claim: CoreClaim;
   avoidedHosts: string[];
   /** 0 for the job's own. */

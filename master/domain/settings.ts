@@ -1,17 +1,33 @@
 import type { TaskSettings } from '../../shared/catalogue.js';
-import { keptBufferMb } from '../../shared/constraints.js';
-import type { TaskType } from '../../shared/hadoop-ids.js';
+import { retainedInputMb, shufflePeakMb } from '../../shared/constraints.js';
 import { changesFrom } from '../../shared/settings.js';
+import { BYTES_PER_MB } from '../../shared/units.js';
+import type { Stage } from './job.js';
 
 /** Whether a task's program can tell these settings from the job's own. */
-export function changesProgram(type: TaskType, own: TaskSettings, settings: TaskSettings): boolean {
-  return Object.keys(changesFrom(type, own, settings)).some(
+export function changesProgram(stage: Stage, settings: TaskSettings): boolean {
+  return Object.keys(changesFrom(stage, stage.own, settings)).some(
     (field) => field !== 'containerMb' && field !== 'initialHeapMb',
   );
 }
 
+export function sortBufferMb({ outputs }: Stage, { sortMb }: TaskSettings): number {
+  return outputs.length > 0 ? sortMb : 0;
+}
+
+/** The heap that the buffers of a stage's edges keep while the program runs. */
+export function keptBufferMb(stage: Stage, settings: TaskSettings): number {
+  return sortBufferMb(stage, settings) + (stage.inputs.length > 0 ? retainedInputMb(settings) : 0);
+}
+
+/** The most heap that they can hold in a task with this input. */
+export function fullestBufferMb(stage: Stage, settings: TaskSettings, inputBytes: number): number {
+  const shuffleMb = stage.inputs.length > 0 ? Math.min(inputBytes / BYTES_PER_MB, shufflePeakMb(settings)) : 0;
+  return sortBufferMb(stage, settings) + shuffleMb;
+}
+
 /** How much less heap the program has under these settings than under the job's own; negative where it has more. */
-export function heapTakenMb(type: TaskType, own: TaskSettings, settings: TaskSettings): number {
-  const programsMb = (given: TaskSettings) => given.heapMb - keptBufferMb(type, given);
-  return programsMb(own) - programsMb(settings);
+export function heapTakenMb(stage: Stage, settings: TaskSettings): number {
+  const programsMb = (given: TaskSettings) => given.heapMb - keptBufferMb(stage, given);
+  return programsMb(stage.own) - programsMb(settings);
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { FailureCause } from '../../shared/failure.js';
-import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { GOALS, MODES } from '../../shared/job-options.js';
+import { TASK_TYPES } from '../../shared/mapreduce/ids.js';
 import { Finding, ValuesByName } from './finding.js';
 
 // The JSON of /api/v1, which the commands print too. Times are milliseconds since the epoch.

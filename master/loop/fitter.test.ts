@@ -3,10 +3,11 @@ import { serialize } from 'node:v8';
 import { execa } from 'execa';
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { MAP_RULES } from '../engines/mapreduce/map-rules.js';
 import { fit } from '../tuner/aggressive/fit.js';
 import type { Fit, FitRequest } from '../tuner/strategy.js';
 import { Fitter } from './fitter.js';
-import { SimulatedJob, simulate } from './simulated-job.fixture.js';
+import { simulate, SimulatedJob } from './simulated-job.fixture.js';
 
 function testRunBesideAnotherJob() {
   const job = simulate({ maps: 40, cores: 8, nodeMb: 16_384, properties: { 'mronline.mode': 'aggressive' } });
@@ -38,7 +39,7 @@ test('beside other jobs, a wave waits for its fit on the other thread, and runs 
     job.step();
     await finish(...fits.mock.results.map(({ value }) => value));
   }
-  const ofMaps = fits.mock.results.filter((_, nth) => fits.mock.calls[nth]![0].type === 'map');
+  const ofMaps = fits.mock.results.filter((_, nth) => fits.mock.calls[nth]![0].stage.type === 'map');
   const chosen = ofMaps.flatMap(({ value }) => value.state.unfinished);
   expect(chosen.length).toBeGreaterThan(20);
   expect(measuredTrials(job)).toHaveLength(chosen.length);
@@ -68,7 +69,7 @@ test('each fit gets the points that it would get in place, and one that throws i
   const fits = requests.map((one) => fitter.fit(one));
   expect(fits).toEqual([{ done: false }, { done: false }]);
   await finish(broken, ...fits);
-  expect(fits.map(({ state }) => state)).toEqual(requests.map(fit));
+  expect(fits.map(({ state }) => state)).toEqual(requests.map((one) => fit(one, MAP_RULES)));
   expect(fits[0]!.state!.unfinished).not.toEqual(fits[1]!.state!.unfinished);
   expect(broken).toEqual({ done: true });
   expect(logged).toEqual([expect.stringContaining('could not be fitted')]);

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { createFitPool } from '../../shared/worker-pool.js';
-import type { Phase } from '../domain/situation.js';
+import type { StageProgress } from '../domain/situation.js';
 import { recentlyEnded } from '../tuner/needs.js';
 import type { SearchState } from '../tuner/search/search.js';
 import type { Fit, FitRequest } from '../tuner/strategy.js';
@@ -8,7 +8,7 @@ import type { Fit, FitRequest } from '../tuner/strategy.js';
 const IDLE_MS = 120_000;
 
 /** All that sizing reads, so that a request's size does not follow its job's. */
-const cutDown = (phase: Phase): Phase => ({ ...phase, ended: recentlyEnded(phase), latest: new Map() });
+const cutDown = (progress: StageProgress) => ({ ...progress, ended: recentlyEnded(progress), latest: new Map() });
 
 /** Fits searches on one thread of its own, in turn: a fit takes longer than other jobs' plans can wait. */
 export class Fitter {
@@ -26,8 +26,7 @@ export class Fitter {
   }
 
   fit(request: FitRequest): Fit {
-    const { map, reduce } = request.situation.phases;
-    const situation = { ...request.situation, nodes: [], phases: { map: cutDown(map), reduce: cutDown(reduce) } };
+    const situation = { ...request.situation, nodes: [], progress: request.situation.progress.map(cutDown) };
     const fit: Fit = { done: false };
     void this.pool
       .run({ ...request, situation })

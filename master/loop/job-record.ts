@@ -1,10 +1,12 @@
-import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
 import { type Death, describeHarm } from '../../shared/harm.js';
-import { changesFrom, formatSettings } from '../../shared/settings.js';
+import { formatChanges, formatSettings } from '../../shared/settings.js';
 import { gbSeconds } from '../../shared/units.js';
+import type { Attempt } from '../domain/attempt.js';
+import { type JobProfile, perStage, type PerStage, type Stage } from '../domain/job.js';
 import type { NamedChoice } from '../domain/plan.js';
-import type { Attempt, Decision, JobProfile, Situation } from '../domain/situation.js';
+import { type Decision, runningIn, type Situation } from '../domain/situation.js';
 import type { AttemptView, DecisionView, JobSettings, JobState, JobSummary } from '../domain/views.js';
+import type { Engine } from '../engines/engine.js';
 import type { JobNews, JobStore } from '../store/job-store.js';
 import { abandonedAttempts } from '../store/unseen-end.js';
 import { TUNING_STOPPED } from '../tuner/deaths.js';
@@ -12,7 +14,6 @@ import { RUNS_ONCE } from '../tuner/job-notes.js';
 import { describeNotResized, SizeAccount } from '../tuner/not-resized.js';
 import { ownContainerMb } from '../tuner/reservation.js';
 import type { Strategy } from '../tuner/strategy.js';
-import { standaloneTraits } from './export/standalone-traits.js';
 import { RunTotals } from './knowledge/run-totals.js';
 
 const MOST_DECISIONS = 2000;
@@ -25,10 +26,10 @@ const REFRESH = { factor: 4, leastAgeMs: 10_000 };
 
 const isDeath = ({ state }: Attempt) => state === 'failed' || state === 'forgiven';
 
-export function attemptView(attempt: Attempt, job: JobProfile): AttemptView {
+export function attemptView(attempt: Attempt): AttemptView {
   const {
     id,
-    type,
+    stage,
     node,
     state,
     cause,
@@ -45,7 +46,7 @@ export function attemptView(attempt: Attempt, job: JobProfile): AttemptView {
   const meanContainerMb = Math.round(attempt.meanContainerMb);
   return {
     id,
-    taskType: type,
+    taskType: stage.type,
     node,
     state,
     cause,
@@ -62,19 +63,17 @@ export function attemptView(attempt: Attempt, job: JobProfile): AttemptView {
     peakRssMb: Math.round(attempt.peakRssMb),
     liveHeapMb: Math.round(attempt.liveHeapMb),
     spilledRecords: attempt.spilledRecords,
-    ranWith: attempt.confirmed ? formatSettings(type, changesFrom(type, job.tasks[type].own, settings)) : {},
+    ranWith: attempt.confirmed ? formatChanges(stage, stage.own, settings) : {},
   };
 }
 
-const runningIn = ({ phases }: Situation) => [...phases.map.running, ...phases.reduce.running];
-
-type Counted = Pick<Attempt, 'type' | 'durationMs' | 'meanRssMb' | 'meanContainerMb' | 'spilledRecords'> &
+type Counted = Pick<Attempt, 'stage' | 'durationMs' | 'meanRssMb' | 'meanContainerMb' | 'spilledRecords'> &
   Pick<AttemptView, 'state'>;
 
 /** The store keeps an attempt's peak memory alone, which then stands for its whole life. */
-function countedFrom(view: AttemptView): Counted {
-  const { taskType, state, durationMs, peakRssMb, spilledRecords, meanContainerMb = view.containerMb } = view;
-  return { type: taskType, state, durationMs, meanRssMb: peakRssMb, spilledRecords, meanContainerMb };
+function countedFrom(view: AttemptView, stage: Stage): Counted {
+  const { state, durationMs, peakRssMb, spilledRecords, meanContainerMb = view.containerMb } = view;
+  return { stage, state, durationMs, meanRssMb: peakRssMb, spilledRecords, meanContainerMb };
 }
 
 class Totals {
@@ -85,12 +84,12 @@ class Totals {
   spilledRecords = 0;
 
   add(attempts: Iterable<Counted>, situation: Situation): this {
-    for (const { type, state, meanContainerMb, durationMs, meanRssMb, spilledRecords } of attempts) {
+    for (const { stage, state, meanContainerMb, durationMs, meanRssMb, spilledRecords } of attempts) {
       this.forgivenAttempts += Number(state === 'forgiven');
       this.taskGbSeconds += gbSeconds(meanContainerMb, durationMs);
       this.residentGbSeconds += gbSeconds(meanRssMb, durationMs);
       // Untuned, a forgiven attempt would not have run at all.
-      if (state !== 'forgiven') this.ownSizeGbSeconds += gbSeconds(ownContainerMb(situation, type), durationMs);
+      if (state !== 'forgiven') this.ownSizeGbSeconds += gbSeconds(ownContainerMb(situation, stage), durationMs);
       if (state === 'succeeded') this.spilledRecords += spilledRecords;
     }
     return this;
@@ -104,7 +103,7 @@ export class JobRecord {
   readonly runTotals = new RunTotals();
   /** By attempt id, those under earlier masters and ApplicationMasters included. */
   private readonly deaths: Map<string, Death>;
-  private readonly sizeAccounts = { map: new SizeAccount(), reduce: new SizeAccount() };
+  private readonly accountOf: PerStage<SizeAccount>;
   /** The attempts of earlier ApplicationMasters, until they are in the totals. */
   private readonly inherited: Counted[] = [];
   /** Those of them that the store still has as running, until it has been told. */
@@ -115,7 +114,6 @@ export class JobRecord {
   /** The store drops a rule's subject, so after a restart those decisions are known by their words. */
   private readonly storedMessages: ReadonlySet<string>;
   private readonly endedTotals = new Totals();
-  private readonly counted = { map: 0, reduce: 0 };
   /** Whether an earlier master, or an earlier ApplicationMaster, began this record. */
   private readonly resumed: boolean;
   private readonly jobId: string;
@@ -128,9 +126,12 @@ export class JobRecord {
   };
 
   constructor(
-    { id: jobId, startMs }: JobProfile,
+    job: JobProfile,
+    private readonly engine: Engine,
     private readonly store: JobStore,
   ) {
+    const { id: jobId, startMs } = job;
+    this.accountOf = perStage(job, () => new SizeAccount());
     const stored = store.summary(jobId);
     this.jobId = jobId;
     this.resumed = stored !== undefined;
@@ -139,7 +140,10 @@ export class JobRecord {
     if (stored && this.startMs < startMs) {
       this.abandoned = abandonedAttempts(store, stored).filter(isEarlier);
       const ended = store.attempts(jobId).filter((attempt) => attempt.state !== 'running' && isEarlier(attempt));
-      this.inherited = [...ended, ...this.abandoned].map(countedFrom);
+      this.inherited = [...ended, ...this.abandoned].flatMap((view) => {
+        const task = engine.taskOfAttempt(job, view.id);
+        return task ? countedFrom(view, task.stage) : [];
+      });
     }
     this.deaths = new Map(store.attemptsIn(jobId, 'failed', 'forgiven').map((death) => [death.id, death]));
     const decisions = store.decisions(jobId);
@@ -149,8 +153,8 @@ export class JobRecord {
   }
 
   /** Also by an earlier master, or under an earlier ApplicationMaster. */
-  hasDecided(rule: string, taskType?: TaskType): boolean {
-    return this.lastMessages.has(`${rule} ${taskType ?? ''}`);
+  hasDecided(rule: string, stage?: Stage): boolean {
+    return this.lastMessages.has(`${rule} ${stage?.type ?? ''}`);
   }
 
   /** What to tell the owner, should the job fail. */
@@ -159,14 +163,14 @@ export class JobRecord {
   }
 
   /** A rule may end in `:subject`, which keeps its decisions on different subjects from counting as repeats. */
-  addDecision(decision: Decision, timeMs: number): void {
-    const key = `${decision.rule} ${decision.taskType ?? ''}`;
+  addDecision({ stage, ...decision }: Decision, timeMs: number): void {
+    const key = `${decision.rule} ${stage?.type ?? ''}`;
     const full = this.decisionCount >= MOST_DECISIONS && !LASTING_RULES.includes(decision.rule);
     if (full || this.lastMessages.get(key) === decision.message) return;
     if (decision.rule.includes(':') && this.storedMessages.has(decision.message)) return;
     this.lastMessages.set(key, decision.message);
     this.decisionCount++;
-    this.unsaved.decisions.push({ timeMs, ...decision, rule: decision.rule.replace(/:.*/, '') });
+    this.unsaved.decisions.push({ timeMs, ...decision, taskType: stage?.type, rule: decision.rule.replace(/:.*/, '') });
   }
 
   addConfiguration(named: NamedChoice): void {
@@ -197,15 +201,14 @@ export class JobRecord {
   /** Call at every heartbeat, as the monitor does not keep old attempts whole. */
   countEnded(situation: Situation): void {
     this.endedTotals.add(this.inherited.splice(0), situation);
-    for (const type of TASK_TYPES) {
-      const { ended } = situation.phases[type];
-      const fresh = ended.slice(this.counted[type]);
+    for (const { stage, ended } of situation.progress) {
+      const account = this.accountOf(stage);
+      const fresh = ended.slice(account.attempts);
       this.endedTotals.add(fresh, situation);
       for (const attempt of fresh) {
         this.runTotals.add(attempt);
-        this.sizeAccounts[type].add(situation, attempt);
+        account.add(situation, attempt);
       }
-      this.counted[type] = ended.length;
     }
   }
 
@@ -220,12 +223,12 @@ export class JobRecord {
 
   /** `leftAloneBecause` is why tuning was off for the whole job, or for a part of its time. */
   summary(situation: Situation, state: JobState, durationMs: number, leftAloneBecause?: string): JobSummary {
-    const { job, phases } = situation;
+    const { job } = situation;
     const totals = Object.assign(new Totals(), this.endedTotals).add(runningIn(situation), situation);
     const { forgivenAttempts, taskGbSeconds, residentGbSeconds, spilledRecords } = totals;
     const harm = state === 'FAILED' ? this.harm : undefined;
     const ownSizeGbSeconds = harm ? taskGbSeconds : totals.ownSizeGbSeconds;
-    const { id, name, user, queue, options, tasks } = job;
+    const { id, name, user, queue, options } = job;
     return {
       id,
       name,
@@ -237,10 +240,7 @@ export class JobRecord {
       runId: options.runId,
       startMs: this.startMs,
       durationMs,
-      maps: tasks.map.count,
-      reduces: tasks.reduce.count,
-      completedMaps: phases.map.succeeded,
-      completedReduces: phases.reduce.succeeded,
+      ...this.engine.countTasks(situation),
       gbSeconds: taskGbSeconds + gbSeconds(job.applicationMasterMb, durationMs),
       forgivenAttempts,
       taskGbSeconds,
@@ -248,32 +248,34 @@ export class JobRecord {
       ownSizeGbSeconds,
       spilledRecords,
       harm,
-      notResized: harm ? undefined : describeNotResized(situation, this.sizeAccounts, leftAloneBecause),
+      notResized: harm ? undefined : describeNotResized(situation, this.accountOf, leftAloneBecause),
     };
   }
 
-  save(situation: Situation, summary: JobSummary, strategies: Record<TaskType, Strategy>): void {
+  save(situation: Situation, summary: JobSummary, strategyOf: PerStage<Strategy>): void {
     const { job, nowMs } = situation;
+    const byType = <Value>(valueOf: (stage: Stage) => Value) =>
+      Object.fromEntries(job.stages.map((stage) => [stage.type, valueOf(stage)])) as Record<Stage['type'], Value>;
     const settings: JobSettings = {
-      own: { map: formatSettings('map', job.tasks.map.own), reduce: formatSettings('reduce', job.tasks.reduce.own) },
+      own: byType((stage) => formatSettings(stage, stage.own)),
       best: {},
       chainingTool: job.chainingTool,
-      standalone: { map: standaloneTraits(situation, 'map'), reduce: standaloneTraits(situation, 'reduce') },
+      standalone: byType((stage) => this.engine.standaloneTraits(situation, stage)),
     };
     const endedBadly = summary.state === 'FAILED' || summary.state === 'KILLED';
-    for (const type of TASK_TYPES) {
-      const best = job.tasks[type].count > 0 && !endedBadly ? strategies[type].best(situation) : undefined;
-      if (best) settings.best[type] = formatSettings(type, changesFrom(type, job.tasks[type].own, best));
-      const search = job.tasks[type].count > 0 ? strategies[type].progress?.(situation) : undefined;
-      if (search) settings.search = { ...settings.search, [type]: search };
+    for (const stage of job.stages) {
+      const best = stage.count > 0 && !endedBadly ? strategyOf(stage).best(situation) : undefined;
+      if (best) settings.best[stage.type] = formatChanges(stage, stage.own, best);
+      const search = stage.count > 0 ? strategyOf(stage).progress?.(situation) : undefined;
+      if (search) settings.search = { ...settings.search, [stage.type]: search };
     }
     for (const attempt of runningIn(situation)) if (this.isStale(attempt)) this.note(attempt);
-    this.writeNews(job, (news) => this.store.save({ summary, settings, ...news }));
+    this.writeNews((news) => this.store.save({ summary, settings, ...news }));
     this.savedMs = nowMs;
   }
 
-  saveNews(job: JobProfile): void {
-    this.writeNews(job, (news) => this.store.saveNews(job.id, news));
+  saveNews(): void {
+    this.writeNews((news) => this.store.saveNews(this.jobId, news));
   }
 
   private note(attempt: Attempt): void {
@@ -289,8 +291,8 @@ export class JobRecord {
     return aged || attempt.startMs !== noted.startMs || attempt.settings.containerMb !== noted.containerMb;
   }
 
-  private writeNews(job: JobProfile, write: (news: JobNews) => void): void {
-    const attempts = [...this.unsaved.attempts.values()].map((attempt) => attemptView(attempt, job));
+  private writeNews(write: (news: JobNews) => void): void {
+    const attempts = [...this.unsaved.attempts.values()].map(attemptView);
     write({ ...this.unsaved, attempts: [...this.abandoned, ...attempts] });
     this.abandoned = [];
     this.unsaved = { attempts: new Map(), configurations: [], decisions: [] };

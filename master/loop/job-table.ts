@@ -6,11 +6,13 @@ import {
   type ReportTaskRequest,
   type ReportTaskResponse,
 } from '../../shared/generated/mronline/v1/hook.js';
-import { applicationAttemptOf, isJobId, jobOfContainer, parseAttemptId } from '../../shared/hadoop-ids.js';
-import { changesFrom, formatSettings, readSettings } from '../../shared/settings.js';
+import { applicationAttemptOf, isJobId, jobOfAttempt, jobOfContainer } from '../../shared/hadoop-ids.js';
+import { KINDS } from '../../shared/parameters.js';
+import { formatChanges, readSettings } from '../../shared/settings.js';
 import { sum } from '../../shared/statistics.js';
+import { runningIn } from '../domain/situation.js';
 import { type ConfigurationView, END_STATES, type JobDetail } from '../domain/views.js';
-import { DESCRIPTION_WANTED } from '../monitor/job-profile.js';
+import { engineNamed } from '../engines/registry.js';
 import type { Fate } from '../monitor/resource-manager.js';
 import { heardUntil, lastHeardOf, recordUnseenState } from '../store/unseen-end.js';
 import { CoreClaims } from './core-claims.js';
@@ -72,9 +74,10 @@ export class JobTable {
       if (applicationAttemptOf(applicationMasterContainerId) < applicationAttemptOf(current))
         throw badInput(`${jobId} has a later ApplicationMaster`);
       if (!job && this.hasEnded(jobId)) throw badInput(`${jobId} has ended`);
-      if (!description) return HeartbeatResponse.create({ descriptionWanted: DESCRIPTION_WANTED });
+      const engine = engineNamed(request.engine);
+      if (!description) return HeartbeatResponse.create({ descriptionWanted: engine.descriptionWanted });
       job?.loseApplicationMaster(description.startMs);
-      job = new TunedJob({ ...this.services, ...this.commons }, request, description);
+      job = new TunedJob({ ...this.services, ...this.commons }, engine, request, description);
       this.jobs.set(jobId, job);
       this.awaited.delete(jobId);
     } else if (request.sequence <= job.lastHeartbeat.sequence) {
@@ -94,17 +97,17 @@ export class JobTable {
     const restMs = this.throttle.reportRestMs;
     // A resting task's heap may grow unseen, so nothing is sized by it until its last report has come.
     if (restMs > 0 && report.interim) report.liveHeapBytes = 0;
-    const job = this.jobs.get(parseAttemptId(report.attemptId)?.jobId ?? '');
+    const job = this.jobs.get(jobOfAttempt(report.attemptId) ?? '');
     if (job && job.lastHeartbeat.caller?.userId === report.caller?.userId) job.taskReport(report);
     return { restMs };
   }
 
   /** Sets the throttle, saves what a full disk held up, and gives up on jobs whose ApplicationMaster is silent. */
   sweep(nowMs: number): void {
-    const phases = [...this.jobs.values()].flatMap(({ situation }) => Object.values(situation.phases));
+    const stages = [...this.jobs.values()].flatMap(({ situation }) => situation.progress);
     this.throttle.update({
       jobs: this.jobs.size,
-      runningAttempts: sum(phases.map(({ running }) => running.length)),
+      runningAttempts: sum(stages.map(({ running }) => running.length)),
       nodes: this.services.nodes.nodeLoads.length,
     });
     for (const job of this.unsaved) {
@@ -150,24 +153,19 @@ export class JobTable {
     const settings = store.settings(jobId);
     if (!summary || !settings) return undefined;
     const live = this.jobs.get(jobId);
-    const running = live ? [...live.situation.phases.map.running, ...live.situation.phases.reduce.running] : [];
+    const running = live ? runningIn(live.situation) : [];
     const runningIds = new Set(running.map(({ id }) => id));
     const attempts = [
       ...stored.filter(({ id }) => !runningIds.has(id)).map((attempt) => heardUntil(attempt, lastHeardOf(summary))),
-      ...running.flatMap((attempt) => (live ? [attemptView(attempt, live.job)] : [])),
+      ...running.map(attemptView),
     ];
     const used = new Set(attempts.map(({ configurationId }) => configurationId));
     const configurations = store
       .configurations(jobId)
       .filter(({ id }) => used.has(id))
       .map(({ id, type, choice }): ConfigurationView => {
-        const own = { ...DEFAULT_SETTINGS, ...readSettings(type, settings.own[type]) };
-        return {
-          id,
-          taskType: type,
-          label: choice.label,
-          changes: formatSettings(type, changesFrom(type, own, choice.settings)),
-        };
+        const own = { ...DEFAULT_SETTINGS, ...readSettings(KINDS[type], settings.own[type]) };
+        return { id, taskType: type, label: choice.label, changes: formatChanges(KINDS[type], own, choice.settings) };
       });
     attempts.sort((a, b) => a.startMs - b.startMs);
     return { ...summary, settings, decisions: store.decisions(jobId), configurations, attempts };

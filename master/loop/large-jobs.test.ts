@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { AttemptReport, ReportTaskRequest } from '../../shared/generated/mronline/v1/hook.js';
-import { taskIdOf } from '../../shared/hadoop-ids.js';
+import { taskIdOf } from '../../shared/mapreduce/ids.js';
 import { listedBy } from '../configurator/task-files.fixture.js';
-import { SimulatedJob, simulate } from './simulated-job.fixture.js';
+import { simulate, SimulatedJob } from './simulated-job.fixture.js';
 import { Throttle } from './throttle.js';
 
 const attemptId = (job: SimulatedJob, index: number) =>
@@ -35,7 +35,7 @@ test('old successes leave memory, yet are stored, counted once and not taken for
   tell(job, 'SUCCEEDED', 1, 1000);
   tell(job, 'SUCCEEDED', 1000, 2000);
   tell(job, 'SUCCEEDED', 1, 1000);
-  const { ended, latest } = job.core.jobs.find(job.spec.id)!.situation.phases.map;
+  const { ended, latest } = job.core.jobs.find(job.spec.id)!.situation.progress[0]!;
   expect([ended.length, latest.size]).toEqual([2000, 2000]);
   // The failure, the newest 512, and one record for all the rest.
   expect(new Set([...ended, ...latest.values()]).size).toBe(514);
@@ -107,7 +107,7 @@ test('a size that YARN never grants is given up, so the job ends', () => {
 test('a running attempt that heartbeats leave out still ages, and keeps its samples', () => {
   const job = simulate({ maps: 2, cpuMs: () => 60_000 });
   job.run(() => job.running.some(({ doneMs }) => doneMs >= 20_000));
-  const [attempt] = job.core.jobs.find(job.spec.id)!.situation.phases.map.running;
+  const [attempt] = job.core.jobs.find(job.spec.id)!.situation.progress[0]!.running;
   expect(attempt).toMatchObject({ durationMs: 20_000, cpuCores: 1, peakRssMb: 260 });
 });
 
@@ -137,6 +137,6 @@ test.each([
   job.step();
   tell(job, 'RUNNING', 0, running);
   job.core.jobs.sweep(job.clock.nowMs);
-  job.core.jobs.find(job.spec.id)!.lastHeartbeat.maps!.completed = completed;
+  job.core.jobs.find(job.spec.id)!.lastHeartbeat.demands[0]!.completed = completed;
   expect(tell(job, '', 0, 0).reportRestMs).toBe(restMs);
 });

@@ -15,13 +15,14 @@ import {
 } from '../../shared/generated/mronline/v1/hook.js';
 import { type Broadcast, ListTaskFilesResponse } from '../../shared/generated/mronline/v1/task_files.js';
 import { StreamSamplesRequest } from '../../shared/generated/mronline/v1/telemetry.js';
-import { TASK_TYPES, type TaskType, taskIdOf } from '../../shared/hadoop-ids.js';
 import { readJvmOptions } from '../../shared/jvm-options.js';
+import { TASK_TYPES, taskIdOf, type TaskType } from '../../shared/mapreduce/ids.js';
+import { KINDS } from '../../shared/parameters.js';
 import { readSettings } from '../../shared/settings.js';
 import { sum } from '../../shared/statistics.js';
 import { BYTES_PER_MB as MB } from '../../shared/units.js';
 import { fileProperties, limitFileOf } from '../configurator/configurations.js';
-import { PLAIN_EVIDENCE } from '../monitor/cautions.fixture.js';
+import { describeJob, MAP_STAGE, REDUCE_STAGE } from '../engines/mapreduce/job.fixture.js';
 import { openDatabase } from '../store/database.js';
 import { HOLD_MARGIN_MB } from '../tuner/reservation.js';
 import { type Core, createCore } from './core.js';
@@ -298,7 +299,7 @@ export class SimulatedJob {
       this.core.jobs.taskReport(
         ReportTaskRequest.create({
           attemptId: report.attemptId,
-          properties: fileProperties(type, settings),
+          properties: fileProperties(type === 'map' ? MAP_STAGE : REDUCE_STAGE, settings),
           liveHeapBytes: this.liveHeapMb(task) * MB,
           committedHeapBytes: this.liveHeapMb(task) * MB,
           nonHeapBytes: this.outsideMb(task) * MB,
@@ -347,20 +348,15 @@ export class SimulatedJob {
   }
 
   private heartbeat(describe: boolean): HeartbeatRequest {
-    const { id, maps, reduces, splitMb, ownMb, nodeMb, properties, description } = this.spec;
+    const { id, nodeMb, properties, description } = this.spec;
     const demand = (type: TaskType) => ({
+      stageId: type,
       waiting: this.askedFor(type).filter(({ attempt }) => attempt === 0).length,
       retryingTaskIds: this.askedFor(type).flatMap(({ index, attempt }) =>
         attempt > 0 ? [taskIdOf(id, type, index)] : [],
       ),
       completed: this.completed[type] + this.failedForGood[type],
       unsuccessful: this.failedForGood[type],
-    });
-    const tasks = (count: number) => ({
-      count,
-      containerMb: ownMb,
-      vcores: 1,
-      jvmOptions: [`-Xmx${Math.ceil(0.8 * ownMb)}m`],
     });
     return HeartbeatRequest.create({
       jobId: id,
@@ -371,27 +367,14 @@ export class SimulatedJob {
       applicationMasterLiveHeapMb: 50,
       clusterNodes: 1,
       headroomMb: Math.max(0, this.freeMb) + this.freeElsewhereMb,
-      maps: demand('map'),
-      reduces: demand('reduce'),
+      engine: 'mapreduce',
+      demands: TASK_TYPES.map(demand),
       attempts: (describe ? this.launched : [...new Set(this.unreported)]).map(({ report }) => report),
       description: describe
-        ? JobDescription.create({
-            user: 'etl',
-            name: 'nightly sort',
-            queue: 'default',
+        ? describeJob(this.spec, {
             startMs: this.startMs,
-            applicationMasterMb: 1536,
-            maps: tasks(maps),
-            reduces: tasks(reduces),
-            inputBytes: maps * splitMb * MB,
-            largestSplitBytes: splitMb * MB,
-            evidence: PLAIN_EVIDENCE,
-            staysInCluster: true,
-            maximumContainerMb: 4096,
-            maximumVcores: 4,
             properties: { 'yarn.scheduler.minimum-allocation-mb': '128', ...properties },
             nodeProperties: { 'yarn.nodemanager.resource.memory-mb': String(nodeMb) },
-            hadoopVersion: '3.4.2',
             ...description,
           })
         : undefined,
@@ -399,7 +382,7 @@ export class SimulatedJob {
   }
 
   launchByPlan(type: TaskType): void {
-    const plan = type === 'map' ? this.response.maps : this.response.reduces;
+    const plan = this.response.plans.find(({ stageId }) => stageId === type);
     const slots = plan?.slots ?? [{ configuration: undefined, count: Infinity, taskIds: [] as string[] }];
     const slotOf = (index: number) =>
       slots.find(({ taskIds }) => taskIds.includes(taskIdOf(this.spec.id, type, index)));
@@ -417,7 +400,7 @@ export class SimulatedJob {
     const { id, properties, splitMb, ownMb } = this.spec;
     const settings = {
       ...DEFAULT_SETTINGS,
-      ...readSettings(type, { ...properties, ...configuration?.properties }),
+      ...readSettings(KINDS[type], { ...properties, ...configuration?.properties }),
       heapMb: Math.ceil(0.8 * ownMb),
       ...readJvmOptions(configuration?.jvmFlags ?? []),
       containerMb: configuration?.containerMb ?? ownMb,

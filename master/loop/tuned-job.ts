@@ -7,13 +7,16 @@ import {
   type JobDescription,
   type ReportTaskRequest,
 } from '../../shared/generated/mronline/v1/hook.js';
-import { parseAttemptId, TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { createRandom } from '../../shared/random.js';
+import { capitalized } from '../../shared/text.js';
 import { Configurations, fileProperties, limitFileOf, type PlanResponse } from '../configurator/configurations.js';
 import type { TaskFiles } from '../configurator/task-files.js';
+import type { Attempt } from '../domain/attempt.js';
+import { isSource, type JobProfile, perStage, type PerStage } from '../domain/job.js';
 import type { JobPlan } from '../domain/plan.js';
-import type { Attempt, Explain, JobProfile, Situation } from '../domain/situation.js';
+import { type Explain, runningIn, type Situation } from '../domain/situation.js';
 import { END_STATES, type JobState, type JobSummary } from '../domain/views.js';
+import type { Engine } from '../engines/engine.js';
 import {
   addSeenEnforcement,
   clusterTraits,
@@ -21,8 +24,7 @@ import {
   type NodeSite,
   surpriseIn,
 } from '../monitor/cluster-traits.js';
-import { JobMonitor } from '../monitor/job-monitor.js';
-import { jobProfile, noteChildren } from '../monitor/job-profile.js';
+import { JobMonitor, noteChildren } from '../monitor/job-monitor.js';
 import type { NodeTable } from '../monitor/node-table.js';
 import type { Fate } from '../monitor/resource-manager.js';
 import type { JobStore } from '../store/job-store.js';
@@ -34,7 +36,7 @@ import { TUNING_STOPPED } from '../tuner/deaths.js';
 import { RUNS_ONCE, runsOnceNote } from '../tuner/job-notes.js';
 import { JobTuner } from '../tuner/job-tuner.js';
 import type { RescueLimits } from '../tuner/rescue.js';
-import { noUserValues } from '../tuner/user-values.js';
+import { noUserValues, type UserValues } from '../tuner/user-values.js';
 import type { Control } from './control/control.js';
 import { describePause } from './control/describe.js';
 import { leftOutBecause } from './control/rollout.js';
@@ -73,7 +75,7 @@ export interface Commons {
   claims: CoreClaims;
 }
 
-const ENOUGH_MAPS = 16;
+const ENOUGH_TASKS = 16;
 /** From a dead ApplicationMaster's last heartbeat until YARN has ended the job or started the next one. */
 const KILLED_WITHIN_MS = 10_000;
 
@@ -82,7 +84,7 @@ export class TunedJob {
   readonly job: JobProfile;
   readonly monitor: JobMonitor;
   readonly tuner: JobTuner;
-  readonly userValues = noUserValues();
+  readonly userValuesOf: PerStage<UserValues>;
   state: JobState = 'RUNNING';
   /** Whether the last write to the store succeeded. */
   saved = true;
@@ -98,24 +100,25 @@ export class TunedJob {
 
   constructor(
     private readonly services: JobServices & Commons,
+    readonly engine: Engine,
     public lastHeartbeat: HeartbeatRequest,
     description: JobDescription,
   ) {
     const { nodes, files, store, rescueLimits, clusterProperties, now } = services;
-    const profile = jobProfile(lastHeartbeat.jobId, description);
-    profile.watchOnlyBecause ??= leftOutBecause(services.control.state.rollout, profile);
+    const job = engine.describe(lastHeartbeat.jobId, description);
+    this.job = job;
+    this.userValuesOf = perStage(job, noUserValues);
+    job.watchOnlyBecause ??= leftOutBecause(services.control.state.rollout, job);
     const cluster = clusterTraits(clusterProperties() ?? description.properties, description, services.nodeSites?.());
     this.siteEnforcement = { ...cluster };
     addSeenEnforcement(cluster, services.memoryKills, now());
-    this.record = new JobRecord(profile, store);
-    if (profile.options.useKnowledge && profile.options.mode !== 'off') {
-      const options = { ...services, job: profile, cluster, description, explain: this.explain };
+    this.record = new JobRecord(job, engine, store);
+    if (job.options.useKnowledge && job.options.mode !== 'off') {
+      const options = { ...services, job, cluster, explain: this.explain };
       this.remembered = this.guarded('recalling earlier runs', () => new RememberedJob(options, lastHeartbeat));
     }
-    const job = this.remembered?.job ?? profile;
-    this.job = job;
-    for (const type of TASK_TYPES) {
-      if (this.record.hasDecided(RUNS_ONCE, type) && !job.tasks[type].runsOnceBecause) noteChildren(job, type);
+    for (const stage of job.stages) {
+      if (this.record.hasDecided(RUNS_ONCE, stage) && !stage.runsOnceBecause) noteChildren(job, stage);
     }
     files.startJob(job.id);
     this.configurations = new Configurations({
@@ -125,14 +128,21 @@ export class TunedJob {
       known: store.configurations(job.id),
       onNew: (named) => this.record.addConfiguration(named),
     });
-    this.monitor = new JobMonitor({ job, cluster, nodes, choiceOf: (id) => this.configurations.choiceOf(id) });
+    this.monitor = new JobMonitor({
+      job,
+      names: engine,
+      cluster,
+      nodes,
+      choiceOf: (id) => this.configurations.choiceOf(id),
+    });
     this.situation = this.monitor.situation(lastHeartbeat, now(), services.claims.ofOthers(job.id));
-    const { userValues, explain } = this;
+    const { userValuesOf, explain } = this;
     this.tuner = new JobTuner({
       job,
       cluster,
+      rulesFor: engine.rulesFor,
       lessons: this.remembered?.lessons ?? {},
-      userValues,
+      userValuesOf,
       rescueLimits,
       explain,
       stoppedEarlier: this.record.hasDecided(TUNING_STOPPED),
@@ -149,7 +159,7 @@ export class TunedJob {
     const { throttle } = this.services;
     const ended = this.runMonitor(request);
     this.recordProgress(request);
-    const plan = this.state === 'RUNNING' ? this.guarded('tuning', () => this.runTuner()) : undefined;
+    const plan = this.guarded('tuning', () => this.runTuner());
     const response = plan && this.guarded('tuning', () => this.runConfigurator(plan));
     this.explainMissedUserValues();
     this.learn(ended);
@@ -165,11 +175,11 @@ export class TunedJob {
     if (!attempt) return;
     if (report.liveChangesOffReason !== '') {
       const message = `The buffers of running tasks are left as they are: ${report.liveChangesOffReason.slice(0, 200).replace(/\.$/, '')}.`;
-      this.explain({ rule: 'live-changes-off', taskType: attempt.type, message });
+      this.explain({ rule: 'live-changes-off', stage: attempt.stage, message });
     }
     if (report.sortBuffer?.sortsByPrefix) {
-      const message = 'Maps sort by the first bytes of their keys where those differ. The order is the same.';
-      this.explain({ rule: 'prefix-sort', taskType: 'map', message });
+      const message = `${capitalized(attempt.stage.plural)} sort by the first bytes of their keys where those differ. The order is the same.`;
+      this.explain({ rule: 'prefix-sort', stage: attempt.stage, message });
     }
     if (report.usesClassArchive) {
       const message = "Tasks start from an archive of the classes that their node's first task loaded.";
@@ -188,18 +198,18 @@ export class TunedJob {
 
   /** The attempt's settings follow only once the task reports that it runs with them. */
   changeLive(attempt: Attempt, values: Partial<TaskSettings>): void {
-    this.services.files.write(this.job.id, attempt.id, fileProperties(attempt.type, values));
+    this.services.files.write(this.job.id, attempt.id, fileProperties(attempt.stage, values));
   }
 
   /** Values that have been checked and stored. */
   takeUserValues(scopes: ScopedValues): void {
-    const { byType, byTask } = this.userValues;
+    const { job, engine, userValuesOf } = this;
     for (const [scope, values] of scopes) {
-      const attempt = parseAttemptId(scope);
-      if (attempt) this.services.files.write(this.job.id, scope, fileProperties(attempt.type, values));
-      else if (scope === 'map' || scope === 'reduce') byType[scope] = values;
-      else if (Object.keys(values).length > 0) byTask.set(scope, values);
-      else byTask.delete(scope);
+      const [attempt, task] = [engine.taskOfAttempt(job, scope), engine.taskOf(job, scope)];
+      if (attempt) this.services.files.write(job.id, scope, fileProperties(attempt.stage, values));
+      else if (task && Object.keys(values).length > 0) userValuesOf(task.stage).byTask.set(scope, values);
+      else if (task) userValuesOf(task.stage).byTask.delete(scope);
+      else if (job.stages.some(({ id }) => id === scope)) userValuesOf({ id: scope }).forAll = values;
     }
   }
 
@@ -216,8 +226,8 @@ export class TunedJob {
     if (!due) return;
     this.saved = false;
     this.guarded('saving', () => {
-      if (due === 'news') this.record.saveNews(this.job);
-      else this.record.save(this.situation, this.summary(), this.tuner.strategies);
+      if (due === 'news') this.record.saveNews();
+      else this.record.save(this.situation, this.summary(), this.tuner.strategyOf);
       this.saved = true;
     });
   }
@@ -245,7 +255,11 @@ export class TunedJob {
     else this.record.addLastHeard(this.situation, 'killed');
   }
 
-  private runTuner(): Omit<JobPlan, 'claim'> {
+  private runTuner(): Omit<JobPlan, 'claim'> | undefined {
+    if (this.state !== 'RUNNING') {
+      this.tuner.settle(this.situation);
+      return undefined;
+    }
     const { control, claims, throttle } = this.services;
     const { pause } = control;
     if (pause && !this.job.watchOnlyBecause) {
@@ -266,7 +280,10 @@ export class TunedJob {
   }
 
   private explainMissedUserValues(): void {
-    if (this.userValues.byTask.size > 0) missedTasks(this.situation, this.userValues).forEach(this.explain);
+    for (const progress of this.situation.progress) {
+      const userValues = this.userValuesOf(progress.stage);
+      if (userValues.byTask.size > 0) missedTasks(progress, userValues).forEach(this.explain);
+    }
   }
 
   /** What later runs of the job should know: a death at once, and the lessons at its end. */
@@ -277,23 +294,25 @@ export class TunedJob {
 
   /** A task that rests from its launch is known by its last report alone, which can come late or be lost. */
   private get restsFromLaunch(): boolean {
-    const measured = this.job.options.mode !== 'aggressive' && this.situation.phases.map.completed >= ENOUGH_MAPS;
-    return measured && this.services.throttle.skipsFirstReports;
+    const measured = this.situation.progress.some(
+      ({ stage, completed }) => isSource(stage) && completed >= ENOUGH_TASKS,
+    );
+    return measured && this.job.options.mode !== 'aggressive' && this.services.throttle.skipsFirstReports;
   }
 
   /** What the job's attempts show that neither its description nor the site files did. */
   private takeSurprises({ attempts }: HeartbeatRequest, ended: readonly Attempt[]): void {
-    const { job, cluster, phases, nowMs } = this.situation;
+    const { job, cluster, nowMs } = this.situation;
     const { memoryKills } = this.services;
     for (const { diagnostics } of attempts) {
       const kind = surpriseIn(diagnostics, this.siteEnforcement);
       if (kind) this.guarded('saving', () => memoryKills.add(kind, nowMs));
     }
     addSeenEnforcement(cluster, memoryKills, nowMs);
-    for (const { type, hasChildProcesses } of [...phases.map.running, ...phases.reduce.running, ...ended]) {
-      if (!hasChildProcesses || job.tasks[type].startsChildren) continue;
-      noteChildren(job, type);
-      const note = runsOnceNote(job, type);
+    for (const { stage, hasChildProcesses } of [...runningIn(this.situation), ...ended]) {
+      if (!hasChildProcesses || stage.startsChildren) continue;
+      noteChildren(job, stage);
+      const note = runsOnceNote(stage);
       if (note) this.explain(note);
     }
   }
@@ -322,7 +341,7 @@ export class TunedJob {
       situation: this.situation,
       summary: this.summary(),
       totals: this.record.runTotals,
-      strategies: this.tuner.strategies,
+      strategyOf: this.tuner.strategyOf,
       heartbeat: this.lastHeartbeat,
       steered:
         this.wasPaused ||

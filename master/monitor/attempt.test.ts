@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { DEFAULT_SETTINGS } from '../../shared/catalogue.js';
 import { AttemptReport, ReportTaskRequest } from '../../shared/generated/mronline/v1/hook.js';
-import { parseAttemptId } from '../../shared/hadoop-ids.js';
+import { MAPREDUCE } from '../engines/mapreduce/engine.js';
+import { PLAIN_JOB } from '../engines/mapreduce/job.fixture.js';
 import { addAttemptReport, addTaskReport, newAttempt } from './attempt.js';
 
 const attemptId = 'attempt_1800000000000_0001_r_000000_0';
@@ -10,9 +10,9 @@ test("a reducer's input is not taken from an early report, whichever of its end 
   const end = AttemptReport.create({ attemptId, state: 'SUCCEEDED', counters: { REDUCE_SHUFFLE_BYTES: 300 } });
   const fetched = (elapsedMs: number, fetchedBytes: number) =>
     ReportTaskRequest.create({ attemptId, elapsedMs, shuffle: { fetchedBytes } });
-  const reducer = newAttempt(end, parseAttemptId(attemptId)!, DEFAULT_SETTINGS);
+  const reducer = newAttempt(end, MAPREDUCE.taskOfAttempt(PLAIN_JOB, attemptId)!);
   addTaskReport(reducer, fetched(1000, 5));
-  addAttemptReport(reducer, end, 0);
+  addAttemptReport(reducer, end, MAPREDUCE.countersOf(reducer.stage), 0);
   // Hadoop's counter is of compressed bytes.
   expect(reducer.inputBytes).toBe(300);
   addTaskReport(reducer, fetched(9000, 900));

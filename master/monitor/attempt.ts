@@ -1,29 +1,29 @@
-import type { TaskSettings } from '../../shared/catalogue.js';
 import { classifyFailure } from '../../shared/failure.js';
 import type { AttemptReport, ReportTaskRequest } from '../../shared/generated/mronline/v1/hook.js';
-import type { TaskIdentity } from '../../shared/hadoop-ids.js';
 import { errorIdOf } from '../../shared/harm.js';
 import { readSettings } from '../../shared/settings.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
-import type { Attempt, Choice } from '../domain/situation.js';
+import type { Attempt, Choice } from '../domain/attempt.js';
+import type { Counter, Task } from '../domain/engine.js';
+import { isSource } from '../domain/job.js';
 import type { ContainerUsage } from './container-usage.js';
 
 // An attempt has three witnesses: its ApplicationMaster, its node's agent, and the task itself.
 
-export function newAttempt(report: AttemptReport, task: TaskIdentity, own: TaskSettings, choice?: Choice): Attempt {
+export function newAttempt(report: AttemptReport, task: Task & { isFirst: boolean }, choice?: Choice): Attempt {
   const { attemptId: id, node, containerId, configurationId, startMs } = report;
   // No spread, and every field named: all attempts then have one compact shape.
   return {
     id,
     taskId: task.taskId,
-    type: task.type,
-    index: task.index,
+    stage: task.stage,
+    isFirst: task.isFirst,
     node,
     containerId,
     configurationId,
     startMs,
     choice,
-    settings: { ...(choice?.settings ?? own) },
+    settings: { ...(choice?.settings ?? task.stage.own) },
     meanContainerMb: report.containerMb,
     confirmed: false,
     seenFromOutside: false,
@@ -33,11 +33,11 @@ export function newAttempt(report: AttemptReport, task: TaskIdentity, own: TaskS
     errorId: undefined,
     durationMs: 0,
     inputBytes: 0,
-    mapOutputBytes: 0,
-    mapOutputRecords: 0,
+    outputBytes: 0,
+    outputRecords: 0,
     combineInputRecords: 0,
     combineOutputRecords: 0,
-    reduceInputRecords: 0,
+    shuffledRecords: 0,
     spilledRecords: 0,
     cpuMs: 0,
     gcMs: 0,
@@ -65,8 +65,13 @@ export function newAttempt(report: AttemptReport, task: TaskIdentity, own: TaskS
 
 const STATES: Record<string, Attempt['state']> = { SUCCEEDED: 'succeeded', FAILED: 'failed', KILLED: 'killed' };
 
-export function addAttemptReport(attempt: Attempt, report: AttemptReport, applicationMasterTimeMs: number): void {
-  const counter = (name: string) => report.counters[name] ?? 0;
+export function addAttemptReport(
+  attempt: Attempt,
+  report: AttemptReport,
+  counters: Record<Counter, string>,
+  applicationMasterTimeMs: number,
+): void {
+  const counter = (name: Counter) => report.counters[counters[name]] ?? 0;
   const state = STATES[report.state] ?? 'running';
   attempt.state = state === 'killed' && report.forgiven ? 'forgiven' : state;
   attempt.startMs = report.startMs;
@@ -80,22 +85,19 @@ export function addAttemptReport(attempt: Attempt, report: AttemptReport, applic
   attempt.diedUnderOurSettings = report.diedUnderOurSettings;
   attempt.errorId = state === 'succeeded' ? undefined : errorIdOf(report.diagnostics);
   // The counter is of compressed bytes, and the task's own figure may be an early one.
-  if (attempt.type === 'reduce')
-    attempt.inputBytes = Math.max(attempt.shuffle?.fetchedBytes ?? 0, counter('REDUCE_SHUFFLE_BYTES'));
-  attempt.mapOutputBytes = counter('MAP_OUTPUT_BYTES');
-  attempt.mapOutputRecords = counter('MAP_OUTPUT_RECORDS');
-  attempt.combineInputRecords = counter('COMBINE_INPUT_RECORDS');
-  attempt.combineOutputRecords = counter('COMBINE_OUTPUT_RECORDS');
-  attempt.reduceInputRecords = counter('REDUCE_INPUT_RECORDS');
-  attempt.spilledRecords = counter('SPILLED_RECORDS');
-  attempt.gcMs = counter('GC_TIME_MILLIS');
-  attempt.committedHeapMb ||= counter('COMMITTED_HEAP_BYTES') / BYTES_PER_MB;
+  if (!isSource(attempt.stage))
+    attempt.inputBytes = Math.max(attempt.shuffle?.fetchedBytes ?? 0, counter('shuffledBytes'));
+  attempt.outputBytes = counter('outputBytes');
+  attempt.outputRecords = counter('outputRecords');
+  attempt.combineInputRecords = counter('combineInputRecords');
+  attempt.combineOutputRecords = counter('combineOutputRecords');
+  attempt.shuffledRecords = counter('shuffledRecords');
+  attempt.spilledRecords = counter('spilledRecords');
+  attempt.gcMs = counter('gcMs');
+  attempt.committedHeapMb ||= counter('committedHeapBytes') / BYTES_PER_MB;
   // The counter leaves out the JVM's start, and samples miss the last second, so the larger is the nearer.
-  attempt.cpuMs = Math.max(attempt.cpuMs, counter('CPU_MILLISECONDS'));
-  const peakBytes = counter(
-    attempt.type === 'map' ? 'MAP_PHYSICAL_MEMORY_BYTES_MAX' : 'REDUCE_PHYSICAL_MEMORY_BYTES_MAX',
-  );
-  attempt.peakRssMb = Math.max(attempt.peakRssMb, peakBytes / BYTES_PER_MB);
+  attempt.cpuMs = Math.max(attempt.cpuMs, counter('cpuMs'));
+  attempt.peakRssMb = Math.max(attempt.peakRssMb, counter('peakRssBytes') / BYTES_PER_MB);
 }
 
 /** A running attempt has had its present size since the last news of it. */
@@ -126,7 +128,7 @@ export function addTaskReport(attempt: Attempt, report: ReportTaskRequest): void
   if (report.elapsedMs < attempt.reportedAtMs) return;
   const { containerMb, vcores } = attempt.settings;
   // The task's copy of these two keys is the job's, whatever container it was given.
-  attempt.settings = Object.assign({ ...attempt.settings }, readSettings(attempt.type, report.properties), {
+  attempt.settings = Object.assign({ ...attempt.settings }, readSettings(attempt.stage, report.properties), {
     containerMb,
     vcores,
   });

@@ -1,7 +1,7 @@
 import { status } from '@grpc/grpc-js';
 import { allowancesBy } from '../../shared/allowance.js';
 import type { Caller, HookServiceServer } from '../../shared/generated/mronline/v1/hook.js';
-import { parseAttemptId } from '../../shared/hadoop-ids.js';
+import { jobOfAttempt } from '../../shared/hadoop-ids.js';
 import type { Core } from '../loop/core.js';
 import type { Ownership } from './ownership.js';
 import { type AgentPeer, type Call, Denial, requireOwnNode } from './peers.js';
@@ -30,7 +30,7 @@ export function createHookService(
       jobs.heartbeat(ownership ? await ownership.admitHeartbeat(request, agent) : request),
     ),
     reportTask: unary(log, admit, (report, agent) => {
-      const jobId = parseAttemptId(report.attemptId)?.jobId ?? '';
+      const jobId = jobOfAttempt(report.attemptId) ?? '';
       const node = jobs.find(jobId)?.monitor.attempts.get(report.attemptId)?.node;
       const admitted = ownership ? ownership.admitReport(jobId, report, agent, node) : report;
       return admitted ? jobs.taskReport(admitted) : { restMs: 0 };

@@ -4,7 +4,7 @@ import { formatConfiguration } from '../../shared/hadoop-xml/index.js';
 import { shellQuoted } from '../../shared/shell.js';
 import { groupKeyOf, typical } from '../domain/attempt-groups.js';
 import type { AttemptView, JobDetail } from '../domain/views.js';
-import { exportSettings } from '../loop/export/export-settings.js';
+import { exportSettings } from '../engines/mapreduce/export/export-settings.js';
 import type { AttemptGroup, JobPage } from './page-views.js';
 
 export const MOST_BARS = 3000;

@@ -1,7 +1,8 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { MronlineError } from '../../shared/errors.js';
-import { asJobId, TASK_TYPES } from '../../shared/hadoop-ids.js';
+import { asJobId } from '../../shared/hadoop-ids.js';
+import { TASK_TYPES } from '../../shared/mapreduce/ids.js';
 import { ValuesByName } from '../domain/finding.js';
 import { RecurringDetail, RecurringSummary } from '../domain/recurring-views.js';
 import type { Core } from '../loop/core.js';

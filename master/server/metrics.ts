@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import { Gauge, Histogram, Registry } from 'prom-client';
-import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { MODES } from '../../shared/job-options.js';
+import { TASK_TYPES } from '../../shared/mapreduce/ids.js';
 import { sum } from '../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
 import type { Core } from '../loop/core.js';
@@ -55,8 +55,9 @@ export function addMetrics(server: FastifyInstance, core: Core, ownExpiresMs?: n
     containers.set({ kind: 'resident' }, sum(sized.map(({ rssMb }) => rssMb)) * BYTES_PER_MB);
     const running = [...core.jobs.running];
     for (const mode of MODES) jobs.set({ mode }, running.filter(({ job }) => job.options.mode === mode).length);
+    const stages = running.flatMap(({ situation }) => situation.progress);
     for (const type of TASK_TYPES) {
-      attempts.set({ task_type: type }, sum(running.map(({ situation }) => situation.phases[type].running.length)));
+      attempts.set({ task_type: type }, sum(stages.map((one) => (one.stage.type === type ? one.running.length : 0))));
     }
     try {
       harmed.set(core.store.harmedCount());

@@ -1,4 +1,4 @@
-import type { TaskType } from '../../shared/hadoop-ids.js';
+import type { TaskType } from '../../shared/mapreduce/ids.js';
 import type { AttemptView, ContainerView, JobDetail, JobSummary, NodeView } from '../domain/views.js';
 
 // What the dashboard's pages are drawn from. Each is bounded, whatever the size of the job.

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { SERIAL_COLLECTOR } from '../../shared/catalogue.js';
-import { exportSettings } from '../loop/export/export-settings.js';
+import { exportSettings } from '../engines/mapreduce/export/export-settings.js';
 import { SimulatedJob, testCore } from '../loop/simulated-job.fixture.js';
 import { attempts, jobOf } from '../offline/history/history.fixture.js';
 import { importedJob } from '../offline/history/imported-job.js';

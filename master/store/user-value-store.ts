@@ -1,7 +1,7 @@
 import type { TaskSettings } from '../../shared/catalogue.js';
 import type { Database } from './database.js';
 
-/** By scope: a task type, a task's id, or the id of an attempt that was changed while it ran. */
+/** By scope: a stage's id, a task's id, or the id of an attempt that was changed while it ran. */
 export type ScopedValues = Map<string, Partial<TaskSettings>>;
 
 /** What users have set through the parameter API. It goes when its job does. */

@@ -1,6 +1,6 @@
-import { TASK_TYPES } from '../../shared/hadoop-ids.js';
-import { ranAsOwn } from '../domain/attempts.js';
-import type { Attempt, Situation } from '../domain/situation.js';
+import { type Attempt, ranAsOwn } from '../domain/attempt.js';
+import { taskCountOf } from '../domain/job.js';
+import type { Situation } from '../domain/situation.js';
 import { capacityOf } from './capacity.js';
 
 /** Writing an archive costs what two tasks save, and the two waves before it is ready save nothing. */
@@ -14,9 +14,9 @@ export function archivesClasses({ job, nodes, clusterNodes }: Situation): boolea
   // Hadoop counts the container that writes the archive against that limit, so the next task would wait for it.
   if (job.limitsRunningTasks) return false;
   // A damaged archive could crash a JVM.
-  if (TASK_TYPES.every((type) => job.tasks[type].count === 0 || job.tasks[type].runsOnceBecause)) return false;
+  if (job.stages.every((stage) => stage.count === 0 || stage.runsOnceBecause)) return false;
   const cores = capacityOf(nodes, clusterNodes)?.cores ?? Infinity;
-  return job.tasks.map.count + job.tasks.reduce.count >= LEAST_TASKS_PER_CORE * cores;
+  return taskCountOf(job.stages) >= LEAST_TASKS_PER_CORE * cores;
 }
 
 /** An archive saves more than most settings do, so tuned attempts compare only if they started as most now do. */

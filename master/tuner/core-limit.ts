@@ -1,7 +1,7 @@
-import type { TaskType } from '../../shared/hadoop-ids.js';
 import { mean, sum } from '../../shared/statistics.js';
 import { formatPercent } from '../../shared/units.js';
-import type { Explain, Situation } from '../domain/situation.js';
+import { isSource, type Stage } from '../domain/job.js';
+import { type Explain, progressOf, runningIn, type Situation } from '../domain/situation.js';
 import { type Capacity, capacityOf } from './capacity.js';
 
 /** The job's own tasks count as filling the cores from this share on. Daemons take much of the rest. */
@@ -10,8 +10,8 @@ const IDLE_SHARE = 0.35;
 const IDLE_MS = 3000;
 const WELL_USED_SHARE = 0.85;
 const REVIEW_MS = 15_000;
-/** With this many maps for each core, a wrong first guess costs little beside the whole job. */
-const MAPS_PER_CORE_TO_GUESS = 4;
+/** With this many tasks for each core, a wrong first guess costs little beside the whole job. */
+const TASKS_PER_CORE_TO_GUESS = 4;
 
 /**
  * Tasks beyond those that fill the cores only wait for one while holding their memory. The limit is never below the
@@ -26,19 +26,19 @@ export class CoreLimit {
   private review?: { sinceMs: number; busyShares: number[] };
 
   constructor(
-    private readonly type: TaskType,
+    private readonly stage: Stage,
     private readonly explain: Explain,
   ) {}
 
   update(situation: Situation, capacity: Capacity | undefined): number {
-    const { nowMs, phases } = situation;
-    const { running, waiting, latest } = phases[this.type];
+    const { nowMs } = situation;
+    const { running, waiting, latest } = progressOf(situation, this.stage);
     if (!capacity) return Infinity;
     if (waiting === 0) return this.tasks;
-    // The first wave is the dearest, at the job's own size, so maps that read the cluster's files start at one a core.
-    const unstarted = this.type === 'map' && latest.size === 0 && this.tasks === Infinity;
+    // The first wave is the dearest, at the job's own size, so tasks that read the cluster's files start at one a core.
+    const unstarted = isSource(this.stage) && latest.size === 0 && this.tasks === Infinity;
 
-    if (unstarted && situation.job.staysInCluster && waiting >= MAPS_PER_CORE_TO_GUESS * capacity.cores) {
+    if (unstarted && situation.job.staysInCluster && waiting >= TASKS_PER_CORE_TO_GUESS * capacity.cores) {
       this.set(capacity.cores, 'that is one for each core, and more are let in if the cores idle');
     }
     const ownShare = sum(running.map((attempt) => attempt.cpuCores)) / capacity.cores;
@@ -79,16 +79,16 @@ export class CoreLimit {
   private set(tasks: number, reason: string): void {
     this.tasks = tasks;
     this.saturatedSinceMs = this.idleSinceMs = this.review = undefined;
-    const noun = this.type === 'map' ? 'maps' : 'reducers';
-    const change = tasks === Infinity ? `The limit on ${noun} at once is lifted` : `${tasks} ${noun} run at once`;
-    this.explain({ rule: 'tasks-at-once', taskType: this.type, message: `${change}: ${reason}.` });
+    const { plural } = this.stage;
+    const change = tasks === Infinity ? `The limit on ${plural} at once is lifted` : `${tasks} ${plural} run at once`;
+    this.explain({ rule: 'tasks-at-once', stage: this.stage, message: `${change}: ${reason}.` });
   }
 }
 
 /** Whether the job's tasks already fill every core, so that a speculative attempt would only slow the one it copies. */
-export function fillsCores({ phases, nodes, clusterNodes }: Situation): boolean {
-  const capacity = capacityOf(nodes, clusterNodes);
-  const running = [...phases.map.running, ...phases.reduce.running];
+export function fillsCores(situation: Situation): boolean {
+  const capacity = capacityOf(situation.nodes, situation.clusterNodes);
+  const running = runningIn(situation);
   if (!capacity || running.length < capacity.cores) return false;
   return sum(running.map((attempt) => attempt.cpuCores)) >= SATURATED_SHARE * capacity.cores;
 }

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import type { Attempt } from '../domain/situation.js';
+import type { Attempt } from '../domain/attempt.js';
+import { MAP_STAGE } from '../engines/mapreduce/job.fixture.js';
 import { equationOne, workMs } from './cost.js';
 
 const attempt = (figures: object) => figures as Attempt;
@@ -12,13 +13,13 @@ test('a trial is not blamed for a busy node, nor excused its own waiting', () =>
 
 test("Equation 1 is the paper's sum", () => {
   const map = {
-    type: 'map',
+    stage: MAP_STAGE,
     settings: { containerMb: 1000, vcores: 1 },
     meanRssMb: 400,
     cpuMs: 7500,
     durationMs: 10_000,
   };
-  const counters = { spilledRecords: 200, mapOutputRecords: 100, combineOutputRecords: 0 };
+  const counters = { spilledRecords: 200, outputRecords: 100, combineOutputRecords: 0 };
   // (1 - 0.4) + (1 - 0.75) + 200 / 100 + 10 / 20
   expect(equationOne(attempt({ ...map, ...counters }), 20_000)).toBeCloseTo(3.35);
 });

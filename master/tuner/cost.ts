@@ -1,5 +1,7 @@
 import { clamp, maximum, median } from '../../shared/statistics.js';
-import type { Attempt, NodeLoad, Situation } from '../domain/situation.js';
+import type { Attempt } from '../domain/attempt.js';
+import { isSource, type Stage } from '../domain/job.js';
+import { type NodeLoad, progressOf, type Situation } from '../domain/situation.js';
 import { recentSuccesses } from './needs.js';
 
 /** How long it would have taken on a quiet node. Contention stretches only the time spent on a core. */
@@ -10,8 +12,9 @@ export function workMs({ durationMs, cpuMs, contention }: Attempt): number {
 /** Equation 1 of the MRONLINE paper: idle memory, idle CPU, spills for each record, and time against the slowest. */
 export function equationOne(attempt: Attempt, slowestMs: number): number {
   const { settings, meanRssMb, cpuMs, durationMs, spilledRecords } = attempt;
-  const emitted =
-    attempt.type === 'map' ? attempt.combineOutputRecords || attempt.mapOutputRecords : attempt.reduceInputRecords;
+  const emitted = isSource(attempt.stage)
+    ? attempt.combineOutputRecords || attempt.outputRecords
+    : attempt.shuffledRecords;
   const memoryShare = clamp(meanRssMb / settings.containerMb, 0, 1);
   const cpuShare = clamp(cpuMs / Math.max(1, durationMs) / settings.vcores, 0, 1);
   return 1 - memoryShare + (1 - cpuShare) + spilledRecords / Math.max(1, emitted) + durationMs / Math.max(1, slowestMs);
@@ -38,18 +41,18 @@ const SLOWER_PENALTY_POWER = 4;
  * The cost of an attempt under the job's goal, scaled to a typical task's input. Lower is better.
  * Undefined for a task so unlike the others in size that scaling would mislead.
  */
-export function createCost(situation: Situation, type: Attempt['type']): (attempt: Attempt) => number | undefined {
-  const { job, nodes, phases } = situation;
-  const successes = recentSuccesses(phases[type]);
+export function createCost(situation: Situation, stage: Stage): (attempt: Attempt) => number | undefined {
+  const { job, nodes } = situation;
+  const successes = recentSuccesses(progressOf(situation, stage));
   const typicalBytes = median(successes.map((attempt) => attempt.inputBytes));
   const scaledWorkMs = (attempt: Attempt): number | undefined => {
     const size = typicalBytes > 0 ? attempt.inputBytes / typicalBytes : 1;
     return size >= 0.5 && size <= 2 ? Math.max(1, workMs(attempt)) / size : undefined;
   };
-  const untunedMs = median(phases[type].baseline.flatMap((attempt) => scaledWorkMs(attempt) ?? []));
+  const untunedMs = median(progressOf(situation, stage).baseline.flatMap((attempt) => scaledWorkMs(attempt) ?? []));
   const slowestMs = maximum(successes.map((attempt) => attempt.durationMs));
   // The ApplicationMaster is held for as long as its tasks take, so each task's time also costs a share of it.
-  const tasksAtOnce = clamp(mostCores(nodes) * situation.clusterNodes, 1, job.tasks[type].count);
+  const tasksAtOnce = clamp(mostCores(nodes) * situation.clusterNodes, 1, stage.count);
   const applicationMasterShareMb = job.applicationMasterMb / tasksAtOnce;
 
   return (attempt) => {

@@ -1,6 +1,6 @@
 import { followsFromSettings, isContainerKill, isNodeFault } from '../../shared/failure.js';
-import { TASK_TYPES } from '../../shared/hadoop-ids.js';
-import type { Attempt, Explain, Situation } from '../domain/situation.js';
+import type { Attempt } from '../domain/attempt.js';
+import type { Explain, Situation } from '../domain/situation.js';
 
 /** Fewer say nothing of a rate. A test run, which may try settings that kill, ends at this many. */
 export const FEWEST_DEATHS_TO_STOP = 3;
@@ -11,7 +11,7 @@ const TOLERATED_SHARE = { explained: 0.001, all: 0.02 };
 export class Deaths {
   /** Why new tasks get the job's own settings; absent while they need not. */
   stoppedBecause?: string;
-  private readonly seenEnded = { map: 0, reduce: 0 };
+  private readonly seenEnded = new Map<string, number>();
   private readonly counts = { ended: 0, explained: 0, all: 0 };
 
   /** `stoppedEarlier`: under another master or ApplicationMaster. */
@@ -23,22 +23,21 @@ export class Deaths {
   }
 
   count(situation: Situation): void {
-    for (const type of TASK_TYPES) {
-      const { ended } = situation.phases[type];
-      for (const attempt of ended.slice(this.seenEnded[type])) this.add(situation, attempt);
-      this.seenEnded[type] = ended.length;
+    for (const { stage, ended } of situation.progress) {
+      for (const attempt of ended.slice(this.seenEnded.get(stage.id))) this.add(situation, attempt);
+      this.seenEnded.set(stage.id, ended.length);
     }
   }
 
   private add(
     { cluster, job }: Situation,
-    { id, type, state, cause = 'unknown', choice, diedUnderOurSettings }: Attempt,
+    { id, stage, state, cause = 'unknown', choice, diedUnderOurSettings }: Attempt,
   ): void {
     const { counts, explain } = this;
     counts.ended += Number(choice !== undefined);
     if (state === 'forgiven') {
       const message = `${id} died under changed settings (${cause}). It does not count as a failure, and the task runs again with the job's own.`;
-      explain({ rule: `forgiven:${id}`, taskType: type, message });
+      explain({ rule: `forgiven:${id}`, stage, message });
     }
     if (!diedUnderOurSettings || isNodeFault(cause)) return;
     counts.all++;

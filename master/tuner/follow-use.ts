@@ -1,7 +1,8 @@
 import { grantedMb, LEAST_NON_HEAP_MB } from '../../shared/constraints.js';
 import { maximum, mean } from '../../shared/statistics.js';
-import { ranAsOwn } from '../domain/attempts.js';
-import type { Attempt, ClusterTraits, Situation } from '../domain/situation.js';
+import { type Attempt, ranAsOwn } from '../domain/attempt.js';
+import { isSource } from '../domain/job.js';
+import type { ClusterTraits, Situation } from '../domain/situation.js';
 import { firstResidentMb, PEAK_MARGIN, SETTLED_MS } from './own-resized.js';
 import { chargedMb, containerFor, HOLD_MARGIN_MB, peakChargedMb } from './reservation.js';
 
@@ -52,21 +53,17 @@ export function largerMb(cluster: ClusterTraits, attempt: Attempt): number | und
 }
 
 /** `peersMb` is the most that the latest like tasks used, if any has ended. */
-export function smallerMb(
-  { cluster, job }: Situation,
-  attempt: Attempt,
-  peersMb: number | undefined,
-): number | undefined {
+export function smallerMb({ cluster }: Situation, attempt: Attempt, peersMb: number | undefined): number | undefined {
   if (attempt.durationMs < SETTLED_MS || attempt.recentRssMb.length < 3) return undefined;
   const riseMb = Math.max(0, mean(risesMb(attempt, 2)));
   const peakMb = Math.max(peakChargedMb(cluster, attempt), peersMb ?? 0) * PEAK_MARGIN;
-  const firstMb = ranAsOwn(attempt) && peersMb === undefined ? firstResidentMb(job, attempt.type) : 0;
+  const firstMb = ranAsOwn(attempt) && peersMb === undefined ? firstResidentMb(attempt.stage) : 0;
   const fittingMb = containerFor(
     cluster,
     Math.max(peakMb, firstMb, usedMb(cluster, attempt) + ROOM_FOR_SAMPLES * riseMb),
   );
   // A computed size is for what it has yet to do, such as fetching its input.
-  const unfinished = !ranAsOwn(attempt) && (peersMb === undefined || attempt.type === 'reduce');
+  const unfinished = !ranAsOwn(attempt) && (peersMb === undefined || !isSource(attempt.stage));
   const wantedMb = Math.max(fittingMb, unfinished ? (attempt.choice?.settings.containerMb ?? 0) : 0);
   const { containerMb } = attempt.settings;
   return containerMb - wantedMb >= Math.max(LEAST_SHRINK.mb, LEAST_SHRINK.share * containerMb) ? wantedMb : undefined;

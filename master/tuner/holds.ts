@@ -1,6 +1,7 @@
 import { clamp } from '../../shared/statistics.js';
+import type { Attempt } from '../domain/attempt.js';
 import { killsForMemory } from '../domain/memory-limits.js';
-import type { Attempt, Situation } from '../domain/situation.js';
+import type { Situation } from '../domain/situation.js';
 import { isHeld } from './follow-use.js';
 
 /** A held task goes on by itself after 15 s without news. */
@@ -16,8 +17,8 @@ export class Holds {
   private heldSinceMs = new Map<Attempt, number>();
   private readonly endedMsByNode = new Map<string, number>();
 
-  /** Whether its script should be told this limit now: it is new, seems to have been missed, or keeps a hold alive. */
-  isNews({ nowMs, cluster }: Situation, attempt: Attempt, limitMb: number): boolean {
+  /** Notes that its script is told this limit, if that is due: it is new, seems missed, or keeps a hold alive. */
+  tellIfDue({ nowMs, cluster }: Situation, attempt: Attempt, limitMb: number): boolean {
     if (!attempt.choice?.resizable || !killsForMemory(cluster)) return false;
     const knownMb = attempt.holdLimitMb || attempt.choice.settings.containerMb;
     const last = this.told.get(attempt) ?? { limitMb: knownMb, atMs: -Infinity };
@@ -31,7 +32,7 @@ export class Holds {
    * On each node where a held attempt has waited too long for room, the youngest held one, which has least to lose.
    * Its task runs again at the job's own size.
    */
-  toEnd({ nowMs, cluster, job }: Situation, running: readonly Attempt[]): Attempt[] {
+  endOverdue({ nowMs, cluster }: Situation, running: readonly Attempt[]): Attempt[] {
     const held = running
       .filter((attempt) => isHeld(cluster, attempt))
       .sort((one, other) => one.startMs - other.startMs);
@@ -41,7 +42,7 @@ export class Holds {
       const patient = heldMs < clamp(durationMs - heldMs, PATIENCE_MS.least, PATIENCE_MS.most);
       if (patient || nowMs - (this.endedMsByNode.get(node) ?? -Infinity) < HANDOVER_MS) return [];
       // A sign against a second run can come after the launch. Hadoop's time-out would end that task too, but later.
-      const mayEnd = ({ type }: Attempt) => !job.tasks[type].runsOnceBecause || heldMs >= PATIENCE_MS.most;
+      const mayEnd = ({ stage }: Attempt) => !stage.runsOnceBecause || heldMs >= PATIENCE_MS.most;
       const youngest = held.findLast((attempt) => attempt.node === node && mayEnd(attempt));
       if (youngest) this.endedMsByNode.set(node, nowMs);
       return youngest ?? [];

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import type { Situation } from '../domain/situation.js';
+import { MAP_STAGE, REDUCE_STAGE } from '../engines/mapreduce/job.fixture.js';
 import { HotSpots } from './hot-spots.js';
 
 const node = (host: string, containerCores: number, busyCores = containerCores) => ({
@@ -14,9 +15,12 @@ const node = (host: string, containerCores: number, busyCores = containerCores) 
 /** The hosts avoided at each of these seconds. */
 function avoidedAt(seconds: number[], nodes: object[], running: object[] = []) {
   const hotSpots = new HotSpots(() => undefined);
-  const phases = { map: { waiting: 5, running, ended: [] }, reduce: { running: [], ended: [] } };
+  const progress = [
+    { stage: MAP_STAGE, waiting: 5, running, ended: [] },
+    { stage: REDUCE_STAGE, running: [], ended: [] },
+  ];
   return seconds.map((second) =>
-    hotSpots.hostsToAvoid({ nowMs: second * 1000, nodes, phases } as unknown as Situation, true),
+    hotSpots.hostsToAvoid({ nowMs: second * 1000, nodes, progress } as unknown as Situation, true),
   );
 }
 

@@ -1,5 +1,5 @@
 import { sum } from '../../shared/statistics.js';
-import type { Explain, NodeLoad, Situation } from '../domain/situation.js';
+import { type Explain, type NodeLoad, runningIn, type Situation, upstreamOf } from '../domain/situation.js';
 
 const HOT_SHARE = 0.7;
 const COOL_SHARE = 0.4;
@@ -54,21 +54,24 @@ function survey(loads: readonly NodeLoad[]): Survey {
 /** Keeps a job's new tasks off nodes that others have saturated, while enough nodes are not. */
 export class HotSpots {
   private hotSinceMs = new Map<string, number>();
-  private progress = { started: 0, atMs: 0 };
+  private lastStart = { started: 0, atMs: 0 };
   private truceUntilMs = 0;
 
   constructor(private readonly explain: Explain) {}
 
   /** `asking` is whether the plan wants any container now. */
   hostsToAvoid(situation: Situation, asking: boolean): string[] {
-    const { nowMs, phases } = situation;
-    const hosts = this.hotHosts(situation);
+    const { nowMs, progress } = situation;
+    const hosts = this.trackHotHosts(situation);
     const wanted = hosts.length > 0 && nowMs >= this.truceUntilMs;
 
-    const started = sum([phases.map, phases.reduce].map(({ running, ended }) => running.length + ended.length));
-    const running = phases.map.running.length > 0 || (phases.map.waiting === 0 && phases.reduce.running.length > 0);
-    if (!wanted || !asking || running || started !== this.progress.started) this.progress = { started, atMs: nowMs };
-    if (nowMs - this.progress.atMs >= STARVED_MS) {
+    const started = sum(progress.map(({ running, ended }) => running.length + ended.length));
+    // Tasks that wait for an earlier stage's output are no sign that the job moves.
+    const running = progress.some(
+      ({ stage, running }) => running.length > 0 && upstreamOf(situation, stage).every(({ waiting }) => waiting === 0),
+    );
+    if (!wanted || !asking || running || started !== this.lastStart.started) this.lastStart = { started, atMs: nowMs };
+    if (nowMs - this.lastStart.atMs >= STARVED_MS) {
       this.truceUntilMs = nowMs + TRUCE_MS;
       this.explain({ rule: 'hot-spot', message: 'No other node has room, so busy nodes are used again.' });
       return [];
@@ -80,9 +83,10 @@ export class HotSpots {
   }
 
   /** None where they outnumber the cool ones. The job's own tasks do not count towards a node's heat. */
-  private hotHosts({ nowMs, nodes: loads, phases }: Situation): string[] {
+  private trackHotHosts(situation: Situation): string[] {
+    const { nowMs, nodes: loads } = situation;
     const { nodes, busy, onBusyHosts, coolHosts } = survey(loads);
-    const running = [...phases.map.running, ...phases.reduce.running];
+    const running = runningIn(situation);
     const ownCores = totalsBy(
       // Where enough hosts are cool as it is, the job's tasks on the others cannot change the answer.
       busy.length <= coolHosts.size ? running.filter(({ node }) => onBusyHosts.has(node)) : running,

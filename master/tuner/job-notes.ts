@@ -1,25 +1,26 @@
 import { nameOf } from '../../shared/catalogue.js';
-import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
-import type { Decision, JobProfile, Situation } from '../domain/situation.js';
+import type { Stage } from '../domain/job.js';
+import type { Decision, JobOnCluster } from '../domain/situation.js';
 
 /** Up to this, rounding wastes too little to mention. */
 const TOLERABLE_STEP_MB = 256;
 
 export const RUNS_ONCE = 'runs-once';
 
-export function runsOnceNote({ tasks }: JobProfile, taskType: TaskType): Decision | undefined {
-  const { count, runsOnceBecause, liftedByRepeatable } = tasks[taskType];
+export function runsOnceNote(stage: Stage): Decision | undefined {
+  const { count, runsOnceBecause, liftedByRepeatable } = stage;
   if (count === 0 || !runsOnceBecause) return undefined;
   const remedy = liftedByRepeatable
     ? ' If a second run does no harm, say so with --repeatable or mronline.repeatable=true.'
     : '';
-  const message = `This job's ${taskType === 'map' ? 'maps' : 'reducers'} must not run twice: ${runsOnceBecause}. They get only changes that cannot kill a task. Hadoop's own retries and speculation are left as the job set them.${remedy}`;
-  return { rule: RUNS_ONCE, taskType, message };
+  const message = `This job's ${stage.plural} must not run twice: ${runsOnceBecause}. They get only changes that cannot kill a task. Hadoop's own retries and speculation are left as the job set them.${remedy}`;
+  return { rule: RUNS_ONCE, stage, message };
 }
 
 /** What the user should know before any task has run: what will be left alone, and why. */
-export function jobNotes({ job, cluster }: Pick<Situation, 'job' | 'cluster'>): Decision[] {
-  const fixed = new Set(TASK_TYPES.flatMap((type) => [...job.tasks[type].fixed].map((field) => nameOf(type, field))));
+export function jobNotes({ job, cluster }: JobOnCluster): Decision[] {
+  const fixed = new Set(job.stages.flatMap((stage) => [...stage.fixed].map((field) => nameOf(stage, field))));
+  const parameters = job.stages.flatMap((stage) => (stage.count > 0 ? stage.parameters : []));
   const notes: [string, string | false | undefined][] = [
     ['options', job.options.problems.length > 0 && job.options.problems.join(' ')],
     ['watch-only', job.watchOnlyBecause && `Nothing is changed: ${job.watchOnlyBecause}. What follows is advice.`],
@@ -32,11 +33,9 @@ export function jobNotes({ job, cluster }: Pick<Situation, 'job' | 'cluster'>): 
       !cluster.schedulesVcores &&
         'The vcores settings do nothing on this cluster: its scheduler places containers by memory alone.',
     ],
-    [
-      'inert-merge-count',
-      job.tasks.reduce.count > 0 &&
-        `${nameOf('reduce', 'inMemoryMergeCount')} does nothing: MapReduce on YARN starts its merges by bytes alone.`,
-    ],
+    ...parameters.flatMap(({ name, inert }): [string, string][] =>
+      inert ? [[inert.rule, `${name} does nothing: ${inert.because}.`]] : [],
+    ),
     [
       'coarse-step',
       cluster.limits.stepMb > TOLERABLE_STEP_MB &&
@@ -44,5 +43,5 @@ export function jobNotes({ job, cluster }: Pick<Situation, 'job' | 'cluster'>): 
     ],
   ];
   const general = notes.flatMap(([rule, message]) => (message ? [{ rule, message }] : []));
-  return [...general, ...TASK_TYPES.flatMap((type) => runsOnceNote(job, type) ?? [])];
+  return [...general, ...job.stages.flatMap((stage) => runsOnceNote(stage) ?? [])];
 }

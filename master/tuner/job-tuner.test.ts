@@ -1,9 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { COMPILERS } from '../../shared/catalogue.js';
 import { Evidence, SignKind } from '../../shared/generated/mronline/v1/evidence.js';
+import { formatSettings } from '../../shared/settings.js';
+import { PLAIN_EVIDENCE } from '../engines/mapreduce/cautions.fixture.js';
+import { MAP_STAGE, stagesWithMapOption } from '../engines/mapreduce/job.fixture.js';
 import { createCore } from '../loop/core.js';
-import { type SimulatedTask, simulate } from '../loop/simulated-job.fixture.js';
-import { PLAIN_EVIDENCE } from '../monitor/cautions.fixture.js';
+import { simulate, type SimulatedTask } from '../loop/simulated-job.fixture.js';
 
 const ENFORCED = {
   'yarn.nodemanager.resource.memory.enforced': 'false',
@@ -64,11 +65,6 @@ test('a job without a committer gets no higher threshold than its own buffer can
   expect(attemptsOf(job, 15)[0]!.settings).toMatchObject({ sortMb: 100, spillPercent: 0.8 });
 });
 
-test('a job is only watched while its hook is of an earlier release', () => {
-  const job = simulate({ description: { evidence: undefined } });
-  expect(job.run()).toMatchObject({ configurations: [], notResized: expect.stringContaining('yet to be upgraded') });
-});
-
 test('a job declared repeatable is tuned in full', () => {
   const job = simulate({ description: { evidence: SIDE_FILES }, properties: { 'mronline.repeatable': 'true' } });
   job.run();
@@ -85,10 +81,9 @@ test('final and pinned keys are never varied, and the rest is sized around them'
 });
 
 test("no collector flag is added beside the user's own", () => {
-  const tasks = { count: 16, containerMb: 1024, vcores: 1, jvmOptions: ['-Xmx820m', '-XX:+UseZGC'] };
-  const job = simulate({ description: { maps: tasks } });
+  const job = simulate({ description: { stages: stagesWithMapOption('-XX:+UseZGC') } });
   job.run(({ launched }) => launched.length > 4);
-  expect(job.response.maps!.slots[0]!.configuration!.jvmFlags.join(' ')).toMatch(
+  expect(job.response.plans[0]!.slots[0]!.configuration!.jvmFlags.join(' ')).toMatch(
     /^-Xms\d+m (-XX:(Tier|Inline)\S+ )+-XX:\+Exit/,
   );
 });
@@ -97,12 +92,18 @@ test('the compiler inlines less only in tasks known to be short, and never besid
   const compilers = (spec) => {
     const job = simulate(spec);
     job.run();
-    return job.launched.slice(-3, -1).map(({ settings }) => COMPILERS[settings.compiler]);
+    return job.launched
+      .slice(-3, -1)
+      .map(({ settings }) => formatSettings(MAP_STAGE, settings)['mronline.map.compiler']);
   };
-  const maps = { count: 16, containerMb: 1024, vcores: 1, jvmOptions: ['-Xmx820m', '-XX:-TieredCompilation'] };
   expect(compilers({ maps: 8 })).toEqual(['lean', 'late']);
   expect(compilers({ maps: 8, cpuMs: () => 60_000 })).toEqual(['late', 'late']);
-  expect(compilers({ maps: 16, description: { maps } })).toEqual(['default', 'late']);
+  expect(
+    compilers({
+      maps: 16,
+      description: { stages: stagesWithMapOption('-XX:-TieredCompilation') },
+    }),
+  ).toEqual(['default', 'late']);
 });
 
 test.each([

@@ -1,22 +1,23 @@
-import { type Field, parametersOf, type TaskSettings } from '../../shared/catalogue.js';
-import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
+import type { Field, TaskSettings } from '../../shared/catalogue.js';
 import type { Random } from '../../shared/random.js';
-import { ranAsOwn } from '../domain/attempts.js';
+import { maximum } from '../../shared/statistics.js';
+import { type Attempt, ranAsOwn } from '../domain/attempt.js';
+import { type JobProfile, perStage, type PerStage, type Stage } from '../domain/job.js';
 import type { Lesson } from '../domain/lessons.js';
-import type { Batch, JobPlan } from '../domain/plan.js';
-import type { Attempt, ClusterTraits, Explain, JobProfile, Situation } from '../domain/situation.js';
+import type { JobPlan } from '../domain/plan.js';
+import { type ClusterTraits, type Explain, type Situation, upstreamOf } from '../domain/situation.js';
 import { addClaims, NO_CLAIM } from './capacity.js';
 import { archivesClasses } from './class-archive.js';
 import { fillsCores } from './core-limit.js';
 import { Deaths } from './deaths.js';
 import { HotSpots } from './hot-spots.js';
 import { jobNotes } from './job-notes.js';
-import { LiveRules } from './live-rules.js';
 import { typicalDurationMs } from './needs.js';
-import { PhaseTuner } from './phase-tuner.js';
 import type { RescueLimits } from './rescue.js';
 import { Resizing } from './resizing.js';
 import { lockedFields } from './safety.js';
+import type { StageRules } from './stage-rules.js';
+import { StageTuner } from './stage-tuner.js';
 import { STRATEGIES } from './strategies.js';
 import type { Strategy, StrategyOptions } from './strategy.js';
 import { type UserValues, userValuesFor } from './user-values.js';
@@ -38,8 +39,10 @@ const NO_PLAN: JobPlan = {
 export interface JobTunerOptions {
   job: JobProfile;
   cluster: ClusterTraits;
-  lessons: Partial<Record<TaskType, Lesson>>;
-  userValues: UserValues;
+  rulesFor: (stage: Stage) => StageRules;
+  /** By stage id. */
+  lessons: Partial<Record<string, Lesson>>;
+  userValuesOf: PerStage<UserValues>;
   rescueLimits: RescueLimits;
   random: Random;
   explain: Explain;
@@ -57,28 +60,39 @@ const SHORT_TASK_MS = 60_000;
 
 /** All tuning of one job. It does no I/O: situations in, plans and decisions out. */
 export class JobTuner {
-  readonly strategies: Record<TaskType, Strategy>;
-  private readonly phases: Record<TaskType, PhaseTuner>;
+  readonly strategyOf: PerStage<Strategy>;
+  private readonly tunerOf: PerStage<StageTuner>;
   private readonly hotSpots: HotSpots;
-  private readonly liveRules = new LiveRules();
   private readonly resizing: Resizing;
   private readonly deaths: Deaths;
 
   constructor(private readonly options: JobTunerOptions) {
-    const { job, lessons, random, explain, fitElsewhere } = options;
-    const strategy = (type: TaskType) =>
-      STRATEGIES[job.options.mode]({ type, prior: lessons[type], random, explain, fitElsewhere });
-    const phase = (type: TaskType) =>
-      new PhaseTuner({
-        ...options,
-        type,
-        strategy: this.strategies[type],
-        earlierPeakMb: lessons[type]?.needs.peakRssMb,
-      });
-    this.strategies = { map: strategy('map'), reduce: strategy('reduce') };
-    this.phases = { map: phase('map'), reduce: phase('reduce') };
+    const { job, rulesFor, lessons, userValuesOf, rescueLimits, random, explain, fitElsewhere } = options;
+    this.strategyOf = perStage(job, (stage) =>
+      STRATEGIES[job.options.mode]({
+        stage,
+        rules: rulesFor(stage),
+        prior: lessons[stage.id],
+        random,
+        explain,
+        fitElsewhere,
+      }),
+    );
+    this.tunerOf = perStage(
+      job,
+      (stage) =>
+        new StageTuner({
+          stage,
+          rules: rulesFor(stage),
+          strategy: this.strategyOf(stage),
+          earlierPeakMb: lessons[stage.id]?.needs.peakRssMb,
+          userValues: userValuesOf(stage),
+          rescueLimits,
+          explain,
+        }),
+    );
     this.hotSpots = new HotSpots(explain);
-    this.resizing = new Resizing(options.rescueLimits, explain);
+    this.resizing = new Resizing(rescueLimits, explain);
     this.deaths = new Deaths(explain, options.stoppedEarlier ?? false);
     jobNotes(options).forEach(explain);
   }
@@ -93,24 +107,25 @@ export class JobTuner {
     const { job } = situation;
     if (job.watchOnlyBecause) {
       // Room for one task draws the strategy's reasons without starting a trial that could never run.
-      const advice = TASK_TYPES.flatMap((type) => this.strategies[type].propose(withNothingWaiting(situation), 1));
+      const advice = job.stages.flatMap((stage) => this.strategyOf(stage).propose(withNothingWaiting(situation), 1));
       advice.flatMap(({ reasons = [] }) => reasons).forEach(this.options.explain);
       // An earlier master may have tuned it.
       return { ...NO_PLAN, ...this.resizing.plan(situation, 'ours') };
     }
     this.deaths.count(situation);
     const stopped = this.stoppedBecause !== undefined;
-    const [map, reduce] = [this.phases.map.plan(situation, stopped), this.phases.reduce.plan(situation, stopped)];
-    const launch = (type: TaskType, batches: Batch[]) => ({
-      batches,
-      liveChanges: !stopped && !job.tasks[type].runsOnceBecause,
-    });
-    const asking = map.batches.length + reduce.batches.length > 0 || !situation.knowsHeadroom;
+    const plans = job.stages.map((stage) => ({ stage, ...this.tunerOf(stage).plan(situation, stopped) }));
+    const claims = plans.map(({ claim }) => claim);
+    const asking = plans.some(({ batches }) => batches.length > 0) || !situation.knowsHeadroom;
     const resizePlan = this.resizing.plan(situation, stopped ? 'growth' : 'all');
     const avoidedHosts = this.hotSpots.hostsToAvoid(situation, asking);
     return {
-      launches: { map: launch('map', map.batches), reduce: launch('reduce', reduce.batches) },
-      claim: { ...addClaims(map.claim, reduce.claim), jobs: Math.max(map.claim.jobs, reduce.claim.jobs) },
+      launches: plans.map(({ stage, batches }) => ({
+        stage,
+        batches,
+        liveChanges: !stopped && !stage.runsOnceBecause,
+      })),
+      claim: { ...claims.reduce((all, claim) => addClaims(all, claim)), jobs: maximum(claims.map(({ jobs }) => jobs)) },
       ...resizePlan,
       // YARN makes no increase on a host that the job avoids.
       avoidedHosts: this.resizing.isGrowing ? [] : avoidedHosts,
@@ -125,32 +140,37 @@ export class JobTuner {
   /** New tasks are left to Hadoop, but those that we changed earlier can still die, or need a larger container. */
   planWhilePaused(situation: Situation): JobPlan {
     this.deaths.count(situation);
+    this.settle(situation);
     return { ...NO_PLAN, ...this.resizing.plan(situation, 'ours') };
+  }
+
+  /** Takes in the attempts that have ended, where no plan is wanted. */
+  settle(situation: Situation): void {
+    for (const stage of situation.job.stages) this.strategyOf(stage).settle?.(situation);
   }
 
   /** Values to change inside a running attempt, in the light of its latest report. */
   liveChangeFor(attempt: Attempt): Partial<TaskSettings> | undefined {
-    const { job, userValues, explain } = this.options;
-    const change = job.watchOnlyBecause ? undefined : this.liveRules.changeFor(attempt, job);
+    const { job, rulesFor, userValuesOf, explain } = this.options;
+    const change = job.watchOnlyBecause ? undefined : rulesFor(attempt.stage).liveChange(attempt, job);
     // A test run's tasks, its baseline included, must run with the values that they are testing.
     if (!change || job.options.mode === 'aggressive') return undefined;
-    const locked = lockedFields(this.options, attempt.type);
+    const locked = lockedFields(this.options, attempt.stage);
     const mayRisk = !this.stoppedBecause && attempt.choice?.forgivable === true && !ranAsOwn(attempt);
-    for (const { field, canKill } of parametersOf(attempt.type)) if (canKill && !mayRisk) locked.add(field);
-    const users = userValuesFor(userValues, attempt.type, attempt.taskId);
+    for (const { field, canKill } of attempt.stage.parameters) if (canKill && !mayRisk) locked.add(field);
+    const users = userValuesFor(userValuesOf(attempt.stage), attempt.taskId);
     if ((Object.keys(change.values) as Field[]).some((field) => locked.has(field) || field in users)) return undefined;
-    explain({ rule: change.rule, taskType: attempt.type, message: change.message, evidence: { first: attempt.id } });
+    explain({ rule: change.rule, stage: attempt.stage, message: change.message, evidence: { first: attempt.id } });
     return change.values;
   }
 
-  private heartbeatMs({ phases, job, nowMs }: Situation, asking: boolean, leastMs: number): number {
+  private heartbeatMs(situation: Situation, asking: boolean, leastMs: number): number {
+    const { progress, job, nowMs } = situation;
     if (leastMs >= STOCK_HEARTBEAT_MS) return 0;
     if (this.resizing.isGrowing) return Math.max(leastMs, QUICK_HEARTBEAT_MS);
-    const phase =
-      phases.map.completed < job.tasks.map.count || phases.reduce.ended.length === 0 ? phases.map : phases.reduce;
-    const taskMs = typicalDurationMs(phase);
+    const taskMs = currentTaskMs(situation);
     const short = (Number.isNaN(taskMs) ? nowMs - job.startMs : taskMs) < SHORT_TASK_MS;
-    const unstarted = TASK_TYPES.some((type) => phases[type].latest.size < job.tasks[type].count);
+    const unstarted = progress.some(({ stage, latest }) => latest.size < stage.count);
     if (!short || !unstarted) return 0;
     const message = `While short tasks wait, the job asks for containers as often as every ${QUICK_HEARTBEAT_MS} ms, so that cores do not idle between them.`;
     this.options.explain({ rule: 'heartbeat', message });
@@ -158,7 +178,15 @@ export class JobTuner {
   }
 }
 
+/** Of the last stage that has all its input and in which a task has ended; NaN before any has. */
+function currentTaskMs(situation: Situation): number {
+  const current = situation.progress.findLast(
+    ({ stage, ended }) =>
+      ended.length > 0 && upstreamOf(situation, stage).every((earlier) => earlier.completed >= earlier.stage.count),
+  );
+  return current ? typicalDurationMs(current) : Number.NaN;
+}
+
 function withNothingWaiting(situation: Situation): Situation {
-  const { map, reduce } = situation.phases;
-  return { ...situation, phases: { map: { ...map, waiting: 0 }, reduce: { ...reduce, waiting: 0 } } };
+  return { ...situation, progress: situation.progress.map((progress) => ({ ...progress, waiting: 0 })) };
 }

@@ -1,12 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../shared/catalogue.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
+import { REDUCE_STAGE } from '../engines/mapreduce/job.fixture.js';
 import { recurringJobs } from '../loop/knowledge/recurring.fixture.js';
 import { needsOf } from './needs.js';
 
 describe("a spilling reducer's program", () => {
   const reducer = (taskId, liveHeapMb, settings = {}) => ({
-    type: 'reduce',
+    stage: REDUCE_STAGE,
     state: 'succeeded',
     confirmed: true,
     taskId,
@@ -19,7 +20,7 @@ describe("a spilling reducer's program", () => {
   const own = reducer('r0', 530);
   // Its buffer holds at most 200 x 0.08 x 1.25 = 20 MB.
   const small = reducer('r1', 40, { heapMb: 200, shuffleBufferPercent: 0.08 });
-  const programHeapMb = (...ended) => needsOf(ended, true)?.programHeapMb;
+  const programHeapMb = (...ended) => needsOf(ended)?.programHeapMb;
 
   test('is taken to hold all that was live, while nothing shows otherwise', () => {
     expect([programHeapMb(own), programHeapMb(small)]).toEqual([530, 40]);

@@ -1,11 +1,12 @@
 import { SERIAL_COLLECTOR, type TaskSettings } from '../../shared/catalogue.js';
-import { FRAMEWORK_HEAP_MB, LEAST_NON_HEAP_MB, METADATA_BYTES, shufflePeakMb } from '../../shared/constraints.js';
+import { FRAMEWORK_HEAP_MB, LEAST_NON_HEAP_MB, METADATA_BYTES } from '../../shared/constraints.js';
 import { isNodeFault } from '../../shared/failure.js';
 import { maximum, median } from '../../shared/statistics.js';
-import { BYTES_PER_MB } from '../../shared/units.js';
-import { teaches } from '../domain/attempts.js';
+import { type Attempt, teaches } from '../domain/attempt.js';
+import { isSource } from '../domain/job.js';
 import type { Needs } from '../domain/lessons.js';
-import type { Attempt, Phase } from '../domain/situation.js';
+import { fullestBufferMb } from '../domain/settings.js';
+import type { StageProgress } from '../domain/situation.js';
 
 /** Bounds the work of a heartbeat, and lets sizes follow a job whose tasks change as it goes. */
 const WINDOW_ATTEMPTS = 256;
@@ -13,29 +14,25 @@ const LEAST_SERIAL_TASKS = 2;
 /** What G1's tables and threads take beside a heap of the stock size. Any more is taken to be the program's. */
 const MOST_COLLECTOR_OVERHEAD_MB = 96;
 
-export function recentlyEnded(phase: Phase): Attempt[] {
-  return phase.ended.slice(-WINDOW_ATTEMPTS);
+export function recentlyEnded(progress: StageProgress): Attempt[] {
+  return progress.ended.slice(-WINDOW_ATTEMPTS);
 }
 
 /** The latest attempts that we may learn from. */
-export function recentSuccesses(phase: Phase): Attempt[] {
-  return recentlyEnded(phase).filter(teaches);
+export function recentSuccesses(progress: StageProgress): Attempt[] {
+  return recentlyEnded(progress).filter(teaches);
 }
 
 /** NaN until a task has succeeded. */
-export function typicalDurationMs(phase: Phase): number {
-  return median(recentSuccesses(phase).map(({ durationMs }) => durationMs));
+export function typicalDurationMs(progress: StageProgress): number {
+  return median(recentSuccesses(progress).map(({ durationMs }) => durationMs));
 }
 
-export function bufferBytesOf(map: Attempt): number {
-  return map.mapOutputBytes + METADATA_BYTES * map.mapOutputRecords;
+export function bufferBytesOf(attempt: Attempt): number {
+  return attempt.outputBytes + METADATA_BYTES * attempt.outputRecords;
 }
 
-/** The most heap that Hadoop's sort or shuffle buffer can have held. */
-function bufferHeapMb({ type, settings, inputBytes }: Attempt, sorts: boolean): number {
-  if (type === 'map') return sorts ? settings.sortMb : 0;
-  return Math.min(inputBytes / BYTES_PER_MB, shufflePeakMb(settings));
-}
+const bufferHeapMb = ({ stage, settings, inputBytes }: Attempt) => fullestBufferMb(stage, settings, inputBytes);
 
 /** Those with at least half of the largest input. The rest say little about what a task takes. */
 export function fullSized(attempts: readonly Attempt[]): Attempt[] {
@@ -44,16 +41,16 @@ export function fullSized(attempts: readonly Attempt[]): Attempt[] {
 }
 
 /**
- * A reducer that spilled may have had its buffer full at its peak, or empty. Only as much is put down to the program as
+ * A task that spilled in its shuffle may have had its buffer full at its peak, or empty. Only as much is put down to the program as
  * is in doubt for the surest of its siblings, unless its task has died.
  */
-function programHeapsMb(attempts: readonly Attempt[], sorts: boolean, diedTaskIds: ReadonlySet<string>): number[] {
+function programHeapsMb(attempts: readonly Attempt[], diedTaskIds: ReadonlySet<string>): number[] {
   const doubtMb = (attempt: Attempt) =>
-    attempt.type === 'reduce' && attempt.spilledRecords > 0 ? bufferHeapMb(attempt, sorts) : 0;
+    !isSource(attempt.stage) && attempt.spilledRecords > 0 ? bufferHeapMb(attempt) : 0;
   const leastDoubtMb = fullSized(attempts).reduce((leastMb, attempt) => Math.min(leastMb, doubtMb(attempt)), Infinity);
   return attempts.map((attempt) => {
     const countedMb = Math.min(doubtMb(attempt), diedTaskIds.has(attempt.taskId) ? Infinity : leastDoubtMb);
-    return attempt.liveHeapMb - bufferHeapMb(attempt, sorts) + countedMb;
+    return attempt.liveHeapMb - bufferHeapMb(attempt) + countedMb;
   });
 }
 
@@ -77,8 +74,7 @@ function withHeapEstimate(attempt: Attempt): Attempt {
   return { ...attempt, liveHeapMb: Math.min(mostMb, attempt.peakRssMb - LEAST_NON_HEAP_MB) };
 }
 
-/** `sorts` is false for the maps of a map-only job, which have no buffer. */
-export function needsOf(ended: readonly Attempt[], sorts: boolean): Needs | undefined {
+export function needsOf(ended: readonly Attempt[]): Needs | undefined {
   const measured = ended
     .filter(teaches)
     .map(withHeapEstimate)
@@ -96,12 +92,12 @@ export function needsOf(ended: readonly Attempt[], sorts: boolean): Needs | unde
   return {
     tasks: measured.length,
     estimated: measured.some(({ confirmed }) => !confirmed) || undefined,
-    programHeapMb: Math.ceil(maximum(programHeapsMb(measured, sorts, diedTaskIds), FRAMEWORK_HEAP_MB)),
+    programHeapMb: Math.ceil(maximum(programHeapsMb(measured, diedTaskIds), FRAMEWORK_HEAP_MB)),
     outsideHeapMb: most(outsideHeapMb, LEAST_NON_HEAP_MB),
     serialOutsideHeapMb: serialTasks >= LEAST_SERIAL_TASKS ? most(asIfSerialMb, LEAST_NON_HEAP_MB) : undefined,
     virtualOutsideHeapMb: most((attempt) => attempt.peakVirtualMb - attempt.settings.heapMb),
     unboundedResidentMb: most((attempt) =>
-      attempt.settings.youngMb > 0 ? 0 : attempt.peakRssMb - bufferHeapMb(attempt, sorts),
+      attempt.settings.youngMb > 0 ? 0 : attempt.peakRssMb - bufferHeapMb(attempt),
     ),
     peakRssMb: most((attempt) => attempt.peakRssMb),
     provenContainerMb: most((attempt) => attempt.settings.containerMb),
@@ -113,12 +109,12 @@ export function needsOf(ended: readonly Attempt[], sorts: boolean): Needs | unde
     combinedShare:
       combined.length === 0
         ? 1
-        : median(combined.map((map) => firstCombineOutput(map) / Math.max(1, map.mapOutputRecords))),
+        : median(combined.map((attempt) => firstCombineOutput(attempt) / Math.max(1, attempt.outputRecords))),
   };
 }
 
 /** A final merge combines again, and its input is the first pass's output. */
-function firstCombineOutput(map: Attempt): number {
-  const secondInput = map.combineInputRecords - map.mapOutputRecords;
-  return secondInput > 0 ? secondInput : map.combineOutputRecords;
+function firstCombineOutput(attempt: Attempt): number {
+  const secondInput = attempt.combineInputRecords - attempt.outputRecords;
+  return secondInput > 0 ? secondInput : attempt.combineOutputRecords;
 }

@@ -1,15 +1,16 @@
 import type { SchedulerLimits } from '../../shared/constraints.js';
-import { TASK_TYPES, type TaskType } from '../../shared/hadoop-ids.js';
 import { sum } from '../../shared/statistics.js';
 import { counted } from '../../shared/text.js';
 import { formatPercent, gbSeconds } from '../../shared/units.js';
-import type { Attempt, Situation } from '../domain/situation.js';
+import type { Attempt } from '../domain/attempt.js';
+import type { PerStage, Stage } from '../domain/job.js';
+import type { Situation } from '../domain/situation.js';
 import { PEAK_MARGIN } from './own-resized.js';
 import { containerFor, keepsSizeBecause, ownContainerMb, peakChargedMb } from './reservation.js';
 
 const FINE_LIMITS = { minimumMb: 128, stepMb: 128 };
 
-/** What the ended attempts of one task type held, and what they need have. */
+/** What the ended attempts of one stage held, and what they need have. */
 export class SizeAccount {
   attempts = 0;
   resized = false;
@@ -19,8 +20,8 @@ export class SizeAccount {
 
   add(situation: Situation, attempt: Attempt): void {
     const { cluster } = situation;
-    const { type, meanContainerMb, durationMs, peakRssMb } = attempt;
-    const ownMb = ownContainerMb(situation, type);
+    const { stage, meanContainerMb, durationMs, peakRssMb } = attempt;
+    const ownMb = ownContainerMb(situation, stage);
     const spareGbSeconds = (limits: SchedulerLimits) =>
       gbSeconds(
         Math.max(0, meanContainerMb - containerFor({ limits }, peakChargedMb(cluster, attempt) * PEAK_MARGIN)),
@@ -36,9 +37,9 @@ export class SizeAccount {
   }
 }
 
-function reasonFor(situation: Situation, type: TaskType, { spare }: SizeAccount): string {
+function reasonFor(situation: Situation, stage: Stage, { spare }: SizeAccount): string {
   const { cluster, job } = situation;
-  const kept = keepsSizeBecause(situation, type);
+  const kept = keepsSizeBecause(situation, stage);
   if (kept) return kept;
   if (!spare.measured) return 'no agent sampled the memory of its tasks';
   if (spare.fineGbSeconds === 0 && !cluster.virtualRatio) return 'its tasks use the containers that they have';
@@ -66,23 +67,23 @@ function describeSaving(accounts: readonly SizeAccount[]): string {
 }
 
 /**
- * For the task types of which some attempts have ended, all at the job's own size or more. `leftAloneBecause` is a
+ * For the stages of which some attempts have ended, all at the job's own size or more. `leftAloneBecause` is a
  * reason that holds for the whole job.
  */
 export function describeNotResized(
   situation: Situation,
-  accounts: Record<TaskType, SizeAccount>,
+  accountOf: PerStage<SizeAccount>,
   leftAloneBecause: string | undefined,
 ): string | undefined {
-  const ran = TASK_TYPES.filter((type) => accounts[type].attempts > 0);
-  const kept = ran.filter((type) => !accounts[type].resized);
-  const reasons = kept.map((type) => leftAloneBecause ?? reasonFor(situation, type, accounts[type]));
+  const ran = situation.job.stages.filter((stage) => accountOf(stage).attempts > 0);
+  const kept = ran.filter((stage) => !accountOf(stage).resized);
+  const reasons = kept.map((stage) => leftAloneBecause ?? reasonFor(situation, stage, accountOf(stage)));
   if (kept.length === 0) return undefined;
-  const plural = (type: TaskType | undefined) => (type === 'map' ? 'maps' : 'reducers');
-  const subject = kept.length === ran.length ? 'This job is' : `This job's ${plural(kept[0])} are`;
+  const plurals = kept.map(({ plural }) => plural);
+  const subject = kept.length === ran.length ? 'This job is' : `This job's ${plurals.join(' and ')} are`;
   const because =
     new Set(reasons).size === 1
       ? reasons[0]
-      : reasons.map((reason, at) => `for its ${plural(kept[at])}, ${reason}`).join('; ');
-  return `${subject} not resized: ${because ?? ''}.${describeSaving(kept.map((type) => accounts[type]))}`;
+      : reasons.map((reason, at) => `for its ${plurals[at] ?? ''}, ${reason}`).join('; ');
+  return `${subject} not resized: ${because ?? ''}.${describeSaving(kept.map(accountOf))}`;
 }

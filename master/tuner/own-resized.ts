@@ -1,8 +1,9 @@
-import type { TaskType } from '../../shared/hadoop-ids.js';
 import { maximum } from '../../shared/statistics.js';
-import { OWN_RESIZED, ranAsOwn } from '../domain/attempts.js';
+import { type Attempt, OWN_RESIZED, type Proposal, ranAsOwn } from '../domain/attempt.js';
+import type { Stage } from '../domain/job.js';
 import { killsForMemory } from '../domain/memory-limits.js';
-import type { Attempt, JobProfile, Phase, Proposal, Situation } from '../domain/situation.js';
+import { sortBufferMb } from '../domain/settings.js';
+import { progressOf, type Situation, type StageProgress } from '../domain/situation.js';
 import { recentSuccesses } from './needs.js';
 import { containerFor, ownContainerMb, peakChargedMb } from './reservation.js';
 
@@ -17,32 +18,28 @@ export const PEAK_MARGIN = 1.1;
 const LATEST_PEERS = 8;
 
 /** The latest tasks to succeed with the job's own settings, or else with ours. */
-export function latestPeers(phase: Phase, asOwn: boolean): readonly Attempt[] {
-  const peers = asOwn ? phase.baseline : recentSuccesses(phase).filter((attempt) => !ranAsOwn(attempt));
+export function latestPeers(progress: StageProgress, asOwn: boolean): readonly Attempt[] {
+  const peers = asOwn ? progress.baseline : recentSuccesses(progress).filter((attempt) => !ranAsOwn(attempt));
   return peers.slice(-LATEST_PEERS).filter(({ peakRssMb }) => peakRssMb > 0);
 }
 
-function sortBufferMb({ tasks }: JobProfile, type: TaskType): number {
-  return type === 'map' && tasks.reduce.count > 0 ? tasks.map.own.sortMb : 0;
-}
-
 /** What a task with the job's own settings is taken to need until one has ended, even if it uses less so far. */
-export function firstResidentMb(job: JobProfile, type: TaskType): number {
-  return sortBufferMb(job, type) + FIRST_RESIDENT_MB;
+export function firstResidentMb(stage: Stage): number {
+  return sortBufferMb(stage, stage.own) + FIRST_RESIDENT_MB;
 }
 
 /**
  * For tasks of which too little is known to compute settings. With nothing measured they start small only where
  * `couldAllGrow`, so that a wrong guess costs a moment; elsewhere they shrink once their use is seen.
  */
-export function ownResized(situation: Situation, type: TaskType, couldAllGrow: boolean, earlierPeakMb = 0): Proposal {
-  const { job, cluster, phases } = situation;
-  const { own } = job.tasks[type];
-  const ended = latestPeers(phases[type], true);
-  const running = phases[type].running.filter((attempt) => ranAsOwn(attempt) && attempt.peakRssMb > 0);
+export function ownResized(situation: Situation, stage: Stage, couldAllGrow: boolean, earlierPeakMb = 0): Proposal {
+  const { cluster } = situation;
+  const { own } = stage;
+  const ended = latestPeers(progressOf(situation, stage), true);
+  const running = progressOf(situation, stage).running.filter((attempt) => ranAsOwn(attempt) && attempt.peakRssMb > 0);
   const usedMb = maximum(
     [...ended, ...running].map((peer) => peakChargedMb(cluster, peer) * PEAK_MARGIN),
-    ended.length > 0 ? 0 : Math.max(firstResidentMb(job, type), earlierPeakMb * PEAK_MARGIN),
+    ended.length > 0 ? 0 : Math.max(firstResidentMb(stage), earlierPeakMb * PEAK_MARGIN),
   );
   const settled = running.some(({ durationMs }) => durationMs >= SETTLED_MS);
   // A JVM's address space cannot be guessed.
@@ -53,8 +50,8 @@ export function ownResized(situation: Situation, type: TaskType, couldAllGrow: b
   const containerMb = containerFor(cluster, usedMb);
   const settings = {
     ...own,
-    initialHeapMb: Math.min(own.heapMb, sortBufferMb(job, type) + FIRST_HEAP_MB),
-    containerMb: shrinks && containerMb < ownContainerMb(situation, type) ? containerMb : own.containerMb,
+    initialHeapMb: Math.min(own.heapMb, sortBufferMb(stage, stage.own) + FIRST_HEAP_MB),
+    containerMb: shrinks && containerMb < ownContainerMb(situation, stage) ? containerMb : own.containerMb,
   };
   return { label: OWN_RESIZED, settings };
 }

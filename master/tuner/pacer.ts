@@ -1,7 +1,14 @@
-import type { TaskType } from '../../shared/hadoop-ids.js';
 import { clamp, mean, sum } from '../../shared/statistics.js';
-import { ranAsOwn } from '../domain/attempts.js';
-import type { Attempt, CoreClaim, Explain, Phase, Situation } from '../domain/situation.js';
+import { type Attempt, ranAsOwn } from '../domain/attempt.js';
+import type { Stage } from '../domain/job.js';
+import {
+  type CoreClaim,
+  type Explain,
+  progressOf,
+  runningUpTo,
+  type Situation,
+  type StageProgress,
+} from '../domain/situation.js';
 import { type Capacity, capacityOf } from './capacity.js';
 import { CoreLimit } from './core-limit.js';
 import { fullSized, recentSuccesses } from './needs.js';
@@ -33,18 +40,18 @@ export interface Pace {
  * Running tasks that should have ended by the time a container asked for now has started. They are judged by CPU time,
  * which an overlap does not stretch, and against the quickest of late: an early ask costs less than an idle core.
  */
-function leaving(phase: Phase): number {
-  const recent = fullSized(recentSuccesses(phase).slice(-4));
+function leaving(progress: StageProgress): number {
+  const recent = fullSized(recentSuccesses(progress).slice(-4));
   const quickestMs = (peers: Attempt[]) => Math.min(...peers.map(({ cpuMs }) => cpuMs));
   const own = recent.filter(ranAsOwn);
   const [ownMs, tunedMs] = [quickestMs(own.length > 0 ? own : recent), quickestMs(recent)];
-  return phase.running.filter(({ choice, cpuMs, cpuCores }) => {
+  return progress.running.filter(({ choice, cpuMs, cpuCores }) => {
     const leftMs = ((ranAsOwn({ choice }) ? ownMs : tunedMs) - cpuMs) / cpuCores;
     return leftMs < HANDOVER_MS + SAMPLE_AGE_MS && leftMs > -2 * HANDOVER_MS;
   }).length;
 }
 
-/** Chooses how many tasks of one type run at once. */
+/** Chooses how many tasks of one stage run at once. */
 export class Pacer {
   private readonly coreLimit: CoreLimit;
   private untunedAtOnce = 1;
@@ -53,28 +60,28 @@ export class Pacer {
   private refused?: { running: number; sinceMs: number };
 
   constructor(
-    private readonly type: TaskType,
+    private readonly stage: Stage,
     private readonly explain: Explain,
   ) {
-    this.coreLimit = new CoreLimit(type, explain);
+    this.coreLimit = new CoreLimit(stage, explain);
   }
 
   pace(situation: Situation): Pace {
-    const phase = situation.phases[this.type];
+    const progress = progressOf(situation, this.stage);
     const capacity = capacityOf(situation.nodes, situation.clusterNodes);
-    const active = phase.running.length + phase.starting.length;
+    const active = progress.running.length + progress.starting.length;
     const limit = this.coreLimit.update(situation, capacity);
     // A limit above the cores already keeps them busy through a handover.
-    const withHandovers = Math.min(limit, capacity?.cores ?? limit) + (limit < Infinity ? leaving(phase) : 0);
-    const room = clamp(Math.max(limit, withHandovers) - active, 0, phase.waiting);
+    const withHandovers = Math.min(limit, capacity?.cores ?? limit) + (limit < Infinity ? leaving(progress) : 0);
+    const room = clamp(Math.max(limit, withHandovers) - active, 0, progress.waiting);
 
     const spare = this.spareTasks(situation, capacity);
     this.trackUnusable(situation, room);
     this.untunedAtOnce = Math.max(this.untunedAtOnce, this.fittingNow(situation));
-    const dueAtOnce = Math.max(this.untunedAtOnce, this.shareWhileSqueezed(situation));
+    const dueAtOnce = Math.max(this.untunedAtOnce, this.trackSqueezedShare(situation));
     if (spare.tasks > 0 && room > 0 && active >= this.untunedAtOnce) {
       const message = 'More tasks run at once than would untuned, as samples show spare cores and memory.';
-      this.explain({ rule: 'more-at-once', taskType: this.type, message });
+      this.explain({ rule: 'more-at-once', stage: this.stage, message });
     }
     const roomIfSmaller = Math.min(room, Math.max(0, dueAtOnce - active, spare.tasks));
     const extraTasks = clamp(active + roomIfSmaller - dueAtOnce, 0, spare.unseenTasks + roomIfSmaller);
@@ -91,8 +98,9 @@ export class Pacer {
   }
 
   /** Spare cores are shared equally among the jobs that want them, and none takes what another has claimed. */
-  private spareTasks({ job, phases, othersClaim }: Situation, capacity: Capacity | undefined) {
-    const { running, starting } = phases[this.type];
+  private spareTasks(situation: Situation, capacity: Capacity | undefined) {
+    const { job, othersClaim } = situation;
+    const { running, starting } = progressOf(situation, this.stage);
     const seen = running.filter((attempt) => attempt.durationMs >= UNSEEN_MS);
     const unseenTasks = running.length - seen.length + starting.length;
     const taskCores = mean(seen.map((attempt) => attempt.cpuCores));
@@ -110,9 +118,9 @@ export class Pacer {
 
   /** Headroom is summed over the nodes. What stays free while own-size asks wait is in pieces too small for one. */
   private trackUnusable(situation: Situation, room: number): void {
-    const { nowMs, headroomMb, phases } = situation;
-    const { running, starting, ended } = phases[this.type];
-    const ownMb = ownContainerMb(situation, this.type);
+    const { nowMs, headroomMb } = situation;
+    const { running, starting, ended } = progressOf(situation, this.stage);
+    const ownMb = ownContainerMb(situation, this.stage);
     const firstWave =
       ended.length === 0 && running.length > 0 && running.every(({ settings }) => settings.containerMb >= ownMb);
     if (!firstWave || room === 0 || starting.length > 0) {
@@ -126,14 +134,14 @@ export class Pacer {
   }
 
   /** What the job holds and could still get. Granted containers are left out, as the headroom may predate them. */
-  private withinReachMb({ headroomMb, phases }: Situation): number {
-    const held = this.type === 'map' ? phases.map.running : [...phases.map.running, ...phases.reduce.running];
-    return headroomMb + sum(held.map(({ settings }) => settings.containerMb));
+  private withinReachMb(situation: Situation): number {
+    const held = runningUpTo(situation, this.stage);
+    return situation.headroomMb + sum(held.map(({ settings }) => settings.containerMb));
   }
 
   /** Every node but one may have a remainder that is just too small for a container. */
   private surelyFitting(situation: Situation): number {
-    const ownMb = ownContainerMb(situation, this.type);
+    const ownMb = ownContainerMb(situation, this.stage);
     const remaindersMb = Math.max(0, situation.clusterNodes - 1) * Math.max(0, ownMb - situation.cluster.limits.stepMb);
     return Math.floor((this.withinReachMb(situation) - remaindersMb) / ownMb);
   }
@@ -141,17 +149,17 @@ export class Pacer {
   /** Untuned, the job would fill what is within its reach with containers of its own size. */
   private fittingNow(situation: Situation): number {
     const usableMb = this.withinReachMb(situation) - Math.min(situation.headroomMb, this.unusableMb);
-    return Math.floor(usableMb / ownContainerMb(situation, this.type));
+    return Math.floor(usableMb / ownContainerMb(situation, this.stage));
   }
 
   /**
    * Where others take all that is freed, headroom never shows what the job could have, so it asks for an equal share.
    * That is a guess, and an outside service must not bear its error.
    */
-  private shareWhileSqueezed(situation: Situation): number {
-    const { nowMs, headroomMb, phases, cluster, clusterNodes, applications, job } = situation;
-    const ownMb = ownContainerMb(situation, this.type);
-    const crowded = phases[this.type].waiting > 0 && headroomMb < ownMb && applications > 1;
+  private trackSqueezedShare(situation: Situation): number {
+    const { nowMs, headroomMb, cluster, clusterNodes, applications, job } = situation;
+    const ownMb = ownContainerMb(situation, this.stage);
+    const crowded = progressOf(situation, this.stage).waiting > 0 && headroomMb < ownMb && applications > 1;
     const squeezed = crowded && job.staysInCluster && this.fittingNow(situation) < this.untunedAtOnce;
     this.squeezedSinceMs = squeezed ? (this.squeezedSinceMs ?? nowMs) : undefined;
     if (nowMs - (this.squeezedSinceMs ?? nowMs) < SQUEEZED_MS) return 0;

@@ -1,9 +1,10 @@
 import { describe, expect, test, vi } from 'vitest';
 import type { Field, TaskSettings } from '../../shared/catalogue.js';
 import type { FailureCause } from '../../shared/failure.js';
-import type { TaskType } from '../../shared/hadoop-ids.js';
-import type { Attempt } from '../domain/situation.js';
-import { type SimulatedTask, simulate } from '../loop/simulated-job.fixture.js';
+import type { TaskType } from '../../shared/mapreduce/ids.js';
+import type { Attempt } from '../domain/attempt.js';
+import { progressOf } from '../domain/situation.js';
+import { simulate, type SimulatedTask } from '../loop/simulated-job.fixture.js';
 import { rescueFor } from './rescue.js';
 
 /** Runs a job whose tasks die, with these diagnostics, for as long as `dies` holds. */
@@ -46,6 +47,7 @@ describe('a job', () => {
 
 interface Death extends Partial<Attempt> {
   cause: FailureCause;
+  type?: TaskType;
   own?: Partial<TaskSettings>;
   fixed?: Field[];
 }
@@ -56,11 +58,11 @@ function retryAfter({ own: given, fixed = [], type = 'map', ...death }: Death) {
   job.run(({ launched }) => launched.length > 0);
   job.step();
   const { situation } = job.core.jobs.find(job.spec.id)!;
-  const own = { ...situation.job.tasks[type].own, ...given };
-  situation.job.tasks[type] = { count: 1, own, fixed: new Set(fixed) };
+  const { stage } = progressOf(situation, { id: type });
+  const own = { ...stage.own, ...given };
   const died: Attempt = {
-    ...situation.phases.map.running[0]!,
-    type,
+    ...situation.progress[0]!.running[0]!,
+    stage: { ...stage, own, fixed: new Set(fixed) },
     state: 'failed',
     settings: own,
     peakRssMb: 0,

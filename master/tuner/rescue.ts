@@ -1,7 +1,6 @@
-import type { TaskSettings } from '../../shared/catalogue.js';
+import { hasField, type TaskSettings } from '../../shared/catalogue.js';
 import { grantedMb, violations } from '../../shared/constraints.js';
 import { isNodeFault } from '../../shared/failure.js';
-import type { TaskType } from '../../shared/hadoop-ids.js';
 import {
   containerForAddressSpaceMb,
   containerForOffHeapMb,
@@ -11,7 +10,9 @@ import {
   smallerShuffleShares,
 } from '../../shared/memory-remedies.js';
 import { changesFrom } from '../../shared/settings.js';
-import type { Attempt, Choice, Explain, Situation } from '../domain/situation.js';
+import type { Attempt, Choice } from '../domain/attempt.js';
+import type { Stage } from '../domain/job.js';
+import type { Explain, Situation } from '../domain/situation.js';
 import { SETTLED_MS } from './own-resized.js';
 import { ownContainerMb } from './reservation.js';
 import { reachableMb, withOwnValues } from './safety.js';
@@ -29,8 +30,8 @@ const LOOK_AHEAD_SAMPLES = 4;
 const STEADY_SAMPLES = 4;
 const ROOMY_SHARE = 0.7;
 
-function ceilingMb(situation: Situation, type: TaskType, limits: RescueLimits): number {
-  const ownMb = ownContainerMb(situation, type);
+function ceilingMb(situation: Situation, stage: Stage, limits: RescueLimits): number {
+  const ownMb = ownContainerMb(situation, stage);
   const { stepMb, maximumMb } = situation.cluster.limits;
   const allowedMb = Math.min(ownMb * limits.factor, limits.containerMb, maximumMb);
   return Math.max(ownMb, stepMb * Math.floor(allowedMb / stepMb));
@@ -57,15 +58,14 @@ function isNearlyFull(attempt: Attempt): boolean {
 
 /** A size above the job's own for a running container that YARN is about to kill. */
 export function growthFor(situation: Situation, attempt: Attempt, limits: RescueLimits): number | undefined {
-  const { cluster, job } = situation;
+  const { cluster } = situation;
   const { containerMb } = attempt.settings;
   const rssMb = attempt.recentRssMb.at(-1) ?? 0;
   const riseMb = steadyRiseMb(attempt);
-  const mayGrow =
-    cluster.growsContainers && cluster.enforcesMemory && !job.tasks[attempt.type].fixed.has('containerMb');
+  const mayGrow = cluster.growsContainers && cluster.enforcesMemory && !attempt.stage.fixed.has('containerMb');
   if (!mayGrow || !isNearlyFull(attempt)) return undefined;
   const wantedMb = grantedMb(Math.max(containerMb * 1.25, rssMb + riseMb * 3 * LOOK_AHEAD_SAMPLES), cluster.limits);
-  const grownMb = Math.min(wantedMb, ceilingMb(situation, attempt.type, limits));
+  const grownMb = Math.min(wantedMb, ceilingMb(situation, attempt.stage, limits));
   return grownMb > containerMb ? grownMb : undefined;
 }
 
@@ -86,9 +86,9 @@ function moreOutsideHeap({ settings, peakRssMb }: Attempt, sized: Obtainable, he
 /** `sized` never gives less than the attempt's own container. */
 function remedyFor(died: Attempt, situation: Situation, sized: Obtainable): Remedy | undefined {
   const { settings, cause, peakRssMb, peakVirtualMb } = died;
-  const { fixed } = situation.job.tasks[died.type];
+  const { fixed } = died.stage;
   const heap = (lack: string) => {
-    const sortMb = died.type === 'map' ? settings.sortMb : 0;
+    const sortMb = hasField(died.stage, 'sortMb') ? settings.sortMb : 0;
     const values = fixed.has('heapMb') ? undefined : moreHeap({ ...settings, sortMb, peakRssMb }, sized);
     return values && { lack, values };
   };
@@ -122,18 +122,18 @@ export function rescueFor(
   limits: RescueLimits,
   explain: Explain,
 ): Choice | undefined {
-  const { type, state, cause } = died;
+  const { stage, state, cause } = died;
   // A rescued attempt that was merely preempted, or let down by its node, still needs what it was given.
   const blameless = state === 'killed' || (state === 'failed' && isNodeFault(cause));
   if (blameless && died.choice?.label === 'rescue') return died.choice;
   if (state !== 'failed' || limits.factor <= 1) return undefined;
-  const { own, fixed } = situation.job.tasks[type];
+  const { own, fixed } = stage;
   // Its container may have been smaller than the job's own when it ran out of heap.
-  const containerMb = Math.max(died.settings.containerMb, ownContainerMb(situation, type));
+  const containerMb = Math.max(died.settings.containerMb, ownContainerMb(situation, stage));
   const before = { ...died.settings, containerMb, initialHeapMb: own.initialHeapMb };
   // On a cluster that is full just now the ask waits its turn, and the hook gives up on one that never comes.
-  const nowMb = reachableMb(situation, type);
-  const mostMb = Math.min(ceilingMb(situation, type, limits), nowMb > before.containerMb ? nowMb : Infinity);
+  const nowMb = reachableMb(situation, stage);
+  const mostMb = Math.min(ceilingMb(situation, stage, limits), nowMb > before.containerMb ? nowMb : Infinity);
   const sized: Obtainable = (wantedMb) =>
     fixed.has('containerMb')
       ? before.containerMb
@@ -141,9 +141,9 @@ export function rescueFor(
   const remedy = remedyFor({ ...died, settings: before }, situation, sized);
   if (!remedy) return undefined;
   const settings = withOwnValues({ ...before, ...remedy.values }, own, fixed);
-  const changes = changesFrom(type, own, settings);
+  const changes = changesFrom(stage, own, settings);
   // A job may get by with values that do not fit together, and those are not the rescue's doing.
-  const refused = violations(type, settings, situation.cluster.limits).some(
+  const refused = violations(stage, settings, situation.cluster.limits).some(
     ({ rule, severity, fields }) =>
       rule === 'out-of-range' || (severity === 'error' && fields.some((field) => field in remedy.values)),
   );
@@ -151,7 +151,7 @@ export function rescueFor(
   const buffer = 'shuffleBufferPercent' in remedy.values ? ' and a smaller shuffle buffer' : '';
   explain({
     rule: `rescue:${died.taskId}`,
-    taskType: type,
+    stage,
     message: `${died.id} ran out of ${remedy.lack}; its retry gets ${settings.containerMb} MB, a heap of ${settings.heapMb}${buffer}.`,
     evidence: {
       cause: cause ?? '',

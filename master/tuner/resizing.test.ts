@@ -28,7 +28,7 @@ describe('a job of one wave', () => {
   test.each([{}, ENFORCED])('starts at its own size on a full cluster, and shrinks as it runs: %j', (properties) => {
     const job = simulate({ ...CLOUD, maps: 1, cpuMs: () => 60_000, properties });
     job.queueMb = 1024;
-    job.run(({ response }) => (response.maps?.slots.length ?? 0) > 0);
+    job.run(({ response }) => (response.plans[0]?.slots.length ?? 0) > 0);
     job.queueMb = 3072;
     job.launchByPlan('map');
     const [attempt] = job.run().attempts;

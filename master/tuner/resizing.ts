@@ -1,10 +1,9 @@
 import { grantedMb } from '../../shared/constraints.js';
-import { TASK_TYPES } from '../../shared/hadoop-ids.js';
 import { maximum } from '../../shared/statistics.js';
-import { ranAsOwn } from '../domain/attempts.js';
+import { type Attempt, ranAsOwn } from '../domain/attempt.js';
 import { killsForMemory } from '../domain/memory-limits.js';
 import type { ResizePlan } from '../domain/plan.js';
-import type { Attempt, Explain, Situation } from '../domain/situation.js';
+import { type Explain, runningIn, type Situation } from '../domain/situation.js';
 import { isHeld, largerMb, leastMb, smallerMb } from './follow-use.js';
 import { Holds } from './holds.js';
 import { latestPeers, SETTLED_MS } from './own-resized.js';
@@ -36,30 +35,29 @@ export class Resizing {
 
   /** In any scope, containers that are small already are seen through. `growth` also rescues others. */
   plan(situation: Situation, scope: 'all' | 'growth' | 'ours'): ResizePlan {
-    const running = TASK_TYPES.flatMap((type) => situation.phases[type].running).filter(
-      ({ choice }) => scope !== 'ours' || choice,
-    );
-    const larger = this.increases(situation, running);
+    const running = runningIn(situation).filter(({ choice }) => scope !== 'ours' || choice);
+    for (const attempt of running) if (!this.firstSeenMs.has(attempt)) this.firstSeenMs.set(attempt, situation.nowMs);
+    const larger = this.askIncreases(situation, running);
     const smaller = scope === 'all' ? this.decreases(situation, larger) : new Map<Attempt, number>();
-    const ended = this.holds.toEnd(situation, running);
+    const ended = this.holds.endOverdue(situation, running);
     this.isGrowing = larger.size > 0;
     // A task learns of a lower limit before its container shrinks, and of a higher one after that has grown.
     const limits = running
       .map((attempt) => ({ attempt, limitMb: smaller.get(attempt) ?? sizeOf(attempt) }))
-      .filter(({ attempt, limitMb }) => this.holds.isNews(situation, attempt, limitMb));
+      .filter(({ attempt, limitMb }) => this.holds.tellIfDue(situation, attempt, limitMb));
     const ready = [...smaller].filter(([{ holdLimitMb }, containerMb]) =>
       killsForMemory(situation.cluster) ? holdLimitMb > 0 && holdLimitMb <= containerMb : true,
     );
     const message = 'Running containers shrink to what their tasks use, and grow again if those come to need more.';
-    for (const [{ type }] of ready) this.explain({ rule: 'shrink', taskType: type, message });
+    for (const [{ stage }] of ready) this.explain({ rule: 'shrink', stage, message });
     const resizes = [...larger, ...ready]
       .filter(([attempt]) => !ended.includes(attempt))
       .map(([{ containerId }, containerMb]) => ({ containerId, containerMb }));
-    const withholdsAsks = this.hasOverdue(situation, [...larger.keys()]);
+    const withholdsAsks = this.trackOverdue(situation, [...larger.keys()]);
     return { resizes, limits, withholdsAsks, abandonedAttemptIds: ended.map(({ id }) => id) };
   }
 
-  private hasOverdue({ nowMs, cluster }: Situation, growing: readonly Attempt[]): boolean {
+  private trackOverdue({ nowMs, cluster }: Situation, growing: readonly Attempt[]): boolean {
     const outgrown = growing.filter((attempt) => leastMb(cluster, attempt) > sizeOf(attempt));
     this.outgrownSinceMs = new Map(outgrown.map((attempt) => [attempt, this.outgrownSinceMs.get(attempt) ?? nowMs]));
     return [...this.outgrownSinceMs].some(
@@ -69,7 +67,7 @@ export class Resizing {
   }
 
   /** Oldest first, and so served: if all grew a little, a node could fill up with tasks of which none can end. */
-  private increases(situation: Situation, running: readonly Attempt[]): Map<Attempt, number> {
+  private askIncreases(situation: Situation, running: readonly Attempt[]): Map<Attempt, number> {
     const { nowMs, cluster } = situation;
     const wishes = running.flatMap((attempt) => {
       const ask = this.asked.get(attempt);
@@ -101,7 +99,7 @@ export class Resizing {
   }
 
   private wishMb(situation: Situation, attempt: Attempt): number | undefined {
-    const ownMb = ownContainerMb(situation, attempt.type);
+    const ownMb = ownContainerMb(situation, attempt.stage);
     if (sizeOf(attempt) >= ownMb) return growthFor(situation, attempt, this.rescueLimits);
     if (!attempt.choice?.resizable) return undefined;
     const wishMb = this.isUnsafeSmall(situation, attempt) ? ownMb : largerMb(situation.cluster, attempt);
@@ -113,21 +111,21 @@ export class Resizing {
     const state = isHeld(cluster, attempt) ? 'is held at the limit of' : 'may come to need more than';
     this.explain({
       rule: `growth:${attempt.id}`,
-      taskType: attempt.type,
+      stage: attempt.stage,
       message: `${attempt.id} ${state} its ${sizeOf(attempt)} MB, so YARN is asked for ${containerMb}.`,
       evidence: { rssMb: Math.round(attempt.recentRssMb.at(-1) ?? 0), containerMb },
     });
   }
 
   private decreases(situation: Situation, growing: ReadonlyMap<Attempt, number>): Map<Attempt, number> {
-    const { nowMs, cluster, phases } = situation;
+    const { nowMs, cluster } = situation;
     const decreases = new Map<Attempt, number>();
-    for (const type of TASK_TYPES) {
+    for (const progress of situation.progress) {
       const [tunedPeersMb, ownPeersMb] = [false, true].map((asOwn) => {
-        const peers = latestPeers(phases[type], asOwn);
+        const peers = latestPeers(progress, asOwn);
         return peers.length > 0 ? maximum(peers.map((peer) => peakChargedMb(cluster, peer))) : undefined;
       });
-      for (const attempt of phases[type].running) {
+      for (const attempt of progress.running) {
         const calm =
           !growing.has(attempt) && nowMs - (this.asked.get(attempt)?.atMs ?? -Infinity) >= CALM_AFTER_GROWTH_MS;
         if (!calm || !attempt.choice?.resizable || this.isUnsafeSmall(situation, attempt)) continue;
@@ -141,12 +139,11 @@ export class Resizing {
   /** However little it uses now: nothing would hold it or see it grow, or its node has no real memory to spare. */
   private isUnsafeSmall(situation: Situation, attempt: Attempt): boolean {
     const { nowMs, cluster, job } = situation;
-    const { confirmed, holdLimitMb, durationMs, sampledAtMs, nodeIsShortOfMemory, type } = attempt;
+    const { confirmed, holdLimitMb, durationMs, sampledAtMs, nodeIsShortOfMemory, stage } = attempt;
     const firstSeenMs = this.firstSeenMs.get(attempt) ?? nowMs;
-    this.firstSeenMs.set(attempt, firstSeenMs);
     const unheld = killsForMemory(cluster) && confirmed && holdLimitMb === 0 && durationMs >= SETTLED_MS;
     const unsampled = nowMs - Math.max(firstSeenMs, sampledAtMs) > UNSAMPLED_MS;
-    const leftAlone = job.watchOnlyBecause ?? keepsSizeBecause(situation, type);
+    const leftAlone = job.watchOnlyBecause ?? keepsSizeBecause(situation, stage);
     return unheld || unsampled || nodeIsShortOfMemory || leftAlone !== undefined;
   }
 }

@@ -1,28 +1,19 @@
-import type { TaskSettings } from '../../shared/catalogue.js';
 import { isContainerKill, isHeapFailure } from '../../shared/failure.js';
-import type { TaskType } from '../../shared/hadoop-ids.js';
+import type { Proposal } from '../domain/attempt.js';
+import { type Stage, stagesFeeding } from '../domain/job.js';
 import type { Needs, Preferences } from '../domain/lessons.js';
-import type { Situation } from '../domain/situation.js';
-import { mapSettings } from './map-sizing.js';
+import type { Batch } from '../domain/plan.js';
+import { progressOf, type Situation } from '../domain/situation.js';
 import { needsOf, recentlyEnded } from './needs.js';
-import { guessReducerNeeds, type ReducerInputs, reducerInputs, reduceSettings } from './reduce-sizing.js';
 import { isSafe } from './safety.js';
 import { fits, type Sizing } from './sizing.js';
+import type { Sizer } from './stage-rules.js';
+import type { StrategyOptions } from './strategy.js';
 
 /** Each death for want of memory under our settings is evidence of a need that we did not see. */
 const NEED_AFTER_DEATH = 1.5;
 /** Until this many of today's tasks have ended, or all of them, the larger of today's and the last run's need is used. */
 const TASKS_TO_REPLACE_PRIOR = 8;
-
-/** What is known of one task type now, and the settings that follow from it. */
-export interface Sizer {
-  needs: Needs;
-  /** Reducers only. */
-  inputs?: ReducerInputs;
-  sizing(preferences: Preferences): Sizing;
-  /** Undefined where nothing safe can be computed. */
-  settings(preferences: Preferences): TaskSettings | undefined;
-}
 
 function merged(today: Needs | undefined, prior: Needs | undefined, count: number): Needs | undefined {
   if (today && prior && today.estimated !== prior.estimated) return today.estimated ? prior : today;
@@ -40,20 +31,20 @@ function merged(today: Needs | undefined, prior: Needs | undefined, count: numbe
 }
 
 /** Today's measurements together with an earlier run's. */
-export function measuredNeeds(situation: Situation, type: TaskType, prior?: Needs): Needs | undefined {
-  const { tasks } = situation.job;
-  return merged(needsOf(recentlyEnded(situation.phases[type]), tasks.reduce.count > 0), prior, tasks[type].count);
+export function measuredNeeds(situation: Situation, stage: Stage, prior?: Needs): Needs | undefined {
+  return merged(needsOf(recentlyEnded(progressOf(situation, stage))), prior, stage.count);
 }
 
-function knownNeeds(situation: Situation, type: TaskType, prior?: Needs): Needs | undefined {
-  const measured = measuredNeeds(situation, type, prior);
-  if (measured || type === 'map') return measured;
-  const mapNeeds = measuredNeeds(situation, 'map');
-  return mapNeeds && guessReducerNeeds(mapNeeds);
+/** Before any task has run, its code is taken to need twice the heap of one that feeds it. Its container can grow. */
+function guessedNeeds(situation: Situation, stage: Stage): Needs | undefined {
+  const [feeding] = stagesFeeding(situation.job, stage).flatMap((earlier) => measuredNeeds(situation, earlier) ?? []);
+  if (!feeding) return undefined;
+  const unproven = { tasks: 0, peakRssMb: 0, provenContainerMb: 0, provenHeapMb: 0, inputBytes: 0, cpuMs: undefined };
+  return { ...feeding, ...unproven, programHeapMb: 2 * feeding.programHeapMb };
 }
 
-function afterDeaths(needs: Needs, situation: Situation, type: TaskType): Needs {
-  const deaths = recentlyEnded(situation.phases[type]).filter((attempt) => attempt.state === 'forgiven');
+function afterDeaths(needs: Needs, situation: Situation, stage: Stage): Needs {
+  const deaths = recentlyEnded(progressOf(situation, stage)).filter((attempt) => attempt.state === 'forgiven');
   const inHeap = deaths.filter(({ cause }) => isHeapFailure(cause)).length;
   const outside = deaths.filter(({ cause }) => isContainerKill(cause)).length;
   return {
@@ -65,21 +56,30 @@ function afterDeaths(needs: Needs, situation: Situation, type: TaskType): Needs 
 }
 
 /** Undefined until a task has been measured, in this run or an earlier one. */
-export function createSizer(situation: Situation, type: TaskType, prior?: Needs): Sizer | undefined {
-  const known = knownNeeds(situation, type, prior);
-  const inputs = type === 'reduce' ? reducerInputs(situation) : undefined;
-  if (!known || (type === 'reduce' && !inputs)) return undefined;
-  const needs = afterDeaths(known, situation, type);
-  const sizing = (preferences: Preferences): Sizing => ({ situation, type, needs, preferences });
+export function createSizer(
+  situation: Situation,
+  { stage, rules, prior }: Pick<StrategyOptions, 'stage' | 'rules' | 'prior'>,
+): Sizer | undefined {
+  const known = measuredNeeds(situation, stage, prior?.needs) ?? guessedNeeds(situation, stage);
+  const inputBytes = rules.inputBytes(situation);
+  if (!known || inputBytes === undefined) return undefined;
+  const basis = { situation, stage, inputBytes, needs: afterDeaths(known, situation, stage) };
+  const sizing = (preferences: Preferences): Sizing => ({ ...basis, preferences });
   return {
-    needs,
-    inputs,
+    ...basis,
+    rules,
     sizing,
     settings(preferences) {
       if (preferences.untuned) return undefined;
       const given = sizing(preferences);
-      const settings = inputs ? reduceSettings(given, inputs.typicalBytes) : mapSettings(given);
-      return fits(given, settings) && isSafe(situation, type, settings) ? settings : undefined;
+      const settings = rules.settings(given);
+      return fits(given, settings) && isSafe(situation, stage, settings) ? settings : undefined;
     },
   };
+}
+
+/** At most `room` of them. */
+export function skewedBatches(sizer: Sizer | undefined, preferences: Preferences, room: number): Batch<Proposal>[] {
+  if (!sizer || preferences.untuned) return [];
+  return sizer.rules.skewedBatches?.(sizer.sizing(preferences)).slice(0, room) ?? [];
 }

@@ -1,15 +1,17 @@
 import {
+  type Field,
+  hasField,
+  JVM_FIELDS,
   LATE_COMPILER,
   LEAN_COMPILER,
-  parametersOf,
   SERIAL_COLLECTOR,
   type TaskSettings,
 } from '../../shared/catalogue.js';
-import { FRAMEWORK_HEAP_MB, grantedMb, keptBufferMb, longLivedMb } from '../../shared/constraints.js';
-import type { TaskType } from '../../shared/hadoop-ids.js';
+import { FRAMEWORK_HEAP_MB, grantedMb, longLivedMb } from '../../shared/constraints.js';
+import type { Stage } from '../domain/job.js';
 import type { Needs, Preferences } from '../domain/lessons.js';
 import { killsForMemory } from '../domain/memory-limits.js';
-import { heapTakenMb } from '../domain/settings.js';
+import { heapTakenMb, keptBufferMb } from '../domain/settings.js';
 import type { Situation } from '../domain/situation.js';
 import { outsideHeapMbUnder } from './needs.js';
 import { chargedMb, containerFor, ownContainerMb } from './reservation.js';
@@ -35,13 +37,11 @@ const PLAIN_OUTSIDE_HEAP_MB = { least: 64, most: 160 };
 /** The most of the heap that a larger buffer takes from the program, unless time alone counts. */
 export const MOST_TAKEN_HEAP_SHARE = 1 / 3;
 
-const JVM_FIELDS: readonly string[] = parametersOf('map').flatMap(({ field, carrier }) =>
-  carrier === 'jvm' ? [field] : [],
-);
-
 export interface Sizing {
-  situation: Pick<Situation, 'job' | 'cluster'>;
-  type: TaskType;
+  situation: Situation;
+  stage: Stage;
+  /** What the task will read. */
+  inputBytes: number;
   needs: Needs;
   preferences: Preferences;
 }
@@ -60,26 +60,27 @@ const lateMb = (measuredMb: number, plainMb: number) =>
   measuredMb + (LATE_TASK_FACTOR - 1) * Math.max(0, measuredMb - plainMb);
 
 /** The job's own, unless its tasks were seen to hold more than that: they must then have been rescued. */
-export function heapFor({ situation, type, needs }: Sizing): number {
-  const { own, fixed } = sizingProfile(situation, type);
-  const outgrown = needs.programHeapMb + (type === 'map' ? own.sortMb : 0) > own.heapMb && !fixed.has('heapMb');
+export function heapFor({ situation, stage, needs }: Sizing): number {
+  const { own, fixed } = sizingProfile(situation, stage);
+  const outgrown =
+    needs.programHeapMb + (hasField(stage, 'sortMb') ? own.sortMb : 0) > own.heapMb && !fixed.has('heapMb');
   return outgrown ? Math.max(own.heapMb, needs.provenHeapMb ?? 0) : own.heapMb;
 }
 
 /** Whether buffers leave the program the heap that it has untuned, or at least far more than it was seen to need. */
 function sparesProgram(sizing: Sizing, settings: TaskSettings): boolean {
-  const { situation, type, needs } = sizing;
-  const { own, runsOnceBecause } = situation.job.tasks[type];
-  const takenMb = heapTakenMb(type, own, settings);
+  const { situation, stage, needs } = sizing;
+  const { own, runsOnceBecause } = stage;
+  const takenMb = heapTakenMb(stage, settings);
   if (takenMb <= 0) return true;
-  const leftMb = longLivedMb(settings) - keptBufferMb(type, settings);
+  const leftMb = longLivedMb(settings) - keptBufferMb(stage, settings);
   const mostMb = situation.job.options.goal === 'time' ? Infinity : own.heapMb * MOST_TAKEN_HEAP_SHARE;
   return !runsOnceBecause && takenMb <= mostMb && leftMb >= lateMb(needs.programHeapMb, FRAMEWORK_HEAP_MB);
 }
 
 function withJvm(sizing: Sizing, buffers: TaskSettings, bufferMb: number): TaskSettings {
-  const { situation, type, needs, preferences } = sizing;
-  const { own, fixed } = sizingProfile(situation, type);
+  const { situation, stage, needs, preferences } = sizing;
+  const { own, fixed } = sizingProfile(situation, stage);
   const heapMb = heapFor(sizing);
   const programMb = needs.programHeapMb * preferences.heapMargin;
   // One thread and no write barriers: the cheapest way to run a heap of which little is used.
@@ -87,7 +88,7 @@ function withJvm(sizing: Sizing, buffers: TaskSettings, bufferMb: number): TaskS
   const youngMb = Math.max(LEAST_YOUNG_MB, 16 * Math.round(Math.min(programMb / 2, heapMb / 8) / 16));
   const compiler = (needs.cpuMs ?? Infinity) <= LONGEST_LEAN_CPU_MS ? LEAN_COMPILER : LATE_COMPILER;
   const preferredJvm = Object.fromEntries(
-    Object.entries(preferences.values).filter(([field]) => JVM_FIELDS.includes(field)),
+    Object.entries(preferences.values).filter(([field]) => JVM_FIELDS.includes(field as Field)),
   );
   const ours = { heapMb, ...(small && { collector: SERIAL_COLLECTOR, youngMb }), compiler };
   const jvm = withOwnValues({ ...buffers, ...ours, ...preferredJvm }, own, fixed);
@@ -107,15 +108,15 @@ function residentMb({ needs, preferences }: Sizing, settings: TaskSettings, buff
 }
 
 function containerMbFor(sizing: Sizing, settings: TaskSettings, bufferMb: number): number {
-  const { situation, type, needs } = sizing;
+  const { situation, stage, needs } = sizing;
   const { cluster } = situation;
-  const ownMb = ownContainerMb(situation, type);
+  const ownMb = ownContainerMb(situation, stage);
   const usualMb = residentMb(sizing, settings, bufferMb);
   const virtualMb = settings.heapMb + needs.virtualOutsideHeapMb;
   const fittingMb = containerFor(cluster, chargedMb(cluster, usualMb, virtualMb));
   // Tasks that needed more than the job's own size, and got it, would only die and be rescued one by one.
   const outgrown =
-    settings.heapMb > situation.job.tasks[type].own.heapMb ||
+    settings.heapMb > stage.own.heapMb ||
     (killsForMemory(cluster) && chargedMb(cluster, needs.peakRssMb ?? 0, virtualMb) > ownMb);
   const mostMb = outgrown ? Math.max(ownMb, needs.provenContainerMb) : ownMb;
   if (cluster.growsContainers || !killsForMemory(cluster)) return Math.min(fittingMb, mostMb);
@@ -132,16 +133,15 @@ function containerMbFor(sizing: Sizing, settings: TaskSettings, bufferMb: number
 
 /** Adds a JVM and a container to settings whose buffers hold up to `bufferMb`. */
 export function withMemory(sizing: Sizing, buffers: TaskSettings, bufferMb: number): TaskSettings {
-  const { own, fixed } = sizingProfile(sizing.situation, sizing.type);
+  const { own, fixed } = sizingProfile(sizing.situation, sizing.stage);
   const settings = withJvm(sizing, buffers, bufferMb);
   return withOwnValues({ ...settings, containerMb: containerMbFor(sizing, settings, bufferMb) }, own, fixed);
 }
 
 /** False where the program and its buffer may not fit in the heap, or with the rest of the process in the container. */
 export function fits(sizing: Sizing, settings: TaskSettings): boolean {
-  const { situation, type, needs } = sizing;
-  const buffered = type === 'reduce' || situation.job.tasks.reduce.count > 0;
-  const heldMb = (buffered ? keptBufferMb(type, settings) : 0) + needs.programHeapMb;
+  const { situation, stage, needs } = sizing;
+  const heldMb = keptBufferMb(stage, settings) + needs.programHeapMb;
   const overruns = heldMb + settings.youngMb + outsideHeapMbUnder(settings, needs) > settings.containerMb;
   return (
     heldMb <= longLivedMb(settings) &&

@@ -1,15 +1,19 @@
 import type { TaskSettings } from '../../shared/catalogue.js';
-import type { TaskType } from '../../shared/hadoop-ids.js';
 import type { Random } from '../../shared/random.js';
+import type { Proposal } from '../domain/attempt.js';
+import type { Stage } from '../domain/job.js';
 import type { Lesson } from '../domain/lessons.js';
 import type { Batch } from '../domain/plan.js';
-import type { Explain, Proposal, Situation } from '../domain/situation.js';
+import type { Explain, Situation } from '../domain/situation.js';
 import type { SearchView } from '../domain/views.js';
 import type { SearchState } from './search/search.js';
+import type { StageRules } from './stage-rules.js';
 
 export interface Strategy {
   /** Called at every heartbeat. `room` is how many fresh tasks may start now; fewer holds the rest back. */
   propose(situation: Situation, room: number): Batch<Proposal>[];
+  /** Takes in ended attempts at a heartbeat that wants no tasks, such as a job's last. */
+  settle?(situation: Situation): void;
   /** The settings it now thinks best; absent while it knows none better than the job's own. */
   best(situation: Situation): TaskSettings | undefined;
   lesson(situation: Situation): Lesson | undefined;
@@ -19,7 +23,7 @@ export interface Strategy {
 
 /** All that choosing a wave's points needs, in a form that can be copied to another thread. */
 export interface FitRequest {
-  type: TaskType;
+  stage: Stage;
   situation: Situation;
   /** Holds the search as it stands. */
   prior: Lesson;
@@ -34,7 +38,8 @@ export interface Fit {
 }
 
 export interface StrategyOptions {
-  type: TaskType;
+  stage: Stage;
+  rules: StageRules;
   /** From earlier runs. */
   prior?: Lesson;
   random: Random;

@@ -1,36 +1,24 @@
-import type { Field, TaskSettings } from '../../shared/catalogue.js';
-import { grantedMb, LEAST_NON_HEAP_MB, type SchedulerLimits } from '../../shared/constraints.js';
-import type { TaskType } from '../../shared/hadoop-ids.js';
-import { DEFAULT_HEAP_RATIO } from '../../shared/job-settings.js';
+import type { TaskSettings } from '../../shared/catalogue.js';
+import { DEFAULT_HEAP_RATIO, grantedMb, LEAST_NON_HEAP_MB, type SchedulerLimits } from '../../shared/constraints.js';
+import type { Stage } from '../domain/job.js';
 
-/** Values set through the parameter API. They beat the tuner's. */
+export type Values = Partial<TaskSettings>;
+
+/** One stage's values from the parameter API. They beat the tuner's. */
 export interface UserValues {
-  byType: Record<TaskType, Partial<TaskSettings>>;
-  /** By task id, over those of its type. */
-  byTask: Map<string, Partial<TaskSettings>>;
+  forAll: Values;
+  /** By task id, over those for all. */
+  byTask: Map<string, Values>;
 }
 
-export function noUserValues(): UserValues {
-  return { byType: { map: {}, reduce: {} }, byTask: new Map() };
+export const noUserValues = (): UserValues => ({ forAll: {}, byTask: new Map() });
+
+export function userValuesFor({ forAll, byTask }: UserValues, taskId: string): Values {
+  return { ...forAll, ...byTask.get(taskId) };
 }
 
-export function userValuesFor(user: UserValues, type: TaskType, taskId: string): Partial<TaskSettings> {
-  return { ...user.byType[type], ...user.byTask.get(taskId) };
-}
-
-/** Fields that leave the tuner's sizes sound whatever their value. */
-const INDEPENDENT_FIELDS: readonly Field[] = [
-  'vcores',
-  'hugePages',
-  'compiler',
-  'spillPercent',
-  'sortFactor',
-  'parallelCopies',
-  'inMemoryMergeCount',
-];
-
-export function leavesSizes(values: Partial<TaskSettings>): boolean {
-  return (Object.keys(values) as Field[]).every((field) => INDEPENDENT_FIELDS.includes(field));
+export function leavesSizes({ parameters }: Stage, values: Values): boolean {
+  return parameters.every(({ field, leavesSizes }) => leavesSizes ?? !(field in values));
 }
 
 /**
@@ -38,12 +26,13 @@ export function leavesSizes(values: Partial<TaskSettings>): boolean {
  * starts from the job's own; a heap or a container given alone takes the other with it, in the job's own proportion.
  */
 export function withUserValues(
+  stage: Stage,
   tuned: TaskSettings,
-  own: TaskSettings,
-  values: Partial<TaskSettings>,
+  values: Values,
   limits: SchedulerLimits,
 ): TaskSettings {
-  const base = leavesSizes(values) ? tuned : own;
+  const { own } = stage;
+  const base = leavesSizes(stage, values) ? tuned : own;
   const heapShare = Math.min(own.heapMb / own.containerMb, DEFAULT_HEAP_RATIO);
   const { containerMb, heapMb } = values;
   if (containerMb !== undefined && heapMb === undefined) {

@@ -65,6 +65,6 @@ test('a running map is spared its second spill and a running reducer its trip to
   expect(map.sortBuffer!.collectedBytes / 73_000).toBeCloseTo(124, 0);
   const reducer = side.lastReport('r_000000_0');
   expect(reducer.properties).toMatchObject({ [MERGE]: '0.95', [RETAINED]: '1' });
-  expect(reducer.shuffle).toMatchObject({ fetchedMaps: 2, spilled: false });
+  expect(reducer.shuffle).toMatchObject({ fetchedOutputs: 2, spilled: false });
   expect(reducer.shuffle!.fetchedBytes / (2 * 73_000)).toBeCloseTo(110, 0);
 });

@@ -4,7 +4,7 @@ import { expect, it, onTestFinished, vi } from 'vitest';
 import type { SandboxNode } from '../../deploy/sandbox/layout.js';
 import { createParameterClient } from '../../master/index.js';
 import { defines } from '../../shared/defines.js';
-import { taskIdOf } from '../../shared/hadoop-ids.js';
+import { taskIdOf } from '../../shared/mapreduce/ids.js';
 import { TEST_JOBS_JAR } from '../../shared/package-files.js';
 import { freshPath, sharedCluster, tuned } from './cluster.fixture.js';
 import { LIGHT, mapGate, PATIENTLY } from './workload.fixture.js';

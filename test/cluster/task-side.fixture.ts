@@ -8,7 +8,7 @@ import { json } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import { defines } from '../../shared/defines.js';
 import { ReportTaskRequest } from '../../shared/generated/mronline/v1/hook.js';
-import { parseAttemptId } from '../../shared/hadoop-ids.js';
+import { parseAttemptId } from '../../shared/mapreduce/ids.js';
 import { HOOK_JAR_FILE, TEST_JOBS_JAR } from '../../shared/package-files.js';
 import { shellQuoted } from '../../shared/shell.js';
 import { type Cluster, freshPath } from './cluster.fixture.js';

@@ -1,8 +1,8 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { CATALOGUE } from '../../shared/catalogue.js';
 import { PACKAGE_DIRECTORY } from '../../shared/package-files.js';
+import { CATALOGUE } from '../../shared/parameters.js';
 import { sharedCluster } from './cluster.fixture.js';
 import { configuration, taskSide } from './task-side.fixture.js';
 

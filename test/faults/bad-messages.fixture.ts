@@ -21,7 +21,14 @@ const asIs = (bytes: Buffer) => bytes;
 
 /** Taken in, it would end the job in the master's record. */
 function lateHeartbeat(job: GatedJob, applicationMasterContainerId: string) {
-  return { jobId: job.id, sequence: 1, applicationMasterContainerId, finalState: 'FAILED', description: {} };
+  return {
+    jobId: job.id,
+    engine: 'mapreduce',
+    sequence: 1,
+    applicationMasterContainerId,
+    finalState: 'FAILED',
+    description: {},
+  };
 }
 
 export async function troubleRelay({ sandbox }: Campaign, job: GatedJob): Promise<void> {

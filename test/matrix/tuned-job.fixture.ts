@@ -5,7 +5,7 @@ import { fetchJava } from '../../deploy/sandbox/downloads.js';
 import { getJson, spilledOnce } from '../../deploy/sandbox/records.js';
 import { createParameterClient } from '../../master/index.js';
 import type { JobReport } from '../../master/offline/history/report.js';
-import { type TaskType, taskIdOf } from '../../shared/hadoop-ids.js';
+import { taskIdOf, type TaskType } from '../../shared/mapreduce/ids.js';
 import type { Cluster } from '../cluster/cluster.fixture.js';
 import {
   attemptsOf,

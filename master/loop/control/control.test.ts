@@ -3,9 +3,9 @@ import { describe, expect, test } from 'vitest';
 import { createRandom } from '../../../shared/random.js';
 import { register } from '../../cli/control.js';
 import { commandsOf } from '../../cli/in-process.fixture.js';
-import type { Attempt, Choice } from '../../domain/situation.js';
+import type { Attempt, Choice } from '../../domain/attempt.js';
 import { serveHttp } from '../../server/http.fixture.js';
-import { SimulatedJob, simulate, testCore } from '../simulated-job.fixture.js';
+import { simulate, SimulatedJob, testCore } from '../simulated-job.fixture.js';
 import { FailureWatch } from './failure-watch.js';
 import { leftOutBecause, matchesPattern, RolloutSchema } from './rollout.js';
 
@@ -37,7 +37,7 @@ describe('a pause', () => {
     job.run(({ launched }) => launched.length > 6);
     job.core.control.pauseTuning('operator', '');
     job.step();
-    expect(job.response.maps).toBeUndefined();
+    expect(job.response.plans).toEqual([]);
     expect(job.run().state).toBe('SUCCEEDED');
   });
 

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { MronlineError, messageOf } from '../../../shared/errors.js';
-import type { Attempt } from '../../domain/situation.js';
+import { messageOf, MronlineError } from '../../../shared/errors.js';
+import type { Attempt } from '../../domain/attempt.js';
 import type { AuditLog } from '../../store/audit-log.js';
 import type { Database } from '../../store/database.js';
 import { FailureWatch } from './failure-watch.js';

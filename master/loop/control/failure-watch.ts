@@ -1,5 +1,4 @@
-import { ranAsOwn } from '../../domain/attempts.js';
-import type { Attempt } from '../../domain/situation.js';
+import { type Attempt, ranAsOwn } from '../../domain/attempt.js';
 
 const MINUTE_MS = 60_000;
 const WINDOW_MINUTES = 30;
@@ -45,12 +44,12 @@ export class FailureWatch {
 
   /** Gives the evidence in a sentence once tuned attempts clearly die more often. */
   add(jobId: string, attempt: Attempt, nowMs: number): string | undefined {
-    const { state, startMs, durationMs, id } = attempt;
+    const { state, startMs, durationMs, isFirst } = attempt;
     // The job's own settings in a smaller container answer only for the deaths that the container may explain.
     const choice =
       ranAsOwn(attempt) && !attempt.diedUnderOurSettings && state !== 'succeeded' ? undefined : attempt.choice;
     // A changed retry is a rescue: its task had already failed without us.
-    const isRescue = choice !== undefined && !choice.forgivable && !id.endsWith('_0');
+    const isRescue = choice !== undefined && !choice.forgivable && !isFirst;
     // A restarted master is told of old attempts again.
     if (state === 'killed' || isRescue || startMs + durationMs < this.sinceMs) return undefined;
 

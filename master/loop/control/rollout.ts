@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import type { JobProfile } from '../../domain/situation.js';
+import type { JobProfile } from '../../domain/job.js';
 
 const patterns = z.array(z.string().min(1).max(200)).max(1000).default([]);
 

@@ -1,23 +1,24 @@
 import { isDeepStrictEqual } from 'node:util';
-import { TASK_TYPES, type TaskType } from '../../../shared/hadoop-ids.js';
 import type { Goal } from '../../../shared/job-options.js';
 import { median, standardDeviation } from '../../../shared/statistics.js';
 import { formatPercent } from '../../../shared/units.js';
-import type { Code, Lessons, Memory, Needs, RunCost } from '../../domain/lessons.js';
+import type { Code } from '../../domain/job.js';
+import type { KeptLesson, Lessons, Memory, Needs, RunCost } from '../../domain/lessons.js';
 import type { RecurringRun } from '../../domain/recurring-views.js';
 import type { Decision } from '../../domain/situation.js';
-import { codeChange } from '../../monitor/identity.js';
 import { FIRST_PREFERENCES } from '../../tuner/sizing.js';
 
 export interface EndedRun {
   succeeded: boolean;
+  /** What users call the tasks that read its input. */
+  readers: string;
   code: Code;
   goal: Goal;
   /** The lessons that its tasks ran with. */
   used: Lessons;
   taught: Lessons;
   /** From its own tasks alone. */
-  measured: Partial<Record<TaskType, Needs>>;
+  measured: Partial<Record<string, Needs>>;
   cost: RunCost;
   /** False for a test run, or one that was paused or given values: its cost and deaths say nothing of the lessons. */
   typical: boolean;
@@ -41,14 +42,22 @@ const UNKNOWN_NOISE = 0.5;
 const LEAST_NOISE = 0.2;
 const NOISE_DEVIATIONS = 3;
 
+/** What has changed, in words; undefined for nothing. */
+export function codeChange(before: Code, now: Code): string | undefined {
+  if (before.jar !== now.jar) return `its jar has gone from ${before.jar} to ${now.jar} bytes`;
+  if (before.scripts !== now.scripts) return 'its query, streaming commands or JVM options have changed';
+  if (before.settings !== now.settings) return 'its own settings have changed';
+  return before.goal === now.goal ? undefined : `its goal has gone from ${before.goal} to ${now.goal}`;
+}
+
 function farApart(a: number, b: number, leastGap: number): boolean {
   return Math.abs(a - b) > leastGap && Math.max(a, b) > DATA_CHANGE_FACTOR * Math.min(a, b);
 }
 
 /** The heap that tasks hold is no sign of it: that also follows the collector and buffers that we gave them. */
-function dataChange(before?: number, now?: number): string | undefined {
+function dataChange(before: number | undefined, { outputShare: now, readers }: EndedRun): string | undefined {
   if (before === undefined || now === undefined || !farApart(before, now, LEAST_OUTPUT_CHANGE)) return undefined;
-  return `its maps emit ${now.toFixed(2)} bytes for each one read, where they emitted ${before.toFixed(2)}`;
+  return `its ${readers} emit ${now.toFixed(2)} bytes for each one read, where they emitted ${before.toFixed(2)}`;
 }
 
 /** By how much a run cost more than earlier ones, if that is beyond their noise. */
@@ -65,13 +74,13 @@ function excess(earlier: readonly RunCost[], run: RunCost, measure: 'workMs' | '
   return share > noise ? share : undefined;
 }
 
-const preferencesIn = (lessons: Lessons, type: TaskType) => lessons[type]?.preferences ?? FIRST_PREFERENCES;
+const preferencesIn = (lessons: Lessons, stageId: string) => lessons[stageId]?.preferences ?? FIRST_PREFERENCES;
 
 function regression({ costs, proven }: Memory, run: EndedRun): string | undefined {
   // A run that preferred just what the last good one did has nothing to take back, whatever it cost.
-  const isNew = (type: TaskType) =>
-    run.used[type] && !isDeepStrictEqual(preferencesIn(run.used, type), preferencesIn(proven, type));
-  if (!run.typical || !TASK_TYPES.some(isNew)) return undefined;
+  const isNew = (stageId: string) =>
+    run.used[stageId] && !isDeepStrictEqual(preferencesIn(run.used, stageId), preferencesIn(proven, stageId));
+  if (!run.typical || !Object.keys(run.used).some(isNew)) return undefined;
   if (run.deaths > 0) return `${run.deaths} of its attempts died under changed settings`;
   if (!run.succeeded) return undefined;
   const slower = run.goal === 'memory' ? undefined : excess(costs, run.cost, 'workMs');
@@ -82,18 +91,21 @@ function regression({ costs, proven }: Memory, run: EndedRun): string | undefine
     : undefined;
 }
 
-function mapLessons(lessons: Lessons, change: (lesson: NonNullable<Lessons['map']>, type: TaskType) => Lessons['map']) {
+function eachChanged(
+  lessons: Lessons,
+  change: (lesson: KeptLesson, stageId: string) => KeptLesson | undefined,
+): Lessons {
   return Object.fromEntries(
-    TASK_TYPES.flatMap((type) => (lessons[type] ? [[type, change(lessons[type], type)]] : [])),
-  ) as Lessons;
+    Object.entries(lessons).flatMap(([id, lesson]) => (lesson ? [[id, change(lesson, id)]] : [])),
+  );
 }
 
 function rolledBack(memory: Memory, run: EndedRun, because: string): Learned {
   // What was measured and what lost stay true; only what was preferred goes back.
-  const lessons = mapLessons({ ...memory.lessons, ...(run.succeeded && run.taught) }, (lesson, type) => ({
+  const lessons = eachChanged({ ...memory.lessons, ...(run.succeeded && run.taught) }, (lesson, stageId) => ({
     ...lesson,
-    preferences: preferencesIn(memory.proven, type),
-    best: memory.proven[type]?.best ?? {},
+    preferences: preferencesIn(memory.proven, stageId),
+    best: memory.proven[stageId]?.best ?? {},
   }));
   const message = `The settings that this run preferred are rolled back: ${because}. The next run keeps what was measured, and prefers what the last good run did.`;
   return {
@@ -109,11 +121,12 @@ export function learn(remembered: Memory | undefined, run: EndedRun): Learned {
   const memory = remembered && !codeChange(remembered.code, code) ? remembered : undefined;
   const costs = run.typical ? [run.cost] : [];
 
-  const changed = dataChange(memory?.outputShare, outputShare);
+  const changed = dataChange(memory?.outputShare, run);
   if (succeeded && changed) {
-    const lessons = mapLessons(
+    const lessons = eachChanged(
       taught,
-      (_, type) => measured[type] && { needs: measured[type], preferences: FIRST_PREFERENCES, exhausted: [], best: {} },
+      (_, stageId) =>
+        measured[stageId] && { needs: measured[stageId], preferences: FIRST_PREFERENCES, exhausted: [], best: {} },
     );
     const message = `The job's data has changed: ${changed}. Only this run's measurements are kept, and it learns again.`;
     return {

@@ -1,6 +1,7 @@
 import { followsFromSettings } from '../../../shared/failure.js';
 import { gbSeconds } from '../../../shared/units.js';
-import type { Attempt } from '../../domain/situation.js';
+import type { Attempt } from '../../domain/attempt.js';
+import { isSource } from '../../domain/job.js';
 import { workMs } from '../../tuner/cost.js';
 import { bufferBytesOf } from '../../tuner/needs.js';
 
@@ -11,21 +12,21 @@ export class RunTotals {
   workGbSeconds = 0;
   /** Those that our settings explain. */
   deaths = 0;
-  private mapInputBytes = 0;
-  private mapOutputBytes = 0;
+  private readBytes = 0;
+  private outputBytes = 0;
 
   add(attempt: Attempt): void {
     this.deaths += Number(attempt.state === 'forgiven' && followsFromSettings(attempt.cause));
     if (attempt.state !== 'succeeded') return;
     this.workMs += workMs(attempt);
     this.workGbSeconds += gbSeconds(attempt.meanContainerMb, workMs(attempt));
-    if (attempt.type !== 'map') return;
-    this.mapInputBytes += attempt.inputBytes;
-    this.mapOutputBytes += bufferBytesOf(attempt);
+    if (!isSource(attempt.stage)) return;
+    this.readBytes += attempt.inputBytes;
+    this.outputBytes += bufferBytesOf(attempt);
   }
 
-  /** What the maps emit for each byte they read. No setting of ours changes it. */
+  /** What is emitted for each byte of the job's input. No setting of ours changes it. */
   get outputShare(): number | undefined {
-    return this.mapInputBytes > 0 ? this.mapOutputBytes / this.mapInputBytes : undefined;
+    return this.readBytes > 0 ? this.outputBytes / this.readBytes : undefined;
   }
 }

@@ -1,10 +1,10 @@
-import { AM_FLAGS_KEY, AM_SIZE_KEY, UBER_KEY } from '../../../shared/application-master.js';
+import { AM_FLAGS_KEY, AM_SIZE_KEY } from '../../../shared/application-master.js';
 import { SERIAL_COLLECTOR } from '../../../shared/catalogue.js';
 import { grantedMb, type SchedulerLimits } from '../../../shared/constraints.js';
 import { jvmFlagsFor } from '../../../shared/jvm-options.js';
 import { maximum } from '../../../shared/statistics.js';
 import type { CommandJob, CommandState } from '../../domain/command.js';
-import type { Situation } from '../../domain/situation.js';
+import { type JobProfile, taskCountOf } from '../../domain/job.js';
 
 /** The answer of `GET /api/v1/submissions/KEY`. */
 export interface SubmissionAdvice {
@@ -25,12 +25,11 @@ const SHORT_JOB_MS = 600_000;
 /** How long an advised run may take to bring its next job. */
 const PATIENCE_MS = 600_000;
 
-export function obstacleOf({ job }: Pick<Situation, 'job'>, properties: Record<string, string>): string | undefined {
-  if (job.tasks.map.count + job.tasks.reduce.count > MOST_TASKS) return `has more than ${MOST_TASKS} tasks`;
-  if (Object.values(job.tasks).some(({ count, runsOnceBecause }) => count > 0 && runsOnceBecause))
-    return 'must not run twice';
+export function obstacleOf(job: JobProfile): string | undefined {
+  if (taskCountOf(job.stages) > MOST_TASKS) return `has more than ${MOST_TASKS} tasks`;
+  if (job.stages.some(({ count, runsOnceBecause }) => count > 0 && runsOnceBecause)) return 'must not run twice';
   if (!job.staysInCluster) return 'reaches outside the cluster';
-  return properties[UBER_KEY]?.trim().toLowerCase() === 'true' ? 'may run inside its ApplicationMaster' : undefined;
+  return job.mayRunInApplicationMaster ? 'may run inside its ApplicationMaster' : undefined;
 }
 
 const endedWell = ({ state, restarted }: CommandJob) => state === 'SUCCEEDED' && !restarted;

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { ReportTaskRequest } from '../../../shared/generated/mronline/v1/hook.js';
-import { taskIdOf } from '../../../shared/hadoop-ids.js';
+import { taskIdOf } from '../../../shared/mapreduce/ids.js';
 import { listedBy } from '../../configurator/task-files.fixture.js';
+import { stagesWithMapOption } from '../../engines/mapreduce/job.fixture.js';
 import { serve } from '../../server/served-core.fixture.js';
-import { type SimulatedJob, simulate, testCore } from '../simulated-job.fixture.js';
+import { simulate, type SimulatedJob, testCore } from '../simulated-job.fixture.js';
 
 const JOB = 'job_1800000000000_0001';
 const MAP_MB = 'mapreduce.map.memory.mb';
@@ -109,8 +110,8 @@ describe('setting', () => {
   });
 
   it('refuses a change whole, with its reason', async () => {
-    const maps = { count: 16, containerMb: 1024, vcores: 1, jvmOptions: ['-Xmx820m', '-XX:+UseG1GC'] };
-    const { job, client } = await started({ nodeMb: 3072, description: { maps, finalKeys: [REDUCE_MB] } });
+    const stages = stagesWithMapOption('-XX:+UseG1GC');
+    const { job, client } = await started({ nodeMb: 3072, description: { stages, finalKeys: [REDUCE_MB] } });
     report(job, map(0), { sortBuffer: { inputShare: 0.05 } });
     const refusals: [string | undefined, object, string, RegExp][] = [
       [undefined, { nonsense: 1 }, 'bad-input', /"nonsense" is not a parameter/],
@@ -149,7 +150,7 @@ describe('setting', () => {
     const { job, client } = await started({ outputMb: 10 });
     job.run(({ launched }) => launched.filter(({ type }) => type === 'reduce').length === 2);
     job.step();
-    report(job, reducer(0), { shuffle: { bufferBytes: 1, fetchedBytes: 1, fetchedMaps: 1 } });
+    report(job, reducer(0), { shuffle: { bufferBytes: 1, fetchedBytes: 1, fetchedOutputs: 1 } });
     // The running reducer could take it, but the job's own limit on one fetch is 0.25.
     expect(settingsOf(job, 'reduce', 0).singleFetchPercent).toBeLessThan(0.2);
     await expect(client.setTaskParameters(JOB, reducer(0), { [MERGE]: 0.2 })).rejects.toThrow(/must be below/);

@@ -5,9 +5,9 @@ import { formatValue } from '../../../shared/settings.js';
 import { describePause } from '../control/describe.js';
 import type { Core } from '../core.js';
 import type { TunedJob } from '../tuned-job.js';
-import { asGranted, type CheckedChange, changeJob, changeOneTask } from './parameter-changes.js';
+import { changeJob, changeOneTask, type CheckedChange } from './parameter-changes.js';
 import { jobParameters, taskParameters } from './parameter-listing.js';
-import { type Change, readChange, refused } from './parameter-rules.js';
+import { asGranted, type Change, readChange, refused } from './parameter-rules.js';
 
 type Texts = Readonly<Record<string, string>>;
 

@@ -1,10 +1,11 @@
 import { AM_ADMIN_OPTIONS_KEY, AM_OPTIONS_KEY, AM_SIZE_KEY, UBER_KEY } from '../../../shared/application-master.js';
-import { CATALOGUE, type Parameter } from '../../../shared/catalogue.js';
+import type { Parameter } from '../../../shared/catalogue.js';
 import type { Properties } from '../../../shared/hadoop-xml/index.js';
 import { JOB_OPTION_KEYS } from '../../../shared/job-options.js';
-import { HEAP_RATIO_KEY, SHARED_JAVA_OPTIONS_KEY } from '../../../shared/job-settings.js';
+import { CATALOGUE } from '../../../shared/parameters.js';
 import { integerAt, MAXIMUM_MB_KEY, MAXIMUM_VCORES_KEY, SCHEDULER_KEY } from '../../../shared/scheduler.js';
 import { readValue } from '../../../shared/settings.js';
+import { HEAP_RATIO_KEY, SHARED_JAVA_OPTIONS_KEY } from '../../engines/mapreduce/job-settings.js';
 import { SECRET } from '../history/used-configuration.js';
 
 export type Kind = 'integer' | 'long' | 'fraction' | 'boolean' | 'jvm-options' | 'text';

@@ -1,4 +1,3 @@
-import { CATALOGUE } from '../../../shared/catalogue.js';
 import {
   type Configuration,
   currentNameOf,
@@ -6,6 +5,7 @@ import {
   formatPosition,
 } from '../../../shared/hadoop-xml/index.js';
 import { listSome } from '../../../shared/text.js';
+import { CATALOGUE } from '../../../shared/parameters.js';
 import { type CheckFinding, finding } from './check-finding.js';
 import { CHECKED_KEYS, isSubmittedJob } from './keys.js';
 import { intendedKey } from './spelling.js';

@@ -7,11 +7,12 @@ import {
 } from '../../../shared/application-master.js';
 import { DEFAULT_SETTINGS, type Field, nameOf, type TaskSettings } from '../../../shared/catalogue.js';
 import { grantedMb, type SchedulerLimits, type Violation, violations } from '../../../shared/constraints.js';
-import type { TaskType } from '../../../shared/hadoop-ids.js';
 import type { Properties } from '../../../shared/hadoop-xml/index.js';
-import { javaOptionKeys, javaOptionsOfJob, settingsOfJob } from '../../../shared/job-settings.js';
 import { readJvmOptions, splitJvmOptions } from '../../../shared/jvm-options.js';
+import type { TaskType } from '../../../shared/mapreduce/ids.js';
+import { KINDS } from '../../../shared/parameters.js';
 import { schedulerLimitsOf } from '../../../shared/scheduler.js';
+import { javaOptionKeys, javaOptionsOfJob, settingsOfJob } from '../../engines/mapreduce/job-settings.js';
 import { type CheckFinding, finding } from './check-finding.js';
 import { checkJvmCommand } from './jvm.js';
 import { isSubmittedJob, KEY, numberAt } from './keys.js';
@@ -55,13 +56,13 @@ function schedulerOf(properties: Properties): Scheduler {
 
 function taskRole(type: TaskType, properties: Properties): Role {
   const javaOptions = javaOptionsOfJob(type, properties);
-  const derivedFrom = javaOptions.includes('-Xmx') ? [] : [nameOf(type, 'containerMb')];
+  const derivedFrom = javaOptions.includes('-Xmx') ? [] : [nameOf(KINDS[type], 'containerMb')];
   const jvmKeys = [...javaOptionKeys(type, properties).reverse(), ...derivedFrom];
   return {
     title: `${type} tasks`,
     type,
     settings: settingsOfJob(type, properties),
-    keysOf: (field) => (JVM_FIELDS.includes(field) ? jvmKeys : [nameOf(type, field)]),
+    keysOf: (field) => (JVM_FIELDS.includes(field) ? jvmKeys : [nameOf(KINDS[type], field)]),
     javaOptions,
     // Without reducers a map sorts nothing.
     only: numberAt(properties, KEY.reduces) === 0 ? CONTAINER_FIELDS : undefined,
@@ -86,10 +87,10 @@ function applicationMasterRole(properties: Properties): Role {
 
 /** A value out of range does not hide the relations between the others. */
 function allViolations({ type, only }: Role, settings: TaskSettings, limits: SchedulerLimits): Violation[] {
-  const outOfRange = violations(type, settings, limits).filter(({ rule }) => rule === 'out-of-range');
+  const outOfRange = violations(KINDS[type], settings, limits).filter(({ rule }) => rule === 'out-of-range');
   const broken = outOfRange.flatMap(({ fields }) => fields);
   const mended = { ...settings, ...Object.fromEntries(broken.map((field) => [field, DEFAULT_SETTINGS[field]])) };
-  const relations = violations(type, mended, limits).filter(
+  const relations = violations(KINDS[type], mended, limits).filter(
     ({ fields }) => !fields.some((one) => broken.includes(one)),
   );
   const matters = (field: Field) => field !== 'inMemoryMergeCount' && (only?.includes(field) ?? true);
@@ -106,7 +107,10 @@ function checkConstraints(role: Role, { limits, isKnown }: Scheduler, properties
     const keys = [...new Set(fields.flatMap(keysOf))];
     const heapKey = keysOf('heapMb').find((key) => properties[key]?.includes('-Xmx'));
     const heapSource = fields.includes('heapMb') && heapKey ? ` (the heap is set in ${heapKey})` : '';
-    const text = fields.reduce((own, field) => own.replaceAll(nameOf(type, field), keysOf(field)[0] ?? ''), message);
+    const text = fields.reduce(
+      (own, field) => own.replaceAll(nameOf(KINDS[type], field), keysOf(field)[0] ?? ''),
+      message,
+    );
     const stated =
       rule === 'out-of-range' && !fields.includes('heapMb') ? text : `for ${role.title}, ${text}${heapSource}`;
 

@@ -1,6 +1,6 @@
 import { firstVariable, type Properties } from '../../../shared/hadoop-xml/index.js';
 import { JOB_OPTION_KEYS, readJobOptions } from '../../../shared/job-options.js';
-import { HEAP_RATIO_KEY } from '../../../shared/job-settings.js';
+import { HEAP_RATIO_KEY } from '../../engines/mapreduce/job-settings.js';
 import { type CheckFinding, finding, quoted } from './check-finding.js';
 import { checkJvmOptions } from './jvm.js';
 import { CHECKED_KEYS, KEY, type Kind, numberAt } from './keys.js';

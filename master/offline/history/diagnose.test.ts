@@ -1,13 +1,14 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { STOCK_LIMITS, violations } from '../../../shared/constraints.js';
-import { TASK_TYPES } from '../../../shared/hadoop-ids.js';
-import { settingsOfJob } from '../../../shared/job-settings.js';
+import { TASK_TYPES } from '../../../shared/mapreduce/ids.js';
+import { KINDS } from '../../../shared/parameters.js';
+import { settingsOfJob } from '../../engines/mapreduce/job-settings.js';
 import { describeFailure } from './describe-failure.js';
-import { profileOf } from './run-profile.js';
 import { advisedSettings, diagnose, diagnoseError } from './diagnose.js';
 import type { FinishedJob } from './finished-job.js';
 import { attempts, jobOf, LAUNCH_MS, MB } from './history.fixture.js';
+import { profileOf } from './run-profile.js';
 
 function only(job: FinishedJob, options = {}) {
   const findings = diagnose(job, options);
@@ -284,7 +285,7 @@ it('advises only settings that break no further constraint, one finding at a tim
     );
     const faults = (settings: Record<string, string>) =>
       TASK_TYPES.flatMap((type) =>
-        violations(type, settingsOfJob(type, { ...job.configuration, ...settings }), STOCK_LIMITS).map(
+        violations(KINDS[type], settingsOfJob(type, { ...job.configuration, ...settings }), STOCK_LIMITS).map(
           ({ rule }) => `${type} ${rule}`,
         ),
       );

@@ -1,6 +1,7 @@
 import type { Field, TaskSettings } from '../../../shared/catalogue.js';
 import { violations } from '../../../shared/constraints.js';
-import { TASK_TYPES, type TaskType } from '../../../shared/hadoop-ids.js';
+import { TASK_TYPES, type TaskType } from '../../../shared/mapreduce/ids.js';
+import { KINDS } from '../../../shared/parameters.js';
 import type { Finding, Saving } from '../../domain/finding.js';
 import { SEVERITIES } from '../../domain/severity.js';
 import { describeFailure } from './describe-failure.js';
@@ -42,7 +43,7 @@ function settle(draft: Draft, type: TaskType, plan: Plan, { job, stages, limits 
   let changes: Partial<TaskSettings> = Object.fromEntries(fields.map((field) => [field, plan.changes[field]]));
   const base = stages[type].settings;
   if (base && fields.length > 0) {
-    const faults = (given: Partial<TaskSettings>) => violations(type, { ...base, ...given }, limits).length;
+    const faults = (given: Partial<TaskSettings>) => violations(KINDS[type], { ...base, ...given }, limits).length;
     if (faults(changes) > faults(plan.changes)) changes = plan.changes;
     // Hadoop 3 derives a heap that is not given from the container, so the two are always advised together.
     if (changes.containerMb || changes.heapMb) {

@@ -1,5 +1,5 @@
 import type { FailureCause, MemoryKill } from '../../../shared/failure.js';
-import type { TaskType } from '../../../shared/hadoop-ids.js';
+import type { TaskType } from '../../../shared/mapreduce/ids.js';
 import type { KeptCounters } from './counters.js';
 
 /** INCOMPLETE: the history stops before the job's end, so the outcome is not known. */

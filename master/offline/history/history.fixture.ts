@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { type TaskType, taskIdOf } from '../../../shared/hadoop-ids.js';
+import { taskIdOf, type TaskType } from '../../../shared/mapreduce/ids.js';
 import { REAL_DATA } from '../../../shared/real-data.fixture.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
 import { describeFailure } from './describe-failure.js';

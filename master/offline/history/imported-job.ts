@@ -1,5 +1,6 @@
-import { parseAttemptId, TASK_TYPES, type TaskType } from '../../../shared/hadoop-ids.js';
 import { JOB_OPTION, readJobOptions } from '../../../shared/job-options.js';
+import { parseAttemptId, TASK_TYPES, type TaskType } from '../../../shared/mapreduce/ids.js';
+import { KINDS } from '../../../shared/parameters.js';
 import { formatSettings } from '../../../shared/settings.js';
 import { sum } from '../../../shared/statistics.js';
 import { BYTES_PER_MB, gbSeconds } from '../../../shared/units.js';
@@ -75,7 +76,7 @@ export function importedJob(job: FinishedJob, taskLimitMs?: number): ImportedJob
     .sort((one, other) => one.startMs - other.startMs);
   const residentOf = (one: AttemptView) => gbSeconds(Math.min(one.peakRssMb, one.containerMb), one.durationMs);
   const { mode, goal } = readJobOptions(job.configuration);
-  const own = (type: TaskType) => formatSettings(type, stages[type].settings ?? {});
+  const own = (type: TaskType) => formatSettings(KINDS[type], stages[type].settings ?? {});
   const { id, name, user, queue, maps, reduces } = job;
   const summary: JobSummary = {
     id,

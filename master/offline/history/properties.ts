@@ -1,9 +1,10 @@
 import type { TaskSettings } from '../../../shared/catalogue.js';
-import type { TaskType } from '../../../shared/hadoop-ids.js';
-import { SHARED_JAVA_OPTIONS_KEY } from '../../../shared/job-settings.js';
 import { readJvmOptions, splitJvmOptions } from '../../../shared/jvm-options.js';
+import type { TaskType } from '../../../shared/mapreduce/ids.js';
+import { KINDS } from '../../../shared/parameters.js';
 import { formatSettings } from '../../../shared/settings.js';
 import type { Finding } from '../../domain/finding.js';
+import { SHARED_JAVA_OPTIONS_KEY } from '../../engines/mapreduce/job-settings.js';
 
 const optionName = (option: string) => /^-Xm[sx]|^-XX:\w+=/.exec(option)?.[0] ?? option;
 
@@ -53,7 +54,7 @@ export function propertiesFor(
   { heapMb, ...changes }: Partial<TaskSettings>,
   flags: readonly string[],
 ): Record<string, string> {
-  const properties = formatSettings(type, changes);
+  const properties = formatSettings(KINDS[type], changes);
   for (const key of [`mapreduce.${type}.resource.memory`, `mapreduce.${type}.resource.memory-mb`]) {
     // These outrank the classic key.
     if (key in configuration && changes.containerMb) properties[key] = String(changes.containerMb);

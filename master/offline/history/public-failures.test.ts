@@ -1,6 +1,6 @@
 // Cases built after public reports of MapReduce jobs in trouble. The fifteenth is in server/server.test.ts.
 import { expect, it } from 'vitest';
-import type { TaskType } from '../../../shared/hadoop-ids.js';
+import type { TaskType } from '../../../shared/mapreduce/ids.js';
 import { diagnose, diagnoseError } from './diagnose.js';
 import { attempts, jobOf, MB } from './history.fixture.js';
 

@@ -1,7 +1,7 @@
-import { settingsOfJob } from '../../../shared/job-settings.js';
 import type { Finding } from '../../domain/finding.js';
 import type { ContainerRole } from '../../domain/views.js';
-import { advisedSettings, type DiagnoseOptions, diagnose } from './diagnose.js';
+import { settingsOfJob } from '../../engines/mapreduce/job-settings.js';
+import { advisedSettings, diagnose, type DiagnoseOptions } from './diagnose.js';
 import type { FinishedJob } from './finished-job.js';
 import { meanContainerMb, profileOf, type RunProfile, unknownSizesOf, wasTuned } from './run-profile.js';
 

@@ -1,13 +1,14 @@
 import { STOCK_AM_MB } from '../../../shared/application-master.js';
 import type { TaskSettings } from '../../../shared/catalogue.js';
 import { grantedMb, METADATA_BYTES, type SchedulerLimits } from '../../../shared/constraints.js';
-import { TASK_TYPES, type TaskType } from '../../../shared/hadoop-ids.js';
 import { changesJobs, JOB_OPTION, JOB_OPTION_KEYS, readJobOptions } from '../../../shared/job-options.js';
-import { settingsOfJob } from '../../../shared/job-settings.js';
+import { TASK_TYPES, type TaskType } from '../../../shared/mapreduce/ids.js';
+import { KINDS } from '../../../shared/parameters.js';
 import { schedulerLimitsOf } from '../../../shared/scheduler.js';
 import { maximum, sum } from '../../../shared/statistics.js';
 import { BYTES_PER_MB, gbSeconds } from '../../../shared/units.js';
 import type { ContainerRole } from '../../domain/views.js';
+import { settingsOfJob } from '../../engines/mapreduce/job-settings.js';
 import type { CounterName } from './counters.js';
 import { durationOf, type FinishedAttempt, type FinishedJob } from './finished-job.js';
 import { KEY } from './used-configuration.js';
@@ -108,7 +109,7 @@ function stageOf(job: FinishedJob, type: TaskType, limits: SchedulerLimits): Sta
   const spanMs = maximum(done.map(({ finishMs }) => finishMs)) - firstMs;
   return {
     type,
-    plural: type === 'map' ? 'maps' : 'reducers',
+    plural: KINDS[type].plural,
     attempts,
     done,
     settings: known ? settings : undefined,

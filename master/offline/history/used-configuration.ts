@@ -1,10 +1,10 @@
 import { AM_OPTIONS_KEY, AM_SIZE_KEY } from '../../../shared/application-master.js';
-import { CATALOGUE } from '../../../shared/catalogue.js';
-import { TASK_TYPES } from '../../../shared/hadoop-ids.js';
 import { JOB_OPTION_KEYS } from '../../../shared/job-options.js';
-import { HEAP_RATIO_KEY, SHARED_JAVA_OPTIONS_KEY } from '../../../shared/job-settings.js';
 import { splitJvmOptions } from '../../../shared/jvm-options.js';
+import { TASK_TYPES } from '../../../shared/mapreduce/ids.js';
+import { CATALOGUE } from '../../../shared/parameters.js';
 import { MAXIMUM_MB_KEY, SCHEDULER_KEY } from '../../../shared/scheduler.js';
+import { HEAP_RATIO_KEY, SHARED_JAVA_OPTIONS_KEY } from '../../engines/mapreduce/job-settings.js';
 
 /** The keys that diagnosis and the models read or advise, beyond the catalogue's. */
 export const KEY = {

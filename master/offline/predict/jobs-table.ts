@@ -1,7 +1,7 @@
-import { TASK_TYPES } from '../../../shared/hadoop-ids.js';
-import { settingsOfJob } from '../../../shared/job-settings.js';
+import { TASK_TYPES } from '../../../shared/mapreduce/ids.js';
 import { counted, listSome } from '../../../shared/text.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
+import { settingsOfJob } from '../../engines/mapreduce/job-settings.js';
 import type { FinishedJob } from '../history/finished-job.js';
 import { hasConfiguration } from '../history/run-profile.js';
 import { type Cell, JOB_TIME_COLUMN, type Table } from './models/table.js';

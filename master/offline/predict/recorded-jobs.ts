@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { nameOf } from '../../../shared/catalogue.js';
 import { askMaster } from '../../../shared/client/ask-master.js';
 import { badInput, messageOf } from '../../../shared/errors.js';
-import { TASK_TYPES } from '../../../shared/hadoop-ids.js';
 import { JOB_OPTION } from '../../../shared/job-options.js';
+import { TASK_TYPES } from '../../../shared/mapreduce/ids.js';
+import { KINDS } from '../../../shared/parameters.js';
 import { sum } from '../../../shared/statistics.js';
 import type { AttemptView, JobDetail, JobSettings, JobSummary } from '../../domain/views.js';
 import { blankJob, type FinishedAttempt, type FinishedJob } from '../history/finished-job.js';
@@ -42,7 +43,7 @@ const mbMillisOf = (view: AttemptView) => view.durationMs * (view.meanContainerM
 function configurationOf(own: JobSettings['own'], mode: JobSummary['mode']): Record<string, string> {
   // Hadoop has no key for a heap, and without the option one would be derived from the container.
   const heaps = TASK_TYPES.flatMap((type): [string, string][] => {
-    const heapMb = own[type][nameOf(type, 'heapMb')];
+    const heapMb = own[type][nameOf(KINDS[type], 'heapMb')];
     return heapMb === undefined ? [] : [[`mapreduce.${type}.java.opts`, `-Xmx${heapMb}m`]];
   });
   return { ...own.map, ...own.reduce, ...Object.fromEntries(heaps), [JOB_OPTION.mode]: mode };

@@ -1,4 +1,4 @@
-import type { TaskType } from '../../../shared/hadoop-ids.js';
+import type { TaskType } from '../../../shared/mapreduce/ids.js';
 import { clamp, maximum, mean, median, sum } from '../../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
 import { byNode, type FinishedAttempt } from '../history/finished-job.js';

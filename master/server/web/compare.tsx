@@ -1,4 +1,4 @@
-import { TASK_TYPES, type TaskType } from '../../../shared/hadoop-ids.js';
+import { TASK_TYPES, type TaskType } from '../../../shared/mapreduce/ids.js';
 import { formatDuration } from '../../../shared/units.js';
 import { knowsTaskSizes } from '../../domain/unknown-sizes.js';
 import type { JobPage } from '../page-views.js';

@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
 import { describeLastHeard } from '../../../shared/last-heard.js';
-import { counted } from '../../../shared/text.js';
+import { KINDS } from '../../../shared/parameters.js';
+import { capitalized, counted } from '../../../shared/text.js';
 import { formatDuration, formatPercent } from '../../../shared/units.js';
 import { describeReserved, knowsTaskSizes, usedShare } from '../../domain/unknown-sizes.js';
 import type { JobPage } from '../page-views.js';
@@ -77,7 +78,7 @@ export function Groups({ job }: { job: JobPage }) {
               const name = (
                 <>
                   <span class="swatch" style={{ background: `var(${colour})` }} />
-                  {taskType === 'map' ? 'Maps' : 'Reducers'}: {label}
+                  {capitalized(KINDS[taskType].plural)}: {label}
                 </>
               );
               return Object.keys(changes).length === 0 ? (

@@ -1,4 +1,4 @@
-import { TASK_TYPES } from '../../../shared/hadoop-ids.js';
+import { TASK_TYPES } from '../../../shared/mapreduce/ids.js';
 import { counted } from '../../../shared/text.js';
 import { formatBytes, formatDuration } from '../../../shared/units.js';
 import type { RecurringDetail, RecurringRun, RecurringSummary } from '../../domain/recurring-views.js';

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { parametersOf, type TaskSettings } from '../../../shared/catalogue.js';
+import type { TaskSettings } from '../../../shared/catalogue.js';
 import { SEARCHES } from '../../../shared/job-options.js';
-import type { Attempt } from '../../domain/situation.js';
+import { KINDS } from '../../../shared/parameters.js';
+import type { Attempt } from '../../domain/attempt.js';
 import { isSafe } from '../safety.js';
-import { noUserValues } from '../user-values.js';
-import { playJob } from './played-job.fixture.js';
+import { indexOf, playJob } from './played-job.fixture.js';
 
 const TIME = { 'mronline.goal': 'time' };
 /** Nothing that can be computed predicts this: a large young generation halves the time. */
@@ -25,13 +25,13 @@ function overlapping(attempts: Attempt[]) {
 describe('waves', () => {
   it.each(SEARCHES)('are held, and give each task safe settings of its own, under the %s search', (search) => {
     const { map, reduce, situation } = playJob({ reduces: 16, noise: 0.2, properties: { 'mronline.search': search } });
-    for (const [type, { attempts, said, progress }] of [['map', map] as const, ['reduce', reduce] as const]) {
+    for (const { attempts, said, progress } of [map, reduce]) {
       const waves = overlapping(attempts);
       expect(waves).toHaveLength(said('wave').length);
       expect(waves[0]!.every(({ choice }) => !choice)).toBe(true);
       const trials = attempts.filter(({ choice }) => choice?.label.startsWith('trial'));
       expect(trials.length).toBeGreaterThanOrEqual(6);
-      expect(trials.every(({ settings }) => isSafe(situation, type, settings))).toBe(true);
+      expect(trials.every(({ stage, settings }) => isSafe(situation, stage, settings))).toBe(true);
       for (const wave of waves.filter((tasks) => tasks.every((task) => trials.includes(task)))) {
         expect(new Set(wave.map(({ settings }) => JSON.stringify(settings))).size).toBe(wave.length);
       }
@@ -54,7 +54,7 @@ describe('waves', () => {
   });
 
   it('do not wait for a straggler, whose time so far is a lower bound', () => {
-    const { map } = playJob({ timeMs: (_, { type, index }) => (type === 'map' && index === 4 ? 900_000 : 10_000) });
+    const { map } = playJob({ timeMs: (_, { taskId }) => (taskId.endsWith('_m_000004') ? 900_000 : 10_000) });
     expect(map.attempts.at(-1)!.startMs).toBeLessThan(200_000);
     expect(map.progress!.trials.filter(({ state }) => state === 'killed')).toMatchObject([{ label: 'trial-5' }]);
   });
@@ -87,9 +87,7 @@ describe('trouble', () => {
   });
 
   it("learns nothing from trials that a user's value overrides", () => {
-    const userValues = noUserValues();
-    userValues.byType.map = { containerMb: 768 };
-    const { map } = playJob({ userValues });
+    const { map } = playJob({ userValues: { map: { containerMb: 768 } } });
     expect(map.attempts.every(({ settings }) => settings.containerMb === 768)).toBe(true);
     expect(map.progress!.trials.some(({ state }) => state === 'measured')).toBe(false);
   });
@@ -124,7 +122,7 @@ describe('trouble', () => {
   });
 
   it('lets every job end, whatever is fixed and whatever becomes of its tasks', () => {
-    const fields = [...new Set([...parametersOf('map'), ...parametersOf('reduce')].map(({ field }) => field))];
+    const fields = [...new Set([...KINDS.map.parameters, ...KINDS.reduce.parameters].map(({ field }) => field))];
     const fates = [undefined, undefined, { confirmed: false }, { state: 'killed' }, { state: 'forgiven' }] as const;
     const script = fc.record({
       maps: fc.integer({ min: 1, max: 20 }),
@@ -135,8 +133,8 @@ describe('trouble', () => {
     });
     fc.assert(
       fc.property(script, fc.array(fc.constantFrom(...fates), { minLength: 20, maxLength: 20 }), (given, luck) => {
-        const { situation } = playJob({ ...given, fate: ({ choice, index }) => choice && luck[index] });
-        expect(situation.phases.map.completed).toBe(given.maps);
+        const { situation } = playJob({ ...given, fate: (attempt) => attempt.choice && luck[indexOf(attempt)] });
+        expect(situation.progress[0]!.completed).toBe(given.maps);
       }),
       { seed: 4, numRuns: 40 },
     );

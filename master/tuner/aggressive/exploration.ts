@@ -1,8 +1,10 @@
 import { type Field, nameOf, type TaskSettings } from '../../../shared/catalogue.js';
 import type { Cost, Goal, SearchName } from '../../../shared/job-options.js';
 import { median } from '../../../shared/statistics.js';
+import type { Attempt } from '../../domain/attempt.js';
+import type { JobProfile, Stage } from '../../domain/job.js';
 import type { Preferences } from '../../domain/lessons.js';
-import type { Attempt, JobProfile, Situation } from '../../domain/situation.js';
+import { progressOf, type Situation } from '../../domain/situation.js';
 import { createCost } from '../cost.js';
 import { recentSuccesses } from '../needs.js';
 import { vetted } from '../safety.js';
@@ -10,10 +12,10 @@ import { createSearch, DEFAULT_SEARCH } from '../search/create-search.js';
 import { lowestBy } from '../search/method.js';
 import { samePoint } from '../search/sampling.js';
 import type { Point, Search, SearchState, Trial, TrialResult } from '../search/search.js';
+import type { Sizer } from '../stage-rules.js';
 import type { Fit, StrategyOptions } from '../strategy.js';
 import { type AttemptAtPoint, narrowings } from './narrowing.js';
 import {
-  type Ground,
   leavesRoomForProgram,
   MEMORY_FIELD,
   pointOf,
@@ -43,23 +45,23 @@ function costNameOf(job: JobProfile): Cost {
   return job.options.cost ?? (searchNameOf(job) === 'hill-climb' ? 'equation-1' : 'goal');
 }
 
-export function costUnder(situation: Situation, type: Attempt['type'], cost: Cost, goal: Goal) {
+export function costUnder(situation: Situation, stage: Stage, cost: Cost, goal: Goal) {
   const { job } = situation;
-  return createCost({ ...situation, job: { ...job, options: { ...job.options, cost, goal } } }, type);
+  return createCost({ ...situation, job: { ...job, options: { ...job.options, cost, goal } } }, stage);
 }
 
 /** What the safety gate would let start; undefined where it would not. */
-export function launchable({ situation, type, sizer }: Ground, preferences: Preferences): TaskSettings | undefined {
+export function launchable(sizer: Sizer, preferences: Preferences): TaskSettings | undefined {
   const settings = sizer.settings(preferences);
-  return settings && vetted(situation, type, { label: '', settings })?.settings;
+  return settings && vetted(sizer.situation, sizer.stage, { label: '', settings })?.settings;
 }
 
-function typicalTaskBytes({ situation, type, sizer }: Ground): number {
-  const today = median(recentSuccesses(situation.phases[type]).map(({ inputBytes }) => inputBytes));
+function typicalTaskBytes(sizer: Sizer): number {
+  const today = median(recentSuccesses(progressOf(sizer.situation, sizer.stage)).map(({ inputBytes }) => inputBytes));
   return Math.max(1, Number.isNaN(today) ? sizer.needs.inputBytes : today);
 }
 
-/** One task type's search, in terms of settings and attempts where the search itself knows points and costs. */
+/** One stage's search, in terms of settings and attempts where the search itself knows points and costs. */
 export class Exploration {
   /** The most promising challenger to the incumbent. */
   pick?: { preferences: Preferences; measurements: number };
@@ -74,33 +76,33 @@ export class Exploration {
   /** For each rule, the trials that had shown its symptom when it last fired. */
   private readonly firedAt = new Map<string, number>();
 
-  /** `ground` gives what is known at the time of each call. */
+  /** `sizer` gives what is known at the time of each call. */
   constructor(
-    private readonly ground: () => Ground,
+    private readonly sizer: () => Sizer,
     private readonly incumbent: Preferences,
     private readonly options: StrategyOptions,
   ) {
-    const { type, prior, explain } = options;
-    const { situation, sizer } = ground();
-    const { job } = situation;
-    const fields = searchedFields(ground());
+    const { stage, prior, explain } = options;
+    const first = sizer();
+    const { job } = first.situation;
+    const fields = searchedFields(first);
     this.fields = fields;
     const name = searchNameOf(job);
     const signature = [name, costNameOf(job), job.options.goal, ...fields].join(' ');
-    const taskBytes = typicalTaskBytes(ground());
+    const taskBytes = typicalTaskBytes(first);
     const earlier = prior?.search as Saved | null | undefined;
     const fits =
       earlier?.signature === signature &&
       Math.max(earlier.taskBytes / taskBytes, taskBytes / earlier.taskBytes) <= MOST_INPUT_CHANGE;
-    const point = pointOf(ground(), fields, sizer.settings(incumbent) ?? job.tasks[type].own, incumbent.heapMargin);
+    const point = pointOf(first, fields, first.settings(incumbent) ?? stage.own, incumbent.heapMargin);
     this.saved = fits ? earlier : { signature, taskBytes, seed: { point, preferences: incumbent } };
     this.resumed = fits;
     this.search = this.searchFrom(fits ? earlier.state : undefined);
     const start = fits
       ? `goes on from the ${earlier.state.outcomes.length} trials of earlier runs`
       : `starts ${earlier ? 'again, as the saved one was for other options or input' : 'from the best known settings'}`;
-    const names = fields.map((field) => nameOf(type, field)).join(', ');
-    explain({ rule: 'search', taskType: type, message: `The ${name} search ${start}. It varies ${names}.` });
+    const names = fields.map((field) => nameOf(stage, field)).join(', ');
+    explain({ rule: 'search', stage, message: `The ${name} search ${start}. It varies ${names}.` });
   }
 
   get done(): boolean {
@@ -111,7 +113,7 @@ export class Exploration {
   ask(most: number): (Trial & { preferences: Preferences })[] | undefined {
     this.fitting ??= this.startFit(most);
     const { fit, sinceMs = 0 } = this.fitting ?? {};
-    if (fit && !fit.done && this.ground().situation.nowMs - sinceMs < FIT_PATIENCE_MS) return undefined;
+    if (fit && !fit.done && this.sizer().situation.nowMs - sinceMs < FIT_PATIENCE_MS) return undefined;
     this.fitting = undefined;
     if (fit?.state) this.search = this.searchFrom(fit.state);
     const count = Math.min(most, fit?.state?.unfinished.length ?? most);
@@ -122,11 +124,11 @@ export class Exploration {
   resultOf(attempt: Attempt | undefined): TrialResult {
     if (attempt?.state === 'forgiven') return { kind: 'failed' };
     if (!attempt?.confirmed || attempt.state === 'failed') return { kind: 'withdrawn' };
-    const { situation, type } = this.ground();
+    const { situation, stage } = this.sizer();
     const name = costNameOf(situation.job);
-    const raw = costUnder(situation, type, name, situation.job.options.goal)(attempt);
+    const raw = costUnder(situation, stage, name, situation.job.options.goal)(attempt);
     if (!raw) return { kind: 'withdrawn' };
-    const cost = name === 'goal' ? (raw * this.saved.taskBytes) / typicalTaskBytes(this.ground()) : raw;
+    const cost = name === 'goal' ? (raw * this.saved.taskBytes) / typicalTaskBytes(this.sizer()) : raw;
     if (attempt.state === 'succeeded') return { kind: 'measured', cost };
     // Equation 1 can fall as a task goes on, so part of a task gives no bound on it.
     return name === 'goal' ? { kind: 'killed', costAtLeast: cost } : { kind: 'withdrawn' };
@@ -139,7 +141,7 @@ export class Exploration {
 
   /** After each wave: picks again, and narrows the bounds. */
   review(): void {
-    const { type, explain } = this.options;
+    const { stage, rules, explain } = this.options;
     const best = this.search.best();
     const cheapest = lowestBy(this.samples, ({ cost }) => cost);
     // A search too young to have re-tested anything stays with its seed, so its cheapest trial is checked instead.
@@ -148,7 +150,12 @@ export class Exploration {
       .map(({ point, measurements }) => ({ preferences: this.preferencesAt(point), measurements }))
       .find(({ preferences }) => !samePreferences(preferences, this.incumbent));
     const kept = leaders.map(({ point }) => point);
-    for (const { field, side, share, trials, symptom } of narrowings(type, this.fields, this.samples, kept)) {
+    for (const { field, side, share, trials, symptom } of narrowings(
+      rules.space.sizeField,
+      this.fields,
+      this.samples,
+      kept,
+    )) {
       const rule = `narrowing:${field}-${side}`;
       const dimension = this.fields.indexOf(field);
       const { lower = 0, upper = 1 } = this.search.save().bounds[dimension] ?? {};
@@ -156,12 +163,12 @@ export class Exploration {
       if (share <= lower || share >= upper || trials < 2 * (this.firedAt.get(rule) ?? 0)) continue;
       this.firedAt.set(rule, trials);
       this.search.narrow(dimension, side === 'lower' ? share : lower, side === 'upper' ? share : upper);
-      const limit = `${side === 'lower' ? 'at least' : 'at most'} ${valueAt(this.ground(), field, share)}`;
+      const limit = `${side === 'lower' ? 'at least' : 'at most'} ${valueAt(this.sizer(), field, share)}`;
       const subject =
         field === MEMORY_FIELD
           ? `the program's initial heap is ${limit} times what it holds`
-          : `${nameOf(type, field)} is ${limit}`;
-      explain({ rule, taskType: type, message: `${trials} trials ${symptom}, so from now on ${subject}.` });
+          : `${nameOf(stage, field)} is ${limit}`;
+      explain({ rule, stage, message: `${trials} trials ${symptom}, so from now on ${subject}.` });
     }
   }
 
@@ -171,7 +178,7 @@ export class Exploration {
   }
 
   private searchFrom(state: SearchState | undefined): Search {
-    return createSearch(searchNameOf(this.ground().situation.job), {
+    return createSearch(searchNameOf(this.sizer().situation.job), {
       dimensions: this.fields.length,
       random: this.options.random,
       seeds: [this.saved.seed.point],
@@ -181,23 +188,23 @@ export class Exploration {
   }
 
   private startFit(count: number): Exploration['fitting'] {
-    const { situation, type, sizer } = this.ground();
+    const { situation, stage, needs: measured } = this.sizer();
     const search = this.save();
     if (!search || count <= 0 || searchNameOf(situation.job) !== 'model') return undefined;
-    const needs = this.options.prior?.needs ?? sizer.needs;
+    const needs = this.options.prior?.needs ?? measured;
     const prior = { needs, preferences: this.incumbent, exhausted: [], search };
-    const fit = this.options.fitElsewhere?.({ type, situation, prior, count, seed: situation.nowMs });
+    const fit = this.options.fitElsewhere?.({ stage, situation, prior, count, seed: situation.nowMs });
     return fit && { fit, sinceMs: situation.nowMs };
   }
 
   /** The seed stands for its preferences exactly, though they may lie between or beyond the axes' values. */
   private preferencesAt(point: Point): Preferences {
     const { seed } = this.saved;
-    return samePoint(point, seed.point) ? seed.preferences : preferencesAt(this.ground(), this.fields, point);
+    return samePoint(point, seed.point) ? seed.preferences : preferencesAt(this.sizer(), this.fields, point);
   }
 
   private settingsAt(point: Point): TaskSettings | undefined {
-    const settings = launchable(this.ground(), this.preferencesAt(point));
-    return settings && leavesRoomForProgram(this.ground(), settings) ? settings : undefined;
+    const settings = launchable(this.sizer(), this.preferencesAt(point));
+    return settings && leavesRoomForProgram(this.sizer(), settings) ? settings : undefined;
   }
 }

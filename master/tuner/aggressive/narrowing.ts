@@ -1,10 +1,9 @@
 import type { Field } from '../../../shared/catalogue.js';
-import type { TaskType } from '../../../shared/hadoop-ids.js';
 import { quantile } from '../../../shared/statistics.js';
-import type { Attempt } from '../../domain/situation.js';
+import type { Attempt } from '../../domain/attempt.js';
 import type { Point } from '../search/search.js';
 import { OVER_USED_SHARE, UNDER_USED_SHARE } from '../sizing.js';
-import { BUFFER_FIELD, MEMORY_FIELD } from './space.js';
+import { MEMORY_FIELD } from './space.js';
 
 export interface AttemptAtPoint {
   point: Point;
@@ -27,16 +26,16 @@ const LEAST_TRIALS = 3;
 
 const memoryUse = ({ peakRssMb, settings }: Attempt) => peakRssMb / settings.containerMb;
 
-/** Whether it wrote more than the least it could: once for a map, nothing for a reducer. */
+/** Whether it wrote more than the least it could: its output once if it sorts, and else nothing. */
 function spilledAgain(attempt: Attempt): boolean {
-  const { type, spilledRecords, mapOutputRecords, combineInputRecords, combineOutputRecords } = attempt;
-  if (type === 'reduce') return spilledRecords > 0;
-  return spilledRecords > (combineOutputRecords || mapOutputRecords) || combineInputRecords > mapOutputRecords;
+  const { stage, spilledRecords, outputRecords, combineInputRecords, combineOutputRecords } = attempt;
+  if (stage.outputs.length === 0) return spilledRecords > 0;
+  return spilledRecords > (combineOutputRecords || outputRecords) || combineInputRecords > outputRecords;
 }
 
 type Rule = Pick<Narrowing, 'field' | 'side' | 'symptom'> & { shows(attempt: Attempt): boolean };
 
-const rulesFor = (type: TaskType): Rule[] => [
+const rulesFor = (bufferField: Field): Rule[] => [
   {
     field: MEMORY_FIELD,
     side: 'lower',
@@ -49,9 +48,9 @@ const rulesFor = (type: TaskType): Rule[] => [
     symptom: 'used under half of their container',
     shows: (attempt) => attempt.peakRssMb > 0 && memoryUse(attempt) < UNDER_USED_SHARE,
   },
-  { field: BUFFER_FIELD[type], side: 'lower', symptom: 'spilled more than they had to', shows: spilledAgain },
+  { field: bufferField, side: 'lower', symptom: 'spilled more than they had to', shows: spilledAgain },
   {
-    field: BUFFER_FIELD[type],
+    field: bufferField,
     side: 'upper',
     symptom: 'had room for all their data',
     shows: (attempt) => !spilledAgain(attempt),
@@ -63,12 +62,12 @@ const rulesFor = (type: TaskType): Rule[] => [
  * of the points in `kept`, as a measurement outranks a rule: with a combiner, many small spills can be the cheapest.
  */
 export function narrowings(
-  type: TaskType,
+  bufferField: Field,
   fields: readonly Field[],
   samples: readonly AttemptAtPoint[],
   kept: readonly Point[],
 ): Narrowing[] {
-  return rulesFor(type).flatMap((rule): Narrowing[] => {
+  return rulesFor(bufferField).flatMap((rule): Narrowing[] => {
     const { field, side, symptom } = rule;
     const dimension = fields.indexOf(field);
     const coordinate = (point: Point) => point[dimension] ?? 0;

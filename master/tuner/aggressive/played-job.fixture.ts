@@ -1,16 +1,21 @@
-import { DEFAULT_SETTINGS, type Field, type TaskSettings } from '../../../shared/catalogue.js';
+import type { Field, TaskSettings } from '../../../shared/catalogue.js';
 import { AttemptReport } from '../../../shared/generated/mronline/v1/hook.js';
-import { TASK_TYPES, type TaskType, taskIdOf } from '../../../shared/hadoop-ids.js';
-import { readJobOptions } from '../../../shared/job-options.js';
+import { parseTaskId, TASK_TYPES, taskIdOf, type TaskType } from '../../../shared/mapreduce/ids.js';
 import { createRandom, normal } from '../../../shared/random.js';
 import { sum } from '../../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
+import type { Attempt, Choice } from '../../domain/attempt.js';
+import { type Cautions, type JobProfile, perStage, type Stage } from '../../domain/job.js';
 import type { Lesson } from '../../domain/lessons.js';
-import type { Attempt, Cautions, Choice, Decision, JobProfile, Situation } from '../../domain/situation.js';
+import { type Decision, progressOf, type Situation } from '../../domain/situation.js';
+import { MAPREDUCE } from '../../engines/mapreduce/engine.js';
+import { jobProfile } from '../../engines/mapreduce/job-profile.js';
+import { describeJob } from '../../engines/mapreduce/job.fixture.js';
+import { MAPS, REDUCERS } from '../../engines/mapreduce/stages.js';
 import { newAttempt } from '../../monitor/attempt.js';
 import { NO_CLAIM } from '../capacity.js';
 import { JobTuner } from '../job-tuner.js';
-import { noUserValues, type UserValues } from '../user-values.js';
+import { noUserValues, type Values } from '../user-values.js';
 
 export interface Script {
   maps?: number;
@@ -25,7 +30,7 @@ export interface Script {
   fixed?: Field[];
   cautions?: Partial<Cautions>;
   lessons?: Partial<Record<TaskType, Lesson>>;
-  userValues?: UserValues;
+  userValues?: Partial<Record<TaskType, Values>>;
   /** The true time of a task. */
   timeMs?: (settings: TaskSettings, attempt: Attempt) => number;
   /** Changes an attempt as it ends. */
@@ -39,21 +44,20 @@ export interface Script {
 }
 
 const JOB_ID = 'job_1700000000000_0001';
-const NO_CAUTIONS = { startsChildren: false, sizesByHeap: false, reachesOutside: false };
 const STEP_MS = 1000;
 const CLUSTER_MB = 4096;
 const MOST_STEPS = 5000;
 
 function situationOf({ maps = 16, reduces = 1, splitMb = 60, ...script }: Script): Situation {
-  const tasks = (count: number) => ({
-    count,
-    own: { ...DEFAULT_SETTINGS },
-    fixed: new Set(script.fixed),
-    limitsDirectMemory: false,
-    ...NO_CAUTIONS,
-    ...script.cautions,
-  });
-  const phase = () => ({
+  const properties = { 'mronline.mode': 'aggressive', ...script.properties };
+  const job = {
+    ...jobProfile(JOB_ID, describeJob({ maps, reduces, splitMb }, { properties, applicationMasterMb: 512 })),
+    ...script.job,
+  };
+  for (const stage of job.stages) Object.assign(stage, { fixed: new Set(script.fixed) }, script.cautions);
+  const progress = (stage: Stage) => ({
+    stage,
+    partitions: { tasks: 0, inputBytes: 0, bytes: [] },
     waiting: 0,
     completed: 0,
     succeeded: 0,
@@ -67,24 +71,7 @@ function situationOf({ maps = 16, reduces = 1, splitMb = 60, ...script }: Script
   const limits = { minimumMb: 64, stepMb: 64, maximumMb: CLUSTER_MB, maximumVcores: 4 };
   return {
     nowMs: 0,
-    job: {
-      id: JOB_ID,
-      user: 'tester',
-      name: 'test',
-      queue: 'default',
-      startMs: 0,
-      applicationMasterMb: 512,
-      hadoopVersion: '3.4.2',
-      options: readJobOptions({ 'mronline.mode': 'aggressive', ...script.properties }),
-      tasks: { map: tasks(maps), reduce: tasks(reduces) },
-      inputBytes: maps * splitMb * BYTES_PER_MB,
-      largestSplitBytes: splitMb * BYTES_PER_MB,
-      hasCombiner: false,
-      staysInCluster: true,
-      slowStartFixed: false,
-      limitsRunningTasks: false,
-      ...script.job,
-    },
+    job,
     cluster: {
       limits,
       schedulesVcores: false,
@@ -99,13 +86,12 @@ function situationOf({ maps = 16, reduces = 1, splitMb = 60, ...script }: Script
     othersClaim: NO_CLAIM,
     headroomMb: CLUSTER_MB,
     knowsHeadroom: true,
-    phases: { map: phase(), reduce: phase() },
-    partitions: { maps: 0, splitBytes: 0, bytes: [] },
+    progress: job.stages.map(progress),
   };
 }
 
-function measurements({ job }: Situation, { type, settings }: Attempt): Partial<Attempt> {
-  const inputBytes = job.inputBytes / job.tasks[type].count;
+function measurements({ job }: Situation, { stage: { type, count }, settings }: Attempt): Partial<Attempt> {
+  const inputBytes = job.inputBytes / count;
   const inputMb = inputBytes / BYTES_PER_MB;
   const records = 1000;
   const heldMb = type === 'map' ? settings.sortMb : settings.retainedInputPercent > 0 ? inputMb : 0;
@@ -119,18 +105,21 @@ function measurements({ job }: Situation, { type, settings }: Attempt): Partial<
     committedHeapMb: settings.heapMb,
     peakRssMb: rssMb,
     meanRssMb: rssMb,
-    mapOutputBytes: inputBytes,
-    mapOutputRecords: records,
-    reduceInputRecords: records,
+    outputBytes: inputBytes,
+    outputRecords: records,
+    shuffledRecords: records,
     spilledRecords: type === 'map' ? records * (fits ? 1 : 2) : heldMb > 0 ? 0 : records,
   };
 }
+
+export const indexOf = ({ taskId }: { taskId: string }) => parseTaskId(taskId)!.index;
 
 /** Plays Hadoop against a real tuner, a second at a time, until the job ends. Throws if it never does. */
 export function playJob(script: Script = {}) {
   const { seed = 1, noise = 0.03, timeMs = () => 10_000, fate, granted = () => true } = script;
   const situation = situationOf(script);
-  const { job, cluster, phases } = situation;
+  const { job, cluster } = situation;
+  const phases = { map: progressOf(situation, MAPS), reduce: progressOf(situation, REDUCERS) };
   const random = createRandom(seed);
   const decisions: Decision[] = [];
   const attempts: Attempt[] = [];
@@ -141,13 +130,14 @@ export function playJob(script: Script = {}) {
       cluster,
       random,
       lessons: script.lessons ?? {},
-      userValues: script.userValues ?? noUserValues(),
+      rulesFor: MAPREDUCE.rulesFor,
+      userValuesOf: perStage(job, ({ type }) => ({ ...noUserValues(), forAll: script.userValues?.[type] ?? {} })),
       rescueLimits: { containerMb: CLUSTER_MB, factor: 2 },
       explain: (decision) => decisions.push(decision),
     });
 
   function launch(type: TaskType, index: number, choice?: Choice): void {
-    const { own } = job.tasks[type];
+    const { own } = phases[type].stage;
     const sizeMb = (choice?.settings ?? own).containerMb;
     if (sizeMb > situation.headroomMb || !granted(choice, situation.nowMs)) return;
     const phase = phases[type];
@@ -157,7 +147,7 @@ export function playJob(script: Script = {}) {
       startMs: situation.nowMs,
       containerMb: sizeMb,
     });
-    const attempt = newAttempt(report, { jobId: JOB_ID, taskId, type, index }, own, choice);
+    const attempt = newAttempt(report, { taskId, stage: phase.stage, isFirst: !phase.latest.has(taskId) }, choice);
     Object.assign(attempt, measurements(situation, attempt));
     needsMs.set(attempt, timeMs(attempt.settings, attempt) * Math.exp(noise * normal(random)));
     attempts.push(attempt);
@@ -168,8 +158,8 @@ export function playJob(script: Script = {}) {
   }
 
   function advance(attempt: Attempt): void {
-    const phase = phases[attempt.type];
-    const blocked = script.barrier && phases.map.latest.size < job.tasks.map.count;
+    const phase = phases[attempt.stage.type];
+    const blocked = script.barrier && phases.map.latest.size < phases.map.stage.count;
     const totalMs = blocked ? Infinity : (needsMs.get(attempt) ?? 0);
     attempt.durationMs = Math.min(totalMs, situation.nowMs - attempt.startMs);
     attempt.cpuMs = attempt.durationMs * 0.8;
@@ -185,24 +175,26 @@ export function playJob(script: Script = {}) {
   }
 
   let tuner = newTuner();
-  const left = () => sum(TASK_TYPES.map((type) => job.tasks[type].count - phases[type].completed));
+  const left = () => sum(TASK_TYPES.map((type) => phases[type].stage.count - phases[type].completed));
   for (let step = 0; left() > 0; step++) {
     if (step > MOST_STEPS) throw new Error('The job stalled');
     if (situation.nowMs === script.restartAtMs) tuner = newTuner();
     const { completed } = phases.map;
-    const bytes = (completed * job.largestSplitBytes) / job.tasks.reduce.count;
-    situation.partitions = {
-      maps: completed,
-      splitBytes: completed * job.largestSplitBytes,
-      bytes: Array.from({ length: job.tasks.reduce.count }, () => bytes),
+    const bytes = (completed * job.largestSplitBytes) / phases.reduce.stage.count;
+    phases.map.partitions = {
+      tasks: completed,
+      inputBytes: completed * job.largestSplitBytes,
+      bytes: Array.from({ length: phases.reduce.stage.count }, () => bytes),
     };
-    const fresh = (type: TaskType) => job.tasks[type].count - phases[type].latest.size;
+    const fresh = (type: TaskType) => phases[type].stage.count - phases[type].latest.size;
     phases.map.waiting = fresh('map');
     phases.reduce.waiting = completed > 0 ? fresh('reduce') : 0;
     const { launches } = tuner.plan(situation);
     for (const type of TASK_TYPES) {
-      for (const id of phases[type].retryingTaskIds) launch(type, phases[type].latest.get(id)?.index ?? 0);
-      for (const { choice, count } of launches?.[type].batches ?? [{ count: phases[type].waiting }]) {
+      for (const id of phases[type].retryingTaskIds) launch(type, indexOf({ taskId: id }));
+      for (const { choice, count } of launches?.find(({ stage }) => stage.type === type)?.batches ?? [
+        { count: phases[type].waiting },
+      ]) {
         for (let task = 0; task < count && fresh(type) > 0; task++) launch(type, phases[type].latest.size, choice);
       }
     }
@@ -210,16 +202,17 @@ export function playJob(script: Script = {}) {
     [...phases.map.running, ...phases.reduce.running].forEach(advance);
   }
 
+  tuner.settle(situation);
   const resultOf = (type: TaskType) => {
-    const strategy = tuner.strategies[type];
+    const strategy = tuner.strategyOf(phases[type].stage);
     return {
-      attempts: attempts.filter((attempt) => attempt.type === type),
+      attempts: attempts.filter((attempt) => attempt.stage.type === type),
       best: strategy.best(situation),
       progress: strategy.progress?.(situation),
       // As the store would give it back.
       lesson: (JSON.parse(JSON.stringify([strategy.lesson(situation)])) as (Lesson | null)[])[0] ?? undefined,
       said: (rule: string) =>
-        decisions.filter((one) => one.taskType === type && one.rule.startsWith(rule)).map(({ message }) => message),
+        decisions.filter((one) => one.stage?.type === type && one.rule.startsWith(rule)).map(({ message }) => message),
     };
   };
   return { situation, map: resultOf('map'), reduce: resultOf('reduce') };

@@ -1,18 +1,19 @@
 import { isNodeFault } from '../../../shared/failure.js';
-import { TASK_TYPES } from '../../../shared/hadoop-ids.js';
 import { clamp } from '../../../shared/statistics.js';
+import type { Proposal } from '../../domain/attempt.js';
 import type { Preferences } from '../../domain/lessons.js';
 import type { Batch } from '../../domain/plan.js';
-import type { Proposal, Situation } from '../../domain/situation.js';
+import { progressOf, type Situation } from '../../domain/situation.js';
 import type { TrialView } from '../../domain/views.js';
 import { capacityOf } from '../capacity.js';
 import { FEWEST_DEATHS_TO_STOP } from '../deaths.js';
 import type { Trial } from '../search/search.js';
 import { createSizer } from '../sizer.js';
 import { FIRST_PREFERENCES } from '../sizing.js';
+import type { Sizer } from '../stage-rules.js';
 import type { StrategyOptions } from '../strategy.js';
 import { Exploration, launchable } from './exploration.js';
-import { type Ground, searchedFields } from './space.js';
+import { searchedFields } from './space.js';
 import { describeVerdict, type Measurement, type Verdict, verdictOf } from './verdict.js';
 import { isBusy, ranAsAsked, unstartedTasks, Wave } from './wave.js';
 
@@ -22,7 +23,7 @@ interface Entry {
   trial?: Trial;
 }
 
-type Stage = 'baseline' | 'search' | 'check';
+type Purpose = 'baseline' | 'search' | 'check';
 
 /** The paper's global sample. */
 const LARGEST_WAVE = 24;
@@ -38,13 +39,13 @@ const MOST_CHECK_TASKS = 24;
 const LEAST_TASKS_FOR_NEW_BASELINE = 4;
 const MOST_FRUITLESS_WAVES = 3;
 
-const PURPOSES: Record<Stage, string> = {
+const PURPOSES: Record<Purpose, string> = {
   baseline: "the job's own settings, to measure what it needs",
   search: 'each with settings of its own',
   check: "the best settings again beside the job's own, to rule out luck",
 };
 
-/** The held waves of one task type: a baseline, the search, and a check of its pick. */
+/** The held waves of one stage: a baseline, the search, and a check of its pick. */
 export class TestRun {
   readonly trials: TrialView[] = [];
   exploration?: Exploration;
@@ -55,8 +56,8 @@ export class TestRun {
   starved = false;
   private readonly incumbent: Preferences;
   private readonly measurements: Measurement[] = [];
-  private current?: { wave: Wave; stage: Stage; entries: (Entry & { choice: Proposal; view: TrialView })[] };
-  private ground?: Ground;
+  private current?: { wave: Wave; purpose: Purpose; entries: (Entry & { choice: Proposal; view: TrialView })[] };
+  private sizer?: Sizer;
   private waves = 0;
   private fruitlessWaves = 0;
   private checkedTasks = 0;
@@ -70,103 +71,113 @@ export class TestRun {
   /** Takes in a wave that has ended, and ends the test run once no other can follow. */
   settle(situation: Situation): void {
     if (this.ended) return;
-    const { type, prior, explain } = this.options;
-    const state = this.current?.wave.state(situation) ?? 'ended';
+    const { stage, explain } = this.options;
+    const state = this.current?.wave.track(situation) ?? 'ended';
     if (state === 'open') return;
-    const sizer = createSizer(situation, type, prior?.needs);
-    this.ground = sizer ? { situation, type, sizer } : this.ground;
+    const sizer = createSizer(situation, this.options);
+    this.sizer = sizer ?? this.sizer;
     if (this.current) this.close(situation, this.current, state === 'starved');
 
     const obstacle = this.obstacle(situation);
-    const checked = this.exploration?.done && this.checkedTasks >= this.checkTasks(situation);
-    this.ended = !!obstacle || !!checked || unstartedTasks(situation, type) === 0;
-    if (obstacle) explain({ rule: 'search-stopped', taskType: type, message: `No tasks are held: ${obstacle}.` });
+    const checked = this.exploration?.done && this.checkedTasks >= this.checkTasks;
+    this.ended = !!obstacle || !!checked || unstartedTasks(situation, stage) === 0;
+    if (obstacle) explain({ rule: 'search-stopped', stage, message: `No tasks are held: ${obstacle}.` });
     if (this.ended && this.waves > 0 && sizer) {
-      explain(describeVerdict(this.verdict, type, situation.job.options.goal, this.exploration?.done ?? false));
+      explain(describeVerdict(this.verdict, stage, situation.job.options.goal, this.exploration?.done ?? false));
     }
   }
 
   /** Call `settle` first. */
   batches(situation: Situation, room: number): Batch<Proposal>[] {
-    if (!this.current && room > 0 && !isBusy(situation.phases[this.options.type])) this.open(situation);
+    if (!this.current && room > 0 && !isBusy(progressOf(situation, this.options.stage))) this.open(situation);
     return this.current?.wave.batches(situation, room) ?? [];
   }
 
-  private obstacle({ job, phases }: Situation): string | undefined {
+  private obstacle({ job, progress }: Situation): string | undefined {
     if (job.watchOnlyBecause) return job.watchOnlyBecause;
-    const { runsOnceBecause } = job.tasks[this.options.type];
+    const { runsOnceBecause } = this.options.stage;
     if (runsOnceBecause) return `a trial could kill a task, and ${runsOnceBecause}`;
-    const deaths = TASK_TYPES.flatMap((type) =>
-      phases[type].ended.filter(({ state, cause }) => state === 'forgiven' && !isNodeFault(cause)),
+    const deaths = progress.flatMap(({ ended }) =>
+      ended.filter(({ state, cause }) => state === 'forgiven' && !isNodeFault(cause)),
     );
     if (deaths.length >= FEWEST_DEATHS_TO_STOP) return `${deaths.length} have died under changed settings`;
     if (this.fruitlessWaves >= MOST_FRUITLESS_WAVES) return `${this.fruitlessWaves} waves gave no measurement`;
-    if (this.ground && searchedFields(this.ground).length === 0) return 'every parameter is fixed';
+    if (this.sizer && searchedFields(this.sizer).length === 0) return 'every parameter is fixed';
     return undefined;
   }
 
-  private checkTasks({ job }: Situation): number {
-    const { count } = job.tasks[this.options.type];
+  private get checkTasks(): number {
+    const { count } = this.options.stage;
     return count < LEAST_TASKS_FOR_CHECK
       ? 0
       : clamp(Math.floor(count * CHECK_SHARE), LEAST_CHECK_TASKS, MOST_CHECK_TASKS);
   }
 
-  private nextWave(situation: Situation): { stage: Stage; entries: Entry[] } | undefined {
-    const { type, prior } = this.options;
-    const { count } = situation.job.tasks[type];
-    const left = unstartedTasks(situation, type);
+  private drawWave(situation: Situation): { purpose: Purpose; entries: Entry[] } | undefined {
+    const { stage, prior } = this.options;
+    const { count } = stage;
+    const left = unstartedTasks(situation, stage);
     const cores = capacityOf(situation.nodes, situation.clusterNodes)?.cores ?? LARGEST_WAVE;
     const size = Math.min(left, clamp(Math.min(cores, Math.ceil(count / LEAST_WAVES)), 2, LARGEST_WAVE));
-    const own = (tasks: number) => ({ stage: 'baseline' as const, entries: Array.from({ length: tasks }, () => ({})) });
+    const own = (tasks: number) => ({
+      purpose: 'baseline' as const,
+      entries: Array.from({ length: tasks }, () => ({})),
+    });
 
-    const { ground } = this;
+    const { sizer } = this;
     // One task of the job's own size tells a full cluster from sizes that cannot be had.
     if (this.starved) return own(1);
     const wantsBaseline = this.waves === 0 && (!prior || count >= LEAST_TASKS_FOR_NEW_BASELINE);
-    if (!ground || wantsBaseline) return own(Math.min(size, Math.ceil(count / LEAST_TASKS_FOR_NEW_BASELINE)));
+    if (!sizer || wantsBaseline) return own(Math.min(size, Math.ceil(count / LEAST_TASKS_FOR_NEW_BASELINE)));
 
-    this.exploration ??= new Exploration(() => this.ground ?? ground, this.incumbent, this.options);
-    const asked = this.checkedTasks > 0 ? [] : this.exploration.ask(Math.min(size, left - this.checkTasks(situation)));
+    this.exploration ??= new Exploration(() => this.sizer ?? sizer, this.incumbent, this.options);
+    const asked = this.checkedTasks > 0 ? [] : this.exploration.ask(Math.min(size, left - this.checkTasks));
     if (!asked) return undefined;
     if (asked.length > 0)
-      return { stage: 'search', entries: asked.map(({ preferences, ...trial }) => ({ preferences, trial })) };
+      return { purpose: 'search', entries: asked.map(({ preferences, ...trial }) => ({ preferences, trial })) };
 
     const pick = this.exploration.pick?.preferences;
     const arms = [...(pick ? [pick] : []), this.incumbent, undefined];
     const entries = Array.from({ length: size }, () => ({ preferences: arms[this.checkedTasks++ % arms.length] }));
-    return { stage: 'check', entries };
+    return { purpose: 'check', entries };
   }
 
   private open(situation: Situation): void {
-    const { type, explain } = this.options;
-    const next = this.nextWave(situation);
+    const { stage, explain } = this.options;
+    const next = this.drawWave(situation);
     if (!next) return;
-    const { stage, entries } = next;
+    const { purpose, entries } = next;
     // Numbered by the tasks before them, so that a restarted master does not repeat a name.
-    const first = Math.max(situation.phases[type].latest.size, Number(this.trials.at(-1)?.label.split('-')[1] ?? 0));
+    const first = Math.max(
+      progressOf(situation, stage).latest.size,
+      Number(this.trials.at(-1)?.label.split('-')[1] ?? 0),
+    );
     const tuned = entries.flatMap((entry, index) => {
-      const settings = entry.preferences && this.ground && launchable(this.ground, entry.preferences);
-      const label = `${stage === 'check' ? 'check' : 'trial'}-${first + index + 1}`;
+      const settings = entry.preferences && this.sizer && launchable(this.sizer, entry.preferences);
+      const label = `${purpose === 'check' ? 'check' : 'trial'}-${first + index + 1}`;
       const view: TrialView = { label, state: 'pending' };
       return settings ? [{ ...entry, choice: { label, settings }, view }] : [];
     });
     const choices = tuned.map(({ choice }) => choice);
-    this.current = { wave: new Wave(situation, type, choices, entries.length - tuned.length), stage, entries: tuned };
+    this.current = {
+      wave: new Wave(situation, stage, choices, entries.length - tuned.length),
+      purpose,
+      entries: tuned,
+    };
     this.trials.push(...tuned.map(({ view }) => view));
     const tasks = entries.length === 1 ? '1 task' : `${entries.length} tasks`;
     explain({
       rule: 'wave',
-      taskType: type,
-      message: `Wave ${++this.waves} runs ${tasks}: ${PURPOSES[stage]}.`,
+      stage,
+      message: `Wave ${++this.waves} runs ${tasks}: ${PURPOSES[purpose]}.`,
       evidence: { wave: this.waves, tasks: entries.length, trials: choices.map(({ label }) => label).join(' ') },
     });
   }
 
-  private close(situation: Situation, { wave, stage, entries }: NonNullable<TestRun['current']>, starved: boolean) {
+  private close(situation: Situation, { wave, purpose, entries }: NonNullable<TestRun['current']>, starved: boolean) {
     const { incumbent, exploration, measurements } = this;
     const attempts = wave.attempts(situation);
-    const inCheck = stage === 'check';
+    const inCheck = purpose === 'check';
     const own = attempts.filter(({ choice, confirmed, state }) => !choice && confirmed && state === 'succeeded');
     measurements.push(...own.map((attempt) => ({ attempt, inCheck })));
 
@@ -179,15 +190,15 @@ export class TestRun {
       if (result.kind === 'measured') view.cost = result.cost;
       if (result.kind === 'killed') view.cost = result.costAtLeast;
     }
-    if (stage === 'search') exploration?.review();
+    if (purpose === 'search') exploration?.review();
 
     const learned = entries.some(({ view }) => view.state !== 'withdrawn');
     if (learned) this.fruitlessWaves = 0;
-    else if (entries.length > 0 || own.length === 0 || !this.ground) this.fruitlessWaves++;
+    else if (entries.length > 0 || own.length === 0 || !this.sizer) this.fruitlessWaves++;
     this.starved = starved;
     this.current = undefined;
-    const checks = this.checkTasks(situation) > 0;
-    this.verdict = verdictOf(situation, this.options.type, {
+    const checks = this.checkTasks > 0;
+    this.verdict = verdictOf(situation, this.options.stage, {
       incumbent,
       pick: exploration?.pick,
       measurements,

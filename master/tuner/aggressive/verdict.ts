@@ -1,8 +1,9 @@
-import type { TaskType } from '../../../shared/hadoop-ids.js';
 import type { Goal } from '../../../shared/job-options.js';
 import { formatPercent } from '../../../shared/units.js';
+import type { Attempt } from '../../domain/attempt.js';
+import type { Stage } from '../../domain/job.js';
 import type { Preferences } from '../../domain/lessons.js';
-import type { Attempt, Decision, Situation } from '../../domain/situation.js';
+import type { Decision, Situation } from '../../domain/situation.js';
 import { beats, type Gain, gainOver } from './comparison.js';
 import { costUnder, type Exploration } from './exploration.js';
 import { samePreferences } from './space.js';
@@ -35,12 +36,12 @@ export interface Contest {
 }
 
 /** The incumbent stays unless fresh tasks show the search's pick, or the job's own settings, to be better. */
-export function verdictOf(situation: Situation, type: TaskType, contest: Contest): Verdict {
+export function verdictOf(situation: Situation, stage: Stage, contest: Contest): Verdict {
   const { incumbent, pick, measurements, checks } = contest;
   const runsOf = (preferences?: Preferences) =>
     measurements.filter((one) => samePreferences(one.preferences, preferences));
   const costs = (preferences: Preferences | undefined, goal: Goal): number[] => {
-    const cost = costUnder(situation, type, 'goal', goal);
+    const cost = costUnder(situation, stage, 'goal', goal);
     const all = runsOf(preferences).filter(({ attempt }) => attempt.state === 'succeeded');
     const checked = all.filter(({ inCheck }) => inCheck);
     // The first waves run on cold caches, so they count only for want of later ones, and never for the search's pick.
@@ -73,12 +74,12 @@ function describeGain({ gain, tasks, ownTasks }: Verdict, goal: Goal): string {
   );
 }
 
-export function describeVerdict(verdict: Verdict, type: TaskType, goal: Goal, searchDone: boolean): Decision {
+export function describeVerdict(verdict: Verdict, stage: Stage, goal: Goal, searchDone: boolean): Decision {
   const result = {
     own: "The job's own settings are best: they cost less than ours.",
     incumbent: `No trial was shown to beat the settings that the search started from, so they stay. ${describeGain(verdict, goal)}`,
     pick: `The search found better settings, and they won again when re-tested. ${describeGain(verdict, goal)}`,
   }[verdict.winner];
   const message = searchDone ? result : `${result} The next test run goes on searching.`;
-  return { rule: 'search-result', taskType: type, message, evidence: { winner: verdict.winner, ...verdict.gain } };
+  return { rule: 'search-result', stage, message, evidence: { winner: verdict.winner, ...verdict.gain } };
 }

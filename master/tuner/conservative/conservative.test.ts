@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { violations } from '../../../shared/constraints.js';
+import { KINDS } from '../../../shared/parameters.js';
 import { simulate } from '../../loop/simulated-job.fixture.js';
 
 const of = (job: ReturnType<typeof simulate>, type: string) =>
@@ -228,7 +229,7 @@ test('whatever the job and the scheduler, it ends, and nothing launched breaks a
     expect([detail.state, detail.forgivenAttempts, messages(detail, 'fault')]).toEqual(['SUCCEEDED', 0, []]);
     for (const { type, settings } of job.launched) {
       const limits = { minimumMb: stepMb, stepMb, maximumMb: 4096, maximumVcores: 4 };
-      const broken = violations(type, { ...settings, containerMb: 1024 }, limits);
+      const broken = violations(KINDS[type], { ...settings, containerMb: 1024 }, limits);
       expect(broken.filter(({ severity }) => severity === 'error')).toEqual([]);
       expect([settings.heapMb, settings.containerMb <= 1024]).toEqual([820, true]);
       expect(settings.containerMb % stepMb).toBe(0);

@@ -1,38 +1,36 @@
+import type { Proposal } from '../../domain/attempt.js';
 import type { Batch } from '../../domain/plan.js';
-import type { Proposal } from '../../domain/situation.js';
-import { createSizer, measuredNeeds } from '../sizer.js';
-import { skewedBatches } from '../skew.js';
+import { createSizer, measuredNeeds, skewedBatches } from '../sizer.js';
 import type { Strategy, StrategyOptions } from '../strategy.js';
 import { Ladder } from './ladder.js';
 import { reasonsFor } from './reasons.js';
 
 /** The paper's fast single run: own settings until a task has been measured, then computed ones. It holds nothing back. */
 export function createConservative(options: StrategyOptions): Strategy {
-  const { type, prior } = options;
+  const { stage, rules, prior } = options;
   const ladder = new Ladder(options);
 
   return {
     propose(situation, room) {
-      const sizer = room > 0 ? createSizer(situation, type, prior?.needs) : undefined;
+      const sizer = room > 0 ? createSizer(situation, options) : undefined;
       if (!sizer) return [{ count: room }];
       ladder.advance(situation, sizer);
 
       const { preferences } = ladder.incumbent;
-      const skewed = skewedBatches(situation, sizer, preferences).slice(0, room);
+      const skewed = skewedBatches(sizer, preferences, room);
       const shared = ladder.share(situation, room - skewed.length).map(([arm, count]): Batch<Proposal> => {
         const settings = sizer.settings(arm.preferences);
         if (!settings) return { count };
-        const reasons =
-          arm === ladder.incumbent ? reasonsFor(sizer.sizing(preferences), settings, sizer.inputs?.typicalBytes) : [];
+        const reasons = arm === ladder.incumbent ? reasonsFor(sizer.sizing(preferences), settings, rules) : [];
         return { choice: { label: arm.label, settings }, count, reasons };
       });
       return [...skewed, ...shared];
     },
 
-    best: (situation) => createSizer(situation, type, prior?.needs)?.settings(ladder.incumbent.preferences),
+    best: (situation) => createSizer(situation, options)?.settings(ladder.incumbent.preferences),
 
     lesson(situation) {
-      const needs = measuredNeeds(situation, type, prior?.needs);
+      const needs = measuredNeeds(situation, stage, prior?.needs);
       return (
         needs && {
           needs,

@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { EXPERIMENTS } from './experiments.js';
+import { MAP_RULES } from '../../engines/mapreduce/map-rules.js';
+import { experimentsUnder } from './experiments.js';
 
 describe("another try of the job's own settings", () => {
-  const experiment = EXPERIMENTS.find(({ rule }) => rule === 'own-settings');
+  const experiment = experimentsUnder(MAP_RULES).find(({ rule }) => rule === 'own-settings');
   const own = { cpuMs: 10_000, durationMs: 12_000, inputBytes: 1000, meanContainerMb: 1024 };
   const lighter = { ...own, cpuMs: 8000, durationMs: 10_000, meanContainerMb: 512 };
   const challenge = (ours, costAgainstOwn = 1.5) =>

@@ -1,43 +1,16 @@
 import type { TaskSettings } from '../../../shared/catalogue.js';
 import { longLivedMb } from '../../../shared/constraints.js';
-import type { Random } from '../../../shared/random.js';
 import { maximum, median, sum } from '../../../shared/statistics.js';
 import { formatPercent } from '../../../shared/units.js';
+import type { Attempt } from '../../domain/attempt.js';
 import type { Preferences } from '../../domain/lessons.js';
-import type { Attempt, Situation } from '../../domain/situation.js';
-import { expectedSpills, STRONG_COMBINER_SHARE, smallerSortMb } from '../map-sizing.js';
-import { nextSortFactor, OVER_USED_SHARE, type Sizing, UNDER_USED_SHARE } from '../sizing.js';
+import { nextSortFactor, OVER_USED_SHARE, UNDER_USED_SHARE } from '../sizing.js';
+import type { Experiment, Incumbent, StageRules } from '../stage-rules.js';
 
-/** The settings in use, and how tasks have fared with them. */
-export interface Incumbent {
-  situation: Situation;
-  sizing: Sizing;
-  settings: TaskSettings;
-  successes: readonly Attempt[];
-  /** With the job's own settings. */
-  ownSuccesses: readonly Attempt[];
-  /** Its cost over that of the job's own settings; NaN where either is unknown. */
-  costAgainstOwn: number;
-  random: Random;
-}
-
-export interface Challenge {
-  preferences: Preferences;
-  /** Completes "Trying ...". */
-  what: string;
-}
-
-/** A change whose worth cannot be computed. It is made again after each win, and dropped at its first loss. */
-export interface Experiment {
-  rule: string;
-  challenge(incumbent: Incumbent): Challenge | undefined;
-}
-
-const PARALLEL_COPIES_STEP = 10;
 const LIKELY = 0.8;
 const LEAST_HEAP_MARGIN = 1.2;
 
-function withValues({ sizing: { preferences } }: Incumbent, values: Partial<TaskSettings>): Preferences {
+export function withValues({ sizing: { preferences } }: Incumbent, values: Partial<TaskSettings>): Preferences {
   return { ...preferences, values: { ...preferences.values, ...values } };
 }
 
@@ -67,30 +40,6 @@ const ownSettings: Experiment = {
       : undefined,
 };
 
-const smallerSortBuffer: Experiment = {
-  rule: 'smaller-sort-buffer',
-  challenge(incumbent) {
-    const { sizing, settings, situation } = incumbent;
-    const sortMb = smallerSortMb(settings.sortMb);
-    const combines = sizing.needs.combinedShare < STRONG_COMBINER_SHARE;
-    if (sizing.type !== 'map' || !sortMb || !(combines || situation.job.options.goal === 'memory')) return undefined;
-    const reason = combines
-      ? `the combiner leaves ${formatPercent(sizing.needs.combinedShare)} of the records, so spills are cheap`
-      : 'the goal is least memory';
-    return { preferences: withValues(incumbent, { sortMb }), what: `a sort buffer of ${sortMb} MB: ${reason}` };
-  },
-};
-
-const oneSpill: Experiment = {
-  rule: 'one-spill',
-  challenge({ sizing, settings }) {
-    const { preferences, type } = sizing;
-    if (type !== 'map' || preferences.values.sortMb !== undefined || expectedSpills(sizing, settings) <= 1)
-      return undefined;
-    return { preferences: { ...preferences, oneSpill: true }, what: "a sort buffer that holds a map's whole output" };
-  },
-};
-
 const memory: Experiment = {
   rule: 'memory',
   challenge({ sizing: { preferences }, settings, successes, random }) {
@@ -110,9 +59,9 @@ const memory: Experiment = {
 const moreVcores: Experiment = {
   rule: 'vcores',
   challenge(incumbent) {
-    const { situation, settings, successes } = incumbent;
+    const { sizing, settings, successes } = incumbent;
     const cores = median(successes.map((attempt) => attempt.cpuMs / attempt.durationMs));
-    if (!situation.cluster.schedulesVcores || cores < 0.95 * settings.vcores) return undefined;
+    if (!sizing.situation.cluster.schedulesVcores || cores < 0.95 * settings.vcores) return undefined;
     const vcores = settings.vcores + 1;
     return {
       preferences: withValues(incumbent, { vcores }),
@@ -121,45 +70,18 @@ const moreVcores: Experiment = {
   },
 };
 
-const moreParallelCopies: Experiment = {
-  rule: 'parallel-copies',
-  challenge(incumbent) {
-    const { situation, sizing, settings } = incumbent;
-    // A host is served by one fetcher at a time, so fetchers beyond the number of nodes sit idle.
-    const sources = Math.min(situation.clusterNodes, situation.job.tasks.map.count);
-    if (sizing.type !== 'reduce' || settings.parallelCopies >= sources) return undefined;
-    const parallelCopies = settings.parallelCopies + PARALLEL_COPIES_STEP;
-    return {
-      preferences: withValues(incumbent, { parallelCopies }),
-      what: `${parallelCopies} parallel copies from ${sources} nodes`,
-    };
-  },
-};
-
-const largerSortFactor: Experiment = {
-  rule: 'sort-factor',
-  challenge(incumbent) {
-    const { sizing, settings, successes } = incumbent;
-    const mergesTwice =
-      sizing.type === 'map'
-        ? expectedSpills(sizing, settings) > settings.sortFactor
-        : successes.some((reducer) => reducer.spilledRecords > reducer.reduceInputRecords);
-    if (!mergesTwice) return undefined;
-    const sortFactor = nextSortFactor(settings.sortFactor);
-    return {
-      preferences: withValues(incumbent, { sortFactor }),
-      what: `merging ${sortFactor} files at once, as merges take several passes`,
-    };
-  },
-};
-
 /** In the order they are tried. */
-export const EXPERIMENTS: readonly Experiment[] = [
-  ownSettings,
-  smallerSortBuffer,
-  oneSpill,
-  largerSortFactor,
-  moreParallelCopies,
-  moreVcores,
-  memory,
-];
+export const experimentsUnder = (rules: StageRules) => [ownSettings, ...rules.experiments, moreVcores, memory];
+
+/** For a stage whose merges take several passes. */
+export function largerSortFactor(mergesTwice: (incumbent: Incumbent) => boolean): Experiment {
+  return {
+    rule: 'sort-factor',
+    challenge(incumbent) {
+      if (!mergesTwice(incumbent)) return undefined;
+      const sortFactor = nextSortFactor(incumbent.settings.sortFactor);
+      const what = `merging ${sortFactor} files at once, as merges take several passes`;
+      return { preferences: withValues(incumbent, { sortFactor }), what };
+    },
+  };
+}

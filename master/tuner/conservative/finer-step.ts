@@ -1,9 +1,8 @@
 import type { TaskSettings } from '../../../shared/catalogue.js';
 import { formatPercent } from '../../../shared/units.js';
 import type { Decision } from '../../domain/situation.js';
-import { mapSettings } from '../map-sizing.js';
-import { reduceSettings } from '../reduce-sizing.js';
 import type { Sizing } from '../sizing.js';
+import type { StageRules } from '../stage-rules.js';
 
 const FINE_STEP_MB = 128;
 /** Less is not worth a restart of the ResourceManager. */
@@ -13,22 +12,22 @@ const LEAST_SAVED_SHARE = 0.25;
 export function finerStepReasons(
   sizing: Sizing,
   { containerMb }: TaskSettings,
-  reducerInputBytes?: number,
+  rules: Pick<StageRules, 'settings'>,
 ): Decision[] {
-  const { job, cluster } = sizing.situation;
+  const { situation, stage } = sizing;
+  const { cluster } = situation;
   const { stepMb, minimumMb } = cluster.limits;
   if (Math.max(stepMb, minimumMb) <= FINE_STEP_MB) return [];
   const limits = { ...cluster.limits, minimumMb: FINE_STEP_MB, stepMb: FINE_STEP_MB };
-  const fine = { ...sizing, situation: { job, cluster: { ...cluster, limits } } };
-  const fineMb = (reducerInputBytes === undefined ? mapSettings(fine) : reduceSettings(fine, reducerInputBytes))
-    .containerMb;
+  const fine = { ...sizing, situation: { ...situation, cluster: { ...cluster, limits } } };
+  const fineMb = rules.settings(fine).containerMb;
   const savedShare = 1 - fineMb / containerMb;
   if (savedShare < LEAST_SAVED_SHARE) return [];
   return [
     {
       rule: 'finer-step',
       message:
-        `With a step of ${FINE_STEP_MB} MB, ${sizing.type === 'map' ? 'maps' : 'reducers'} would get ${fineMb} MB, ` +
+        `With a step of ${FINE_STEP_MB} MB, ${stage.plural} would get ${fineMb} MB, ` +
         `not ${containerMb}: ${formatPercent(savedShare)} less memory reserved.`,
       evidence: { stepMb, minimumMb },
     },

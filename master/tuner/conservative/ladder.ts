@@ -1,18 +1,18 @@
 import { isNodeFault } from '../../../shared/failure.js';
-import { changesFrom } from '../../../shared/settings.js';
+import { differ } from '../../../shared/settings.js';
 import { maximum, median } from '../../../shared/statistics.js';
 import { formatPercent } from '../../../shared/units.js';
-import { ranAsOwn } from '../../domain/attempts.js';
+import { type Attempt, type Choice, ranAsOwn } from '../../domain/attempt.js';
 import type { Preferences } from '../../domain/lessons.js';
-import type { Attempt, Choice, Situation } from '../../domain/situation.js';
+import { progressOf, type Situation } from '../../domain/situation.js';
 import { startedAlike } from '../class-archive.js';
 import { createCost } from '../cost.js';
 import { recentlyEnded, recentSuccesses } from '../needs.js';
 import { reachableMb } from '../safety.js';
-import type { Sizer } from '../sizer.js';
 import { FIRST_PREFERENCES } from '../sizing.js';
+import type { Sizer } from '../stage-rules.js';
 import type { StrategyOptions } from '../strategy.js';
-import { EXPERIMENTS } from './experiments.js';
+import { experimentsUnder } from './experiments.js';
 
 export interface Arm {
   label: string;
@@ -47,12 +47,12 @@ export class Ladder {
   advance(situation: Situation, sizer: Sizer): void {
     if (this.challenger && !this.canLaunch(situation, sizer, this.challenger.preferences)) {
       const message = 'The trial is dropped: it no longer fits what the tasks need.';
-      this.options.explain({ rule: this.challenger.rule, taskType: this.options.type, message });
+      this.options.explain({ rule: this.challenger.rule, stage: this.options.stage, message });
       this.exhausted.add(this.challenger.rule);
       this.challenger = undefined;
     }
     if (this.challenger) this.judge(situation, this.challenger);
-    if (!this.challenger && situation.phases[this.options.type].waiting >= LEAST_WAITING_TASKS) {
+    if (!this.challenger && progressOf(situation, this.options.stage).waiting >= LEAST_WAITING_TASKS) {
       this.findChallenger(situation, sizer);
     }
   }
@@ -61,7 +61,7 @@ export class Ladder {
   share(situation: Situation, room: number): [Arm, number][] {
     const { challenger, incumbent } = this;
     if (!challenger) return [[incumbent, room]];
-    const { running, starting } = situation.phases[this.options.type];
+    const { running, starting } = progressOf(situation, this.options.stage);
     const fresh = running.filter((attempt) => attempt.startMs >= challenger.sinceMs).map((attempt) => attempt.choice);
     const begun = [...starting, ...fresh].filter((choice) => isOf(challenger, choice));
     const wanted = (challenger.leading ? 2 : 1) * TRIAL_TASKS - begun.length - this.costs(situation, challenger).length;
@@ -73,8 +73,8 @@ export class Ladder {
   }
 
   private attemptsOf(situation: Situation, arm: Arm): Attempt[] {
-    const phase = situation.phases[this.options.type];
-    const successes = arm.preferences.untuned ? phase.baseline : startedAlike(recentSuccesses(phase));
+    const progress = progressOf(situation, this.options.stage);
+    const successes = arm.preferences.untuned ? progress.baseline : startedAlike(recentSuccesses(progress));
     return successes.filter((attempt) => isOf(arm, attempt.choice) && attempt.startMs >= arm.sinceMs);
   }
 
@@ -82,21 +82,21 @@ export class Ladder {
     const settings = sizer.settings(preferences);
     return (
       preferences.untuned ??
-      (settings !== undefined && settings.containerMb <= reachableMb(situation, this.options.type))
+      (settings !== undefined && settings.containerMb <= reachableMb(situation, this.options.stage))
     );
   }
 
   /** The latest only, so that both arms are measured in the same period. */
   private costs(situation: Situation, arm: Arm): number[] {
-    const cost = createCost(situation, this.options.type);
+    const cost = createCost(situation, this.options.stage);
     return this.attemptsOf(situation, arm)
       .slice(-4 * TRIAL_TASKS)
       .flatMap((attempt) => cost(attempt) ?? []);
   }
 
   private judge(situation: Situation, challenger: NonNullable<Ladder['challenger']>): void {
-    const { type, explain } = this.options;
-    const died = recentlyEnded(situation.phases[type]).some(
+    const { stage, explain } = this.options;
+    const died = recentlyEnded(progressOf(situation, stage)).some(
       ({ diedUnderOurSettings, cause, choice }) =>
         diedUnderOurSettings && !isNodeFault(cause) && choice?.label === challenger.label,
     );
@@ -111,21 +111,20 @@ export class Ladder {
       ? `The trial is kept: it cost ${formatPercent(1 - ratio)} less over ${costs.length} tasks.`
       : `The trial is dropped: ${died ? 'a task died under it' : `it cost ${formatPercent(ratio)} of the settings in use`}.`;
     const evidence = { trial: challenger.label, tasks: costs.length, ...(ratio > 0 && { costRatio: ratio }) };
-    explain({ rule: challenger.rule, taskType: type, message: outcome, evidence });
+    explain({ rule: challenger.rule, stage, message: outcome, evidence });
     if (challenger.leading) this.incumbent = challenger;
     else this.exhausted.add(challenger.rule);
     this.challenger = undefined;
   }
 
   private findChallenger(situation: Situation, sizer: Sizer): void {
-    const { type, random, explain } = this.options;
+    const { stage, random, explain } = this.options;
     const { preferences } = this.incumbent;
     const settings = sizer.settings(preferences);
     const costs = this.costs(situation, this.incumbent);
     if (!settings || costs.length === 0) return;
     const own: Arm = { label: '', sinceMs: 0, preferences: { ...preferences, untuned: true } };
     const incumbent = {
-      situation,
       sizing: sizer.sizing(preferences),
       settings,
       successes: this.attemptsOf(situation, this.incumbent),
@@ -133,15 +132,17 @@ export class Ladder {
       costAgainstOwn: costs.length >= TRIAL_TASKS ? median(costs) / median(this.costs(situation, own)) : Number.NaN,
       random,
     };
-    for (const experiment of EXPERIMENTS.filter(({ rule }) => !this.exhausted.has(rule))) {
+    for (const experiment of experimentsUnder(sizer.rules).filter(({ rule }) => !this.exhausted.has(rule))) {
       const challenge = experiment.challenge(incumbent);
       if (!challenge) continue;
       const changed = sizer.settings(challenge.preferences);
-      if (challenge.preferences.untuned || (changed && Object.keys(changesFrom(type, settings, changed)).length > 0)) {
+      if (challenge.preferences.untuned || (changed && differ(stage, settings, changed))) {
         const { rule } = experiment;
         // By the ApplicationMaster's clock, which stamps the attempts.
-        const phase = situation.phases[type];
-        const lastStartMs = maximum([...phase.running, ...recentlyEnded(phase)].map((attempt) => attempt.startMs));
+        const progress = progressOf(situation, stage);
+        const lastStartMs = maximum(
+          [...progress.running, ...recentlyEnded(progress)].map((attempt) => attempt.startMs),
+        );
         this.challenger = {
           label: `${rule}-${++this.challenges}`,
           preferences: challenge.preferences,
@@ -151,7 +152,7 @@ export class Ladder {
         };
         explain({
           rule,
-          taskType: type,
+          stage,
           message: `Trying ${challenge.what}.`,
           evidence: { trial: this.challenger.label },
         });

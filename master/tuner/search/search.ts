@@ -1,6 +1,6 @@
 import type { Random } from '../../../shared/random.js';
 
-/** One coordinate from 0 to 1 for each dimension. The caller maps points to settings. */
+/** One coordinate from 0 to 1 for each dimension. The caller turns points into settings. */
 export type Point = readonly number[];
 
 export interface Trial {

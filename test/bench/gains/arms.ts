@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import type { Properties } from '../../../deploy/sandbox/layout.js';
 import type { Sandbox } from '../../../deploy/sandbox/sandbox.js';
 import { defines } from '../../../shared/defines.js';
-import { TASK_TYPES } from '../../../shared/hadoop-ids.js';
+import { TASK_TYPES } from '../../../shared/mapreduce/ids.js';
 import { byHand, PAPER_RULES } from './fixed-settings.js';
 import type { JobName, Launch } from './jobs.js';
 

@@ -1,12 +1,12 @@
-import { PLAIN_EVIDENCE } from '../../../master/monitor/cautions.fixture.js';
+import { PLAIN_EVIDENCE } from '../../../master/engines/mapreduce/cautions.fixture.js';
 import {
   HeartbeatResponse,
   HookServiceService,
   JobDescription,
   type Slot,
 } from '../../../shared/generated/mronline/v1/hook.js';
-import { parseTaskId, TASK_TYPES, type TaskType } from '../../../shared/hadoop-ids.js';
 import type { Mode } from '../../../shared/job-options.js';
+import { parseTaskId, TASK_TYPES, type TaskType } from '../../../shared/mapreduce/ids.js';
 import type { Random } from '../../../shared/random.js';
 import { BYTES_PER_MB as MB } from '../../../shared/units.js';
 import type { SimulatedNode } from './simulated-node.js';
@@ -115,7 +115,11 @@ export class ApplicationMaster {
   private heartbeat(describe: boolean): void {
     const { tasks, containers } = this.shape;
     const done = TASK_TYPES.every((type) => this.completed[type] === tasks[type]);
-    const demand = (type: TaskType) => ({ waiting: this.waiting(type), completed: this.completed[type] });
+    const demand = (type: TaskType) => ({
+      stageId: type,
+      waiting: this.waiting(type),
+      completed: this.completed[type],
+    });
     const head = heartbeatPiece({
       caller: { node: this.node.name, userId: USER_ID },
       jobId: this.id,
@@ -126,8 +130,8 @@ export class ApplicationMaster {
       applicationMasterLiveHeapMb: 200,
       clusterNodes: this.around.nodes.length,
       headroomMb: (containers - this.running.length) * OWN_CONTAINER_MB,
-      maps: demand('map'),
-      reduces: demand('reduce'),
+      engine: 'mapreduce',
+      demands: TASK_TYPES.map(demand),
       description: describe ? this.description() : undefined,
     });
     const news = this.unacknowledged.length;
@@ -147,8 +151,8 @@ export class ApplicationMaster {
       this.unacknowledged.splice(0, news);
       this.ended = done;
       this.reportRestMs = response.reportRestMs;
-      for (const slot of response.maps?.slots ?? []) this.fill('map', slot, askedMs);
-      for (const slot of response.reduces?.slots ?? []) this.fill('reduce', slot, askedMs);
+      for (const { stageId, slots } of response.plans)
+        for (const slot of slots) this.fill(stageId as TaskType, slot, askedMs);
     });
   }
 
@@ -216,8 +220,7 @@ export class ApplicationMaster {
       queue: 'default',
       startMs: this.startMs,
       applicationMasterMb: 1536,
-      maps: each(tasks.map),
-      reduces: each(tasks.reduce),
+      stages: TASK_TYPES.map((id) => ({ id, ...each(tasks[id]) })),
       inputBytes: tasks.map * SPLIT_MB * MB,
       largestSplitBytes: SPLIT_MB * MB,
       evidence: PLAIN_EVIDENCE,

@@ -1,3 +1,4 @@
+import { fileProperties } from '../../../master/configurator/configurations.js';
 import { DEFAULT_SETTINGS, type TaskSettings } from '../../../shared/catalogue.js';
 import {
   AttemptReport,
@@ -7,11 +8,11 @@ import {
   ReportTaskRequest,
   ReportTaskResponse,
 } from '../../../shared/generated/mronline/v1/hook.js';
-import { type TaskType, taskIdOf } from '../../../shared/hadoop-ids.js';
 import { readJvmOptions } from '../../../shared/jvm-options.js';
+import { taskIdOf, type TaskType } from '../../../shared/mapreduce/ids.js';
+import { KINDS } from '../../../shared/parameters.js';
 import { readSettings } from '../../../shared/settings.js';
 import { BYTES_PER_MB as MB } from '../../../shared/units.js';
-import { fileProperties } from '../../../master/configurator/configurations.js';
 import { type Container, newContainer, type SimulatedNode } from './simulated-node.js';
 
 export const OWN_CONTAINER_MB = 1024;
@@ -49,7 +50,7 @@ export interface Launch {
 export function launchOf(type: TaskType, configuration: Configuration | undefined): Launch {
   const settings = {
     ...DEFAULT_SETTINGS,
-    ...readSettings(type, configuration?.properties ?? {}),
+    ...readSettings(KINDS[type], configuration?.properties ?? {}),
     ...readJvmOptions(configuration?.jvmFlags ?? []),
     containerMb: configuration?.containerMb ?? OWN_CONTAINER_MB,
   };

@@ -1,5 +1,6 @@
 import { badInput } from '../../../../shared/errors.js';
-import { isJobId, parseAttemptId } from '../../../../shared/hadoop-ids.js';
+import { isJobId } from '../../../../shared/hadoop-ids.js';
+import { parseAttemptId } from '../../../../shared/mapreduce/ids.js';
 import { type CounterGroup, type KeptCounters, pickCounters } from '../counters.js';
 import { describeFailure } from '../describe-failure.js';
 import { blankJob, countInState, type FinishedAttempt, type FinishedJob } from '../finished-job.js';

@@ -1,7 +1,7 @@
 import { DEFAULT_SETTINGS, nameOf, type TaskSettings } from '../../../../shared/catalogue.js';
 import { grantedMb, LARGEST_SORT_MB, LEAST_NON_HEAP_MB, STOCK_VIRTUAL_RATIO } from '../../../../shared/constraints.js';
-import type { TaskType } from '../../../../shared/hadoop-ids.js';
 import { readJvmOptions, splitJvmOptions } from '../../../../shared/jvm-options.js';
+import type { TaskType } from '../../../../shared/mapreduce/ids.js';
 import {
   containerForAddressSpaceMb,
   containerForOffHeapMb,
@@ -10,6 +10,7 @@ import {
   moreHeap,
   smallerShuffleShares,
 } from '../../../../shared/memory-remedies.js';
+import { KINDS } from '../../../../shared/parameters.js';
 import type { Failure } from '../finished-job.js';
 import { withJvmChanges } from '../properties.js';
 import {
@@ -35,7 +36,7 @@ export interface FailureCase {
 // A history holds at most the submitting machine's view of the maximum.
 const AT_THE_MAXIMUM = `No larger container is known to be allowed. Ask for one if the ResourceManager's ${KEY.maximumMb} permits; otherwise the program must hold less in memory.`;
 const containerKey = (role: FailureCase['role']) =>
-  role === 'master' ? KEY.applicationMasterMb : nameOf(role, 'containerMb');
+  role === 'master' ? KEY.applicationMasterMb : nameOf(KINDS[role], 'containerMb');
 
 /** The ApplicationMaster's container and heap, for a job whose configuration is known. */
 export function applicationMasterSizeOf({ job }: RunProfile): JvmSize {

@@ -1,5 +1,5 @@
 import type { FailureCause } from '../../../../shared/failure.js';
-import { parseAttemptId } from '../../../../shared/hadoop-ids.js';
+import { parseAttemptId } from '../../../../shared/mapreduce/ids.js';
 import { counted, listSome } from '../../../../shared/text.js';
 import { byNode, type FinishedAttempt, groupBy } from '../finished-job.js';
 import { countOf, gbSecondsOf, type RunProfile } from '../run-profile.js';

@@ -1,4 +1,5 @@
 import { violations } from '../../../../shared/constraints.js';
+import { KINDS } from '../../../../shared/parameters.js';
 import { peakMbOf } from '../run-profile.js';
 import { FAILURE_AVOIDED, heapFor, type Rule } from './rule.js';
 
@@ -7,7 +8,7 @@ export const heapExceedsContainer: Rule = {
   check({ profile, stage, planned }) {
     if (!planned || stage.attempts.length === 0) return [];
     const containerMb = Math.max(planned.containerMb, stage.containerMb);
-    const broken = violations(stage.type, { ...planned, containerMb }, profile.limits).find(
+    const broken = violations(KINDS[stage.type], { ...planned, containerMb }, profile.limits).find(
       ({ rule }) => rule === 'heap-exceeds-container',
     );
     if (!broken) return [];

@@ -1,8 +1,9 @@
+import { KINDS } from '../../../../shared/parameters.js';
 import { median } from '../../../../shared/statistics.js';
 import { counted } from '../../../../shared/text.js';
 import { BYTES_PER_MB, formatBytes, formatDuration, formatPercent } from '../../../../shared/units.js';
 import { inputBytesOf, totalOf, workMsOf } from '../run-profile.js';
-import { type Rule, type RuleContext } from './rule.js';
+import type { Rule, RuleContext } from './rule.js';
 import { roomForReducers, taskCountRemedy } from './task-count.js';
 
 const LONG_MS = 15 * 60_000;
@@ -27,7 +28,7 @@ export const longTasks: Rule = {
     const typicalBytes = median(stage.done.map(inputBytesOf));
     const tasks = wantedTasks(context, typicalMs, typicalBytes);
     if (stage.done.length === 0 || tasks < stage.done.length * 2) return [];
-    const noun = stage.type === 'map' ? 'map' : 'reducer';
+    const { noun } = KINDS[stage.type];
     const savedMs = typicalMs * (1 - stage.done.length / tasks);
     return [
       {

@@ -1,5 +1,6 @@
 import type { TaskSettings } from '../../../../shared/catalogue.js';
 import { grantedMb, type SchedulerLimits, STOCK_VIRTUAL_RATIO, violations } from '../../../../shared/constraints.js';
+import { KINDS } from '../../../../shared/parameters.js';
 import { usesFairScheduler } from '../../../../shared/scheduler.js';
 import { formatPercent, gbSeconds } from '../../../../shared/units.js';
 import { fairStepKeyOf, isOn, numberSetting, peakMbOf } from '../run-profile.js';
@@ -23,7 +24,7 @@ function neededMbOf({ stage, profile: { job } }: RuleContext, planned: TaskSetti
 
 function smallestFit(context: RuleContext, planned: TaskSettings, limits: SchedulerLimits) {
   const { type, containerMb: presentMb } = context.stage;
-  const faults = (settings: TaskSettings) => violations(type, settings, limits).map(({ rule }) => rule);
+  const faults = (settings: TaskSettings) => violations(KINDS[type], settings, limits).map(({ rule }) => rule);
   const known = faults(planned);
   const stepMb = limits.stepMb * Math.ceil(128 / limits.stepMb);
   const leastMb = grantedMb(Math.max(FINE_STEP_MB, neededMbOf(context, planned)), limits);

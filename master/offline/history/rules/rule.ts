@@ -1,7 +1,6 @@
 import type { TaskSettings } from '../../../../shared/catalogue.js';
-import { grantedMb, type SchedulerLimits } from '../../../../shared/constraints.js';
-import type { TaskType } from '../../../../shared/hadoop-ids.js';
-import { DEFAULT_HEAP_RATIO } from '../../../../shared/job-settings.js';
+import { DEFAULT_HEAP_RATIO, grantedMb, type SchedulerLimits } from '../../../../shared/constraints.js';
+import type { TaskType } from '../../../../shared/mapreduce/ids.js';
 import { maximum } from '../../../../shared/statistics.js';
 import { gbSeconds } from '../../../../shared/units.js';
 import type { Saving } from '../../../domain/finding.js';

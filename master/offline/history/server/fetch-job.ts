@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type HadoopWebClient, REQUESTS_AT_ONCE } from '../../../../shared/client/hadoop-web-client.js';
-import { parseAttemptId, parseTaskId } from '../../../../shared/hadoop-ids.js';
 import { currentNameOf } from '../../../../shared/hadoop-xml/old-names.js';
+import { parseAttemptId, parseTaskId } from '../../../../shared/mapreduce/ids.js';
 import { type KeptCounters, pickCounters } from '../counters.js';
 import { describeFailure } from '../describe-failure.js';
 import { countInState, type FinishedAttempt, type FinishedJob } from '../finished-job.js';

@@ -1,5 +1,5 @@
 import { badInput } from '../../../../shared/errors.js';
-import type { TaskType } from '../../../../shared/hadoop-ids.js';
+import type { TaskType } from '../../../../shared/mapreduce/ids.js';
 import { createRandom } from '../../../../shared/random.js';
 import { counted } from '../../../../shared/text.js';
 import { minimise } from '../../../tuner/search/minimise.js';
@@ -10,8 +10,8 @@ import { learnRun } from '../../whatif/what-if.js';
 import { numberByFirstAppearance } from './columns.js';
 import type { Dataset } from './dataset.js';
 import { INTERVAL_LEVEL, type JobTimeModel, predictRun } from './job-time-model.js';
-import { entriesOf, type JobWide, KNOB_NAMES, KNOBS, type KnobName } from './job-wide.js';
-import { chooseSpace, mayVary, type Space, settingsAt, type Wish } from './space.js';
+import { entriesOf, type JobWide, KNOB_NAMES, type KnobName, KNOBS } from './job-wide.js';
+import { chooseSpace, mayVary, settingsAt, type Space, type Wish } from './space.js';
 import { spaceAround } from './usual-space.js';
 
 export interface Question {

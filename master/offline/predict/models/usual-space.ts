@@ -1,11 +1,11 @@
-import { settingsOfJob } from '../../../../shared/job-settings.js';
 import { clamp } from '../../../../shared/statistics.js';
+import { settingsOfJob } from '../../../engines/mapreduce/job-settings.js';
 import type { FinishedJob } from '../../history/finished-job.js';
 import { applicationMasterMbOf, inSlots, profileOf } from '../../history/run-profile.js';
 import { type Cluster, observedCluster } from '../../whatif/cluster.js';
 import { jobInputMb, settingsOfRun, unknownKnobsOf } from '../../whatif/observed-run.js';
 import { STOCK_BLOCK_MB } from '../../whatif/splits.js';
-import { KNOBS, type KnobName } from './job-wide.js';
+import { type KnobName, KNOBS } from './job-wide.js';
 import type { Range, Space } from './space.js';
 
 function range(name: KnobName, lowest: number, highest: number): Range {

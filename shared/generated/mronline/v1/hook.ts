@@ -44,10 +44,7 @@ export interface HeartbeatRequest {
     | undefined;
   /** Attempts whose start, new size or end the master has not acknowledged. A long backlog comes in pieces. */
   attempts: AttemptReport[];
-  maps: Demand | undefined;
-  reduces:
-    | Demand
-    | undefined;
+  demands: Demand[];
   /** What the scheduler could still give this job. */
   headroomMb: number;
   /** Empty while the job runs, then SUCCEEDED, FAILED or KILLED. */
@@ -57,9 +54,13 @@ export interface HeartbeatRequest {
   applicationMasterContainerId: string;
   applicationMasterLiveHeapMb: number;
   clusterNodes: number;
+  /** The framework that runs the job: "mapreduce". */
+  engine: string;
 }
 
+/** Of one stage: the tasks of a job that run the same code, such as its maps. */
 export interface Demand {
+  stageId: string;
   /** Tasks never yet launched for which Hadoop is asking. */
   waiting: number;
   /** Tasks whose second or later attempt waits. */
@@ -77,8 +78,7 @@ export interface JobDescription {
   name: string;
   queue: string;
   startMs: number;
-  maps: TaskDescription | undefined;
-  reduces: TaskDescription | undefined;
+  stages: StageDescription[];
   inputBytes: number;
   largestSplitBytes: number;
   /** Only the keys that the master asked for. */
@@ -120,7 +120,8 @@ export interface JobDescription_NodePropertiesEntry {
   value: string;
 }
 
-export interface TaskDescription {
+export interface StageDescription {
+  id: string;
   count: number;
   containerMb: number;
   vcores: number;
@@ -164,11 +165,8 @@ export interface HeartbeatResponse {
   descriptionWanted:
     | DescriptionWanted
     | undefined;
-  /** An absent plan leaves that task type to Hadoop. */
-  maps: LaunchPlan | undefined;
-  reduces:
-    | LaunchPlan
-    | undefined;
+  /** A stage without a plan is left to Hadoop. */
+  plans: LaunchPlan[];
   /** Said again until each has happened. An increase that is no longer named is withdrawn. */
   resizes: Resize[];
   /** Held attempts whose node has no room. They are killed and forgiven. */
@@ -202,6 +200,7 @@ export interface DescriptionWanted {
  * A retry that no slot names starts at once, with the job's own settings and size.
  */
 export interface LaunchPlan {
+  stageId: string;
   slots: Slot[];
   /** Whether these tasks may be prepared for changes while they run. */
   liveChanges: boolean;
@@ -308,7 +307,8 @@ export interface ShuffleState {
   bufferBytes: number;
   /** Uncompressed map output fetched so far, to memory or to disk. */
   fetchedBytes: number;
-  fetchedMaps: number;
+  /** How many tasks' outputs that is. */
+  fetchedOutputs: number;
   /** Whether any of it has gone to disk. */
   spilled: boolean;
 }
@@ -434,14 +434,14 @@ function createBaseHeartbeatRequest(): HeartbeatRequest {
     sequence: 0,
     description: undefined,
     attempts: [],
-    maps: undefined,
-    reduces: undefined,
+    demands: [],
     headroomMb: 0,
     finalState: "",
     timeMs: 0,
     applicationMasterContainerId: "",
     applicationMasterLiveHeapMb: 0,
     clusterNodes: 0,
+    engine: "",
   };
 }
 
@@ -462,11 +462,8 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
     for (const v of message.attempts) {
       AttemptReport.encode(v!, writer.uint32(42).fork()).join();
     }
-    if (message.maps !== undefined) {
-      Demand.encode(message.maps, writer.uint32(50).fork()).join();
-    }
-    if (message.reduces !== undefined) {
-      Demand.encode(message.reduces, writer.uint32(58).fork()).join();
+    for (const v of message.demands) {
+      Demand.encode(v!, writer.uint32(114).fork()).join();
     }
     if (message.headroomMb !== 0) {
       writer.uint32(64).uint64(message.headroomMb);
@@ -485,6 +482,9 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
     }
     if (message.clusterNodes !== 0) {
       writer.uint32(104).uint32(message.clusterNodes);
+    }
+    if (message.engine !== "") {
+      writer.uint32(122).string(message.engine);
     }
     return writer;
   },
@@ -542,20 +542,12 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
             message.attempts.push(AttemptReport.decode(reader, reader.uint32()));
             continue;
           }
-          case 6: {
-            if (tag !== 50) {
+          case 14: {
+            if (tag !== 114) {
               break;
             }
 
-            message.maps = Demand.decode(reader, reader.uint32());
-            continue;
-          }
-          case 7: {
-            if (tag !== 58) {
-              break;
-            }
-
-            message.reduces = Demand.decode(reader, reader.uint32());
+            message.demands.push(Demand.decode(reader, reader.uint32()));
             continue;
           }
           case 8: {
@@ -606,6 +598,14 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
             message.clusterNodes = reader.uint32();
             continue;
           }
+          case 15: {
+            if (tag !== 122) {
+              break;
+            }
+
+            message.engine = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -631,8 +631,7 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
       attempts: globalThis.Array.isArray(object?.attempts)
         ? object.attempts.map((e: any) => AttemptReport.fromJSON(e))
         : [],
-      maps: isSet(object.maps) ? Demand.fromJSON(object.maps) : undefined,
-      reduces: isSet(object.reduces) ? Demand.fromJSON(object.reduces) : undefined,
+      demands: globalThis.Array.isArray(object?.demands) ? object.demands.map((e: any) => Demand.fromJSON(e)) : [],
       headroomMb: isSet(object.headroomMb)
         ? globalThis.Number(object.headroomMb)
         : isSet(object.headroom_mb)
@@ -663,6 +662,7 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
         : isSet(object.cluster_nodes)
         ? globalThis.Number(object.cluster_nodes)
         : 0,
+      engine: isSet(object.engine) ? globalThis.String(object.engine) : "",
     };
   },
 
@@ -683,11 +683,8 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
     if (message.attempts?.length) {
       obj.attempts = message.attempts.map((e) => AttemptReport.toJSON(e));
     }
-    if (message.maps !== undefined) {
-      obj.maps = Demand.toJSON(message.maps);
-    }
-    if (message.reduces !== undefined) {
-      obj.reduces = Demand.toJSON(message.reduces);
+    if (message.demands?.length) {
+      obj.demands = message.demands.map((e) => Demand.toJSON(e));
     }
     if (message.headroomMb !== 0) {
       obj.headroomMb = Math.round(message.headroomMb);
@@ -707,6 +704,9 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
     if (message.clusterNodes !== 0) {
       obj.clusterNodes = Math.round(message.clusterNodes);
     }
+    if (message.engine !== "") {
+      obj.engine = message.engine;
+    }
     return obj;
   },
 
@@ -724,26 +724,27 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
       ? JobDescription.fromPartial(object.description)
       : undefined;
     message.attempts = object.attempts?.map((e) => AttemptReport.fromPartial(e)) || [];
-    message.maps = (object.maps !== undefined && object.maps !== null) ? Demand.fromPartial(object.maps) : undefined;
-    message.reduces = (object.reduces !== undefined && object.reduces !== null)
-      ? Demand.fromPartial(object.reduces)
-      : undefined;
+    message.demands = object.demands?.map((e) => Demand.fromPartial(e)) || [];
     message.headroomMb = object.headroomMb ?? 0;
     message.finalState = object.finalState ?? "";
     message.timeMs = object.timeMs ?? 0;
     message.applicationMasterContainerId = object.applicationMasterContainerId ?? "";
     message.applicationMasterLiveHeapMb = object.applicationMasterLiveHeapMb ?? 0;
     message.clusterNodes = object.clusterNodes ?? 0;
+    message.engine = object.engine ?? "";
     return message;
   },
 };
 
 function createBaseDemand(): Demand {
-  return { waiting: 0, retryingTaskIds: [], startingConfigurationIds: [], completed: 0, unsuccessful: 0 };
+  return { stageId: "", waiting: 0, retryingTaskIds: [], startingConfigurationIds: [], completed: 0, unsuccessful: 0 };
 }
 
 export const Demand: MessageFns<Demand> = {
   encode(message: Demand, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.stageId !== "") {
+      writer.uint32(50).string(message.stageId);
+    }
     if (message.waiting !== 0) {
       writer.uint32(8).uint32(message.waiting);
     }
@@ -775,6 +776,14 @@ export const Demand: MessageFns<Demand> = {
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.stageId = reader.string();
+            continue;
+          }
           case 1: {
             if (tag !== 8) {
               break;
@@ -829,6 +838,11 @@ export const Demand: MessageFns<Demand> = {
 
   fromJSON(object: any): Demand {
     return {
+      stageId: isSet(object.stageId)
+        ? globalThis.String(object.stageId)
+        : isSet(object.stage_id)
+        ? globalThis.String(object.stage_id)
+        : "",
       waiting: isSet(object.waiting) ? globalThis.Number(object.waiting) : 0,
       retryingTaskIds: globalThis.Array.isArray(object?.retryingTaskIds)
         ? object.retryingTaskIds.map((e: any) => globalThis.String(e))
@@ -847,6 +861,9 @@ export const Demand: MessageFns<Demand> = {
 
   toJSON(message: Demand): unknown {
     const obj: any = {};
+    if (message.stageId !== "") {
+      obj.stageId = message.stageId;
+    }
     if (message.waiting !== 0) {
       obj.waiting = Math.round(message.waiting);
     }
@@ -870,6 +887,7 @@ export const Demand: MessageFns<Demand> = {
   },
   fromPartial(object: DeepPartial<Demand>): Demand {
     const message = createBaseDemand();
+    message.stageId = object.stageId ?? "";
     message.waiting = object.waiting ?? 0;
     message.retryingTaskIds = object.retryingTaskIds?.map((e) => e) || [];
     message.startingConfigurationIds = object.startingConfigurationIds?.map((e) => e) || [];
@@ -885,8 +903,7 @@ function createBaseJobDescription(): JobDescription {
     name: "",
     queue: "",
     startMs: 0,
-    maps: undefined,
-    reduces: undefined,
+    stages: [],
     inputBytes: 0,
     largestSplitBytes: 0,
     properties: {},
@@ -919,11 +936,8 @@ export const JobDescription: MessageFns<JobDescription> = {
     if (message.startMs !== 0) {
       writer.uint32(32).uint64(message.startMs);
     }
-    if (message.maps !== undefined) {
-      TaskDescription.encode(message.maps, writer.uint32(42).fork()).join();
-    }
-    if (message.reduces !== undefined) {
-      TaskDescription.encode(message.reduces, writer.uint32(50).fork()).join();
+    for (const v of message.stages) {
+      StageDescription.encode(v!, writer.uint32(186).fork()).join();
     }
     if (message.inputBytes !== 0) {
       writer.uint32(56).uint64(message.inputBytes);
@@ -1018,20 +1032,12 @@ export const JobDescription: MessageFns<JobDescription> = {
             message.startMs = longToNumber(reader.uint64());
             continue;
           }
-          case 5: {
-            if (tag !== 42) {
+          case 23: {
+            if (tag !== 186) {
               break;
             }
 
-            message.maps = TaskDescription.decode(reader, reader.uint32());
-            continue;
-          }
-          case 6: {
-            if (tag !== 50) {
-              break;
-            }
-
-            message.reduces = TaskDescription.decode(reader, reader.uint32());
+            message.stages.push(StageDescription.decode(reader, reader.uint32()));
             continue;
           }
           case 7: {
@@ -1185,8 +1191,9 @@ export const JobDescription: MessageFns<JobDescription> = {
         : isSet(object.start_ms)
         ? globalThis.Number(object.start_ms)
         : 0,
-      maps: isSet(object.maps) ? TaskDescription.fromJSON(object.maps) : undefined,
-      reduces: isSet(object.reduces) ? TaskDescription.fromJSON(object.reduces) : undefined,
+      stages: globalThis.Array.isArray(object?.stages)
+        ? object.stages.map((e: any) => StageDescription.fromJSON(e))
+        : [],
       inputBytes: isSet(object.inputBytes)
         ? globalThis.Number(object.inputBytes)
         : isSet(object.input_bytes)
@@ -1315,11 +1322,8 @@ export const JobDescription: MessageFns<JobDescription> = {
     if (message.startMs !== 0) {
       obj.startMs = Math.round(message.startMs);
     }
-    if (message.maps !== undefined) {
-      obj.maps = TaskDescription.toJSON(message.maps);
-    }
-    if (message.reduces !== undefined) {
-      obj.reduces = TaskDescription.toJSON(message.reduces);
+    if (message.stages?.length) {
+      obj.stages = message.stages.map((e) => StageDescription.toJSON(e));
     }
     if (message.inputBytes !== 0) {
       obj.inputBytes = Math.round(message.inputBytes);
@@ -1396,12 +1400,7 @@ export const JobDescription: MessageFns<JobDescription> = {
     message.name = object.name ?? "";
     message.queue = object.queue ?? "";
     message.startMs = object.startMs ?? 0;
-    message.maps = (object.maps !== undefined && object.maps !== null)
-      ? TaskDescription.fromPartial(object.maps)
-      : undefined;
-    message.reduces = (object.reduces !== undefined && object.reduces !== null)
-      ? TaskDescription.fromPartial(object.reduces)
-      : undefined;
+    message.stages = object.stages?.map((e) => StageDescription.fromPartial(e)) || [];
     message.inputBytes = object.inputBytes ?? 0;
     message.largestSplitBytes = object.largestSplitBytes ?? 0;
     message.properties = (globalThis.Object.entries(object.properties ?? {}) as [string, string][]).reduce(
@@ -1702,12 +1701,15 @@ export const JobDescription_NodePropertiesEntry: MessageFns<JobDescription_NodeP
   },
 };
 
-function createBaseTaskDescription(): TaskDescription {
-  return { count: 0, containerMb: 0, vcores: 0, jvmOptions: [] };
+function createBaseStageDescription(): StageDescription {
+  return { id: "", count: 0, containerMb: 0, vcores: 0, jvmOptions: [] };
 }
 
-export const TaskDescription: MessageFns<TaskDescription> = {
-  encode(message: TaskDescription, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const StageDescription: MessageFns<StageDescription> = {
+  encode(message: StageDescription, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== "") {
+      writer.uint32(42).string(message.id);
+    }
     if (message.count !== 0) {
       writer.uint32(8).uint32(message.count);
     }
@@ -1723,7 +1725,7 @@ export const TaskDescription: MessageFns<TaskDescription> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): TaskDescription {
+  decode(input: BinaryReader | Uint8Array, length?: number): StageDescription {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -1732,10 +1734,18 @@ export const TaskDescription: MessageFns<TaskDescription> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseTaskDescription();
+      const message = createBaseStageDescription();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
           case 1: {
             if (tag !== 8) {
               break;
@@ -1780,8 +1790,9 @@ export const TaskDescription: MessageFns<TaskDescription> = {
     }
   },
 
-  fromJSON(object: any): TaskDescription {
+  fromJSON(object: any): StageDescription {
     return {
+      id: isSet(object.id) ? globalThis.String(object.id) : "",
       count: isSet(object.count) ? globalThis.Number(object.count) : 0,
       containerMb: isSet(object.containerMb)
         ? globalThis.Number(object.containerMb)
@@ -1797,8 +1808,11 @@ export const TaskDescription: MessageFns<TaskDescription> = {
     };
   },
 
-  toJSON(message: TaskDescription): unknown {
+  toJSON(message: StageDescription): unknown {
     const obj: any = {};
+    if (message.id !== "") {
+      obj.id = message.id;
+    }
     if (message.count !== 0) {
       obj.count = Math.round(message.count);
     }
@@ -1814,11 +1828,12 @@ export const TaskDescription: MessageFns<TaskDescription> = {
     return obj;
   },
 
-  create(base?: DeepPartial<TaskDescription>): TaskDescription {
-    return TaskDescription.fromPartial(base ?? {});
+  create(base?: DeepPartial<StageDescription>): StageDescription {
+    return StageDescription.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<TaskDescription>): TaskDescription {
-    const message = createBaseTaskDescription();
+  fromPartial(object: DeepPartial<StageDescription>): StageDescription {
+    const message = createBaseStageDescription();
+    message.id = object.id ?? "";
     message.count = object.count ?? 0;
     message.containerMb = object.containerMb ?? 0;
     message.vcores = object.vcores ?? 0;
@@ -2273,8 +2288,7 @@ export const AttemptReport_CountersEntry: MessageFns<AttemptReport_CountersEntry
 function createBaseHeartbeatResponse(): HeartbeatResponse {
   return {
     descriptionWanted: undefined,
-    maps: undefined,
-    reduces: undefined,
+    plans: [],
     resizes: [],
     abandonedAttemptIds: [],
     avoidedHosts: [],
@@ -2293,11 +2307,8 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
     if (message.descriptionWanted !== undefined) {
       DescriptionWanted.encode(message.descriptionWanted, writer.uint32(10).fork()).join();
     }
-    if (message.maps !== undefined) {
-      LaunchPlan.encode(message.maps, writer.uint32(18).fork()).join();
-    }
-    if (message.reduces !== undefined) {
-      LaunchPlan.encode(message.reduces, writer.uint32(26).fork()).join();
+    for (const v of message.plans) {
+      LaunchPlan.encode(v!, writer.uint32(130).fork()).join();
     }
     for (const v of message.resizes) {
       Resize.encode(v!, writer.uint32(34).fork()).join();
@@ -2353,20 +2364,12 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
             message.descriptionWanted = DescriptionWanted.decode(reader, reader.uint32());
             continue;
           }
-          case 2: {
-            if (tag !== 18) {
+          case 16: {
+            if (tag !== 130) {
               break;
             }
 
-            message.maps = LaunchPlan.decode(reader, reader.uint32());
-            continue;
-          }
-          case 3: {
-            if (tag !== 26) {
-              break;
-            }
-
-            message.reduces = LaunchPlan.decode(reader, reader.uint32());
+            message.plans.push(LaunchPlan.decode(reader, reader.uint32()));
             continue;
           }
           case 4: {
@@ -2468,8 +2471,7 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
         : isSet(object.description_wanted)
         ? DescriptionWanted.fromJSON(object.description_wanted)
         : undefined,
-      maps: isSet(object.maps) ? LaunchPlan.fromJSON(object.maps) : undefined,
-      reduces: isSet(object.reduces) ? LaunchPlan.fromJSON(object.reduces) : undefined,
+      plans: globalThis.Array.isArray(object?.plans) ? object.plans.map((e: any) => LaunchPlan.fromJSON(e)) : [],
       resizes: globalThis.Array.isArray(object?.resizes) ? object.resizes.map((e: any) => Resize.fromJSON(e)) : [],
       abandonedAttemptIds: globalThis.Array.isArray(object?.abandonedAttemptIds)
         ? object.abandonedAttemptIds.map((e: any) => globalThis.String(e))
@@ -2524,11 +2526,8 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
     if (message.descriptionWanted !== undefined) {
       obj.descriptionWanted = DescriptionWanted.toJSON(message.descriptionWanted);
     }
-    if (message.maps !== undefined) {
-      obj.maps = LaunchPlan.toJSON(message.maps);
-    }
-    if (message.reduces !== undefined) {
-      obj.reduces = LaunchPlan.toJSON(message.reduces);
+    if (message.plans?.length) {
+      obj.plans = message.plans.map((e) => LaunchPlan.toJSON(e));
     }
     if (message.resizes?.length) {
       obj.resizes = message.resizes.map((e) => Resize.toJSON(e));
@@ -2571,12 +2570,7 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
     message.descriptionWanted = (object.descriptionWanted !== undefined && object.descriptionWanted !== null)
       ? DescriptionWanted.fromPartial(object.descriptionWanted)
       : undefined;
-    message.maps = (object.maps !== undefined && object.maps !== null)
-      ? LaunchPlan.fromPartial(object.maps)
-      : undefined;
-    message.reduces = (object.reduces !== undefined && object.reduces !== null)
-      ? LaunchPlan.fromPartial(object.reduces)
-      : undefined;
+    message.plans = object.plans?.map((e) => LaunchPlan.fromPartial(e)) || [];
     message.resizes = object.resizes?.map((e) => Resize.fromPartial(e)) || [];
     message.abandonedAttemptIds = object.abandonedAttemptIds?.map((e) => e) || [];
     message.avoidedHosts = object.avoidedHosts?.map((e) => e) || [];
@@ -2701,11 +2695,14 @@ export const DescriptionWanted: MessageFns<DescriptionWanted> = {
 };
 
 function createBaseLaunchPlan(): LaunchPlan {
-  return { slots: [], liveChanges: false };
+  return { stageId: "", slots: [], liveChanges: false };
 }
 
 export const LaunchPlan: MessageFns<LaunchPlan> = {
   encode(message: LaunchPlan, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.stageId !== "") {
+      writer.uint32(26).string(message.stageId);
+    }
     for (const v of message.slots) {
       Slot.encode(v!, writer.uint32(10).fork()).join();
     }
@@ -2728,6 +2725,14 @@ export const LaunchPlan: MessageFns<LaunchPlan> = {
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.stageId = reader.string();
+            continue;
+          }
           case 1: {
             if (tag !== 10) {
               break;
@@ -2758,6 +2763,11 @@ export const LaunchPlan: MessageFns<LaunchPlan> = {
 
   fromJSON(object: any): LaunchPlan {
     return {
+      stageId: isSet(object.stageId)
+        ? globalThis.String(object.stageId)
+        : isSet(object.stage_id)
+        ? globalThis.String(object.stage_id)
+        : "",
       slots: globalThis.Array.isArray(object?.slots) ? object.slots.map((e: any) => Slot.fromJSON(e)) : [],
       liveChanges: isSet(object.liveChanges)
         ? globalThis.Boolean(object.liveChanges)
@@ -2769,6 +2779,9 @@ export const LaunchPlan: MessageFns<LaunchPlan> = {
 
   toJSON(message: LaunchPlan): unknown {
     const obj: any = {};
+    if (message.stageId !== "") {
+      obj.stageId = message.stageId;
+    }
     if (message.slots?.length) {
       obj.slots = message.slots.map((e) => Slot.toJSON(e));
     }
@@ -2783,6 +2796,7 @@ export const LaunchPlan: MessageFns<LaunchPlan> = {
   },
   fromPartial(object: DeepPartial<LaunchPlan>): LaunchPlan {
     const message = createBaseLaunchPlan();
+    message.stageId = object.stageId ?? "";
     message.slots = object.slots?.map((e) => Slot.fromPartial(e)) || [];
     message.liveChanges = object.liveChanges ?? false;
     return message;
@@ -4034,7 +4048,7 @@ export const SortBufferState: MessageFns<SortBufferState> = {
 };
 
 function createBaseShuffleState(): ShuffleState {
-  return { bufferBytes: 0, fetchedBytes: 0, fetchedMaps: 0, spilled: false };
+  return { bufferBytes: 0, fetchedBytes: 0, fetchedOutputs: 0, spilled: false };
 }
 
 export const ShuffleState: MessageFns<ShuffleState> = {
@@ -4045,8 +4059,8 @@ export const ShuffleState: MessageFns<ShuffleState> = {
     if (message.fetchedBytes !== 0) {
       writer.uint32(16).uint64(message.fetchedBytes);
     }
-    if (message.fetchedMaps !== 0) {
-      writer.uint32(24).uint32(message.fetchedMaps);
+    if (message.fetchedOutputs !== 0) {
+      writer.uint32(24).uint32(message.fetchedOutputs);
     }
     if (message.spilled !== false) {
       writer.uint32(32).bool(message.spilled);
@@ -4088,7 +4102,7 @@ export const ShuffleState: MessageFns<ShuffleState> = {
               break;
             }
 
-            message.fetchedMaps = reader.uint32();
+            message.fetchedOutputs = reader.uint32();
             continue;
           }
           case 4: {
@@ -4123,10 +4137,10 @@ export const ShuffleState: MessageFns<ShuffleState> = {
         : isSet(object.fetched_bytes)
         ? globalThis.Number(object.fetched_bytes)
         : 0,
-      fetchedMaps: isSet(object.fetchedMaps)
-        ? globalThis.Number(object.fetchedMaps)
-        : isSet(object.fetched_maps)
-        ? globalThis.Number(object.fetched_maps)
+      fetchedOutputs: isSet(object.fetchedOutputs)
+        ? globalThis.Number(object.fetchedOutputs)
+        : isSet(object.fetched_outputs)
+        ? globalThis.Number(object.fetched_outputs)
         : 0,
       spilled: isSet(object.spilled) ? globalThis.Boolean(object.spilled) : false,
     };
@@ -4140,8 +4154,8 @@ export const ShuffleState: MessageFns<ShuffleState> = {
     if (message.fetchedBytes !== 0) {
       obj.fetchedBytes = Math.round(message.fetchedBytes);
     }
-    if (message.fetchedMaps !== 0) {
-      obj.fetchedMaps = Math.round(message.fetchedMaps);
+    if (message.fetchedOutputs !== 0) {
+      obj.fetchedOutputs = Math.round(message.fetchedOutputs);
     }
     if (message.spilled !== false) {
       obj.spilled = message.spilled;
@@ -4156,7 +4170,7 @@ export const ShuffleState: MessageFns<ShuffleState> = {
     const message = createBaseShuffleState();
     message.bufferBytes = object.bufferBytes ?? 0;
     message.fetchedBytes = object.fetchedBytes ?? 0;
-    message.fetchedMaps = object.fetchedMaps ?? 0;
+    message.fetchedOutputs = object.fetchedOutputs ?? 0;
     message.spilled = object.spilled ?? false;
     return message;
   },

@@ -74,8 +74,9 @@ final class Description {
         .put("hadoopVersion", VersionInfo.getVersion())
         .put("watchOnlyReason", watchOnlyReason());
     Evidence.write(json.putObject("evidence"), conf, internals.applicationMaster.getCommitter());
-    writeTasks(json.putObject("maps"), TaskType.MAP, "map", job.getTotalMaps());
-    writeTasks(json.putObject("reduces"), TaskType.REDUCE, "reduce", job.getTotalReduces());
+    ArrayNode stages = json.putArray("stages");
+    writeStage(stages.addObject(), TaskType.MAP, "map", job.getTotalMaps());
+    writeStage(stages.addObject(), TaskType.REDUCE, "reduce", job.getTotalReduces());
 
     // The job's configuration is its client's, and may not say how the nodes enforce memory.
     Configuration nodeSite = new YarnConfiguration();
@@ -101,7 +102,8 @@ final class Description {
     }
   }
 
-  private void writeTasks(ObjectNode json, TaskType type, String word, int count) {
+  private void writeStage(ObjectNode json, TaskType type, String word, int count) {
+    json.put("id", word);
     json.put("count", count).put("containerMb", conf.getMemoryRequired(type)).put("vcores", conf.getInt("mapreduce." + word + ".cpu.vcores", 1));
     ArrayNode options = json.putArray("jvmOptions");
     for (String option : conf.getTaskJavaOpts(type).split("\\s+")) {

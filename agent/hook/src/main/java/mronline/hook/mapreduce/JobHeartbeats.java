@@ -43,15 +43,16 @@ final class JobHeartbeats extends Heartbeats {
 
   @Override
   protected void writeJob(ObjectNode json, boolean running, JsonNode wanted) {
-    json.put("jobId", job.getID().toString());
+    json.put("jobId", job.getID().toString()).put("engine", "mapreduce");
     if (wanted != null) {
       description.write(json.putObject("description"), wanted);
       grants.forgetAcknowledgements();
     }
     List<Grant<TaskAttemptId>> launched;
     synchronized (grants) {
-      writeDemand(json.putObject("maps"), TaskType.MAP, running);
-      writeDemand(json.putObject("reduces"), TaskType.REDUCE, running);
+      ArrayNode demands = json.putArray("demands");
+      writeDemand(demands.addObject(), TaskType.MAP, running);
+      writeDemand(demands.addObject(), TaskType.REDUCE, running);
       launched = new ArrayList<>(grants.unacknowledged());
     }
     // After the demand, so that a retry is never reported ahead of the end that caused it.
@@ -86,6 +87,7 @@ final class JobHeartbeats extends Heartbeats {
   }
 
   private void writeDemand(ObjectNode json, TaskType type, boolean insideAllocator) {
+    json.put("stageId", Ids.stageOf(type));
     json.put("completed", type == TaskType.MAP ? job.getCompletedMaps() : job.getCompletedReduces());
     json.put(
         "unsuccessful",

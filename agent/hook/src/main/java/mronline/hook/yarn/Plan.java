@@ -48,8 +48,7 @@ public final class Plan {
 
   /** Throws for a size that YARN would refuse: one such ask fails the whole call, and in the end the job. */
   public Plan(JsonNode json, Resource largest) {
-    readSlots("map", json.path("maps"), largest);
-    readSlots("reduce", json.path("reduces"), largest);
+    json.path("plans").forEach(launchPlan -> readSlots(launchPlan, largest));
     byTaskId.keySet().forEach(taskId -> namedIndexes.add(Integer.valueOf(taskId.substring(taskId.lastIndexOf('_') + 1))));
     for (JsonNode resize : json.path("resizes")) {
       long sizeMb = Math.min(resize.path("containerMb").asLong(), largest.getMemorySize());
@@ -71,10 +70,8 @@ public final class Plan {
     return !namedIndexes.isEmpty() && namedIndexes.contains(taskIndex) && byTaskId.containsKey(taskId.toString());
   }
 
-  private void readSlots(String stageId, JsonNode launchPlan, Resource largest) {
-    if (!launchPlan.isObject()) {
-      return;
-    }
+  private void readSlots(JsonNode launchPlan, Resource largest) {
+    String stageId = launchPlan.path("stageId").asText();
     List<Slot> read = new ArrayList<>();
     for (JsonNode slot : launchPlan.path("slots")) {
       TaskConfiguration configuration = slot.has("configuration") ? new TaskConfiguration(slot.get("configuration")) : null;

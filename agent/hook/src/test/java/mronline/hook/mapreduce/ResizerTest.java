@@ -24,7 +24,7 @@ class ResizerTest {
   @BeforeEach
   void startOneSmallMap() throws Exception {
     TaskAttemptId attempt = job.add(TaskType.MAP, 0, 0);
-    job.heartbeats(2, plan("{'maps': {'slots': [{'count': 1, 'configuration': %s}]}}", configuration(512, ", 'resizable': true")));
+    job.heartbeats(2, plan("{'plans': [{'stageId': 'map', 'slots': [{'count': 1, 'configuration': %s}]}]}", configuration(512, ", 'resizable': true")));
     grant = job.assigned.get(attempt);
   }
 
@@ -83,9 +83,9 @@ class ResizerTest {
   @Test
   void evenARetryWaitsWhileAsksAreWithheld() throws Exception {
     job.add(TaskType.MAP, 1, 1);
-    job.heartbeats(3, plan("{'wrapsTasks': true, 'withholdsAsks': true, 'maps': {}}"));
+    job.heartbeats(3, plan("{'wrapsTasks': true, 'withholdsAsks': true, 'plans': [{'stageId': 'map'}]}"));
     assertEquals(1, job.assigned.size());
-    job.heartbeats(3, plan("{'wrapsTasks': true, 'maps': {}}"));
+    job.heartbeats(3, plan("{'wrapsTasks': true, 'plans': [{'stageId': 'map'}]}"));
     assertEquals(2, job.assigned.size());
   }
 

@@ -86,7 +86,7 @@ final class LiveMerger<K, V> implements MergeManager<K, V>, LiveTarget {
       report.put("shuffle", new JsonObject()
           .put("bufferBytes", bufferBytes)
           .put("fetchedBytes", fetchedBytes)
-          .put("fetchedMaps", fetchedMaps.cardinality())
+          .put("fetchedOutputs", fetchedMaps.cardinality())
           .put("spilled", hasSpilled()));
     }
   }

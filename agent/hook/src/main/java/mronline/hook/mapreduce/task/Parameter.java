@@ -6,7 +6,7 @@ import java.util.Properties;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 
-/** The Hadoop keys of shared/catalogue.ts. No other key is ever taken from a file. */
+/** The Hadoop keys of shared/mapreduce/parameters.ts. No other key is ever taken from a file. */
 enum Parameter {
   MAP_MEMORY_MB("mapreduce.map.memory.mb", Kind.CONTAINER),
   MAP_VCORES("mapreduce.map.cpu.vcores", Kind.CONTAINER),

@@ -1,0 +1,103 @@
+import type { Field, TaskKind, TaskSettings } from '../../shared/catalogue.js';
+import type { JobOptions } from '../../shared/job-options.js';
+import { sum } from '../../shared/statistics.js';
+
+/** What a job's configuration and code say against treating a stage's tasks freely. */
+export interface Cautions {
+  /** Why a task must not run twice, as a clause for the user; absent when it may. */
+  runsOnceBecause?: string;
+  /** Whether there is such a reason, and `--repeatable` would lift it. */
+  liftedByRepeatable: boolean;
+  /** Its tasks start other programs. */
+  startsChildren: boolean;
+  /** What its tasks write may depend on the largest heap that the JVM reports, as Parquet's row groups do. */
+  sizesByHeap: boolean;
+  /** More of its tasks at once could overload something that we cannot see. */
+  reachesOutside: boolean;
+}
+
+/** One stage's output on its way to another. It has a sort buffer in each task at its start, and a shuffle buffer at its end. */
+export interface Edge {
+  fromStageId: string;
+  toStageId: string;
+}
+
+/** The tasks of a job that run the same code. */
+export interface Stage extends TaskKind, Cautions {
+  /** Means nothing outside its engine, and is the same in each run of the job. */
+  id: string;
+  /** None for a stage that reads the job's input. */
+  inputs: readonly Edge[];
+  outputs: readonly Edge[];
+  count: number;
+  /** What the job would run with untuned. */
+  own: TaskSettings;
+  /** Final, pinned by the user, or set by JVM options that ours would clash with. */
+  fixed: Set<Field>;
+  /** Whether its own JVM options set -XX:MaxDirectMemorySize. */
+  limitsDirectMemory: boolean;
+}
+
+/** What a lesson is only true of. */
+export interface Code {
+  jar: number;
+  scripts: string;
+  settings: string;
+  goal: string;
+}
+
+/** What is known of a job before any task has run. */
+export interface JobProfile {
+  id: string;
+  engine: string;
+  /** The same for each run of one user's job. */
+  kind: string;
+  code: Code;
+  user: string;
+  name: string;
+  queue: string;
+  startMs: number;
+  options: JobOptions;
+  /** Each after those that feed it. */
+  stages: readonly Stage[];
+  inputBytes: number;
+  largestSplitBytes: number;
+  applicationMasterMb: number;
+  hadoopVersion: string;
+  /** What made it, if that runs several jobs on one command's options. */
+  chainingTool?: string;
+  /** False where more tasks at once could overload something we cannot see. */
+  staysInCluster: boolean;
+  /** Whether the job itself caps how many of its tasks run at once. */
+  limitsRunningTasks: boolean;
+  mayRunInApplicationMaster: boolean;
+  /** Whether the user has fixed when a stage starts, against those that feed it. */
+  slowStartFixed: boolean;
+  /** Why nothing may be changed; absent when the job is tuned. */
+  watchOnlyBecause?: string;
+}
+
+export const taskCountOf = (stages: readonly Stage[]) => sum(stages.map(({ count }) => count));
+
+/** A value for each stage of a job, and the function that finds it. */
+export function perStage<Value>({ stages }: JobProfile, create: (stage: Stage) => Value): PerStage<Value> {
+  const values = new Map(stages.map((stage) => [stage.id, create(stage)]));
+  return ({ id }) => {
+    const value = values.get(id);
+    if (value === undefined) throw new Error(`the job has no stage ${id}`);
+    return value;
+  };
+}
+
+export type PerStage<Value> = (stage: Pick<Stage, 'id'>) => Value;
+
+/** Whether it reads the job's input, and not another stage's output. */
+export const isSource = ({ inputs }: Stage) => inputs.length === 0;
+
+export function stagesFeeding({ stages }: JobProfile, { inputs }: Stage): Stage[] {
+  return stages.filter(({ id }) => inputs.some(({ fromStageId }) => fromStageId === id));
+}
+
+export function stagesFedBy({ stages }: JobProfile, { outputs }: Stage): Stage[] {
+  return stages.filter(({ id }) => outputs.some(({ toStageId }) => toStageId === id));
+}

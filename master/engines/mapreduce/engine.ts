@@ -1,0 +1,57 @@
+import { parseAttemptId, parseTaskId, type TaskIdentity, type TaskType } from '../../../shared/mapreduce/ids.js';
+import type { Counter, Task } from '../../domain/engine.js';
+import type { JobProfile } from '../../domain/job.js';
+import { progressOf } from '../../domain/situation.js';
+import type { Engine } from '../engine.js';
+import { DESCRIPTION_WANTED, jobProfile } from './job-profile.js';
+import { MAP_RULES } from './map-rules.js';
+import { REDUCE_RULES } from './reduce-rules.js';
+import { countOf, MAPS, REDUCERS } from './stages.js';
+
+const countersOf = (type: TaskType): Record<Counter, string> => ({
+  shuffledBytes: 'REDUCE_SHUFFLE_BYTES',
+  shuffledRecords: 'REDUCE_INPUT_RECORDS',
+  outputBytes: 'MAP_OUTPUT_BYTES',
+  outputRecords: 'MAP_OUTPUT_RECORDS',
+  combineInputRecords: 'COMBINE_INPUT_RECORDS',
+  combineOutputRecords: 'COMBINE_OUTPUT_RECORDS',
+  spilledRecords: 'SPILLED_RECORDS',
+  cpuMs: 'CPU_MILLISECONDS',
+  gcMs: 'GC_TIME_MILLIS',
+  committedHeapBytes: 'COMMITTED_HEAP_BYTES',
+  peakRssBytes: `${type.toUpperCase()}_PHYSICAL_MEMORY_BYTES_MAX`,
+});
+
+const COUNTERS = { map: countersOf('map'), reduce: countersOf('reduce') };
+const RULES = { map: MAP_RULES, reduce: REDUCE_RULES };
+/** Keys such as mapreduce.map.env.NAME came with Hadoop 3.2. */
+const READS_ENVIRONMENT_KEYS = /^(3\.([2-9]|\d\d)|[4-9])\./;
+
+function taskIn(job: JobProfile, identity: TaskIdentity | undefined): Task | undefined {
+  if (identity?.jobId !== job.id) return undefined;
+  const stage = job.stages.find(({ type }) => type === identity.type);
+  return stage && identity.index < stage.count ? { taskId: identity.taskId, stage } : undefined;
+}
+
+export const MAPREDUCE: Engine = {
+  descriptionWanted: DESCRIPTION_WANTED,
+  describe: jobProfile,
+  taskOf: (job, taskId) => taskIn(job, parseTaskId(taskId)),
+  taskOfAttempt(job, attemptId) {
+    const task = taskIn(job, parseAttemptId(attemptId));
+    return task && { ...task, isFirst: attemptId.endsWith('_0') };
+  },
+  countersOf: ({ type }) => COUNTERS[type],
+  rulesFor: ({ type }) => RULES[type],
+  countTasks: (situation) => ({
+    maps: countOf(situation, MAPS),
+    reduces: countOf(situation, REDUCERS),
+    completedMaps: progressOf(situation, MAPS).succeeded,
+    completedReduces: progressOf(situation, REDUCERS).succeeded,
+  }),
+  standaloneTraits: ({ job, cluster }, { fixed, startsChildren }) => ({
+    takesJvmFlags: READS_ENVIRONMENT_KEYS.test(job.hadoopVersion) && !startsChildren,
+    shrinks: !fixed.has('containerMb') && cluster.virtualRatio === undefined,
+    limits: cluster.limits,
+  }),
+};

@@ -1,0 +1,72 @@
+import { DEFAULT_SETTINGS, type Field, type TaskSettings } from '../../../../shared/catalogue.js';
+import { followsFromSettings, isNodeFault } from '../../../../shared/failure.js';
+import type { TaskType } from '../../../../shared/mapreduce/ids.js';
+import { KINDS } from '../../../../shared/parameters.js';
+import { differ, readSettings } from '../../../../shared/settings.js';
+import { sum } from '../../../../shared/statistics.js';
+import type { AttemptView, JobDetail } from '../../../domain/views.js';
+import { withOwnValues } from '../../../tuner/safety.js';
+
+export interface Success extends AttemptView {
+  settings: TaskSettings;
+}
+
+/** How the tasks of one type ran in a job that succeeded. */
+export interface StageRun {
+  own: TaskSettings;
+  /** What its last tasks with the best settings ran with, in the job's own container. */
+  last: TaskSettings;
+  /** Under whatever settings. */
+  successes: Success[];
+}
+
+/** MapReduce on YARN never reads the merge count, and a container's size is worked out from what was measured. */
+const NEVER_TAKEN: readonly Field[] = ['inMemoryMergeCount', 'containerMb'];
+const UNUSED_WITHOUT_REDUCERS: readonly Field[] = ['sortMb', 'spillPercent', 'sortFactor'];
+
+function distance(type: TaskType, one: TaskSettings, other: TaskSettings): number {
+  return sum(
+    KINDS[type].parameters.map(({ field }) => Math.abs(one[field] - other[field]) / (one[field] + other[field] || 1)),
+  );
+}
+
+const diedOfSettings = ({ cause, diedUnderOurSettings, state }: AttemptView) =>
+  followsFromSettings(cause) || ((diedUnderOurSettings ?? state === 'forgiven') && !isNodeFault(cause));
+
+/** Or, as a clause, why the run proves no settings. */
+export function stageRun(job: JobDetail, type: TaskType): StageRun | string {
+  const own = { ...DEFAULT_SETTINGS, ...readSettings(KINDS[type], job.settings.own[type]) };
+  const idle = [...NEVER_TAKEN, ...(job.reduces === 0 ? UNUSED_WITHOUT_REDUCERS : [])];
+  const settingsOf = (changes: Record<string, string>) => {
+    const settings = { ...own, ...readSettings(KINDS[type], changes) };
+    // An initial heap alone only serves a container that can grow.
+    return withOwnValues(settings, own, settings.youngMb === own.youngMb ? [...idle, 'initialHeapMb'] : idle);
+  };
+  const attempts = job.attempts.filter(({ taskType }) => taskType === type);
+  const successes = attempts
+    .filter(({ state }) => state === 'succeeded')
+    .map((attempt) => ({ ...attempt, settings: settingsOf(attempt.ranWith) }))
+    .sort((one, other) => other.startMs - one.startMs);
+
+  if (attempts.every(({ configurationId }) => configurationId === ''))
+    return "they all ran with the job's own settings";
+  const death = attempts.find(diedOfSettings);
+  if (death) return `${death.id} died, perhaps of its settings, and without mronline that could fail the job`;
+  if (successes.some(({ settings }) => settings.heapMb !== own.heapMb))
+    return "some ran with a heap limit other than the job's own, which an export never changes";
+  const measured = successes.filter(({ peakRssMb, liveHeapMb }) => peakRssMb > 0 && liveHeapMb > 0);
+  if (measured.length === 0) return 'none of them was measured';
+  const tuned = measured.filter(({ settings }) => differ(KINDS[type], own, settings));
+  const best = job.settings.best[type];
+  const wanted = settingsOf(best ?? {});
+  const [nearest] = tuned
+    .map((success) => ({ ...success, apart: distance(type, success.settings, wanted) }))
+    .sort((one, other) => one.apart - other.apart);
+  if (!nearest) return "they all ran with the job's own buffers and JVM options";
+  if (!best) return "no settings proved better than the job's own";
+
+  // The very last task may have been an experiment, or have had a skewed input.
+  const labels = new Map(job.configurations.map(({ id, label }) => [id, label]));
+  const last = tuned.find(({ configurationId }) => labels.get(configurationId) === labels.get(nearest.configurationId));
+  return { own, last: (last ?? nearest).settings, successes };
+}

@@ -1,0 +1,87 @@
+import type { TaskSettings } from '../../../shared/catalogue.js';
+import { LARGEST_SORT_MB } from '../../../shared/constraints.js';
+import { formatPercent } from '../../../shared/units.js';
+import type { Decision } from '../../domain/situation.js';
+import { largerSortFactor, withValues } from '../../tuner/conservative/experiments.js';
+import { FIRST_PREFERENCES, type Sizing } from '../../tuner/sizing.js';
+import { between, type Experiment, type Sizer, type StageRules } from '../../tuner/stage-rules.js';
+import { mapChange } from './live-rules.js';
+import {
+  expectedBufferMb,
+  expectedSpills,
+  LEAST_SORT_MB,
+  mapSettings,
+  smallerSortMb,
+  STRONG_COMBINER_SHARE,
+} from './map-sizing.js';
+
+/** The sort axis runs this far past the one-spill size, so that sampling can hit it. */
+const ONE_SPILL_REACH = 2;
+
+function sortBufferReason(sizing: Sizing, settings: TaskSettings): Decision {
+  const spills = expectedSpills(sizing, settings);
+  const { sortMb, spillPercent, sortFactor } = settings;
+  return {
+    rule: 'sort-buffer',
+    message:
+      spills === 1
+        ? `A sort buffer of ${sortMb} MB, spilling at ${spillPercent}, holds a map's whole output, so it is written once.`
+        : `A sort buffer of ${sortMb} MB spills about ${spills} times; up to ${sortFactor} files are merged at once.`,
+    evidence: { expectedOutputMb: Math.round(expectedBufferMb(sizing)), spills },
+  };
+}
+
+const smallerSortBuffer: Experiment = {
+  rule: 'smaller-sort-buffer',
+  challenge(incumbent) {
+    const { sizing, settings } = incumbent;
+    const sortMb = smallerSortMb(settings.sortMb);
+    const combines = sizing.needs.combinedShare < STRONG_COMBINER_SHARE;
+    if (!sortMb || !(combines || sizing.situation.job.options.goal === 'memory')) return undefined;
+    const reason = combines
+      ? `the combiner leaves ${formatPercent(sizing.needs.combinedShare)} of the records, so spills are cheap`
+      : 'the goal is least memory';
+    return { preferences: withValues(incumbent, { sortMb }), what: `a sort buffer of ${sortMb} MB: ${reason}` };
+  },
+};
+
+const oneSpill: Experiment = {
+  rule: 'one-spill',
+  challenge({ sizing, settings }) {
+    const { preferences } = sizing;
+    if (preferences.values.sortMb !== undefined || expectedSpills(sizing, settings) <= 1) return undefined;
+    return { preferences: { ...preferences, oneSpill: true }, what: "a sort buffer that holds a map's whole output" };
+  },
+};
+
+function oneSpillMb(sizer: Sizer): number {
+  return mapSettings(sizer.sizing({ ...FIRST_PREFERENCES, values: { sortMb: LARGEST_SORT_MB } })).sortMb;
+}
+
+export const MAP_RULES: StageRules = {
+  inputBytes: ({ job }) => job.largestSplitBytes,
+  settings: mapSettings,
+  bufferReasons(sizing, settings) {
+    const { own, outputs } = sizing.stage;
+    const changed = (['sortMb', 'spillPercent', 'sortFactor'] as const).some((field) => settings[field] !== own[field]);
+    return outputs.length > 0 && changed ? [sortBufferReason(sizing, settings)] : [];
+  },
+  liveChange: mapChange,
+  experiments: [
+    smallerSortBuffer,
+    oneSpill,
+    largerSortFactor(({ sizing, settings }) => expectedSpills(sizing, settings) > settings.sortFactor),
+  ],
+  space: {
+    axes: {
+      sortMb: { span: (sizer) => [LEAST_SORT_MB, oneSpillMb(sizer) * ONE_SPILL_REACH], scale: 'log' },
+      spillPercent: between(0.5, 0.95, 'linear'),
+      sortFactor: between(10, 110, 'log'),
+    },
+    sizeField: 'sortMb',
+    spillFields: ['spillPercent', 'sortFactor'],
+    maySpill: (sizer) => sizer.stage.outputs.length > 0 && oneSpillMb(sizer) > LEAST_SORT_MB,
+    holdingAll: (sizer, { sortMb }, rest) =>
+      sortMb !== undefined && sortMb >= oneSpillMb(sizer) ? { ...rest, oneSpill: true } : undefined,
+  },
+};

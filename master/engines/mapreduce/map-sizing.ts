@@ -1,0 +1,55 @@
+import type { TaskSettings } from '../../../shared/catalogue.js';
+import { LARGEST_SORT_MB } from '../../../shared/constraints.js';
+import { BYTES_PER_MB } from '../../../shared/units.js';
+import { sizingProfile, withOwnValues } from '../../tuner/safety.js';
+import { fits, type Sizing, sortFactorFor, withMemory } from '../../tuner/sizing.js';
+
+export const ONE_SPILL_PERCENT = 0.99;
+export const LEAST_SORT_MB = 8;
+/** Splits of one size differ a little in what they emit. */
+const OUTPUT_MARGIN = 1.03;
+/** A combiner that leaves less than this makes spills cheap. */
+export const STRONG_COMBINER_SHARE = 0.5;
+
+/** What the job's largest split will put in the sort buffer. */
+export function expectedBufferMb({ inputBytes, needs }: Sizing): number {
+  const scale = needs.inputBytes > 0 ? inputBytes / needs.inputBytes : 1;
+  return (needs.bufferBytes * scale * OUTPUT_MARGIN) / BYTES_PER_MB;
+}
+
+export function expectedSpills(sizing: Sizing, { sortMb, spillPercent }: TaskSettings): number {
+  if (sizing.stage.outputs.length === 0) return 0;
+  return Math.max(1, Math.ceil(expectedBufferMb(sizing) / (sortMb * spillPercent)));
+}
+
+function withBuffer(sizing: Sizing, sortMb: number): TaskSettings {
+  const { own, fixed } = sizingProfile(sizing.situation, sizing.stage);
+  // A buffer that cannot hold everything should spill early, so that the map goes on while it is written.
+  const holdsAll = expectedBufferMb(sizing) <= sortMb * ONE_SPILL_PERCENT;
+  const spillPercent = holdsAll ? Math.max(ONE_SPILL_PERCENT, own.spillPercent) : own.spillPercent;
+  const buffered = withOwnValues({ ...own, spillPercent, ...sizing.preferences.values, sortMb }, own, fixed);
+  const sortFactor =
+    sizing.preferences.values.sortFactor ?? sortFactorFor(expectedSpills(sizing, buffered), own.sortFactor);
+  return withMemory(sizing, { ...buffered, sortFactor }, sortMb);
+}
+
+/** Section 6.2 of the paper for maps: a buffer that holds the output, in a container that holds the buffer. */
+export function mapSettings(sizing: Sizing): TaskSettings {
+  const { situation, stage, needs, preferences } = sizing;
+  const { own, fixed } = sizingProfile(situation, stage);
+  if (stage.outputs.length === 0) return withMemory(sizing, { ...own, ...preferences.values, sortMb: own.sortMb }, 0);
+  if (fixed.has('sortMb')) return withBuffer(sizing, own.sortMb);
+  const oneSpillMb = Math.max(LEAST_SORT_MB, 4 * Math.ceil(expectedBufferMb(sizing) / ONE_SPILL_PERCENT / 4));
+  if (preferences.values.sortMb !== undefined)
+    return withBuffer(sizing, Math.min(preferences.values.sortMb, oneSpillMb));
+
+  const oneSpill = withBuffer(sizing, Math.min(oneSpillMb, LARGEST_SORT_MB));
+  const wanted = preferences.oneSpill ?? needs.combinedShare >= STRONG_COMBINER_SHARE;
+  const affordable = oneSpillMb <= LARGEST_SORT_MB && fits(sizing, oneSpill);
+  return oneSpillMb <= own.sortMb || (wanted && affordable) ? oneSpill : withBuffer(sizing, own.sortMb);
+}
+
+/** A quarter of the buffer; undefined once it would be too small to gain from. */
+export function smallerSortMb(sortMb: number): number | undefined {
+  return sortMb >= 2 * LEAST_SORT_MB ? Math.max(LEAST_SORT_MB, Math.round(sortMb / 4)) : undefined;
+}
