@@ -4,7 +4,7 @@
 
   <groupId>mronline</groupId>
   <artifactId>mronline-hook</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Runs inside a job's ApplicationMaster and tasks, carries out launch plans, and reports</description>
 
   <properties>

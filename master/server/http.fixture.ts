@@ -1,5 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { StreamSamplesRequest } from '../../shared/generated/mronline/v1/telemetry.js';
+import { RELEASE } from '../../shared/release.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
 import type { Core } from '../loop/core.js';
 import { testCore } from '../loop/simulated-job.fixture.js';
@@ -23,5 +24,6 @@ export function reportNode(core: Core, node: string, cpuBusyShare = 0.5): void {
     memoryTotalBytes: 4096 * BYTES_PER_MB,
     memoryAvailableBytes: 1024 * BYTES_PER_MB,
   };
-  core.nodes.add(StreamSamplesRequest.create({ node, timeMs: core.now(), host }), core.now());
+  const health = { release: RELEASE, natsConnected: true };
+  core.nodes.add(StreamSamplesRequest.create({ node, timeMs: core.now(), host, health }), core.now());
 }

@@ -16,22 +16,12 @@ const LARGEST_OFFSET_MS = 5000;
 
 const namesOf = (daemons: readonly DaemonFacts[]) => listSome(daemons.map(({ name }) => name));
 
-function areNeighbours(a: string, b: string): boolean {
-  const [[majorA, minorA = 0], [majorB, minorB = 0]] = [a.split('.').map(Number), b.split('.').map(Number)];
-  return majorA === majorB && Math.abs(minorA - minorB) <= 1;
-}
-
 export function checkReleases(masterRelease: string, agents: readonly DaemonFacts[]): Verdict {
-  const { ok, warning, error } = verdictsOn('releases');
+  const { ok, error } = verdictsOn('releases');
   const others = agents.filter(({ release }) => release !== masterRelease);
-  const distant = others.filter(({ release }) => release && !areNeighbours(release, masterRelease));
-  const fix = 'Finish the upgrade: run the install playbook on those nodes.';
-  if (distant.length > 0) {
-    return error(`The agents of ${namesOf(distant)} are over one release from the master's ${masterRelease}.`, fix);
-  }
-  if (others.length > 0)
-    return warning(`The agents of ${namesOf(others)} are not on the master's ${masterRelease}.`, fix);
-  return ok(`The master and its agents run ${masterRelease}.`);
+  if (others.length === 0) return ok(`The master and its agents run ${masterRelease}.`);
+  const fault = `The agents of ${namesOf(others)} are not on the master's ${masterRelease}, so jobs may run untuned.`;
+  return error(fault, 'Finish the upgrade: run the install playbook on those nodes.');
 }
 
 export function checkCertificates(daemons: readonly DaemonFacts[], nowMs: number): Verdict {

@@ -90,7 +90,7 @@ test.each([
   [{ quiet: true }, '3.4.2', ['agents error']],
   [{ agentProblems: ['The disk is full'] }, '3.4.2', ['agents error']],
   [{ natsConnected: false }, '3.4.2', ['nats error']],
-  [{ release: '1.3.9' }, '3.4.2', ['releases warning']],
+  [{ release: '1.3.9' }, '3.4.2', ['releases error']],
   [{ release: '1.2.0' }, '3.4.2', ['releases error']],
   [{ certificateExpiresMs: 10 * MS_PER_DAY }, '3.4.2', ['certificates warning']],
   [{ certificateExpiresMs: -1 }, '3.4.2', ['certificates error']],
