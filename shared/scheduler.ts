@@ -1,9 +1,8 @@
 import type { Parameter } from './catalogue.js';
 import { type SchedulerLimits, STOCK_LIMITS } from './constraints.js';
+import type { Properties } from './hadoop-xml/configuration.js';
 import { readValue } from './settings.js';
 import { resourceAmount } from './units.js';
-
-type Properties = Readonly<Record<string, string>>;
 
 /** How asks are rounded. The maxima are apart, because a running job hears them from YARN itself. */
 export const SCHEDULER_KEY = {

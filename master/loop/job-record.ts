@@ -27,21 +27,7 @@ const REFRESH = { factor: 4, leastAgeMs: 10_000 };
 const isDeath = ({ state }: Attempt) => state === 'failed' || state === 'forgiven';
 
 export function attemptView(attempt: Attempt): AttemptView {
-  const {
-    id,
-    stage,
-    node,
-    state,
-    cause,
-    errorId,
-    configurationId,
-    startMs,
-    durationMs,
-    settings,
-    cpuMs,
-    gcMs,
-    inputBytes,
-  } = attempt;
+  const { id, stage, node, state, cause, errorId, configurationId, startMs, durationMs, settings } = attempt;
   const { containerMb, heapMb } = settings;
   const meanContainerMb = Math.round(attempt.meanContainerMb);
   return {
@@ -57,9 +43,9 @@ export function attemptView(attempt: Attempt): AttemptView {
     containerMb,
     ...(meanContainerMb !== containerMb && { meanContainerMb }),
     heapMb,
-    cpuMs,
-    gcMs,
-    inputBytes,
+    cpuMs: attempt.cpuMs,
+    gcMs: attempt.gcMs,
+    inputBytes: attempt.inputBytes,
     peakRssMb: Math.round(attempt.peakRssMb),
     liveHeapMb: Math.round(attempt.liveHeapMb),
     spilledRecords: attempt.spilledRecords,

@@ -1,11 +1,10 @@
 import { STOCK_VIRTUAL_RATIO } from '../../shared/constraints.js';
 import { memoryKillOf } from '../../shared/failure.js';
 import type { JobDescription } from '../../shared/generated/mronline/v1/hook.js';
+import type { Properties } from '../../shared/hadoop-xml/configuration.js';
 import { resizesContainers, SCHEDULER_KEY, schedulerLimitsOf } from '../../shared/scheduler.js';
 import type { MemoryKind } from '../domain/memory-limits.js';
 import type { ClusterTraits } from '../domain/situation.js';
-
-type Properties = Readonly<Record<string, string>>;
 
 /** Read by each NodeManager from its own site files. */
 const NODE_KEY = {

@@ -1,6 +1,6 @@
 import { sum } from '../../shared/statistics.js';
 import { KEPT_FREE_MEMORY_SHARE } from '../domain/memory-limits.js';
-import type { CoreClaim, NodeLoad } from '../domain/situation.js';
+import type { CoreClaim, NodeLoad, Situation } from '../domain/situation.js';
 
 export interface Capacity {
   cores: number;
@@ -17,18 +17,22 @@ export function addClaims(one: CoreClaim, other: CoreClaim, sign = 1): CoreClaim
   return { jobs: add('jobs'), cores: add('cores'), usedCores: add('usedCores') };
 }
 
-// All jobs are given the same list for a second.
-const capacities = new WeakMap<readonly NodeLoad[], Capacity>();
-
-/** Undefined unless every NodeManager has an agent reporting: what we cannot see may be full or idle. */
-export function capacityOf(nodes: readonly NodeLoad[], clusterNodes: number): Capacity | undefined {
-  if (nodes.length === 0 || nodes.length < clusterNodes * 0.9) return undefined;
-  const capacity = capacities.get(nodes) ?? addUp(nodes);
-  capacities.set(nodes, capacity);
-  return capacity;
+/** All jobs are given the same list of nodes for a second, so what follows from it alone is worked out once. */
+export function oncePerList<Value>(compute: (nodes: readonly NodeLoad[]) => Value) {
+  const known = new WeakMap<readonly NodeLoad[], Value>();
+  return (nodes: readonly NodeLoad[]): Value => {
+    const value = known.get(nodes) ?? compute(nodes);
+    known.set(nodes, value);
+    return value;
+  };
 }
 
-function addUp(nodes: readonly NodeLoad[]): Capacity {
+/** Undefined unless every NodeManager has an agent reporting: what we cannot see may be full or idle. */
+export function capacityOf({ nodes, clusterNodes }: Situation): Capacity | undefined {
+  return nodes.length === 0 || nodes.length < clusterNodes * 0.9 ? undefined : addUp(nodes);
+}
+
+const addUp = oncePerList((nodes): Capacity => {
   const machines = [...new Map(nodes.map((node) => [node.machine, node])).values()];
   const cores = sum(machines.map((machine) => machine.cores));
   return {
@@ -40,4 +44,4 @@ function addUp(nodes: readonly NodeLoad[]): Capacity {
       ),
     ),
   };
-}
+});

@@ -8,14 +8,15 @@ const LEAST_TASKS_PER_CORE = 4;
 const LATEST_ATTEMPTS = 8;
 
 /** Whether each node should archive the classes that the job's first task there loads, for its later ones. */
-export function archivesClasses({ job, nodes, clusterNodes }: Situation): boolean {
+export function archivesClasses(situation: Situation): boolean {
+  const { job } = situation;
   // A test run compares its waves, so none may start with more help than another.
   if (!job.options.classArchive || job.options.mode === 'aggressive') return false;
   // Hadoop counts the container that writes the archive against that limit, so the next task would wait for it.
   if (job.limitsRunningTasks) return false;
   // A damaged archive could crash a JVM.
   if (job.stages.every((stage) => stage.count === 0 || stage.runsOnceBecause)) return false;
-  const cores = capacityOf(nodes, clusterNodes)?.cores ?? Infinity;
+  const cores = capacityOf(situation)?.cores ?? Infinity;
   return taskCountOf(job.stages) >= LEAST_TASKS_PER_CORE * cores;
 }
 

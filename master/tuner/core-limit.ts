@@ -87,7 +87,7 @@ export class CoreLimit {
 
 /** Whether the job's tasks already fill every core, so that a speculative attempt would only slow the one it copies. */
 export function fillsCores(situation: Situation): boolean {
-  const capacity = capacityOf(situation.nodes, situation.clusterNodes);
+  const capacity = capacityOf(situation);
   const running = runningIn(situation);
   if (!capacity || running.length < capacity.cores) return false;
   return sum(running.map((attempt) => attempt.cpuCores)) >= SATURATED_SHARE * capacity.cores;

@@ -1,7 +1,8 @@
 import { clamp, maximum, median } from '../../shared/statistics.js';
 import type { Attempt } from '../domain/attempt.js';
 import { isSource, type Stage } from '../domain/job.js';
-import { type NodeLoad, progressOf, type Situation } from '../domain/situation.js';
+import { progressOf, type Situation } from '../domain/situation.js';
+import { oncePerList } from './capacity.js';
 import { recentSuccesses } from './needs.js';
 
 /** How long it would have taken on a quiet node. Contention stretches only the time spent on a core. */
@@ -20,19 +21,7 @@ export function equationOne(attempt: Attempt, slowestMs: number): number {
   return 1 - memoryShare + (1 - cpuShare) + spilledRecords / Math.max(1, emitted) + durationMs / Math.max(1, slowestMs);
 }
 
-// All jobs are given the same list for a second.
-const mostCoresByNodes = new WeakMap<readonly NodeLoad[], number>();
-
-function mostCores(nodes: readonly NodeLoad[]): number {
-  const most =
-    mostCoresByNodes.get(nodes) ??
-    maximum(
-      nodes.map(({ cores }) => cores),
-      1,
-    );
-  mostCoresByNodes.set(nodes, most);
-  return most;
-}
+const mostCores = oncePerList((nodes) => Math.max(1, maximum(nodes.map(({ cores }) => cores))));
 
 /** Under `balanced`, running 10% slower than untuned must save about a third of the memory to be worth it. */
 const SLOWER_PENALTY_POWER = 4;

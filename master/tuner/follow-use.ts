@@ -29,7 +29,7 @@ export function isHeld(cluster: ClusterTraits, attempt: Attempt): boolean {
   return attempt.stopped && attempt.holdLimitMb > 0 && leastMb(cluster, attempt) > attempt.settings.containerMb;
 }
 
-function risesMb({ recentRssMb }: Attempt, count: number): number[] {
+export function risesMb({ recentRssMb }: Attempt, count: number): number[] {
   const latest = recentRssMb.slice(-count - 1);
   return latest.slice(1).map((rssMb, at) => rssMb - (latest[at] ?? 0));
 }

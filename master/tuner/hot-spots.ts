@@ -1,5 +1,6 @@
 import { sum } from '../../shared/statistics.js';
 import { type Explain, type NodeLoad, runningIn, type Situation, upstreamOf } from '../domain/situation.js';
+import { oncePerList } from './capacity.js';
 
 const HOT_SHARE = 0.7;
 const COOL_SHARE = 0.4;
@@ -15,21 +16,7 @@ function totalsBy<Item>(items: readonly Item[], key: (item: Item) => string, val
   return totals;
 }
 
-interface Survey {
-  /** Each node, with the share of its cores that containers and whatever runs outside YARN use. */
-  nodes: Map<string, { load: NodeLoad; share: number }>;
-  busy: NodeLoad[];
-  /** Every node on a host that has a busy one. */
-  onBusyHosts: Set<string>;
-  coolHosts: Set<string>;
-}
-
-// All jobs are given the same list for a second, so what is common to them is worked out once.
-const surveys = new WeakMap<readonly NodeLoad[], Survey>();
-
-function survey(loads: readonly NodeLoad[]): Survey {
-  const known = surveys.get(loads);
-  if (known) return known;
+const survey = oncePerList((loads) => {
   const inYarn = totalsBy(
     loads,
     ({ machine }) => machine,
@@ -41,15 +28,15 @@ function survey(loads: readonly NodeLoad[]): Survey {
   });
   const busy = loads.filter(({ cpuBusyShare }) => cpuBusyShare >= BUSY_SHARE);
   const busyHosts = new Set(busy.map(({ host }) => host));
-  const made = {
+  return {
+    /** Each with the share of its cores that containers and whatever runs outside YARN use. */
     nodes: new Map(shares.map((node) => [node.load.node, node])),
     busy,
+    /** Every node on a host that has a busy one. */
     onBusyHosts: new Set(loads.filter(({ host }) => busyHosts.has(host)).map(({ node }) => node)),
     coolHosts: new Set(shares.filter(({ share }) => share < COOL_SHARE).map(({ load }) => load.host)),
   };
-  surveys.set(loads, made);
-  return made;
-}
+});
 
 /** Keeps a job's new tasks off nodes that others have saturated, while enough nodes are not. */
 export class HotSpots {

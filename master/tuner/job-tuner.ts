@@ -6,8 +6,10 @@ import { type JobProfile, perStage, type PerStage, type Stage } from '../domain/
 import type { Lesson } from '../domain/lessons.js';
 import type { JobPlan } from '../domain/plan.js';
 import { type ClusterTraits, type Explain, type Situation, upstreamOf } from '../domain/situation.js';
+import { createAggressive } from './aggressive/aggressive.js';
 import { addClaims, NO_CLAIM } from './capacity.js';
 import { archivesClasses } from './class-archive.js';
+import { createConservative } from './conservative/conservative.js';
 import { fillsCores } from './core-limit.js';
 import { Deaths } from './deaths.js';
 import { HotSpots } from './hot-spots.js';
@@ -18,7 +20,6 @@ import { Resizing } from './resizing.js';
 import { lockedFields } from './safety.js';
 import type { StageRules } from './stage-rules.js';
 import { StageTuner } from './stage-tuner.js';
-import { STRATEGIES } from './strategies.js';
 import type { Strategy, StrategyOptions } from './strategy.js';
 import { type UserValues, userValuesFor } from './user-values.js';
 
@@ -67,16 +68,11 @@ export class JobTuner {
   private readonly deaths: Deaths;
 
   constructor(private readonly options: JobTunerOptions) {
-    const { job, rulesFor, lessons, userValuesOf, rescueLimits, random, explain, fitElsewhere } = options;
+    const { job, rulesFor, lessons, userValuesOf, rescueLimits, explain } = options;
+    // A job that is only observed gets the conservative strategy's decisions as advice.
+    const createStrategy = job.options.mode === 'aggressive' ? createAggressive : createConservative;
     this.strategyOf = perStage(job, (stage) =>
-      STRATEGIES[job.options.mode]({
-        stage,
-        rules: rulesFor(stage),
-        prior: lessons[stage.id],
-        random,
-        explain,
-        fitElsewhere,
-      }),
+      createStrategy({ ...options, stage, rules: rulesFor(stage), prior: lessons[stage.id] }),
     );
     this.tunerOf = perStage(
       job,

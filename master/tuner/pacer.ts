@@ -68,7 +68,7 @@ export class Pacer {
 
   pace(situation: Situation): Pace {
     const progress = progressOf(situation, this.stage);
-    const capacity = capacityOf(situation.nodes, situation.clusterNodes);
+    const capacity = capacityOf(situation);
     const active = progress.running.length + progress.starting.length;
     const limit = this.coreLimit.update(situation, capacity);
     // A limit above the cores already keeps them busy through a handover.

@@ -13,6 +13,7 @@ import { changesFrom } from '../../shared/settings.js';
 import type { Attempt, Choice } from '../domain/attempt.js';
 import type { Stage } from '../domain/job.js';
 import type { Explain, Situation } from '../domain/situation.js';
+import { risesMb } from './follow-use.js';
 import { SETTLED_MS } from './own-resized.js';
 import { ownContainerMb } from './reservation.js';
 import { reachableMb, withOwnValues } from './safety.js';
@@ -41,11 +42,7 @@ function ceilingMb(situation: Situation, stage: Stage, limits: RescueLimits): nu
 function steadyRiseMb(attempt: Attempt): number {
   const { recentRssMb, durationMs } = attempt;
   if (durationMs < SETTLED_MS || recentRssMb.length < STEADY_SAMPLES) return 0;
-  let leastMb = Infinity;
-  for (let at = recentRssMb.length - STEADY_SAMPLES + 1; at < recentRssMb.length; at++) {
-    leastMb = Math.min(leastMb, (recentRssMb[at] ?? 0) - (recentRssMb[at - 1] ?? 0));
-  }
-  return Math.max(0, leastMb);
+  return Math.max(0, Math.min(...risesMb(attempt, STEADY_SAMPLES - 1)));
 }
 
 function isNearlyFull(attempt: Attempt): boolean {

@@ -26,11 +26,6 @@ export function lockedFields(setting: JobOnCluster, stage: Stage): Set<Field> {
   return locked;
 }
 
-/** What sizes are computed around, so that they need not be cut back to the job's own values afterwards. */
-export function sizingProfile(setting: JobOnCluster, stage: Stage): { own: TaskSettings; fixed: Set<Field> } {
-  return { own: stage.own, fixed: lockedFields(setting, stage) };
-}
-
 export function withOwnValues(settings: TaskSettings, own: TaskSettings, fields: Iterable<Field>): TaskSettings {
   return { ...settings, ...Object.fromEntries([...fields].map((field) => [field, own[field]])) };
 }

@@ -5,7 +5,7 @@ import type { Needs, Preferences } from '../domain/lessons.js';
 import type { Batch } from '../domain/plan.js';
 import { progressOf, type Situation } from '../domain/situation.js';
 import { needsOf, recentlyEnded } from './needs.js';
-import { isSafe } from './safety.js';
+import { isSafe, lockedFields } from './safety.js';
 import { fits, type Sizing } from './sizing.js';
 import type { Sizer } from './stage-rules.js';
 import type { StrategyOptions } from './strategy.js';
@@ -63,7 +63,13 @@ export function createSizer(
   const known = measuredNeeds(situation, stage, prior?.needs) ?? guessedNeeds(situation, stage);
   const inputBytes = rules.inputBytes(situation);
   if (!known || inputBytes === undefined) return undefined;
-  const basis = { situation, stage, inputBytes, needs: afterDeaths(known, situation, stage) };
+  const basis = {
+    situation,
+    stage,
+    inputBytes,
+    locked: lockedFields(situation, stage),
+    needs: afterDeaths(known, situation, stage),
+  };
   const sizing = (preferences: Preferences): Sizing => ({ ...basis, preferences });
   return {
     ...basis,

@@ -15,7 +15,7 @@ import { heapTakenMb, keptBufferMb } from '../domain/settings.js';
 import type { Situation } from '../domain/situation.js';
 import { outsideHeapMbUnder } from './needs.js';
 import { chargedMb, containerFor, ownContainerMb } from './reservation.js';
-import { sizingProfile, withOwnValues } from './safety.js';
+import { withOwnValues } from './safety.js';
 
 export const FIRST_PREFERENCES: Preferences = { values: {}, heapMargin: 1.5 };
 
@@ -42,6 +42,8 @@ export interface Sizing {
   stage: Stage;
   /** What the task will read. */
   inputBytes: number;
+  /** Sizes are computed around these, so that they need not be cut back to the job's own values afterwards. */
+  locked: ReadonlySet<Field>;
   needs: Needs;
   preferences: Preferences;
 }
@@ -56,14 +58,17 @@ export function nextSortFactor(factor: number): number {
   return factor + SORT_FACTOR_STEP;
 }
 
+export const withLocked = ({ stage, locked }: Sizing, settings: TaskSettings) =>
+  withOwnValues(settings, stage.own, locked);
+
 const lateMb = (measuredMb: number, plainMb: number) =>
   measuredMb + (LATE_TASK_FACTOR - 1) * Math.max(0, measuredMb - plainMb);
 
 /** The job's own, unless its tasks were seen to hold more than that: they must then have been rescued. */
-export function heapFor({ situation, stage, needs }: Sizing): number {
-  const { own, fixed } = sizingProfile(situation, stage);
+export function heapFor({ stage, locked, needs }: Sizing): number {
+  const { own } = stage;
   const outgrown =
-    needs.programHeapMb + (hasField(stage, 'sortMb') ? own.sortMb : 0) > own.heapMb && !fixed.has('heapMb');
+    needs.programHeapMb + (hasField(stage, 'sortMb') ? own.sortMb : 0) > own.heapMb && !locked.has('heapMb');
   return outgrown ? Math.max(own.heapMb, needs.provenHeapMb ?? 0) : own.heapMb;
 }
 
@@ -79,21 +84,20 @@ function sparesProgram(sizing: Sizing, settings: TaskSettings): boolean {
 }
 
 function withJvm(sizing: Sizing, buffers: TaskSettings, bufferMb: number): TaskSettings {
-  const { situation, stage, needs, preferences } = sizing;
-  const { own, fixed } = sizingProfile(situation, stage);
+  const { locked, needs, preferences } = sizing;
   const heapMb = heapFor(sizing);
   const programMb = needs.programHeapMb * preferences.heapMargin;
   // One thread and no write barriers: the cheapest way to run a heap of which little is used.
-  const small = bufferMb + programMb <= LARGEST_SERIAL_HEAP_MB && !fixed.has('collector') && !fixed.has('youngMb');
+  const small = bufferMb + programMb <= LARGEST_SERIAL_HEAP_MB && !locked.has('collector') && !locked.has('youngMb');
   const youngMb = Math.max(LEAST_YOUNG_MB, 16 * Math.round(Math.min(programMb / 2, heapMb / 8) / 16));
   const compiler = (needs.cpuMs ?? Infinity) <= LONGEST_LEAN_CPU_MS ? LEAN_COMPILER : LATE_COMPILER;
   const preferredJvm = Object.fromEntries(
     Object.entries(preferences.values).filter(([field]) => JVM_FIELDS.includes(field as Field)),
   );
   const ours = { heapMb, ...(small && { collector: SERIAL_COLLECTOR, youngMb }), compiler };
-  const jvm = withOwnValues({ ...buffers, ...ours, ...preferredJvm }, own, fixed);
+  const jvm = withLocked(sizing, { ...buffers, ...ours, ...preferredJvm });
   const initialHeapMb = Math.min(heapMb, 16 * Math.ceil((bufferMb + programMb + (jvm.youngMb || LEAST_YOUNG_MB)) / 16));
-  return withOwnValues({ ...jvm, initialHeapMb }, own, fixed);
+  return withLocked(sizing, { ...jvm, initialHeapMb });
 }
 
 /** What a task's process tree is expected to hold at most. */
@@ -133,9 +137,8 @@ function containerMbFor(sizing: Sizing, settings: TaskSettings, bufferMb: number
 
 /** Adds a JVM and a container to settings whose buffers hold up to `bufferMb`. */
 export function withMemory(sizing: Sizing, buffers: TaskSettings, bufferMb: number): TaskSettings {
-  const { own, fixed } = sizingProfile(sizing.situation, sizing.stage);
   const settings = withJvm(sizing, buffers, bufferMb);
-  return withOwnValues({ ...settings, containerMb: containerMbFor(sizing, settings, bufferMb) }, own, fixed);
+  return withLocked(sizing, { ...settings, containerMb: containerMbFor(sizing, settings, bufferMb) });
 }
 
 /** False where the program and its buffer may not fit in the heap, or with the rest of the process in the container. */

@@ -35,19 +35,11 @@ export function withUserValues(
   const base = leavesSizes(stage, values) ? tuned : own;
   const heapShare = Math.min(own.heapMb / own.containerMb, DEFAULT_HEAP_RATIO);
   const { containerMb, heapMb } = values;
+  const settings = { ...base, ...values };
   if (containerMb !== undefined && heapMb === undefined) {
-    return {
-      ...base,
-      ...values,
-      heapMb: Math.floor(Math.min(containerMb * heapShare, containerMb - LEAST_NON_HEAP_MB)),
-    };
+    settings.heapMb = Math.floor(Math.min(containerMb * heapShare, containerMb - LEAST_NON_HEAP_MB));
+  } else if (heapMb !== undefined && containerMb === undefined) {
+    settings.containerMb = Math.max(own.containerMb, grantedMb(heapMb / DEFAULT_HEAP_RATIO, limits));
   }
-  if (heapMb !== undefined && containerMb === undefined) {
-    return {
-      ...base,
-      ...values,
-      containerMb: Math.max(own.containerMb, grantedMb(heapMb / DEFAULT_HEAP_RATIO, limits)),
-    };
-  }
-  return { ...base, ...values };
+  return settings;
 }

@@ -1,12 +1,11 @@
 import { DEFAULT_SETTINGS, JVM_FIELDS, type TaskSettings } from '../../../shared/catalogue.js';
 import { DEFAULT_HEAP_RATIO } from '../../../shared/constraints.js';
+import type { Properties } from '../../../shared/hadoop-xml/configuration.js';
 import { readJvmOptions, splitJvmOptions } from '../../../shared/jvm-options.js';
 import type { TaskType } from '../../../shared/mapreduce/ids.js';
 import { KINDS } from '../../../shared/parameters.js';
 import { readSettings } from '../../../shared/settings.js';
 import { resourceAmount } from '../../../shared/units.js';
-
-type Properties = Readonly<Record<string, string>>;
 
 export const HEAP_RATIO_KEY = 'mapreduce.job.heap.memory-mb.ratio';
 export const SHARED_JAVA_OPTIONS_KEY = 'mapred.child.java.opts';

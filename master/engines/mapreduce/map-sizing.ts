@@ -1,8 +1,7 @@
 import type { TaskSettings } from '../../../shared/catalogue.js';
 import { LARGEST_SORT_MB } from '../../../shared/constraints.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
-import { sizingProfile, withOwnValues } from '../../tuner/safety.js';
-import { fits, type Sizing, sortFactorFor, withMemory } from '../../tuner/sizing.js';
+import { fits, type Sizing, sortFactorFor, withLocked, withMemory } from '../../tuner/sizing.js';
 
 export const ONE_SPILL_PERCENT = 0.99;
 export const LEAST_SORT_MB = 8;
@@ -23,11 +22,11 @@ export function expectedSpills(sizing: Sizing, { sortMb, spillPercent }: TaskSet
 }
 
 function withBuffer(sizing: Sizing, sortMb: number): TaskSettings {
-  const { own, fixed } = sizingProfile(sizing.situation, sizing.stage);
+  const { own } = sizing.stage;
   // A buffer that cannot hold everything should spill early, so that the map goes on while it is written.
   const holdsAll = expectedBufferMb(sizing) <= sortMb * ONE_SPILL_PERCENT;
   const spillPercent = holdsAll ? Math.max(ONE_SPILL_PERCENT, own.spillPercent) : own.spillPercent;
-  const buffered = withOwnValues({ ...own, spillPercent, ...sizing.preferences.values, sortMb }, own, fixed);
+  const buffered = withLocked(sizing, { ...own, spillPercent, ...sizing.preferences.values, sortMb });
   const sortFactor =
     sizing.preferences.values.sortFactor ?? sortFactorFor(expectedSpills(sizing, buffered), own.sortFactor);
   return withMemory(sizing, { ...buffered, sortFactor }, sortMb);
@@ -35,10 +34,10 @@ function withBuffer(sizing: Sizing, sortMb: number): TaskSettings {
 
 /** Section 6.2 of the paper for maps: a buffer that holds the output, in a container that holds the buffer. */
 export function mapSettings(sizing: Sizing): TaskSettings {
-  const { situation, stage, needs, preferences } = sizing;
-  const { own, fixed } = sizingProfile(situation, stage);
+  const { stage, locked, needs, preferences } = sizing;
+  const { own } = stage;
   if (stage.outputs.length === 0) return withMemory(sizing, { ...own, ...preferences.values, sortMb: own.sortMb }, 0);
-  if (fixed.has('sortMb')) return withBuffer(sizing, own.sortMb);
+  if (locked.has('sortMb')) return withBuffer(sizing, own.sortMb);
   const oneSpillMb = Math.max(LEAST_SORT_MB, 4 * Math.ceil(expectedBufferMb(sizing) / ONE_SPILL_PERCENT / 4));
   if (preferences.values.sortMb !== undefined)
     return withBuffer(sizing, Math.min(preferences.values.sortMb, oneSpillMb));

@@ -1,7 +1,6 @@
 // Every class is named exactly, since a subclass of any of them may write straight to the output folder.
 import { type StageOutput, Tool } from '../../../shared/generated/mronline/v1/evidence.js';
-
-type Properties = Readonly<Record<string, string | undefined>>;
+import type { Properties } from '../../../shared/hadoop-xml/configuration.js';
 
 const within = (prefix: string, names: string[]) => names.map((name) => `${prefix}.${name}`);
 

@@ -5,8 +5,8 @@ import { BYTES_PER_MB } from '../../../shared/units.js';
 import type { JobProfile } from '../../domain/job.js';
 import { progressOf, type Situation, type StageProgress } from '../../domain/situation.js';
 import { ownContainerMb } from '../../tuner/reservation.js';
-import { isSafe, sizingProfile, withOwnValues } from '../../tuner/safety.js';
-import { fits, heapFor, type Sizing, sortFactorFor, withMemory } from '../../tuner/sizing.js';
+import { isSafe } from '../../tuner/safety.js';
+import { fits, heapFor, type Sizing, sortFactorFor, withLocked, withMemory } from '../../tuner/sizing.js';
 import { countOf, MAPS } from './stages.js';
 
 export const HOLD_ALL_MERGE_PERCENT = 0.99;
@@ -98,22 +98,21 @@ function throughDisk(sizing: Sizing, inputMb: number): TaskSettings {
 
 /** Section 6.2 of the paper for reducers: keep the whole input in memory where it fits, else merge it in one pass. */
 export function reduceSettings(sizing: Sizing): TaskSettings {
-  const { situation, stage, inputBytes, preferences } = sizing;
-  const { own, fixed } = sizingProfile(situation, stage);
+  const { situation, stage, inputBytes, locked, preferences } = sizing;
   const inputMb = inputBytes / BYTES_PER_MB;
   // The program's heap may grow with its input.
   const growth = sizing.needs.inputBytes > 0 ? clamp(inputBytes / sizing.needs.inputBytes, 1, 4) : 1;
   const scaled = { ...sizing, needs: { ...sizing.needs, programHeapMb: sizing.needs.programHeapMb * growth } };
   const finish = (buffers: TaskSettings) => {
-    const chosen = withOwnValues({ ...buffers, inMemoryMergeCount: 0, ...preferences.values }, own, fixed);
+    const chosen = withLocked(sizing, { ...buffers, inMemoryMergeCount: 0, ...preferences.values });
     return withMemory(scaled, chosen, Math.min(inputMb * INPUT_MARGIN, shufflePeakMb(chosen)));
   };
 
-  if (SHUFFLE_FIELDS.some((field) => field !== 'retainedInputPercent' && fixed.has(field))) return finish(own);
+  if (SHUFFLE_FIELDS.some((field) => field !== 'retainedInputPercent' && locked.has(field))) return finish(stage.own);
   const held = finish(inMemory(scaled, inputMb));
   const spilled = finish(throughDisk(scaled, inputMb));
   const wanted = situation.job.options.goal !== 'memory' || held.containerMb <= spilled.containerMb;
-  const possible = !fixed.has('retainedInputPercent') && fits(scaled, held) && isSafe(situation, stage, held);
+  const possible = !locked.has('retainedInputPercent') && fits(scaled, held) && isSafe(situation, stage, held);
   return wanted && possible ? held : spilled;
 }
 

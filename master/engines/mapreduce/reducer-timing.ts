@@ -22,7 +22,7 @@ function shuffleMs(situation: Situation): number | undefined {
 /** Whether the last maps have every core, and will for longer than reducers need to start and fetch. */
 function lastMapsHoldCores(situation: Situation, mapMs: number, fetchMs: number): boolean {
   const { running, starting } = progressOf(situation, MAPS);
-  const cores = capacityOf(situation.nodes, situation.clusterNodes)?.cores ?? Infinity;
+  const cores = capacityOf(situation)?.cores ?? Infinity;
   const staying = running.filter(({ durationMs }) => mapMs - durationMs > REDUCER_START_MS + fetchMs);
   return mapMs > REDUCER_START_MS + fetchMs && staying.length + starting.length >= cores;
 }

@@ -14,7 +14,7 @@ import type { Sizer } from '../stage-rules.js';
 import type { StrategyOptions } from '../strategy.js';
 import { Exploration, launchable } from './exploration.js';
 import { searchedFields } from './space.js';
-import { describeVerdict, type Measurement, type Verdict, verdictOf } from './verdict.js';
+import { describeVerdict, type MeasuredAttempt, type Verdict, verdictOf } from './verdict.js';
 import { isBusy, ranAsAsked, unstartedTasks, Wave } from './wave.js';
 
 /** A task to run: with the job's own settings where there are no preferences, and for the search where there is a trial. */
@@ -55,7 +55,7 @@ export class TestRun {
   /** The last wave's containers did not come. */
   starved = false;
   private readonly incumbent: Preferences;
-  private readonly measurements: Measurement[] = [];
+  private readonly measurements: MeasuredAttempt[] = [];
   private current?: { wave: Wave; purpose: Purpose; entries: (Entry & { choice: Proposal; view: TrialView })[] };
   private sizer?: Sizer;
   private waves = 0;
@@ -117,7 +117,7 @@ export class TestRun {
     const { stage, prior } = this.options;
     const { count } = stage;
     const left = unstartedTasks(situation, stage);
-    const cores = capacityOf(situation.nodes, situation.clusterNodes)?.cores ?? LARGEST_WAVE;
+    const cores = capacityOf(situation)?.cores ?? LARGEST_WAVE;
     const size = Math.min(left, clamp(Math.min(cores, Math.ceil(count / LEAST_WAVES)), 2, LARGEST_WAVE));
     const own = (tasks: number) => ({
       purpose: 'baseline' as const,

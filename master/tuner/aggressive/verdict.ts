@@ -9,7 +9,7 @@ import { costUnder, type Exploration } from './exploration.js';
 import { samePreferences } from './space.js';
 
 /** A task that ran with what it was meant to. */
-export interface Measurement {
+export interface MeasuredAttempt {
   /** Absent for the job's own settings. */
   preferences?: Preferences;
   attempt: Attempt;
@@ -30,7 +30,7 @@ export interface Contest {
   /** What is computed, or what earlier runs found. */
   incumbent: Preferences;
   pick: Exploration['pick'];
-  measurements: readonly Measurement[];
+  measurements: readonly MeasuredAttempt[];
   /** False for a job with too few tasks to spare any for a check. */
   checks: boolean;
 }

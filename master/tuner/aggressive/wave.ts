@@ -1,10 +1,9 @@
 import { changesFrom, differ } from '../../../shared/settings.js';
-import { median } from '../../../shared/statistics.js';
 import type { Attempt, Proposal } from '../../domain/attempt.js';
 import type { Stage } from '../../domain/job.js';
 import type { Batch } from '../../domain/plan.js';
 import { progressOf, type Situation, type StageProgress } from '../../domain/situation.js';
-import { recentSuccesses } from '../needs.js';
+import { typicalDurationMs } from '../needs.js';
 import { vetted } from '../safety.js';
 
 /** With nothing running, trials wait this long for their containers. */
@@ -24,7 +23,7 @@ export function unstartedTasks(situation: Situation, stage: Stage): number {
 /** Whether a task is under way that is worth waiting for. */
 export function isBusy(progress: StageProgress): boolean {
   if (progress.starting.length + progress.retryingTaskIds.length > 0) return true;
-  const typicalMs = median(recentSuccesses(progress).map(({ durationMs }) => durationMs));
+  const typicalMs = typicalDurationMs(progress);
   const patienceMs = Number.isNaN(typicalMs)
     ? FIRST_TASK_PATIENCE_MS
     : Math.max(LEAST_STRAGGLER_MS, STRAGGLER_FACTOR * typicalMs);
