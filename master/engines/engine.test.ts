@@ -5,7 +5,7 @@ import { BYTES_PER_MB as MB } from '../../shared/units.js';
 import { sortBufferMb } from '../domain/settings.js';
 import { CoreClaims } from '../loop/core-claims.js';
 import { Fitter } from '../loop/fitter.js';
-import { testCore } from '../loop/simulated-job.fixture.js';
+import { testCore } from '../loop/core.fixture.js';
 import { Throttle } from '../loop/throttle.js';
 import { TunedJob } from '../loop/tuned-job.js';
 import { needsOf } from '../tuner/needs.js';

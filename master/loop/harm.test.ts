@@ -10,7 +10,8 @@ import { importedJob } from '../offline/history/imported-job.js';
 import { historyOf } from '../offline/history/jhist/writer.fixture.js';
 import { serveHttp } from '../server/http.fixture.js';
 import { recurringJobs, type Spec } from './knowledge/recurring.fixture.js';
-import { SimulatedJob, simulate, testCore } from './simulated-job.fixture.js';
+import { testCore } from './core.fixture.js';
+import { SimulatedJob, simulate } from './simulated-job.fixture.js';
 
 const mronline = commandsOf(showJob, listJobs, diagnose);
 const EXISTS = 'Error: org.apache.hadoop.fs.FileAlreadyExistsException: /side/a-m-00003 already exists';

@@ -1,8 +1,3 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { pino } from 'pino';
-import { onTestFinished } from 'vitest';
 import { DEFAULT_SETTINGS, type TaskSettings } from '../../shared/catalogue.js';
 import { longLivedMb } from '../../shared/constraints.js';
 import {
@@ -13,7 +8,7 @@ import {
   JobDescription,
   ReportTaskRequest,
 } from '../../shared/generated/mronline/v1/hook.js';
-import { type Broadcast, ListTaskFilesResponse } from '../../shared/generated/mronline/v1/task_files.js';
+import { ListTaskFilesResponse } from '../../shared/generated/mronline/v1/task_files.js';
 import { StreamSamplesRequest } from '../../shared/generated/mronline/v1/telemetry.js';
 import { readJvmOptions } from '../../shared/jvm-options.js';
 import { TASK_TYPES, taskIdOf, type TaskType } from '../../shared/mapreduce/ids.js';
@@ -23,29 +18,9 @@ import { sum } from '../../shared/statistics.js';
 import { BYTES_PER_MB as MB } from '../../shared/units.js';
 import { fileProperties, limitFileOf } from '../configurator/configurations.js';
 import { describeJob, MAP_STAGE, REDUCE_STAGE } from '../engines/mapreduce/job.fixture.js';
-import { openDatabase } from '../store/database.js';
 import { HOLD_MARGIN_MB } from '../tuner/reservation.js';
-import { type Core, createCore } from './core.js';
-
-/** A master without sockets, on a clock that the simulation moves. Call it inside a test. */
-export function testCore(directory = mkdtempSync(join(tmpdir(), 'mronline-core-'))) {
-  const clock = { nowMs: 1_800_000_000_000 };
-  const broadcasts: Broadcast[] = [];
-  const database = openDatabase(directory);
-  onTestFinished(() => {
-    database.close();
-    rmSync(directory, { recursive: true, force: true });
-  });
-  const core = createCore({
-    database,
-    broadcasts: { publish: (broadcast) => void broadcasts.push(broadcast), connected: () => true },
-    rescueLimits: { factor: 4, containerMb: 16_384 },
-    clusterProperties: () => undefined,
-    now: () => clock.nowMs,
-    log: pino({ enabled: false }),
-  });
-  return { core, clock, broadcasts, directory };
-}
+import { testCore } from './core.fixture.js';
+import type { Core } from './core.js';
 
 export interface SimulatedTask {
   type: TaskType;

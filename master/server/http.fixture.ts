@@ -3,7 +3,7 @@ import { StreamSamplesRequest } from '../../shared/generated/mronline/v1/telemet
 import { RELEASE } from '../../shared/release.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
 import type { Core } from '../loop/core.js';
-import { testCore } from '../loop/simulated-job.fixture.js';
+import { testCore } from '../loop/core.fixture.js';
 import { createHttpServer } from './http-server.js';
 import { OWN_CALLERS } from './security.fixture.js';
 

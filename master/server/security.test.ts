@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { createParameterClient } from '../../shared/client/parameter-client.js';
 import { tokenLine } from '../../shared/credentials.fixture.js';
 import { findSocketOwner } from '../../shared/socket-owner.js';
-import { testCore } from '../loop/simulated-job.fixture.js';
+import { testCore } from '../loop/core.fixture.js';
 import { startGrpcServer } from './grpc-server.js';
 import { createHttpServer } from './http-server.js';
 import { loopbackSecurity } from './security.js';

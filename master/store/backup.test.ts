@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { simulate, testCore } from '../loop/simulated-job.fixture.js';
+import { testCore } from '../loop/core.fixture.js';
+import { simulate } from '../loop/simulated-job.fixture.js';
 import { backUp, restore } from './backup.js';
 import { storePath } from './database.js';
 

@@ -11,7 +11,8 @@ import { askMaster } from '../../shared/client/ask-master.js';
 import { createParameterClient } from '../../shared/client/parameter-client.js';
 import { type HeartbeatRequest, HookServiceClient } from '../../shared/generated/mronline/v1/hook.js';
 import { PACKAGE_DIRECTORY } from '../../shared/package-files.js';
-import { simulate, testCore } from '../loop/simulated-job.fixture.js';
+import { testCore } from '../loop/core.fixture.js';
+import { simulate } from '../loop/simulated-job.fixture.js';
 import { openDatabase } from './database.js';
 import { MIGRATIONS } from './migrations.js';
 

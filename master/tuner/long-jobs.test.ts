@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { recurringJobs } from '../loop/knowledge/recurring.fixture.js';
-import { SimulatedJob, simulate, testCore } from '../loop/simulated-job.fixture.js';
+import { testCore } from '../loop/core.fixture.js';
+import { SimulatedJob, simulate } from '../loop/simulated-job.fixture.js';
 
 const QUICK = { reduces: 0, cores: 16, nodeMb: 16_384, cpuMs: () => 2000 };
 const rules = (detail: { decisions: { rule: string }[] }) => detail.decisions.map(({ rule }) => rule);

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { SimulatedJob, type SimulatedTask, simulate, testCore } from '../loop/simulated-job.fixture.js';
+import { testCore } from '../loop/core.fixture.js';
+import { SimulatedJob, type SimulatedTask, simulate } from '../loop/simulated-job.fixture.js';
 
 const POLLED = { 'yarn.nodemanager.resource.memory.enforced': 'false' };
 const ENFORCED = { ...POLLED, 'yarn.nodemanager.vmem-check-enabled': 'false' };

@@ -5,7 +5,8 @@ import { register } from '../../cli/control.js';
 import { commandsOf } from '../../cli/in-process.fixture.js';
 import type { Attempt, Choice } from '../../domain/attempt.js';
 import { serveHttp } from '../../server/http.fixture.js';
-import { simulate, SimulatedJob, testCore } from '../simulated-job.fixture.js';
+import { testCore } from '../core.fixture.js';
+import { simulate, SimulatedJob } from '../simulated-job.fixture.js';
 import { FailureWatch } from './failure-watch.js';
 import { leftOutBecause, matchesPattern, RolloutSchema } from './rollout.js';
 

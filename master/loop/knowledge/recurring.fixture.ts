@@ -3,7 +3,8 @@ import { BYTES_PER_MB } from '../../../shared/units.js';
 import type { RecurringDetail } from '../../domain/recurring-views.js';
 import { createHttpServer } from '../../server/http-server.js';
 import { OWN_CALLERS } from '../../server/security.fixture.js';
-import { SimulatedJob, testCore } from '../simulated-job.fixture.js';
+import { testCore } from '../core.fixture.js';
+import { SimulatedJob } from '../simulated-job.fixture.js';
 
 export type Spec = NonNullable<ConstructorParameters<typeof SimulatedJob>[1]>;
 

@@ -5,7 +5,8 @@ import { taskIdOf } from '../../../shared/mapreduce/ids.js';
 import { listedBy } from '../../configurator/task-files.fixture.js';
 import { stagesWithMapOption } from '../../engines/mapreduce/job.fixture.js';
 import { serve } from '../../server/served-core.fixture.js';
-import { simulate, type SimulatedJob, testCore } from '../simulated-job.fixture.js';
+import { testCore } from '../core.fixture.js';
+import { simulate, type SimulatedJob } from '../simulated-job.fixture.js';
 
 const JOB = 'job_1800000000000_0001';
 const MAP_MB = 'mapreduce.map.memory.mb';
