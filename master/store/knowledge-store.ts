@@ -33,10 +33,6 @@ const SUMMARY = `json_object('id', id, 'user', user, 'name', name, 'runCount', r
 
 /** Recurring jobs and the commands that submit them. */
 export class KnowledgeStore extends Tables {
-  atomically<Result>(action: () => Result): Result {
-    return this.database.transaction(action)();
-  }
-
   /** Latest first. */
   list({ user, limit }: { user?: string; limit: number }): RecurringSummary[] {
     return this.rows(

@@ -4,6 +4,10 @@ import type { Database } from './database.js';
 export abstract class Tables {
   constructor(protected readonly database: Database) {}
 
+  atomically<Result>(action: () => Result): Result {
+    return this.database.transaction(action)();
+  }
+
   protected run(statement: string, ...values: unknown[]): void {
     this.database.prepare(statement).run(...values);
   }
