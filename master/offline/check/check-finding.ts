@@ -1,3 +1,4 @@
+import { formatPosition, type Position } from '../../../shared/hadoop-xml/index.js';
 import type { Severity } from '../../domain/severity.js';
 
 export interface CheckFinding {
@@ -14,6 +15,8 @@ export interface CheckFinding {
 export function finding(severity: Severity, rule: string, keys: string[], message: string): CheckFinding {
   return { rule, severity, message, keys };
 }
+
+export const at = (position: Position, found: CheckFinding) => ({ ...found, where: formatPosition(position) });
 
 export function quoted(text: string): string {
   return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}...` : text);

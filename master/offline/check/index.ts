@@ -7,8 +7,6 @@ import { checkOverrides } from './overrides.js';
 import { checkSizes } from './sizes.js';
 import { checkValues } from './values.js';
 
-export type { CheckFinding } from './check-finding.js';
-
 export interface CheckResult {
   /** The checked keys that are set, under their current names, with the values in force. */
   settings: Record<string, string>;

@@ -34,38 +34,28 @@ const willNotStart = (keys: string[], fault: string) =>
   finding('error', 'bad-jvm-option', keys, `${keys.join(' with ')} ${fault}, so the JVM does not start`);
 
 /** One key's options. */
-export function checkJvmOptions(key: string, text: string): CheckFinding[] {
+export function* checkJvmOptions(key: string, text: string): Iterable<CheckFinding> {
   const words = optionWords(text);
   const fault = words.map((word, index) => faultOf(word, words[index - 1])).find((found) => found !== undefined);
   const gone = [...new Set(words.flatMap((word) => GONE_FROM_JAVA_17.exec(word)?.[0] ?? []))];
-  return [
-    ...(fault ? [willNotStart([key], fault)] : []),
-    ...(/(?<!\\)\n/.test(text) && words.length > 0
-      ? [willNotStart([key], 'has a line break, which ends the command in the launch script')]
-      : []),
-    ...(gone.length > 0
-      ? [
-          finding(
-            'info',
-            'removed-jvm-option',
-            [key],
-            `${key} has ${gone.slice(0, 5).join(', ')}, which Java 17 refuses`,
-          ),
-        ]
-      : []),
-  ];
+  if (fault) yield willNotStart([key], fault);
+  if (/(?<!\\)\n/.test(text) && words.length > 0) {
+    yield willNotStart([key], 'has a line break, which ends the command in the launch script');
+  }
+  if (gone.length > 0) {
+    const message = `${key} has ${gone.slice(0, 5).join(', ')}, which Java 17 refuses`;
+    yield finding('info', 'removed-jvm-option', [key], message);
+  }
 }
 
 /** The options that reach one JVM from several keys. */
-export function checkJvmCommand(keys: string[], text: string, heapMb: number | undefined): CheckFinding[] {
+export function* checkJvmCommand(keys: string[], text: string, heapMb: number | undefined): Iterable<CheckFinding> {
   const words = optionWords(text);
   const initialMb = readJvmOptions(words).initialHeapMb ?? 0;
   const isInForce = (flag: string) => words.lastIndexOf(flag) > words.lastIndexOf(flag.replace('+', '-'));
   const collectors = [...new Set(words.filter((word) => COLLECTOR.test(word)))].filter(isInForce);
-  return [
-    ...(heapMb && initialMb > heapMb
-      ? [willNotStart(keys, `asks for an initial heap (-Xms) of ${initialMb} MB, above the maximum of ${heapMb} MB`)]
-      : []),
-    ...(collectors.length > 1 ? [willNotStart(keys, `selects both ${collectors.join(' and ')}`)] : []),
-  ];
+  if (heapMb && initialMb > heapMb) {
+    yield willNotStart(keys, `asks for an initial heap (-Xms) of ${initialMb} MB, above the maximum of ${heapMb} MB`);
+  }
+  if (collectors.length > 1) yield willNotStart(keys, `selects both ${collectors.join(' and ')}`);
 }

@@ -3,22 +3,18 @@ import type { Parameter } from '../../../shared/catalogue.js';
 import type { Properties } from '../../../shared/hadoop-xml/index.js';
 import { JOB_OPTION_KEYS } from '../../../shared/job-options.js';
 import { CATALOGUE } from '../../../shared/parameters.js';
-import { integerAt, MAXIMUM_MB_KEY, MAXIMUM_VCORES_KEY, SCHEDULER_KEY } from '../../../shared/scheduler.js';
+import { integerAt, MAXIMUM_VCORES_KEY } from '../../../shared/scheduler.js';
 import { readValue } from '../../../shared/settings.js';
 import { HEAP_RATIO_KEY, SHARED_JAVA_OPTIONS_KEY } from '../../engines/mapreduce/job-settings.js';
-import { SECRET } from '../history/used-configuration.js';
+import { KEY as HISTORY_KEY, SECRET } from '../history/used-configuration.js';
 
 export type Kind = 'integer' | 'long' | 'fraction' | 'boolean' | 'jvm-options' | 'text';
 
 export const KEY = {
-  ...SCHEDULER_KEY,
+  ...HISTORY_KEY,
   amVcores: 'yarn.app.mapreduce.am.resource.cpu-vcores',
-  maximumMb: MAXIMUM_MB_KEY,
   minimumVcores: 'yarn.scheduler.minimum-allocation-vcores',
   maximumVcores: MAXIMUM_VCORES_KEY,
-  nodeMb: 'yarn.nodemanager.resource.memory-mb',
-  reduces: 'mapreduce.job.reduces',
-  slowStart: 'mapreduce.job.reduce.slowstart.completedmaps',
 } as const;
 
 const perType = (pattern: string) => ['map', 'reduce'].map((type) => pattern.replace('TYPE', type));
@@ -44,18 +40,14 @@ export const CHECKED_KEYS: ReadonlyMap<string, Kind> = new Map([
     'yarn.nodemanager.resource.cpu-vcores',
     'mapreduce.map.combine.minspills',
   ]),
-  ...ofKind('long', [
-    'mapreduce.task.timeout',
-    'mapreduce.input.fileinputformat.split.minsize',
-    'mapreduce.input.fileinputformat.split.maxsize',
-  ]),
-  ...ofKind('fraction', [...catalogued('fraction'), HEAP_RATIO_KEY, KEY.slowStart, 'yarn.nodemanager.vmem-pmem-ratio']),
+  ...ofKind('long', [KEY.taskTimeoutMs, KEY.splitMinimum, KEY.splitMaximum]),
+  ...ofKind('fraction', [...catalogued('fraction'), HEAP_RATIO_KEY, KEY.slowStart, KEY.virtualRatio]),
   ...ofKind('boolean', [
     ...perType('mapreduce.TYPE.speculative'),
-    'mapreduce.map.output.compress',
+    KEY.compressMapOutput,
     UBER_KEY,
     'yarn.nodemanager.pmem-check-enabled',
-    'yarn.nodemanager.vmem-check-enabled',
+    KEY.virtualCheck,
     'yarn.nodemanager.resource.memory.enforced',
   ]),
   ...ofKind('jvm-options', [
@@ -73,7 +65,7 @@ export const CHECKED_KEYS: ReadonlyMap<string, Kind> = new Map([
     KEY.scheduler,
     KEY.fairStepMb,
     'mapreduce.framework.name',
-    'mapreduce.map.output.compress.codec',
+    KEY.mapOutputCodec,
   ]),
 ]);
 

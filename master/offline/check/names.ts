@@ -1,12 +1,7 @@
-import {
-  type Configuration,
-  currentNameOf,
-  type Definition,
-  formatPosition,
-} from '../../../shared/hadoop-xml/index.js';
+import { type Configuration, currentNameOf, type Definition } from '../../../shared/hadoop-xml/index.js';
 import { listSome } from '../../../shared/text.js';
 import { CATALOGUE } from '../../../shared/parameters.js';
-import { type CheckFinding, finding } from './check-finding.js';
+import { at, type CheckFinding, finding } from './check-finding.js';
 import { CHECKED_KEYS, isSubmittedJob } from './keys.js';
 import { intendedKey } from './spelling.js';
 
@@ -39,8 +34,7 @@ function summary(rule: string, definitions: readonly Definition[], predicate: st
   const [first] = definitions;
   if (!first) return [];
   const names = definitions.map(({ name }) => name);
-  const message = `${predicate}: ${listSome(names, NAMES_LISTED)}`;
-  return [{ ...finding('info', rule, names, message), where: formatPosition(first.position) }];
+  return [at(first.position, finding('info', rule, names, `${predicate}: ${listSome(names, NAMES_LISTED)}`))];
 }
 
 /** Keys that are old, dead or misspelt. */
@@ -55,7 +49,7 @@ export function checkNames({ definitions, raw, values }: Configuration): CheckFi
     const { name, value, position } = definition;
     if (value === undefined) continue;
     const report = (severity: CheckFinding['severity'], rule: string, message: string) =>
-      findings.push({ ...finding(severity, rule, [name], `${name} ${message}`), where: formatPosition(position) });
+      findings.push(at(position, finding(severity, rule, [name], `${name} ${message}`)));
     const key = currentNameOf(name);
     const dead = DEAD_KEYS.find((entry) => entry.key.test(key));
     const intended = dead || variables.has(name) ? undefined : intendedKey(name);

@@ -5,7 +5,7 @@ import {
   type Definition,
   formatPosition,
 } from '../../../shared/hadoop-xml/index.js';
-import { type CheckFinding, finding } from './check-finding.js';
+import { at, type CheckFinding, finding } from './check-finding.js';
 import { CHECKED_KEYS, isSubmittedJob } from './keys.js';
 
 function checkRepeat(key: string, earlier: Definition, later: Definition): CheckFinding | undefined {
@@ -28,10 +28,9 @@ function checkHookSwitch(configuration: Configuration): CheckFinding[] {
 /** What is written in the files but is not what Hadoop ends up with. */
 export function checkOverrides(configuration: Configuration): CheckFinding[] {
   const { definitions, slips, unexpandable, values } = configuration;
-  const findings: CheckFinding[] = slips.map(({ name, message, position }) => ({
-    ...finding('warning', 'ignored-markup', name ? [name] : [], name ? `${name}: ${message}` : message),
-    where: formatPosition(position),
-  }));
+  const findings: CheckFinding[] = slips.map(({ name, message, position }) =>
+    at(position, finding('warning', 'ignored-markup', name ? [name] : [], name ? `${name}: ${message}` : message)),
+  );
 
   const inForce = new Map<string, Definition>();
   for (const definition of definitions) {
@@ -42,7 +41,7 @@ export function checkOverrides(configuration: Configuration): CheckFinding[] {
     const found = isEmpty
       ? finding('info', 'empty-value', [key], `${name} has no value, so Hadoop keeps the earlier one or its default`)
       : earlier && checkRepeat(key, earlier, definition);
-    if (found) findings.push({ ...found, where: formatPosition(position) });
+    if (found) findings.push(at(position, found));
     if (!earlier?.final && (value !== undefined || final))
       inForce.set(key, { ...definition, value: value ?? earlier?.value });
   }

@@ -136,12 +136,8 @@ function checkContainer(role: Role, { limits, isKnown, nodeMb }: Scheduler, prop
     const message = `${key} asks for a container of ${roundedMb} MB, which never fits in ${KEY.nodeMb} (${nodeMb})`;
     findings.push(finding(isSubmitted ? 'warning' : 'error', 'container-above-node', [key, KEY.nodeMb], message));
   }
-  if (
-    isKnown &&
-    !isSubmitted &&
-    (numberAt(properties, key) ?? 0) > 0 &&
-    roundedMb >= containerMb * (1 + ROUNDED_SHARE)
-  ) {
+  const isAsked = (numberAt(properties, key) ?? 0) > 0;
+  if (isKnown && !isSubmitted && isAsked && roundedMb >= containerMb * (1 + ROUNDED_SHARE)) {
     const message = `${key} is ${containerMb}, which the scheduler rounds up to ${roundedMb} MB`;
     findings.push(finding('info', 'container-rounded-up', [key], message));
   }

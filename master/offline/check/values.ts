@@ -13,12 +13,8 @@ const SHARES: Record<string, string> = {
 function unreadableNumber(key: string, kind: Kind, text: string): CheckFinding {
   const expected = kind === 'fraction' ? 'a number such as 0.8' : 'a whole number without unit or separator';
   const reason = /^\s*\d{10,}\s*$/.test(text) ? 'too large for a Java int' : `not ${expected}`;
-  return finding(
-    'error',
-    'unreadable-value',
-    [key],
-    `${key} is ${quoted(text)}, which is ${reason}; Hadoop throws on it`,
-  );
+  const message = `${key} is ${quoted(text)}, which is ${reason}; Hadoop throws on it`;
+  return finding('error', 'unreadable-value', [key], message);
 }
 
 function checkValue(properties: Properties, key: string, kind: Kind): CheckFinding[] {
@@ -31,12 +27,11 @@ function checkValue(properties: Properties, key: string, kind: Kind): CheckFindi
     const unresolved = finding(kind === 'jvm-options' ? 'warning' : 'error', 'undefined-variable', [key], message);
     return [unresolved, ...(kind === 'jvm-options' ? checkJvmOptions(key, text) : [])];
   }
-  if (kind === 'jvm-options') return checkJvmOptions(key, text);
+  if (kind === 'jvm-options') return [...checkJvmOptions(key, text)];
   if (kind === 'boolean') {
     if (/^(true|false)$/i.test(text.trim())) return [];
-    return [
-      finding('warning', 'unreadable-value', [key], `${key} is ${quoted(text)}, not true or false; Hadoop ignores it`),
-    ];
+    const message = `${key} is ${quoted(text)}, not true or false; Hadoop ignores it`;
+    return [finding('warning', 'unreadable-value', [key], message)];
   }
   const value = numberAt(properties, key);
   if (value === undefined) return [unreadableNumber(key, kind, text)];
