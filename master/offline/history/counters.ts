@@ -1,4 +1,4 @@
-const TASK_COUNTERS = [
+const HADOOP_NAMES = [
   'MAP_INPUT_RECORDS',
   'MAP_OUTPUT_RECORDS',
   'MAP_OUTPUT_BYTES',
@@ -15,18 +15,19 @@ const TASK_COUNTERS = [
   'PHYSICAL_MEMORY_BYTES',
   'VIRTUAL_MEMORY_BYTES',
   'COMMITTED_HEAP_BYTES',
+  'MILLIS_MAPS',
+  'MILLIS_REDUCES',
+  'MB_MILLIS_MAPS',
+  'MB_MILLIS_REDUCES',
+  'FILE_BYTES_READ',
+  'FILE_BYTES_WRITTEN',
+  // As the input format counts them.
+  'BYTES_READ',
 ] as const;
-
-const JOB_COUNTERS = ['MILLIS_MAPS', 'MILLIS_REDUCES', 'MB_MILLIS_MAPS', 'MB_MILLIS_REDUCES'] as const;
 
 /** Hadoop's own names, and four of ours that gather what it keeps per task type or per file system. */
 export type CounterName =
-  | (typeof TASK_COUNTERS)[number]
-  | (typeof JOB_COUNTERS)[number]
-  | 'FILE_BYTES_READ'
-  | 'FILE_BYTES_WRITTEN'
-  /** As the input format counts them. */
-  | 'BYTES_READ'
+  | (typeof HADOOP_NAMES)[number]
   /** The largest sample, from Hadoop 3 on. */
   | 'PEAK_PHYSICAL_BYTES'
   | 'PEAK_VIRTUAL_BYTES'
@@ -36,9 +37,8 @@ export type CounterName =
 
 export type KeptCounters = Partial<Record<CounterName, number>>;
 
-const SAME_NAME = [...TASK_COUNTERS, ...JOB_COUNTERS, 'FILE_BYTES_READ', 'FILE_BYTES_WRITTEN', 'BYTES_READ'] as const;
 const KEPT_AS = new Map<string, CounterName>([
-  ...SAME_NAME.map((name) => [name, name] as const),
+  ...HADOOP_NAMES.map((name) => [name, name] as const),
   ['MAP_PHYSICAL_MEMORY_BYTES_MAX', 'PEAK_PHYSICAL_BYTES'],
   ['REDUCE_PHYSICAL_MEMORY_BYTES_MAX', 'PEAK_PHYSICAL_BYTES'],
   ['MAP_VIRTUAL_MEMORY_BYTES_MAX', 'PEAK_VIRTUAL_BYTES'],

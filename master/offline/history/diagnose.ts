@@ -31,14 +31,15 @@ function shareOf({ gbSeconds, elapsedMs }: Saving, profile: RunProfile): number 
 }
 
 /** What all the findings so far advise for one type of task. */
-interface Plan {
+interface StageAdvice {
   changes: Partial<TaskSettings>;
   flags: string[];
   inputScale: number;
 }
 
 /** A draft's own fields at the plan's final values, with whatever else it takes for them to be valid alone. */
-function settle(draft: Draft, type: TaskType, plan: Plan, { job, stages, limits }: RunProfile): Record<string, string> {
+function settle(draft: Draft, type: TaskType, plan: StageAdvice, profile: RunProfile): Record<string, string> {
+  const { job, stages, limits } = profile;
   const fields = Object.keys(draft.changes ?? {}) as Field[];
   let changes: Partial<TaskSettings> = Object.fromEntries(fields.map((field) => [field, plan.changes[field]]));
   const base = stages[type].settings;
@@ -57,16 +58,16 @@ function settle(draft: Draft, type: TaskType, plan: Plan, { job, stages, limits 
 /** What was wrong with a job and what to set, most valuable first. Empty for a healthy or a tiny job. */
 export function diagnose(job: FinishedJob, { taskLimitMs }: DiagnoseOptions = {}): Finding[] {
   const profile = inSlots(profileOf(job));
-  const plans: Record<TaskType, Plan> = {
+  const plans: Record<TaskType, StageAdvice> = {
     map: { changes: {}, flags: [], inputScale: 1 },
     reduce: { changes: {}, flags: [], inputScale: 1 },
   };
   const drafts: { draft: Draft; type: TaskType; share: number }[] = [];
   for (const rule of RULES) {
-    for (const type of rule.only ? [rule.only] : TASK_TYPES) {
+    for (const type of TASK_TYPES) {
       const [stage, plan] = [profile.stages[type], plans[type]];
       const planned = stage.settings && { ...stage.settings, ...plan.changes };
-      for (const draft of rule.check({ profile, stage, planned, inputScale: plan.inputScale, taskLimitMs })) {
+      for (const draft of rule({ profile, stage, planned, inputScale: plan.inputScale, taskLimitMs })) {
         const share = shareOf(draft.saving, profile);
         if (!draft.severity && share < LEAST_SHARE) continue;
         Object.assign(plan.changes, draft.changes);

@@ -1,4 +1,5 @@
 import type { FailureCause, MemoryKill } from '../../../shared/failure.js';
+import { groupBy } from '../../../shared/group-by.js';
 import type { TaskType } from '../../../shared/mapreduce/ids.js';
 import type { KeptCounters } from './counters.js';
 
@@ -80,16 +81,6 @@ export function durationOf({ startMs, finishMs }: FinishedAttempt): number {
 
 export function countInState(attempts: readonly FinishedAttempt[], state: AttemptState): number {
   return attempts.filter((attempt) => attempt.state === state).length;
-}
-
-export function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)?.push(item);
-  }
-  return groups;
 }
 
 export const byNode = (attempts: readonly FinishedAttempt[]) => groupBy(attempts, ({ node }) => node);

@@ -1,5 +1,5 @@
 import { JOB_OPTION, readJobOptions } from '../../../shared/job-options.js';
-import { parseAttemptId, TASK_TYPES, type TaskType } from '../../../shared/mapreduce/ids.js';
+import { parseAttemptId, type TaskType } from '../../../shared/mapreduce/ids.js';
 import { KINDS } from '../../../shared/parameters.js';
 import { formatSettings } from '../../../shared/settings.js';
 import { sum } from '../../../shared/statistics.js';
@@ -12,13 +12,14 @@ import { reportOn } from './report.js';
 import { harmOf } from './rules/tuning-harm.js';
 import {
   applicationMasterMbOf,
-  countOf,
+  counterOf,
   hasConfiguration,
   inputBytesOf,
   lacksTaskSizes,
   peakBytesOf,
   profileOf,
-  type Stage,
+  type RunStage,
+  totalOf,
   unknownSizesOf,
   wasTuned,
 } from './run-profile.js';
@@ -41,9 +42,9 @@ const ATTEMPT_STATES: Record<FinishedAttempt['state'], AttemptView['state']> = {
 };
 
 /** Two attempts of one task can both succeed. */
-const succeededTasks = ({ done }: Stage) => new Set(done.map(({ id }) => parseAttemptId(id)?.taskId)).size;
+const succeededTasks = ({ done }: RunStage) => new Set(done.map(({ id }) => parseAttemptId(id)?.taskId)).size;
 
-function viewOf(attempt: FinishedAttempt, { containerMb, settings }: Stage): AttemptView {
+function viewOf(attempt: FinishedAttempt, { containerMb, settings }: RunStage): AttemptView {
   return {
     id: attempt.id,
     taskType: attempt.type,
@@ -57,10 +58,10 @@ function viewOf(attempt: FinishedAttempt, { containerMb, settings }: Stage): Att
     heapMb: settings?.heapMb ?? 0,
     peakRssMb: Math.round(peakBytesOf(attempt, 'PHYSICAL') / BYTES_PER_MB),
     liveHeapMb: 0,
-    cpuMs: countOf(attempt, 'CPU_MILLISECONDS'),
-    gcMs: countOf(attempt, 'GC_TIME_MILLIS'),
+    cpuMs: counterOf(attempt, 'CPU_MILLISECONDS'),
+    gcMs: counterOf(attempt, 'GC_TIME_MILLIS'),
     inputBytes: inputBytesOf(attempt),
-    spilledRecords: countOf(attempt, 'SPILLED_RECORDS'),
+    spilledRecords: counterOf(attempt, 'SPILLED_RECORDS'),
     ranWith: {},
   };
 }
@@ -100,7 +101,7 @@ export function importedJob(job: FinishedJob, taskLimitMs?: number): ImportedJob
     gbSeconds: taskGbSeconds + gbSeconds(applicationMasterMbOf(job), elapsedMs),
     residentGbSeconds: lacksTaskSizes(profile) ? 0 : sum(attempts.map(residentOf)),
     ownSizeGbSeconds: taskGbSeconds,
-    spilledRecords: sum(TASK_TYPES.flatMap((type) => stages[type].done).map((one) => countOf(one, 'SPILLED_RECORDS'))),
+    spilledRecords: totalOf([...stages.map.done, ...stages.reduce.done], 'SPILLED_RECORDS'),
   };
   const asTuned = { ...job, configuration: { ...job.configuration, [JOB_OPTION.mode]: 'conservative' } };
   const findingsIfTuned = wasTuned(job) ? findings : diagnose(asTuned, { taskLimitMs });

@@ -14,7 +14,7 @@ import { durationOf, type FinishedAttempt, type FinishedJob } from './finished-j
 import { KEY } from './used-configuration.js';
 
 /** A job's maps, or its reducers. */
-export interface Stage {
+export interface RunStage {
   type: TaskType;
   /** "maps" or "reducers". */
   plural: string;
@@ -36,7 +36,7 @@ export interface Stage {
 /** What several rules need to know of a job, worked out once. */
 export interface RunProfile {
   job: FinishedJob;
-  stages: Record<TaskType, Stage>;
+  stages: Record<TaskType, RunStage>;
   /** As the job's configuration gives them, which is the submitting machine's view. */
   limits: SchedulerLimits;
   elapsedMs: number;
@@ -95,7 +95,7 @@ export function wasTuned({ configuration, uber }: FinishedJob): boolean {
   return !uber && JOB_OPTION_KEYS.some((key) => key in configuration) && changesJobs(mode);
 }
 
-function stageOf(job: FinishedJob, type: TaskType, limits: SchedulerLimits): Stage {
+function stageOf(job: FinishedJob, type: TaskType, limits: SchedulerLimits): RunStage {
   const attempts = job.attempts.filter((attempt) => attempt.type === type);
   const done = attempts.filter(({ state }) => state === 'SUCCEEDED');
   const settings = settingsOfJob(type, job.configuration);
@@ -120,7 +120,7 @@ function stageOf(job: FinishedJob, type: TaskType, limits: SchedulerLimits): Sta
   };
 }
 
-export function gbSecondsOf(stage: Stage, attempts: readonly FinishedAttempt[]): number {
+export function gbSecondsOf(stage: RunStage, attempts: readonly FinishedAttempt[]): number {
   return gbSeconds(stage.containerMb, sum(attempts.map(durationOf)));
 }
 
@@ -143,7 +143,7 @@ export const SLOT_MB = 1024;
 /** Where sizes are unknown, every task counts as one slot, so that shares and waves can still be worked out. */
 export function inSlots(profile: RunProfile): RunProfile {
   if (!lacksTaskSizes(profile)) return profile;
-  const inSlot = (stage: Stage): Stage => ({ ...stage, containerMb: SLOT_MB, sizeUnknown: true });
+  const inSlot = (stage: RunStage): RunStage => ({ ...stage, containerMb: SLOT_MB, sizeUnknown: true });
   const stages = { map: inSlot(profile.stages.map), reduce: inSlot(profile.stages.reduce) };
   return { ...profile, stages, gbSeconds: totalGbSeconds(stages) };
 }
@@ -164,17 +164,17 @@ export function profileOf(job: FinishedJob): RunProfile {
   };
 }
 
-export function countOf(attempt: FinishedAttempt, name: CounterName): number {
+export function counterOf(attempt: FinishedAttempt, name: CounterName): number {
   return attempt.counters[name] ?? 0;
 }
 
 export function totalOf(attempts: readonly FinishedAttempt[], name: CounterName): number {
-  return sum(attempts.map((attempt) => countOf(attempt, name)));
+  return sum(attempts.map((attempt) => counterOf(attempt, name)));
 }
 
 export function inputBytesOf(attempt: FinishedAttempt): number {
-  if (attempt.type === 'reduce') return countOf(attempt, 'REDUCE_SHUFFLE_BYTES');
-  return countOf(attempt, 'BYTES_READ') || countOf(attempt, 'STORAGE_BYTES_READ');
+  if (attempt.type === 'reduce') return counterOf(attempt, 'REDUCE_SHUFFLE_BYTES');
+  return counterOf(attempt, 'BYTES_READ') || counterOf(attempt, 'STORAGE_BYTES_READ');
 }
 
 /** An attempt's duration, less the time a reducer spent waiting for maps. */
@@ -185,15 +185,15 @@ export function workMsOf(attempt: FinishedAttempt, { mapsEndMs }: RunProfile): n
 
 /** The largest sample. Before Hadoop 3 only an attempt's last sample is kept. */
 export function peakBytesOf(attempt: FinishedAttempt, kind: 'PHYSICAL' | 'VIRTUAL'): number {
-  return Math.max(countOf(attempt, `PEAK_${kind}_BYTES`), countOf(attempt, `${kind}_MEMORY_BYTES`));
+  return Math.max(counterOf(attempt, `PEAK_${kind}_BYTES`), counterOf(attempt, `${kind}_MEMORY_BYTES`));
 }
 
-export function peakMbOf({ attempts }: Stage, kind: 'PHYSICAL' | 'VIRTUAL'): number {
+export function peakMbOf({ attempts }: RunStage, kind: 'PHYSICAL' | 'VIRTUAL'): number {
   return Math.ceil(maximum(attempts.map((attempt) => peakBytesOf(attempt, kind))) / BYTES_PER_MB);
 }
 
 /** What a map's output takes in the sort buffer. */
 export function bufferedMbOf(attempt: FinishedAttempt): number {
-  const metadataBytes = METADATA_BYTES * countOf(attempt, 'MAP_OUTPUT_RECORDS');
-  return (countOf(attempt, 'MAP_OUTPUT_BYTES') + metadataBytes) / BYTES_PER_MB;
+  const metadataBytes = METADATA_BYTES * counterOf(attempt, 'MAP_OUTPUT_RECORDS');
+  return (counterOf(attempt, 'MAP_OUTPUT_BYTES') + metadataBytes) / BYTES_PER_MB;
 }

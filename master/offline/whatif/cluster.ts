@@ -4,7 +4,7 @@ import { median } from '../../../shared/statistics.js';
 import { byNode, durationOf, type FinishedAttempt, type FinishedJob } from '../history/finished-job.js';
 import {
   applicationMasterMbOf,
-  countOf,
+  counterOf,
   lacksTaskSizes,
   numberSetting,
   type RunProfile,
@@ -25,7 +25,7 @@ export const START_CPU_SECONDS = 3;
 /** YARN's own guess at a node. */
 const STOCK_CORES = 8;
 
-export const cpuSecondsOf = (attempt: FinishedAttempt) => countOf(attempt, 'CPU_MILLISECONDS') / 1000;
+export const cpuSecondsOf = (attempt: FinishedAttempt) => counterOf(attempt, 'CPU_MILLISECONDS') / 1000;
 export const coresUsedBy = (attempt: FinishedAttempt) =>
   (START_CPU_SECONDS + cpuSecondsOf(attempt)) / Math.max(1, durationOf(attempt) / 1000);
 /** How many of these attempts, or how much of their weight, a usual node had at once. */

@@ -1,4 +1,3 @@
-import { badInput } from '../../../shared/errors.js';
 import { maximum, sum } from '../../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
 import type { FinishedAttempt, FinishedJob } from '../history/finished-job.js';
@@ -54,9 +53,4 @@ export function flawOf(job: FinishedJob): string | undefined {
   if (doneOf(job, 'map').length === 0 || job.finishMs <= job.launchMs) return 'its record has no finished maps';
   if (job.reduces > 0 && doneOf(job, 'reduce').length === 0) return 'its record has no finished reducers';
   return undefined;
-}
-
-export function requireSound(job: FinishedJob): void {
-  const flaw = flawOf(job);
-  if (flaw) throw badInput(`nothing can be predicted from ${job.id}: ${flaw}`);
 }

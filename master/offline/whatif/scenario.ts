@@ -4,14 +4,7 @@ import { BYTES_PER_MB } from '../../../shared/units.js';
 import type { FinishedJob } from '../history/finished-job.js';
 import { numberSetting } from '../history/run-profile.js';
 import { KEY } from '../history/used-configuration.js';
-import {
-  findKnob,
-  type JobWide,
-  KNOB_NAMES,
-  parseKnob,
-  SPLIT_MAXIMUM_KEY,
-  SPLIT_MINIMUM_KEY,
-} from '../predict/models/job-wide.js';
+import { findKnob, type JobWide, KNOB_NAMES, parseKnob } from '../predict/models/job-wide.js';
 import { parseCodec } from './codecs.js';
 import { settingsOfRun } from './observed-run.js';
 import { STOCK_BLOCK_MB } from './splits.js';
@@ -24,9 +17,9 @@ function splitMbOf(job: FinishedJob, values: ReadonlyMap<string, string>): numbe
     if (text !== undefined && !/^\d{1,19}$/.test(text)) throw badInput(`${key} must be a whole number of bytes`);
     return text === undefined ? numberSetting(job, key, stock) : Number(text);
   };
-  const wasBounded = numberSetting(job, SPLIT_MINIMUM_KEY, 0) > 1 || SPLIT_MAXIMUM_KEY in job.configuration;
+  const wasBounded = numberSetting(job, KEY.splitMinimum, 0) > 1 || KEY.splitMaximum in job.configuration;
   const blockBytes = BYTES_PER_MB * (wasBounded || job.maps === 1 ? STOCK_BLOCK_MB : settingsOfRun(job)['split-mb']);
-  const bytes = Math.max(bound(SPLIT_MINIMUM_KEY, 1), Math.min(bound(SPLIT_MAXIMUM_KEY, Infinity), blockBytes));
+  const bytes = Math.max(bound(KEY.splitMinimum, 1), Math.min(bound(KEY.splitMaximum, Infinity), blockBytes));
   if (bytes < BYTES_PER_MB) throw badInput(`that makes splits of ${bytes} bytes; for megabytes, set split-mb`);
   return bytes / BYTES_PER_MB;
 }

@@ -18,7 +18,7 @@ import { KEY } from '../history/used-configuration.js';
 import type { JobWide } from '../predict/models/job-wide.js';
 import { type Cluster, observedCluster } from './cluster.js';
 import { type Codec, codecOfRun, NO_CODEC } from './codecs.js';
-import { inputMbOf, jobInputMb, requireSound, settingsOfRun, unknownKnobsOf } from './observed-run.js';
+import { flawOf, inputMbOf, jobInputMb, settingsOfRun, unknownKnobsOf } from './observed-run.js';
 import { splitsOf } from './splits.js';
 import { handOverSeconds, type MapOutput, mapOutputOf, measureTasks, mergePasses } from './task-costs.js';
 import { type AlikeTasks, playWaves } from './waves.js';
@@ -85,7 +85,8 @@ const guessesOf = (profile: RunProfile) => [
 
 /** Learns a job's phases from one run. `known` is what the user knows of the cluster that it ran on. */
 export function learnRun(job: FinishedJob, known: Partial<Cluster> = {}): WhatIf {
-  requireSound(job);
+  const flaw = flawOf(job);
+  if (flaw) throw badInput(`nothing can be predicted from ${job.id}: ${flaw}`);
   const profile = inSlots(profileOf(job));
   const { stages } = profile;
   const own = settingsOfRun(job);

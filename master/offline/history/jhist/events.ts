@@ -2,18 +2,7 @@ import { createReadStream } from 'node:fs';
 import { badInput, messageOf } from '../../../../shared/errors.js';
 import { BYTES_PER_MB } from '../../../../shared/units.js';
 import { compileDecoder, type Decoder, OutOfBytes, type Schema } from './avro-decoder.js';
-
-export interface HistoryEvent {
-  type: string;
-  fields: Record<string, unknown>;
-}
-
-export interface EventSink {
-  /** May throw if the event is malformed. */
-  add(event: HistoryEvent): void;
-  /** Once true, the rest of the file is left unread. */
-  readonly satisfied: boolean;
-}
+import type { EventFields, JobAssembler } from './job-assembler.js';
 
 const CHUNK_BYTES = 256 * 1024;
 const LARGEST_EVENT_MB = 16;
@@ -24,7 +13,7 @@ const REPEATED_EVENT = '{"type":"TASK_FINISHED"';
 const UNUSED_FIELDS = new Set(['displayName', 'clockSplits', 'cpuUsages', 'vMemKbytes', 'physMemKbytes']);
 const isWanted = (record: string, field: string) => !record.startsWith('TaskFinished') && !UNUSED_FIELDS.has(field);
 
-function formatOf(firstLine: string): 'json' | 'binary' {
+function encodingOf(firstLine: string): 'json' | 'binary' {
   if (firstLine === 'Avro-Json') return 'json';
   if (firstLine === 'Avro-Binary') return 'binary';
   if (firstLine.startsWith('Meta VERSION'))
@@ -54,7 +43,7 @@ class EventParser {
   /** Why nothing further can be read. */
   stoppedBy: string | undefined;
 
-  constructor(private readonly sink: EventSink) {}
+  constructor(private readonly assembler: JobAssembler) {}
 
   push(chunk: Buffer): void {
     const bytes = Buffer.concat([this.pending, chunk]);
@@ -88,17 +77,17 @@ class EventParser {
   private takeLine(line: string): void {
     this.lines++;
     if (line === '' || line.startsWith(REPEATED_EVENT)) return;
-    if (!this.format) this.format = formatOf(line);
+    if (!this.format) this.format = encodingOf(line);
     else if (this.format === 'binary') this.decode = decoderOf(line);
     else this.takeJson(line);
   }
 
   private takeJson(line: string): void {
     try {
-      const { type, event } = JSON.parse(line) as { type: string; event: Record<string, HistoryEvent['fields']> };
+      const { type, event } = JSON.parse(line) as { type: string; event: Record<string, EventFields> };
       // The schema's line, which JSON events can do without.
       if (type === 'record') return;
-      this.sink.add({ type, fields: Object.values(event)[0] ?? {} });
+      this.assembler.add(type, Object.values(event)[0] ?? {});
     } catch {
       if (this.damagedLines++ === 0) this.firstDamagedLine = this.lines;
     }
@@ -110,8 +99,8 @@ class EventParser {
     let offset = from;
     try {
       while (offset < bytes.length) {
-        const { type, event } = decode(cursor) as { type: string; event: HistoryEvent['fields'] };
-        this.sink.add({ type, fields: event });
+        const { type, event } = decode(cursor) as { type: string; event: EventFields };
+        this.assembler.add(type, event);
         offset = cursor.offset;
       }
     } catch (caught) {
@@ -123,12 +112,12 @@ class EventParser {
   }
 }
 
-/** Streams a .jhist file's events into `sink`, and says what had to be left out. */
-export async function readEvents(path: string, sink: EventSink): Promise<string[]> {
-  const parser = new EventParser(sink);
+/** Streams a .jhist file's events into `assembler`, and says what had to be left out. */
+export async function readEvents(path: string, assembler: JobAssembler): Promise<string[]> {
+  const parser = new EventParser(assembler);
   for await (const chunk of createReadStream(path, { highWaterMark: CHUNK_BYTES })) {
     parser.push(chunk as Buffer);
-    if (sink.satisfied) return [];
+    if (assembler.satisfied) return [];
     if (parser.stoppedBy) break;
   }
   return parser.finish();

@@ -4,9 +4,8 @@ import { parseAttemptId } from '../../../../shared/mapreduce/ids.js';
 import { type CounterGroup, type KeptCounters, pickCounters } from '../counters.js';
 import { describeFailure } from '../describe-failure.js';
 import { blankJob, countInState, type FinishedAttempt, type FinishedJob } from '../finished-job.js';
-import type { EventSink, HistoryEvent } from './events.js';
 
-type Fields = HistoryEvent['fields'];
+export type EventFields = Record<string, unknown>;
 
 /** Far above what one ApplicationMaster can hold. */
 const MOST_ATTEMPTS = 2_000_000;
@@ -29,10 +28,11 @@ function countersOf(value: unknown): KeptCounters {
 }
 
 /** Folds a history's events, in their order, into a job. */
-export class JobAssembler implements EventSink {
+export class JobAssembler {
   private readonly job: FinishedJob;
   private readonly attempts = new Map<string, FinishedAttempt>();
   private lastMs = 0;
+  /** Once true, the rest of the file is left unread. */
   satisfied = false;
 
   constructor(
@@ -46,7 +46,8 @@ export class JobAssembler implements EventSink {
     return this.job.id;
   }
 
-  add({ type, fields }: HistoryEvent): void {
+  /** May throw if the event is malformed. */
+  add(type: string, fields: EventFields): void {
     const { job } = this;
     this.lastMs = Math.max(this.lastMs, numberOf(fields.startTime), numberOf(fields.finishTime));
     if (/^(MAP|REDUCE)_ATTEMPT_/.test(type)) this.addToAttempt(type.slice(type.lastIndexOf('_') + 1), fields);
@@ -103,7 +104,7 @@ export class JobAssembler implements EventSink {
     return job;
   }
 
-  private addToAttempt(step: string, fields: Fields): void {
+  private addToAttempt(step: string, fields: EventFields): void {
     const id = textOf(fields.attemptId);
     let attempt = this.attempts.get(id);
     if (!attempt) {

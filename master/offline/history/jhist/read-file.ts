@@ -15,12 +15,10 @@ export function configurationBeside(historyPath: string, jobId: string): string 
 
 function addConfiguration(job: FinishedJob, historyPath: string): void {
   const path = configurationBeside(historyPath, job.id);
+  const missing = `${job.id}_conf.xml is not beside the history, so advice that needs the job's settings is left out.`;
   try {
     if (path) job.configuration = usedConfiguration(readConfigurationFiles([path]).values);
-    else
-      job.notes.push(
-        `${job.id}_conf.xml is not beside the history, so advice that needs the job's settings is left out.`,
-      );
+    else job.notes.push(missing);
   } catch (caught) {
     job.notes.push(`Advice that needs the job's settings is left out: ${messageOf(caught)}`);
   }

@@ -64,18 +64,17 @@ export function largerApplicationMaster(profile: RunProfile): Record<string, str
 
 /** A container of another size around the same heap, or around a smaller one where that would not fit. */
 function resize({ failure, role, settings, profile }: FailureCase, containerMb: number, advice: string): Remedy {
+  const fittingMb = heapFor(containerMb);
   // Its heap is then unknown. Only a refused request, which has no job, is sure to need a smaller one.
   if (role === 'master' && (profile.job.id || failure.memoryKill) && !hasConfiguration(profile.job)) {
-    const fitting = `The -Xmx in ${KEY.applicationMasterOptions} must be at most ${heapFor(containerMb)} MB.`;
+    const fitting = `The -Xmx in ${KEY.applicationMasterOptions} must be at most ${fittingMb} MB.`;
     return { advice: `${advice} ${fitting}`, settings: { [KEY.applicationMasterMb]: String(containerMb) } };
   }
-  if (role === 'master') {
-    const heapFits = applicationMasterSizeOf(profile).heapMb <= heapFor(containerMb);
-    if (!heapFits)
-      return { advice, settings: applicationMasterSettings(profile, { containerMb, heapMb: heapFor(containerMb) }) };
+  if (role === 'master' && applicationMasterSizeOf(profile).heapMb > fittingMb) {
+    return { advice, settings: applicationMasterSettings(profile, { containerMb, heapMb: fittingMb }) };
   }
   if (!settings) return { advice, settings: { [containerKey(role)]: String(containerMb) } };
-  return { advice, changes: { containerMb, heapMb: Math.min(settings.heapMb, heapFor(containerMb)) } };
+  return { advice, changes: { containerMb, heapMb: Math.min(settings.heapMb, fittingMb) } };
 }
 
 export function largerHeap({ role, settings, profile }: FailureCase): Remedy {
@@ -94,10 +93,8 @@ export function largerHeap({ role, settings, profile }: FailureCase): Remedy {
   const changes = moreHeap(died, (wantedMb) => obtainableMb(profile, wantedMb));
   if (!changes) return { advice: AT_THE_MAXIMUM };
   if (changes.heapMb < settings.heapMb * 2) return { advice: 'Give it the largest heap that fits.', changes };
-  return {
-    advice: changes.heapMb > settings.heapMb * 2 ? 'Give it a heap that holds the sort buffer.' : advice,
-    changes,
-  };
+  if (changes.heapMb > settings.heapMb * 2) return { advice: 'Give it a heap that holds the sort buffer.', changes };
+  return { advice, changes };
 }
 
 /** 0 where it is unknown. */
@@ -142,12 +139,8 @@ export function moreVirtualRoom(given: FailureCase): Remedy {
   const advice = `Address space is not memory in use, and a JVM reserves much of it. Turn the check off on the NodeManagers`;
   const clusterSettings = { [KEY.virtualCheck]: 'false' };
   if (!(neededMb > 0 && neededMb <= profile.limits.maximumMb)) return { advice: `${advice}.`, clusterSettings };
-  const remedy = resize(
-    given,
-    obtainableMb(profile, neededMb),
-    `${advice}; until then, a larger container raises the limit.`,
-  );
-  return { ...remedy, clusterSettings };
+  const meanwhile = `${advice}; until then, a larger container raises the limit.`;
+  return { ...resize(given, obtainableMb(profile, neededMb), meanwhile), clusterSettings };
 }
 
 export function fittingSortBuffer(given: FailureCase): Remedy {

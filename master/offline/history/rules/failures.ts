@@ -1,10 +1,11 @@
 import type { FailureCause } from '../../../../shared/failure.js';
+import { groupBy } from '../../../../shared/group-by.js';
 import { parseAttemptId } from '../../../../shared/mapreduce/ids.js';
 import { counted, listSome } from '../../../../shared/text.js';
-import { byNode, type FinishedAttempt, groupBy } from '../finished-job.js';
-import { countOf, gbSecondsOf, type RunProfile } from '../run-profile.js';
+import { byNode, type FinishedAttempt } from '../finished-job.js';
+import { counterOf, gbSecondsOf, type RunProfile } from '../run-profile.js';
 import { EXPLANATIONS } from './failure-explanations.js';
-import type { Draft, Rule, RuleContext } from './rule.js';
+import type { Draft, RuleContext } from './rule.js';
 import { harmOf } from './tuning-harm.js';
 
 const WORTH_TELLING_WHEN_KILLED: readonly FailureCause[] = ['preempted', 'node-lost'];
@@ -20,7 +21,7 @@ function causeOf(attempt: FinishedAttempt, { stage, profile }: RuleContext): Fai
   const cause = attempt.failure?.cause ?? 'unknown';
   const sorts = attempt.type === 'map' && profile.job.reduces > 0;
   const crowded = settings !== undefined && settings.sortMb >= settings.heapMb / 2;
-  return cause === 'heap' && sorts && crowded && countOf(attempt, 'MAP_INPUT_RECORDS') === 0 ? 'sort-buffer' : cause;
+  return cause === 'heap' && sorts && crowded && counterOf(attempt, 'MAP_INPUT_RECORDS') === 0 ? 'sort-buffer' : cause;
 }
 
 function groupByCause(context: RuleContext) {
@@ -39,62 +40,54 @@ const lostRun = ({ gbSeconds, elapsedMs }: RunProfile) => ({ gbSeconds, elapsedM
 const usedMbOf = ({ failure }: FinishedAttempt) => failure?.memoryKill?.usedMb ?? 0;
 
 /** Failed attempts, a finding for each cause. */
-export const failures: Rule = {
-  check(context) {
-    const { profile, stage, planned } = context;
-    const finishedTasks = new Set(stage.done.map(taskOf));
-    const jobFailed = profile.job.state === 'FAILED' || profile.job.state === 'ERROR';
-    return [...groupByCause(context)].flatMap(([cause, attempts]): Draft[] => {
-      const { id, failure } = attempts.reduce((worst, next) => (usedMbOf(next) > usedMbOf(worst) ? next : worst));
-      if (!failure) return [];
-      const { what, remedy } = EXPLANATIONS[cause];
-      const failed = attempts.filter(({ state }) => state === 'FAILED');
-      const fatal = jobFailed && failed.some((attempt) => !finishedTasks.has(taskOf(attempt)));
-      return [
-        {
-          rule: `failure-${cause}`,
-          ...(failed.length > 0 && { severity: fatal ? 'error' : 'warning' }),
-          message: `${counted(attempts.length, `${stage.type} attempt`)} ${what}${fatal ? ', and the job failed' : ''}.`,
-          evidence: [`${id}: ${failure.summary || 'no diagnostics'}`, ...describeNodes(attempts)],
-          ...(fatal && harmOf(profile.job)
-            ? AFTER_HARM
-            : remedy({ failure, role: stage.type, settings: planned, profile })),
-          saving: fatal
-            ? lostRun(profile)
-            : { gbSeconds: gbSecondsOf(stage, attempts), elapsedMs: 0, basis: 'by not losing those attempts' },
-        },
-      ];
-    });
-  },
-};
+export function* failures(context: RuleContext): Iterable<Draft> {
+  const { profile, stage, planned } = context;
+  const finishedTasks = new Set(stage.done.map(taskOf));
+  const jobFailed = profile.job.state === 'FAILED' || profile.job.state === 'ERROR';
+  for (const [cause, attempts] of groupByCause(context)) {
+    const { id, failure } = attempts.reduce((worst, next) => (usedMbOf(next) > usedMbOf(worst) ? next : worst));
+    if (!failure) continue;
+    const { what, remedy } = EXPLANATIONS[cause];
+    const failed = attempts.filter(({ state }) => state === 'FAILED');
+    const fatal = jobFailed && failed.some((attempt) => !finishedTasks.has(taskOf(attempt)));
+    yield {
+      rule: `failure-${cause}`,
+      ...(failed.length > 0 && { severity: fatal ? 'error' : 'warning' }),
+      message: `${counted(attempts.length, `${stage.type} attempt`)} ${what}${fatal ? ', and the job failed' : ''}.`,
+      evidence: [`${id}: ${failure.summary || 'no diagnostics'}`, ...describeNodes(attempts)],
+      ...(fatal && harmOf(profile.job)
+        ? AFTER_HARM
+        : remedy({ failure, role: stage.type, settings: planned, profile })),
+      saving: fatal
+        ? lostRun(profile)
+        : { gbSeconds: gbSecondsOf(stage, attempts), elapsedMs: 0, basis: 'by not losing those attempts' },
+    };
+  }
+}
 
 /** For a job whose end no failed attempt explains: it was refused, its ApplicationMaster died or its commit failed. */
-export const jobFailure: Rule = {
-  check({ profile, stage, planned }) {
-    const { failure, state, failedAttempts } = profile.job;
-    if (!failure || (failure.role === 'reduce' ? 'reduce' : 'map') !== stage.type) return [];
-    if (state === 'KILLED' && failure.cause !== 'request-too-large') return [];
-    const blamesTask = failure.role === 'map' || failure.role === 'reduce' || failure.summary === '';
-    if (blamesTask && failedAttempts > 0) return [];
-    // What ends a job without naming a task befell its ApplicationMaster. A saved error has no job to go by.
-    const role = failure.role ?? (profile.job.id ? 'master' : 'map');
-    const settings = role === 'master' ? undefined : planned;
-    const { what, remedy } = EXPLANATIONS[failure.cause];
-    const subject = { map: 'A map', reduce: 'A reducer', master: 'The ApplicationMaster' };
-    return [
-      {
-        rule: `failure-${failure.cause}`,
-        severity: 'error',
-        message: `${failure.role ? subject[failure.role] : 'The job'} ${what}.`,
-        evidence: [
-          failure.summary || 'Hadoop kept no diagnostics.',
-          ...(failure.role || role === 'master'
-            ? []
-            : ['The text does not say what kind of container it was, so a map is assumed.']),
-        ],
-        ...remedy({ failure, role, settings, profile }),
-        saving: lostRun(profile),
-      },
-    ];
-  },
-};
+export function* jobFailure({ profile, stage, planned }: RuleContext): Iterable<Draft> {
+  const { failure, state, failedAttempts } = profile.job;
+  if (!failure || (failure.role === 'reduce' ? 'reduce' : 'map') !== stage.type) return;
+  if (state === 'KILLED' && failure.cause !== 'request-too-large') return;
+  const blamesTask = failure.role === 'map' || failure.role === 'reduce' || failure.summary === '';
+  if (blamesTask && failedAttempts > 0) return;
+  // What ends a job without naming a task befell its ApplicationMaster. A saved error has no job to go by.
+  const role = failure.role ?? (profile.job.id ? 'master' : 'map');
+  const settings = role === 'master' ? undefined : planned;
+  const { what, remedy } = EXPLANATIONS[failure.cause];
+  const subject = { map: 'A map', reduce: 'A reducer', master: 'The ApplicationMaster' };
+  yield {
+    rule: `failure-${failure.cause}`,
+    severity: 'error',
+    message: `${failure.role ? subject[failure.role] : 'The job'} ${what}.`,
+    evidence: [
+      failure.summary || 'Hadoop kept no diagnostics.',
+      ...(failure.role || role === 'master'
+        ? []
+        : ['The text does not say what kind of container it was, so a map is assumed.']),
+    ],
+    ...remedy({ failure, role, settings, profile }),
+    saving: lostRun(profile),
+  };
+}

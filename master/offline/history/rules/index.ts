@@ -1,3 +1,4 @@
+import type { TaskType } from '../../../../shared/mapreduce/ids.js';
 import { applicationMasterRestarts } from './application-master-restarts.js';
 import { dataSkew } from './data-skew.js';
 import { failures, jobFailure } from './failures.js';
@@ -10,7 +11,7 @@ import { mapSpills } from './map-spills.js';
 import { nearMemoryKill } from './near-memory-kill.js';
 import { nearTimeLimit } from './near-time-limit.js';
 import { oversizedContainers } from './oversized-containers.js';
-import type { Rule } from './rule.js';
+import type { DiagnosisRule } from './rule.js';
 import { shortTasks } from './short-tasks.js';
 import { slowMerge } from './slow-merge.js';
 import { slowNodes } from './slow-nodes.js';
@@ -19,12 +20,17 @@ import { slowShuffle } from './slow-shuffle.js';
 import { stragglers } from './stragglers.js';
 import { tuningHarm } from './tuning-harm.js';
 
+/** A rule about the whole job goes with the maps, so that it is asked once. */
+function only(type: TaskType, rule: DiagnosisRule): DiagnosisRule {
+  return (context) => (context.stage.type === type ? rule(context) : []);
+}
+
 /** Each builds on the advice before it: what stops a failure comes first, and giving memory back comes last. */
-export const RULES: readonly Rule[] = [
-  tuningHarm,
+export const RULES: readonly DiagnosisRule[] = [
+  only('map', tuningHarm),
   failures,
   jobFailure,
-  applicationMasterRestarts,
+  only('map', applicationMasterRestarts),
   nearMemoryKill,
   heapExceedsContainer,
   nearTimeLimit,
@@ -32,13 +38,13 @@ export const RULES: readonly Rule[] = [
   dataSkew,
   longTasks,
   shortTasks,
-  mapSpills,
+  only('map', mapSpills),
   slowNodes,
   stragglers,
-  slowReading,
-  idleReducers,
-  slowShuffle,
-  slowMerge,
-  largeCacheFiles,
+  only('map', slowReading),
+  only('reduce', idleReducers),
+  only('reduce', slowShuffle),
+  only('reduce', slowMerge),
+  only('map', largeCacheFiles),
   oversizedContainers,
 ];

@@ -3,7 +3,7 @@ import { median } from '../../../../shared/statistics.js';
 import { counted } from '../../../../shared/text.js';
 import { BYTES_PER_MB, formatBytes, formatDuration, formatPercent } from '../../../../shared/units.js';
 import { inputBytesOf, totalOf, workMsOf } from '../run-profile.js';
-import type { Rule, RuleContext } from './rule.js';
+import type { Draft, RuleContext } from './rule.js';
 import { roomForReducers, taskCountRemedy } from './task-count.js';
 
 const LONG_MS = 15 * 60_000;
@@ -21,29 +21,25 @@ function wantedTasks({ stage, profile }: RuleContext, typicalMs: number, typical
   return Math.min(keys, Math.max(forLength, busy ? roomForReducers(profile) : 0));
 }
 
-export const longTasks: Rule = {
-  check(context) {
-    const { stage, profile } = context;
-    const typicalMs = median(stage.done.map((attempt) => workMsOf(attempt, profile)));
-    const typicalBytes = median(stage.done.map(inputBytesOf));
-    const tasks = wantedTasks(context, typicalMs, typicalBytes);
-    if (stage.done.length === 0 || tasks < stage.done.length * 2) return [];
-    const { noun } = KINDS[stage.type];
-    const savedMs = typicalMs * (1 - stage.done.length / tasks);
-    return [
-      {
-        rule: 'long-tasks',
-        message: `Only ${counted(stage.done.length, noun)} had all the ${stage.type} work, and took ${formatDuration(typicalMs)} over it.`,
-        evidence: [
-          `The median ${noun} had ${formatBytes(typicalBytes)} of input and took ${formatPercent(typicalMs / Math.max(typicalMs, profile.elapsedMs))} of the job's time.`,
-        ],
-        ...taskCountRemedy(profile.job, stage, tasks),
-        saving: {
-          gbSeconds: 0,
-          elapsedMs: savedMs,
-          basis: 'at best, if the cluster runs them all at once and at the same pace',
-        },
-      },
-    ];
-  },
-};
+export function* longTasks(context: RuleContext): Iterable<Draft> {
+  const { stage, profile } = context;
+  const typicalMs = median(stage.done.map((attempt) => workMsOf(attempt, profile)));
+  const typicalBytes = median(stage.done.map(inputBytesOf));
+  const tasks = wantedTasks(context, typicalMs, typicalBytes);
+  if (stage.done.length === 0 || tasks < stage.done.length * 2) return;
+  const { noun } = KINDS[stage.type];
+  const savedMs = typicalMs * (1 - stage.done.length / tasks);
+  yield {
+    rule: 'long-tasks',
+    message: `Only ${counted(stage.done.length, noun)} had all the ${stage.type} work, and took ${formatDuration(typicalMs)} over it.`,
+    evidence: [
+      `The median ${noun} had ${formatBytes(typicalBytes)} of input and took ${formatPercent(typicalMs / Math.max(typicalMs, profile.elapsedMs))} of the job's time.`,
+    ],
+    ...taskCountRemedy(profile.job, stage, tasks),
+    saving: {
+      gbSeconds: 0,
+      elapsedMs: savedMs,
+      basis: 'at best, if the cluster runs them all at once and at the same pace',
+    },
+  };
+}

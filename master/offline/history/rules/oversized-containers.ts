@@ -5,7 +5,7 @@ import { usesFairScheduler } from '../../../../shared/scheduler.js';
 import { formatPercent, gbSeconds } from '../../../../shared/units.js';
 import { fairStepKeyOf, isOn, numberSetting, peakMbOf } from '../run-profile.js';
 import { KEY } from '../used-configuration.js';
-import { type Draft, heapFor, LEAST_ROOM_MB, type Rule, type RuleContext, savingOf } from './rule.js';
+import { type Draft, heapFor, LEAST_ROOM_MB, type RuleContext, savingOf } from './rule.js';
 
 /** The step worth asking an operator for, and the least waste that makes it worth asking. */
 const FINE_STEP_MB = 256;
@@ -37,44 +37,42 @@ function smallestFit(context: RuleContext, planned: TaskSettings, limits: Schedu
   return undefined;
 }
 
-export const oversizedContainers: Rule = {
-  check(context) {
-    const { profile, stage, planned } = context;
-    const peakMb = peakMbOf(stage, 'PHYSICAL');
-    // Only when all tasks finished is the largest known; and advice for more memory outranks this.
-    const whole = stage.done.length >= (stage.type === 'map' ? profile.job.maps : profile.job.reduces);
-    if (!planned || !stage.settings || !whole || peakMb === 0 || peakMb > stage.containerMb * 0.6) return [];
-    if (planned.heapMb > stage.settings.heapMb || planned.containerMb > stage.containerMb) return [];
-    if (stage.attempts.some(({ state }) => state === 'FAILED')) return [];
+export function* oversizedContainers(context: RuleContext): Iterable<Draft> {
+  const { profile, stage, planned } = context;
+  const peakMb = peakMbOf(stage, 'PHYSICAL');
+  // Only when all tasks finished is the largest known; and advice for more memory outranks this.
+  const whole = stage.done.length >= (stage.type === 'map' ? profile.job.maps : profile.job.reduces);
+  if (!planned || !stage.settings || !whole || peakMb === 0 || peakMb > stage.containerMb * 0.6) return;
+  if (planned.heapMb > stage.settings.heapMb || planned.containerMb > stage.containerMb) return;
+  if (stage.attempts.some(({ state }) => state === 'FAILED')) return;
 
-    const draftOf = (changes: { containerMb: number; heapMb: number }): Omit<Draft, 'rule' | 'advice'> => ({
-      message: `The ${stage.plural} used at most ${formatPercent(peakMb / stage.containerMb)} of their containers.`,
-      evidence: [
-        `The largest of ${stage.done.length} had ${peakMb} MB in use, in a container of ${stage.containerMb} MB.`,
-      ],
-      changes,
-      ...(context.inputScale > 1 && { appliesAlone: true }),
-      saving: savingOf(stage, 0, 'if the tasks take as long as before', changes.containerMb),
-    });
-    const caveat =
-      context.inputScale > 1 ? ' Larger tasks may need more: if you merge them, do that first and diagnose again.' : '';
-    const fit = smallestFit(context, planned, profile.limits);
-    if (fit) return [{ rule: 'oversized-containers', ...draftOf(fit), advice: `Ask for smaller containers.${caveat}` }];
+  const draftOf = (changes: { containerMb: number; heapMb: number }): Omit<Draft, 'rule' | 'advice'> => ({
+    message: `The ${stage.plural} used at most ${formatPercent(peakMb / stage.containerMb)} of their containers.`,
+    evidence: [
+      `The largest of ${stage.done.length} had ${peakMb} MB in use, in a container of ${stage.containerMb} MB.`,
+    ],
+    changes,
+    ...(context.inputScale > 1 && { appliesAlone: true }),
+    saving: savingOf(stage, 0, 'if the tasks take as long as before', changes.containerMb),
+  });
+  const caveat =
+    context.inputScale > 1 ? ' Larger tasks may need more: if you merge them, do that first and diagnose again.' : '';
+  const fit = smallestFit(context, planned, profile.limits);
+  if (fit) {
+    yield { rule: 'oversized-containers', ...draftOf(fit), advice: `Ask for smaller containers.${caveat}` };
+    return;
+  }
 
-    const fine = smallestFit(context, planned, { ...profile.limits, minimumMb: FINE_STEP_MB, stepMb: FINE_STEP_MB });
-    if (!fine || gbSeconds(stage.containerMb - fine.containerMb, stage.busyMs) < LEAST_CLUSTER_WASTE_GB_SECONDS)
-      return [];
-    const isFair = usesFairScheduler(profile.job.configuration);
-    return [
-      {
-        rule: 'coarse-allocation',
-        ...draftOf(fine),
-        advice: `The scheduler rounds up in steps of ${profile.limits.stepMb} MB, so smaller containers need a finer step first.`,
-        clusterSettings: {
-          [KEY.minimumMb]: String(FINE_STEP_MB),
-          ...(isFair && { [fairStepKeyOf(profile.job)]: String(FINE_STEP_MB) }),
-        },
-      },
-    ];
-  },
-};
+  const fine = smallestFit(context, planned, { ...profile.limits, minimumMb: FINE_STEP_MB, stepMb: FINE_STEP_MB });
+  if (!fine || gbSeconds(stage.containerMb - fine.containerMb, stage.busyMs) < LEAST_CLUSTER_WASTE_GB_SECONDS) return;
+  const isFair = usesFairScheduler(profile.job.configuration);
+  yield {
+    rule: 'coarse-allocation',
+    ...draftOf(fine),
+    advice: `The scheduler rounds up in steps of ${profile.limits.stepMb} MB, so smaller containers need a finer step first.`,
+    clusterSettings: {
+      [KEY.minimumMb]: String(FINE_STEP_MB),
+      ...(isFair && { [fairStepKeyOf(profile.job)]: String(FINE_STEP_MB) }),
+    },
+  };
+}

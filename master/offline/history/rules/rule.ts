@@ -1,12 +1,11 @@
 import type { TaskSettings } from '../../../../shared/catalogue.js';
 import { DEFAULT_HEAP_RATIO, grantedMb, type SchedulerLimits } from '../../../../shared/constraints.js';
-import type { TaskType } from '../../../../shared/mapreduce/ids.js';
 import { maximum } from '../../../../shared/statistics.js';
 import { gbSeconds } from '../../../../shared/units.js';
 import type { Saving } from '../../../domain/finding.js';
 import type { Severity } from '../../../domain/severity.js';
 import type { FinishedAttempt } from '../finished-job.js';
-import type { RunProfile, Stage } from '../run-profile.js';
+import type { RunProfile, RunStage } from '../run-profile.js';
 
 export interface Remedy {
   advice: string;
@@ -34,7 +33,7 @@ export interface Draft extends Remedy {
 
 export interface RuleContext {
   profile: RunProfile;
-  stage: Stage;
+  stage: RunStage;
   /** The stage's settings with the advice of earlier rules laid over them. Absent when `stage.settings` is. */
   planned: TaskSettings | undefined;
   /** How many times its present input each task gets under that advice. */
@@ -43,10 +42,8 @@ export interface RuleContext {
   taskLimitMs: number | undefined;
 }
 
-export interface Rule {
-  only?: TaskType;
-  check(context: RuleContext): Draft[];
-}
+/** Asked once for the maps and once for the reducers. */
+export type DiagnosisRule = (context: RuleContext) => Iterable<Draft>;
 
 /** What a task's JVM needs beside a full heap, with some to spare. */
 export const LEAST_ROOM_MB = 160;
@@ -67,7 +64,7 @@ export function growHeap(settings: TaskSettings, wantedMb: number, limits: Sched
 export const FAILURE_AVOIDED: Saving = { gbSeconds: 0, elapsedMs: 0, basis: 'a failure avoided' };
 
 /** For time taken off tasks all through a stage, in containers of `containerMb` from then on. */
-export function savingOf(stage: Stage, savedMs: number, basis: string, containerMb = stage.containerMb): Saving {
+export function savingOf(stage: RunStage, savedMs: number, basis: string, containerMb = stage.containerMb): Saving {
   return {
     gbSeconds: gbSeconds(stage.containerMb, stage.busyMs) - gbSeconds(containerMb, stage.busyMs - savedMs),
     elapsedMs: savedMs / stage.parallelism,
@@ -76,7 +73,7 @@ export function savingOf(stage: Stage, savedMs: number, basis: string, container
 }
 
 /** How much sooner the stage would have ended, had each attempt taken `savedMsOf` less. */
-export function tailMsOf({ done }: Stage, savedMsOf: (attempt: FinishedAttempt) => number): number {
+export function tailMsOf({ done }: RunStage, savedMsOf: (attempt: FinishedAttempt) => number): number {
   const ends = done.map(({ finishMs }) => finishMs);
   return maximum(ends) - maximum(done.map((attempt) => attempt.finishMs - Math.max(0, savedMsOf(attempt))));
 }

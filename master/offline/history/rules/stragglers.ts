@@ -2,7 +2,7 @@ import { median } from '../../../../shared/statistics.js';
 import { formatDuration } from '../../../../shared/units.js';
 import type { FinishedAttempt } from '../finished-job.js';
 import { workMsOf } from '../run-profile.js';
-import { type Rule, tailMsOf } from './rule.js';
+import { type Draft, type RuleContext, tailMsOf } from './rule.js';
 import { comparableAttemptsOf, findSlowNodes } from './slow-nodes.js';
 import { speculationRemedy } from './task-count.js';
 
@@ -10,30 +10,25 @@ const STRAGGLER_FACTOR = 3;
 const FEWEST_ATTEMPTS = 5;
 
 /** Skew in time that neither the size of the input nor the node explains. */
-export const stragglers: Rule = {
-  check({ stage, profile }) {
-    const slowNodes = new Set(findSlowNodes(stage, profile).slow.map(({ node }) => node));
-    const peers = comparableAttemptsOf(stage).filter(({ node }) => !slowNodes.has(node));
-    const workOf = (attempt: FinishedAttempt) => workMsOf(attempt, profile);
-    const usualMs = median(peers.map(workOf));
-    const late = peers.filter((attempt) => workOf(attempt) > usualMs * STRAGGLER_FACTOR);
-    if (peers.length < FEWEST_ATTEMPTS || late.length === 0) return [];
-    const lateOnes = new Set(late);
-    return [
-      {
-        rule: 'time-skew',
-        message: `${late.length} of ${stage.done.length} ${stage.plural} took over ${STRAGGLER_FACTOR} times the usual ${formatDuration(usualMs)} on no more input.`,
-        evidence: late
-          .sort((one, other) => workOf(other) - workOf(one))
-          .slice(0, 3)
-          .map((attempt) => `${attempt.id} took ${formatDuration(workOf(attempt))} on ${attempt.node}.`),
-        ...speculationRemedy(profile.job, stage, 'Look in their logs for costly records or a slow outside service.'),
-        saving: {
-          gbSeconds: 0,
-          elapsedMs: tailMsOf(stage, (attempt) => (lateOnes.has(attempt) ? workOf(attempt) - 2 * usualMs : 0)),
-          basis: 'if they took twice the usual time',
-        },
-      },
-    ];
-  },
-};
+export function* stragglers({ stage, profile }: RuleContext): Iterable<Draft> {
+  const slowNodes = new Set(findSlowNodes(stage, profile).slow.map(({ node }) => node));
+  const peers = comparableAttemptsOf(stage).filter(({ node }) => !slowNodes.has(node));
+  const workOf = (attempt: FinishedAttempt) => workMsOf(attempt, profile);
+  const usualMs = median(peers.map(workOf));
+  const late = new Set(peers.filter((attempt) => workOf(attempt) > usualMs * STRAGGLER_FACTOR));
+  if (peers.length < FEWEST_ATTEMPTS || late.size === 0) return;
+  yield {
+    rule: 'time-skew',
+    message: `${late.size} of ${stage.done.length} ${stage.plural} took over ${STRAGGLER_FACTOR} times the usual ${formatDuration(usualMs)} on no more input.`,
+    evidence: [...late]
+      .sort((one, other) => workOf(other) - workOf(one))
+      .slice(0, 3)
+      .map((attempt) => `${attempt.id} took ${formatDuration(workOf(attempt))} on ${attempt.node}.`),
+    ...speculationRemedy(profile.job, stage, 'Look in their logs for costly records or a slow outside service.'),
+    saving: {
+      gbSeconds: 0,
+      elapsedMs: tailMsOf(stage, (attempt) => (late.has(attempt) ? workOf(attempt) - 2 * usualMs : 0)),
+      basis: 'if they took twice the usual time',
+    },
+  };
+}

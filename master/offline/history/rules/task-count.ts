@@ -2,7 +2,7 @@ import { mean } from '../../../../shared/statistics.js';
 import { counted } from '../../../../shared/text.js';
 import { BYTES_PER_MB } from '../../../../shared/units.js';
 import type { FinishedJob } from '../finished-job.js';
-import { inputBytesOf, type RunProfile, type Stage } from '../run-profile.js';
+import { inputBytesOf, type RunProfile, type RunStage } from '../run-profile.js';
 import { KEY } from '../used-configuration.js';
 import { type Remedy } from './rule.js';
 
@@ -15,7 +15,7 @@ export function roomForReducers({ stages: { map, reduce } }: RunProfile): number
   return Math.floor((map.parallelism * map.containerMb) / reduce.containerMb) || 0;
 }
 
-function splitRemedy(job: FinishedJob, stage: Stage, tasks: number): Remedy {
+function splitRemedy(job: FinishedJob, stage: RunStage, tasks: number): Remedy {
   const format = inputFormatOf(job);
   const meanBytes = mean(stage.done.map(inputBytesOf));
   const aim = `Aim for about ${counted(tasks, 'map')}`;
@@ -41,7 +41,7 @@ function splitRemedy(job: FinishedJob, stage: Stage, tasks: number): Remedy {
 }
 
 /** How to have the stage's work done by this many tasks. */
-export function taskCountRemedy(job: FinishedJob, stage: Stage, tasks: number): Remedy {
+export function taskCountRemedy(job: FinishedJob, stage: RunStage, tasks: number): Remedy {
   if (stage.type === 'map') return splitRemedy(job, stage, tasks);
   if (job.configuration[KEY.outputFormat]?.includes('HFileOutputFormat')) {
     return {
@@ -55,7 +55,7 @@ export function taskCountRemedy(job: FinishedJob, stage: Stage, tasks: number): 
 }
 
 /** Speculation is the one setting that works against a slow task, whatever slows it. */
-export function speculationRemedy(job: FinishedJob, { type }: Stage, otherwise: string): Remedy {
+export function speculationRemedy(job: FinishedJob, { type }: RunStage, otherwise: string): Remedy {
   const key = `mapreduce.${type}.speculative`;
   if (job.configuration[key]?.toLowerCase() !== 'false') return { advice: otherwise };
   return {

@@ -2,6 +2,7 @@ import { LARGEST_SORT_MB } from '../../../../shared/constraints.js';
 import { badInput } from '../../../../shared/errors.js';
 import { currentNameOf } from '../../../../shared/hadoop-xml/old-names.js';
 import { BYTES_PER_MB } from '../../../../shared/units.js';
+import { KEY } from '../../history/used-configuration.js';
 
 interface Knob {
   /** Hadoop's keys, all set to the one value. */
@@ -12,21 +13,18 @@ interface Knob {
   changesOutputFiles?: true;
 }
 
-export const SPLIT_MINIMUM_KEY = 'mapreduce.input.fileinputformat.split.minsize';
-export const SPLIT_MAXIMUM_KEY = 'mapreduce.input.fileinputformat.split.maxsize';
-
 const KNOB_TABLE = {
-  reducers: { keys: ['mapreduce.job.reduces'], kind: 'count', limits: [1, 100_000], changesOutputFiles: true },
+  reducers: { keys: [KEY.reduces], kind: 'count', limits: [1, 100_000], changesOutputFiles: true },
   'split-mb': {
-    keys: [SPLIT_MINIMUM_KEY, SPLIT_MAXIMUM_KEY],
+    keys: [KEY.splitMinimum, KEY.splitMaximum],
     kind: 'megabytes',
     limits: [1, 2 ** 20],
     changesOutputFiles: true,
   },
-  'slow-start': { keys: ['mapreduce.job.reduce.slowstart.completedmaps'], kind: 'fraction', limits: [0, 1] },
-  compress: { keys: ['mapreduce.map.output.compress'], kind: 'switch', limits: [0, 1] },
-  'maps-at-once': { keys: ['mapreduce.job.running.map.limit'], kind: 'count', limits: [0, 1e6] },
-  'reducers-at-once': { keys: ['mapreduce.job.running.reduce.limit'], kind: 'count', limits: [0, 1e6] },
+  'slow-start': { keys: [KEY.slowStart], kind: 'fraction', limits: [0, 1] },
+  compress: { keys: [KEY.compressMapOutput], kind: 'switch', limits: [0, 1] },
+  'maps-at-once': { keys: [KEY.mapLimit], kind: 'count', limits: [0, 1e6] },
+  'reducers-at-once': { keys: [KEY.reduceLimit], kind: 'count', limits: [0, 1e6] },
   'sort-mb': { keys: ['mapreduce.task.io.sort.mb'], kind: 'count', limits: [1, LARGEST_SORT_MB] },
 } as const satisfies Record<string, Knob>;
 
