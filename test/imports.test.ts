@@ -63,14 +63,19 @@ test("the hook's packages import one way, and those that any engine can use know
   const root = join(PACKAGE_DIRECTORY, 'agent/hook/src/main/java/mronline/hook');
   const files = readdirSync(root, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.java'));
   expect(new Set(files.map(dirname))).toEqual(new Set(Object.keys(HOOK_PACKAGES)));
-  const faults = files.flatMap((file) => {
-    const own = dirname(file);
-    const source = readFileSync(join(root, file), 'utf8');
-    const used = [...source.matchAll(/mronline\.hook\.([a-z.]+)\.[A-Z*]/g)].map((match) => match[1]!.replace('.', '/'));
-    const forbidden = used.filter((name) => name !== own && !HOOK_PACKAGES[own]!.includes(name));
-    if (WITHOUT_MAPREDUCE.includes(own) && source.includes('mapred')) forbidden.push('MapReduce');
-    return forbidden.map((name) => `${file} > ${name}`);
-  });
+  // The tasks' main class has a name that cannot change, and only hands over to an engine.
+  const faults = files
+    .filter((file) => file !== 'task/TaskMain.java')
+    .flatMap((file) => {
+      const own = dirname(file);
+      const source = readFileSync(join(root, file), 'utf8');
+      const used = [...source.matchAll(/mronline\.hook\.([a-z.]+)\.[A-Z*]/g)].map((match) =>
+        match[1]!.replace('.', '/'),
+      );
+      const forbidden = used.filter((name) => name !== own && !HOOK_PACKAGES[own]!.includes(name));
+      if (WITHOUT_MAPREDUCE.includes(own) && source.includes('mapred')) forbidden.push('MapReduce');
+      return forbidden.map((name) => `${file} > ${name}`);
+    });
   expect(faults).toEqual([]);
 });
 

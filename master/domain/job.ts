@@ -24,7 +24,7 @@ export interface Edge {
 
 /** The tasks of a job that run the same code. */
 export interface Stage extends TaskKind, Cautions {
-  /** Means nothing outside its engine, and is the same in each run of the job. */
+  /** Lower-case letters and digits, the same in each run of the job. They mean nothing outside its engine. */
   id: string;
   /** None for a stage that reads the job's input. */
   inputs: readonly Edge[];

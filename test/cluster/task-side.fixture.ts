@@ -49,7 +49,7 @@ export async function taskSide(cluster: Cluster, launches: Record<string, Proper
   const script = `#!/bin/bash
 case "$*" in ${cases.join(' ')} esac
 export MRONLINE_AGENT_DIR=${shellQuoted(directory)} CLASSPATH=${shellQuoted(directory)}:"$CLASSPATH":${shellQuoted(HOOK_JAR_FILE)}
-exec ${shellQuoted(join(cluster.sandbox.javaHome, 'bin', 'java'))} $flags "\${@/#org.apache.hadoop.mapred.YarnChild/mronline.hook.mapreduce.task.TaskMain}"
+exec ${shellQuoted(join(cluster.sandbox.javaHome, 'bin', 'java'))} $flags "\${@/#org.apache.hadoop.mapred.YarnChild/mronline.hook.task.TaskMain}"
 `;
   await mkdir(join(directory, 'bin'));
   await writeFile(join(directory, 'bin', 'java'), script, { mode: 0o755 });

@@ -101,7 +101,7 @@ export async function quirkyJava(
 sleep() { read -rt "$1" <>${home}/silence; }
 case "$*" in ${cases.join(' ')} esac
 for word in "$@"; do
-  [[ $word == mronline.hook.mapreduce.task.TaskMain ]] && words+=($extra)
+  [[ $word == mronline.hook.task.TaskMain ]] && words+=($extra)
   [[ $word == "$drop" ]] || words+=("$word")
 done
 exec ${shellQuoted(join(javaHome, 'bin', 'java'))} "\${words[@]}"

@@ -3,6 +3,7 @@ package mronline.hook.mapreduce;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
@@ -16,6 +17,7 @@ import mronline.hook.yarn.Patience;
 import mronline.hook.yarn.Plan;
 import mronline.hook.yarn.Plan.Slot;
 import mronline.hook.yarn.TaskConfiguration;
+import org.apache.hadoop.mapreduce.TaskID;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
 import org.apache.hadoop.yarn.api.records.Container;
@@ -80,9 +82,13 @@ final class Placement {
   private void ask() {
     // Hadoop's own counts carry the job's limit on running tasks.
     int allowed = priorities().stream().map(asks::stock).mapToInt(group -> group == null ? 0 : group.total()).sum();
+    // Spelling out each waiting task's id at every heartbeat would be slow.
+    BitSet namedIndexes = new BitSet();
+    plan.byTaskId.keySet().forEach(taskId -> namedIndexes.set(TaskID.forName(taskId).getId()));
     List<TaskAttemptId> named = new ArrayList<>();
     for (TaskAttemptId attempt : queues.waiting(type)) {
-      (Ids.isRetry(attempt) || plan.names(attempt.getTaskId().getId(), attempt.getTaskId()) ? named : freshWaiting).add(attempt);
+      boolean isNamed = namedIndexes.get(attempt.getTaskId().getId()) && plan.byTaskId.containsKey(attempt.getTaskId().toString());
+      (Ids.isRetry(attempt) || isNamed ? named : freshWaiting).add(attempt);
     }
     for (TaskAttemptId attempt : named) {
       // As without us, a speculative attempt waits behind the tasks that have not run at all.

@@ -31,7 +31,6 @@ public final class Plan {
   public final Map<String, List<Slot>> slots = new HashMap<>();
 
   public final Map<String, TaskConfiguration> byTaskId = new HashMap<>();
-  private final Set<Integer> namedIndexes = new HashSet<>();
   /** The sizes that running containers are to have. */
   final Map<ContainerId, Long> sizesMb = new HashMap<>();
 
@@ -49,7 +48,6 @@ public final class Plan {
   /** Throws for a size that YARN would refuse: one such ask fails the whole call, and in the end the job. */
   public Plan(JsonNode json, Resource largest) {
     json.path("plans").forEach(launchPlan -> readSlots(launchPlan, largest));
-    byTaskId.keySet().forEach(taskId -> namedIndexes.add(Integer.valueOf(taskId.substring(taskId.lastIndexOf('_') + 1))));
     for (JsonNode resize : json.path("resizes")) {
       long sizeMb = Math.min(resize.path("containerMb").asLong(), largest.getMemorySize());
       sizesMb.put(ContainerId.fromString(resize.path("containerId").asText()), sizeMb);
@@ -63,11 +61,6 @@ public final class Plan {
     holdsSpeculation = json.path("holdsSpeculation").asBoolean();
     withholdsAsks = json.path("withholdsAsks").asBoolean();
     reportRestMs = json.path("reportRestMs").asInt();
-  }
-
-  /** Asked of every waiting task at each heartbeat, where spelling out each id would be slow. */
-  public boolean names(int taskIndex, Object taskId) {
-    return !namedIndexes.isEmpty() && namedIndexes.contains(taskIndex) && byTaskId.containsKey(taskId.toString());
   }
 
   private void readSlots(JsonNode launchPlan, Resource largest) {

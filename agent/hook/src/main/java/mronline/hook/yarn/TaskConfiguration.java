@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 
 /** A size and the launch options that go with it. Its words reach a shell, so only known shapes are let through. */
 public final class TaskConfiguration {
-  private static final Pattern ID = Pattern.compile("[a-z]+-[0-9a-f]+");
+  private static final Pattern ID = Pattern.compile("[a-z0-9]+-[0-9a-f]+");
   private static final Pattern JVM_FLAG =
       Pattern.compile("(-Xm[xsn]|-XX:MaxDirectMemorySize=)\\d+m|-XX:\\+(Use\\w+|ExitOnOutOfMemoryError)|-XX:(Tier|Inline)\\w+=\\d+");
   private static final Pattern PROPERTY = Pattern.compile("[a-z.]+=\\d+(\\.\\d+)?");

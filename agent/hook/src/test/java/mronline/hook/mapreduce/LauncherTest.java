@@ -54,7 +54,7 @@ class LauncherTest {
   @Test
   void ourFlagsFollowTheJobsOwnAndItsHeapStays() throws Exception {
     String command = launch(Fixtures.grant(2, 256, SMALL), attempt(TaskType.MAP, 0, 0), WRAPS);
-    assertTrue(command.matches("java -Xmx820m -Xms160m (-D\\S+ )+mronline.hook.mapreduce.task.TaskMain 10.0.0.1 .*"), command);
+    assertTrue(command.matches("java -Xmx820m -Xms160m (-D\\S+ )+mronline.hook.task.TaskMain 10.0.0.1 .*"), command);
   }
 
   @Test

@@ -102,7 +102,7 @@ final class LiveChanges {
   static void switchOff(String reason) {
     offReason = reason;
     hideOurClass();
-    TaskMain.LOG.info("mronline makes no changes inside this task: {}", reason);
+    ChildWrapper.LOG.info("mronline makes no changes inside this task: {}", reason);
   }
 
   void poll(long nowMs) {
@@ -124,7 +124,7 @@ final class LiveChanges {
       }
     } catch (IOException unusable) {
       if (handedOver != null) {
-        TaskMain.LOG.info("mronline passes over {}: {}", file, unusable.getMessage());
+        ChildWrapper.LOG.info("mronline passes over {}: {}", file, unusable.getMessage());
       }
       handedOver = null;
     }

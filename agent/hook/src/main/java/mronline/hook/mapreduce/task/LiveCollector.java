@@ -104,7 +104,7 @@ public final class LiveCollector<K, V> extends MapOutputBuffer<K, V> implements 
         values.set(change, Parameter.SORT_FACTOR);
       }
     } catch (IllegalAccessException | RuntimeException failure) {
-      TaskMain.LOG.warn("mronline could not change this running map", failure);
+      ChildWrapper.LOG.warn("mronline could not change this running map", failure);
     }
   }
 }

@@ -36,11 +36,11 @@ final class LiveValues {
     String text = wanted.get(parameter.key);
     Overrides.set(parameter.key, Objects.toString(job.getRaw(parameter.key), ""), text).forEach((key, value) -> job.set(key, value, "mronline"));
     applied.put(parameter.key, text);
-    TaskMain.LOG.info("mronline changed {} to {} in the running task", parameter.key, text);
+    ChildWrapper.LOG.info("mronline changed {} to {} in the running task", parameter.key, text);
   }
 
   private static boolean refuse(Parameter parameter, String text, String reason) {
-    TaskMain.LOG.info("mronline does not change {} to {}: {}", parameter.key, text, reason);
+    ChildWrapper.LOG.info("mronline does not change {} to {}: {}", parameter.key, text, reason);
     return false;
   }
 }

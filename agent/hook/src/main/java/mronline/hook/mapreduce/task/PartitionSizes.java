@@ -28,7 +28,7 @@ final class PartitionSizes {
         }
         return sizes;
       } catch (IOException unreadable) {
-        TaskMain.LOG.info("mronline cannot read {}: {}", index, unreadable.toString());
+        ChildWrapper.LOG.info("mronline cannot read {}: {}", index, unreadable.toString());
       }
     }
     return new long[0];

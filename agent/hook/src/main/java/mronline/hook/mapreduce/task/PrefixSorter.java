@@ -37,7 +37,7 @@ final class PrefixSorter implements IndexedSorter {
       sorter.set(collector, new PrefixSorter(new PrefixedRecords(buffer, partitions, comparator, format)));
       return true;
     } catch (ReflectiveOperationException failure) {
-      TaskMain.LOG.info("mronline does not sort by key prefixes in this Hadoop: {}", failure.toString());
+      ChildWrapper.LOG.info("mronline does not sort by key prefixes in this Hadoop: {}", failure.toString());
       return false;
     }
   }
@@ -56,7 +56,7 @@ final class PrefixSorter implements IndexedSorter {
       if (trusted) {
         return;
       }
-      TaskMain.LOG.warn("mronline sorts again without key prefixes, since the job's comparator does not follow them");
+      ChildWrapper.LOG.warn("mronline sorts again without key prefixes, since the job's comparator does not follow them");
     }
     stock.sort(records, from, to, progress);
   }

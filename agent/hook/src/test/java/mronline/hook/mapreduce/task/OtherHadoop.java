@@ -15,7 +15,7 @@ import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.mapred.JobConf;
 
 /**
- * OtherHadoop ATTEMPT NAME runs TaskMain in the working directory, on a Hadoop whose MapReduce classes have another
+ * OtherHadoop ATTEMPT NAME runs ChildWrapper in the working directory, on a Hadoop whose MapReduce classes have another
  * name for the field or method NAME. A small local job stands for the task, and writes to the folder "out".
  */
 public final class OtherHadoop extends URLClassLoader {
@@ -34,12 +34,12 @@ public final class OtherHadoop extends URLClassLoader {
     ClassLoader loader = new OtherHadoop(args[1]);
     Thread.currentThread().setContextClassLoader(loader);
     String[] taskArguments = {"", "", args[0]};
-    loader.loadClass(TaskMain.class.getName()).getMethod("main", String[].class).invoke(null, (Object) taskArguments);
+    loader.loadClass(ChildWrapper.class.getName()).getMethod("main", String[].class).invoke(null, (Object) taskArguments);
   }
 
   @Override
   protected Class<?> findClass(String name) throws ClassNotFoundException {
-    if (name.equals(TaskMain.class.getName())) {
+    if (name.equals(ChildWrapper.class.getName())) {
       return defineWith(name, "org.apache.hadoop.mapred.YarnChild", Child.class.getName());
     }
     return name.startsWith("org.apache.hadoop.mapred") ? defineWith(name, renamed, renamed + "2") : super.findClass(name);

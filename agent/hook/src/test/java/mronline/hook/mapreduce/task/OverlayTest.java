@@ -42,7 +42,7 @@ class OverlayTest {
 
   private static Configuration startTask(File jobXml, int sortMb) throws IOException {
     System.setProperty("mronline.set." + SORT_MB, Integer.toString(sortMb));
-    TaskMain.overlay(new Attempt("attempt_1_0001_m_000000_0", jobXml), "map-1", null);
+    ChildWrapper.overlay(new Attempt("attempt_1_0001_m_000000_0", jobXml), "map-1", null);
     return load(jobXml);
   }
 

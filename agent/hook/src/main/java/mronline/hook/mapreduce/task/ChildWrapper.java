@@ -18,10 +18,10 @@ import org.slf4j.LoggerFactory;
  * Stands in YarnChild's place on a task's command line: lays the attempt's settings over job.xml, starts watching, and
  * hands over to YarnChild with the same arguments.
  */
-public final class TaskMain {
-  static final Logger LOG = LoggerFactory.getLogger(TaskMain.class);
+public final class ChildWrapper {
+  static final Logger LOG = LoggerFactory.getLogger(ChildWrapper.class);
 
-  private TaskMain() {}
+  private ChildWrapper() {}
 
   public static void main(String[] args) throws Throwable {
     Attempt attempt = new Attempt(args[2], new File("job.xml"));
