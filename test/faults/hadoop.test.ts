@@ -99,7 +99,9 @@ async function expectStall(fault: string, kind: Stall['kind'], cause: () => Prom
 
 /** Answers in the first agent's place, with a plan that lets no map start. */
 async function holdEveryMapBack() {
-  const standIn = createServer((request, response) => request.resume().on('end', () => response.end('{"maps":{}}')));
+  const standIn = createServer((request, response) =>
+    request.resume().on('end', () => response.end('{"plans":[{"stageId":"map"}]}')),
+  );
   await once(standIn.listen(0, LOOPBACK), 'listening');
   const { port } = standIn.address() as AddressInfo;
   writeFileSync(join(campaign.sandbox.nodes[0]!.agentDirectory, 'relay.port'), `${port}\n`);
