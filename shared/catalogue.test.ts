@@ -69,6 +69,7 @@ test("our JVM flags come last and win, and give way to the user's where they wou
   const changes = { heapMb: 200, initialHeapMb: 120, youngMb: 48, collector: 1, hugePages: 1, compiler: 2 };
   expect(readJvmOptions(['-Xmx2g', ...jvmFlagsFor(changes)])).toEqual(changes);
   expect(fieldsOwnedBy(['-Xmx2g', '-XX:+UseCompressedOops'])).toEqual([]);
+  expect(readJvmOptions(['-XX:+UseG1GC', '-XX:-UseG1GC', '-XX:+UseParallelGC'])).toEqual({ collector: 2 });
   expect(fieldsOwnedBy(['-XX:+UseConcMarkSweepGC'])).toEqual(['youngMb', 'collector']);
   expect(fieldsOwnedBy(['-XX:+AggressiveHeap'])).toContain('collector');
   expect(fieldsOwnedBy(['-Xmn512m'])).toContain('heapMb');
@@ -77,4 +78,8 @@ test("our JVM flags come last and win, and give way to the user's where they wou
 test('the manual names every parameter', () => {
   const manual = readFileSync(new URL('../docs/commands.md', import.meta.url), 'utf8');
   expect(CATALOGUE.map(({ name }) => name).filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
+});
+
+test('the catalogue that the package exports is plain JSON', () => {
+  expect(JSON.parse(JSON.stringify(CATALOGUE))).toStrictEqual(CATALOGUE);
 });

@@ -200,7 +200,7 @@ export const JVM_ENTRIES: readonly JvmEntry[] = [
 export const JVM_FIELDS = JVM_ENTRIES.map(({ field }) => field);
 
 export function jvmParameters(type: TaskType): Parameter[] {
-  return JVM_ENTRIES.map(({ name, summary, ...rest }) =>
+  return JVM_ENTRIES.map(({ name, summary, prefixes, flags, clashes, ...rest }) =>
     entry({
       ...rest,
       name: `mronline.${type}.${name}`,

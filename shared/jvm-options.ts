@@ -21,7 +21,9 @@ export function splitJvmOptions(text: string): string[] {
 export function readJvmOptions(options: readonly string[]): Partial<TaskSettings> {
   const values: Partial<TaskSettings> = {};
   for (const { field, prefixes, flags = [] } of JVM_ENTRIES) {
-    const choice = flags.findLastIndex((needed) => needed.every((flag) => options.includes(flag)));
+    // One choice's flags may include another's.
+    const matched = flags.map((needed) => (needed.every((flag) => options.includes(flag)) ? needed.length : 0));
+    const choice = matched.indexOf(Math.max(...matched));
     const value = prefixes ? lastSizeMb(options, prefixes) : choice || undefined;
     if (value !== undefined) values[field] = value;
   }

@@ -1,4 +1,4 @@
-import { DEFAULT_SETTINGS, nameOf, type TaskSettings } from '../../shared/catalogue.js';
+import { DEFAULT_SETTINGS, nameOf, type TaskKind, type TaskSettings } from '../../shared/catalogue.js';
 import { digestOf } from '../../shared/digest.js';
 import type { Configuration, HeartbeatResponse, LaunchPlan } from '../../shared/generated/mronline/v1/hook.js';
 import { jvmFlagsFor } from '../../shared/jvm-options.js';
@@ -18,9 +18,9 @@ const DIE_OF_FULL_HEAP = '-XX:+ExitOnOutOfMemoryError';
 const UNUSED_AFTER_MS = 30_000;
 
 /** The part of a change that travels in a per-task file. */
-export function fileProperties(stage: Stage, changes: Partial<TaskSettings>): Record<string, string> {
-  const inFile = new Set(stage.parameters.flatMap(({ name, carrier }) => (carrier === 'file' ? [name] : [])));
-  return Object.fromEntries(Object.entries(formatSettings(stage, changes)).filter(([name]) => inFile.has(name)));
+export function fileProperties(kind: TaskKind, changes: Partial<TaskSettings>): Record<string, string> {
+  const inFile = new Set(kind.parameters.flatMap(({ name, carrier }) => (carrier === 'file' ? [name] : [])));
+  return Object.fromEntries(Object.entries(formatSettings(kind, changes)).filter(([name]) => inFile.has(name)));
 }
 
 /** Where the script that holds an attempt reads its limit. */
