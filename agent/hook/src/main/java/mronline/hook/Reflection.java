@@ -31,6 +31,14 @@ public final class Reflection {
     }
   }
 
+  public static void set(Field field, Object owner, Object value) {
+    try {
+      field.set(owner, value);
+    } catch (IllegalAccessException refused) {
+      throw new IllegalStateException(refused);
+    }
+  }
+
   public static void requireConstant(Class<?> owner, String name, int value) throws ReflectiveOperationException {
     Field constant = owner.getDeclaredField(name);
     constant.setAccessible(true);

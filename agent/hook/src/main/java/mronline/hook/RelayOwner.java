@@ -9,7 +9,6 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.util.Locale;
-import java.util.StringTokenizer;
 
 /** A killed agent leaves its port file behind, and any user can then take the port. */
 final class RelayOwner {
@@ -37,11 +36,7 @@ final class RelayOwner {
       for (String row; (row = rows.readLine()) != null; ) {
         int start = row.indexOf(wanted);
         if (start >= 0) {
-          StringTokenizer columns = new StringTokenizer(row.substring(start + wanted.length()));
-          for (int skipped = 0; skipped < SKIPPED_COLUMNS; skipped++) {
-            columns.nextToken();
-          }
-          return columns.nextToken();
+          return row.substring(start + wanted.length()).split(" +")[SKIPPED_COLUMNS];
         }
       }
     }

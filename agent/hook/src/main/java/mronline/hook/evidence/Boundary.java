@@ -32,7 +32,7 @@ final class Boundary {
 
   /** A package that is a sign in itself could tell no more, and would use up the budget. */
   static boolean excludesByName(String name) {
-    return isWithin(LIBRARY_PACKAGES, name) || KnownCalls.signOfPackage(name) != null;
+    return LIBRARY_PACKAGES.stream().anyMatch(name::startsWith) || KnownCalls.signOfPackage(name) != null;
   }
 
   /** The jar counts too, since users put classes of their own into the packages of Hadoop, Hive and Pig. */
@@ -43,15 +43,6 @@ final class Boundary {
     return origin.startsWith("jrt:")
         || origin.startsWith(JAVA_LIBRARY)
         || (name.startsWith("org/apache/hadoop/") && HADOOP_JAR.matcher(origin).find())
-        || (origin.equals(toolOrigin) && isWithin(toolPackages, name));
-  }
-
-  private static boolean isWithin(List<String> packages, String name) {
-    for (String prefix : packages) {
-      if (name.startsWith(prefix)) {
-        return true;
-      }
-    }
-    return false;
+        || (origin.equals(toolOrigin) && toolPackages.stream().anyMatch(name::startsWith));
   }
 }

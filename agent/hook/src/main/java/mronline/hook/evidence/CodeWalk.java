@@ -10,7 +10,9 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.objectweb.asm.Opcodes;
 
 /**
@@ -80,15 +82,9 @@ final class CodeWalk {
       noteSigns(call, method.owner, workFiles.excuses(method, call));
       follow(call);
     }
-    for (String name : method.instantiated) {
-      instantiate(name);
-    }
-    for (String name : method.initialised) {
-      initialise(name);
-    }
-    for (String name : method.classConstants) {
-      construct(name);
-    }
+    method.instantiated.forEach(this::instantiate);
+    method.initialised.forEach(this::initialise);
+    method.classConstants.forEach(this::construct);
     for (String name : method.possibleClassNames) {
       if (method.findsClassByName && classes.has(name)) {
         construct(name);
@@ -107,15 +103,14 @@ final class CodeWalk {
   }
 
   private void follow(Call call) {
-    boolean isJobCode = classes.isJobCode(call.owner);
-    if (isJobCode) {
+    if (classes.isJobCode(call.owner)) {
       initialise(call.owner);
       reachIn(call.owner, call.selector);
     }
     if (!call.dispatched) {
       return;
     }
-    ClassFile owner = isJobCode ? classes.fileOf(call.owner) : null;
+    ClassFile owner = classes.jobFileOf(call.owner);
     // Its instance may come from a file, as a SequenceFile's values do.
     if (owner != null && !owner.isAbstract()) {
       instantiate(call.owner);
@@ -130,13 +125,9 @@ final class CodeWalk {
   /** As reflection does, with any of its constructors. */
   private void construct(String name) {
     instantiate(name);
-    ClassFile file = classes.isJobCode(name) ? classes.fileOf(name) : null;
+    ClassFile file = classes.jobFileOf(name);
     if (file != null) {
-      for (MethodCode method : file.methods.values()) {
-        if (method.isConstructor()) {
-          reach(method);
-        }
-      }
+      file.methods.values().stream().filter(MethodCode::isConstructor).forEach(this::reach);
     }
   }
 
@@ -200,22 +191,10 @@ final class CodeWalk {
   }
 
   private List<ClassFile> jobFilesOf(String name) {
-    List<ClassFile> files = new ArrayList<>();
-    for (String type : classes.ancestryOf(name)) {
-      ClassFile file = classes.isJobCode(type) ? classes.fileOf(type) : null;
-      if (file != null) {
-        files.add(file);
-      }
-    }
-    return files;
+    return classes.ancestryOf(name).stream().map(classes::jobFileOf).filter(Objects::nonNull).collect(Collectors.toList());
   }
 
   private static boolean isForClient(String selector) {
-    for (String start : CLIENT_SELECTORS) {
-      if (selector.startsWith(start)) {
-        return true;
-      }
-    }
-    return false;
+    return CLIENT_SELECTORS.stream().anyMatch(selector::startsWith);
   }
 }

@@ -7,7 +7,6 @@ import java.util.Arrays;
 import java.util.Base64;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
@@ -100,11 +99,8 @@ final class ConfiguredClasses {
   /** Sorted, so that the same job always gives the same evidence. */
   private static Set<String> keysOf(Configuration conf) {
     Set<String> sorted = new TreeSet<>();
-    for (Map.Entry<String, String> entry : conf) {
-      if (!Configuration.isDeprecated(entry.getKey())) {
-        sorted.add(entry.getKey());
-      }
-    }
+    conf.forEach(entry -> sorted.add(entry.getKey()));
+    sorted.removeIf(Configuration::isDeprecated);
     return sorted;
   }
 

@@ -19,8 +19,7 @@ final class JobClasses {
   private final ClassLoader loader;
   private final Budget budget;
   private final Boundary boundary;
-  private final Map<String, Optional<String>> origins = new HashMap<>();
-  private final Map<String, URL> urls = new HashMap<>();
+  private final Map<String, Optional<URL>> urls = new HashMap<>();
   private final Map<String, Optional<ClassFile>> files = new HashMap<>();
   private final Map<String, Set<String>> ancestries = new HashMap<>();
   private final Map<String, Boolean> beyondBoundary = new HashMap<>();
@@ -33,7 +32,7 @@ final class JobClasses {
   }
 
   boolean has(String name) {
-    return originOf(name) != null;
+    return urlOf(name) != null;
   }
 
   /** Whether its code is to be read. That is so for a class that is missing, too, which then shows as unreadable. */
@@ -46,13 +45,14 @@ final class JobClasses {
     return files.computeIfAbsent(name, this::parse).orElse(null);
   }
 
+  /** The same, and null for a class whose code is not to be read. */
+  ClassFile jobFileOf(String name) {
+    return isJobCode(name) ? fileOf(name) : null;
+  }
+
   /** The class, its superclasses from the nearest, then its interfaces. One that cannot be read is listed without its own. */
   Set<String> ancestryOf(String name) {
     return ancestries.computeIfAbsent(name, this::findAncestry);
-  }
-
-  boolean descendsFrom(String name, String ancestor) {
-    return ancestryOf(name).contains(ancestor);
   }
 
   private Set<String> findAncestry(String name) {
@@ -74,24 +74,25 @@ final class JobClasses {
 
   /** The address of the jar or folder that holds it, or null. */
   private String originOf(String name) {
-    return origins.computeIfAbsent(name, this::find).orElse(null);
+    if (!has(name)) {
+      return null;
+    }
+    String address = urlOf(name).toString();
+    int jarEnd = address.lastIndexOf("!/");
+    return address.substring(0, jarEnd >= 0 ? jarEnd : Math.max(0, address.length() - (name + ".class").length()));
   }
 
-  private Optional<String> find(String name) {
+  private URL urlOf(String name) {
+    return urls.computeIfAbsent(name, this::find).orElse(null);
+  }
+
+  private Optional<URL> find(String name) {
     budget.checkTime();
-    URL url;
     try {
-      url = loader.getResource(name + ".class");
+      return Optional.ofNullable(loader.getResource(name + ".class"));
     } catch (IllegalArgumentException notAName) {
       return Optional.empty();
     }
-    if (url == null) {
-      return Optional.empty();
-    }
-    urls.put(name, url);
-    String address = url.toString();
-    int jarEnd = address.lastIndexOf("!/");
-    return Optional.of(address.substring(0, jarEnd >= 0 ? jarEnd : Math.max(0, address.length() - (name + ".class").length())));
   }
 
   private Optional<ClassFile> parse(String name) {
@@ -99,7 +100,7 @@ final class JobClasses {
       return Optional.empty();
     }
     boolean withCode = isJobCode(name);
-    try (InputStream in = urls.get(name).openStream()) {
+    try (InputStream in = urlOf(name).openStream()) {
       return Optional.of(new ClassFile(name, readAll(in, MOST_FILE_BYTES), withCode));
     } catch (IOException | SecurityException unreadable) {
       return Optional.empty();

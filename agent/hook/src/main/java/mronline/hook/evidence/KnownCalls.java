@@ -30,8 +30,8 @@ final class KnownCalls {
   private static final String NEW = "<init>";
   private static final String[] NEW_ON_FILE = {"<init>(Ljava/io/File;", "<init>(Ljava/lang/String;"};
 
-  /** By the class that has them. They hold for its descendants too. */
-  private static final Map<String, List<Rule>> RULES = new HashMap<>();
+  /** The starts of the selectors that are each sign, by the class that has them. They hold for its descendants too. */
+  private static final Map<String, Map<Sign, List<String>>> RULES = new HashMap<>();
   /** Packages in which every call is a sign. */
   private static final Map<String, Sign> PACKAGES = new HashMap<>();
 
@@ -57,11 +57,11 @@ final class KnownCalls {
     }
     // The rules name each class of java.* that they mean, which saves reading the most used classes of all.
     for (String type : call.owner.startsWith("java/") ? Collections.singleton(call.owner) : classes.ancestryOf(call.owner)) {
-      for (Rule rule : RULES.getOrDefault(type, Collections.emptyList())) {
-        if (call.selector.startsWith(rule.selectorStart)) {
-          signs.add(rule.sign);
+      RULES.getOrDefault(type, Collections.emptyMap()).forEach((sign, selectorStarts) -> {
+        if (selectorStarts.stream().anyMatch(call.selector::startsWith)) {
+          signs.add(sign);
         }
-      }
+      });
     }
     return signs;
   }
@@ -184,10 +184,8 @@ final class KnownCalls {
   /** `types` are parted by spaces. */
   private static void add(Sign sign, String types, String... selectorStarts) {
     for (String type : types.split(" ")) {
-      RULES.putIfAbsent(type, new ArrayList<>());
-      for (String selectorStart : selectorStarts) {
-        RULES.get(type).add(new Rule(sign, selectorStart));
-      }
+      Map<Sign, List<String>> rules = RULES.computeIfAbsent(type, unused -> new HashMap<>());
+      Collections.addAll(rules.computeIfAbsent(sign, unused -> new ArrayList<>()), selectorStarts);
     }
   }
 
@@ -203,15 +201,5 @@ final class KnownCalls {
 
   private static String hadoop(String names) {
     return within(HADOOP, names);
-  }
-
-  private static final class Rule {
-    final Sign sign;
-    final String selectorStart;
-
-    Rule(Sign sign, String selectorStart) {
-      this.sign = sign;
-      this.selectorStart = selectorStart;
-    }
   }
 }

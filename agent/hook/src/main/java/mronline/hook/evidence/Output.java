@@ -5,7 +5,10 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.TextOutputFormat;
 import org.apache.hadoop.mapreduce.MRJobConfig;
@@ -45,25 +48,19 @@ final class Output {
   }
 
   static void write(ObjectNode json, Collection<String> formats, Collection<OutputCommitter> committers) {
-    ArrayNode formatNames = json.putArray("formatClasses");
-    for (String format : formats) {
-      add(formatNames, format);
-    }
-    ArrayNode committerNames = json.putArray("committerClasses");
-    for (OutputCommitter committer : committers) {
-      boolean handsOn = committer != null && committer.getClass() == BindingPathOutputCommitter.class;
-      OutputCommitter working = handsOn ? ((BindingPathOutputCommitter) committer).getCommitter() : committer;
-      add(committerNames, working == null ? "null" : working.getClass().getName());
-    }
+    writeNames(json.putArray("formatClasses"), formats.stream());
+    writeNames(json.putArray("committerClasses"), committers.stream().map(Output::workingClassOf));
   }
 
-  private static void add(ArrayNode names, String name) {
-    String reported = names.size() < MOST_NAMES ? ClassNames.reported(name) : MORE_NAMES;
-    for (int index = 0; index < names.size(); index++) {
-      if (names.get(index).asText().equals(reported)) {
-        return;
-      }
-    }
-    names.add(reported);
+  private static String workingClassOf(OutputCommitter committer) {
+    boolean handsOn = committer != null && committer.getClass() == BindingPathOutputCommitter.class;
+    OutputCommitter working = handsOn ? ((BindingPathOutputCommitter) committer).getCommitter() : committer;
+    return working == null ? "null" : working.getClass().getName();
+  }
+
+  private static void writeNames(ArrayNode json, Stream<String> names) {
+    Set<String> reported = new LinkedHashSet<>();
+    names.forEachOrdered(name -> reported.add(reported.size() < MOST_NAMES ? ClassNames.reported(name) : MORE_NAMES));
+    reported.forEach(json::add);
   }
 }

@@ -59,11 +59,7 @@ final class PigPlan {
       names.addAll(classesOf(key, false));
     }
     Set<String> ofStores = classesOf("pig." + stage.word + ".stores", true);
-    for (String name : ofStores) {
-      if (classes.descendsFrom(name, STORER)) {
-        storers.add(name);
-      }
-    }
+    ofStores.stream().filter(name -> classes.ancestryOf(name).contains(STORER)).forEach(storers::add);
     names.addAll(ofStores);
     stores = ofStores.contains(STORE_OPERATOR);
   }

@@ -18,7 +18,7 @@ final class WorkFiles {
 
   /** `formatName` is null for a stage that opens no output format. */
   WorkFiles(JobClasses classes, String formatName) {
-    ClassFile file = formatName != null && classes.isJobCode(formatName) ? classes.fileOf(formatName) : null;
+    ClassFile file = formatName == null ? null : classes.jobFileOf(formatName);
     format = file != null && FILE_FORMATS.contains(file.superName) ? file : null;
   }
 

@@ -49,7 +49,7 @@ final class Description {
   }
 
   /** Empty where plans can be carried out. */
-  String watchOnlyReason() {
+  private String watchOnlyReason() {
     if (conf.getInt(MRJobConfig.MR_NUM_OPPORTUNISTIC_MAPS_PERCENT, 0) > 0) {
       return "the job uses opportunistic containers";
     }

@@ -167,11 +167,7 @@ final class Internals implements Queues {
    */
   void setHeartbeatMs(int wantedMs, long spentMs) {
     int intervalMs = wantedMs > 0 ? Math.min(wantedMs, ownHeartbeatMs) : ownHeartbeatMs;
-    try {
-      heartbeatMs.setInt(allocator, (int) Math.max(intervalMs * LEAST_SLEEP_SHARE, intervalMs - spentMs));
-    } catch (IllegalAccessException impossible) {
-      throw new IllegalStateException(impossible);
-    }
+    Reflection.set(heartbeatMs, allocator, (int) Math.max(intervalMs * LEAST_SLEEP_SHARE, intervalMs - spentMs));
   }
 
   private static <T> T read(Object owner, String name) throws NoSuchFieldException {

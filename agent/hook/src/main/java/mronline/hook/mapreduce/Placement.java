@@ -119,10 +119,10 @@ final class Placement {
   private void askFor(TaskAttemptId attempt) {
     int priority = type == TaskType.MAP ? RETRIED_MAP : REDUCE;
     Group group = asks.ours(stock, priority, true, configurationOf(attempt));
-    group.want(ResourceRequest.ANY, 1);
+    group.wantOneMore(ResourceRequest.ANY);
     if (type == TaskType.MAP) {
-      queues.hostsOf(attempt).forEach(host -> group.want(host, 1));
-      queues.racksOf(attempt).forEach(rack -> group.want(rack, 1));
+      queues.hostsOf(attempt).forEach(group::wantOneMore);
+      queues.racksOf(attempt).forEach(group::wantOneMore);
     }
     steered.put(attempt, group);
   }

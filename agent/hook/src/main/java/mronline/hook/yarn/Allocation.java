@@ -126,10 +126,10 @@ public final class Allocation<A> {
     for (Iterator<ContainerStatus> ended = response.getCompletedContainersStatuses().iterator(); ended.hasNext(); ) {
       ContainerStatus status = ended.next();
       Grant<A> grant = grants.of(status.getContainerId());
-      if (grant != null && grant.configuration != null && status.getExitStatus() == Settings.NOT_APPLIED_EXIT_CODE) {
-        grant.givenBack = true;
-      }
       if (grant != null) {
+        if (grant.configuration != null && status.getExitStatus() == Settings.NOT_APPLIED_EXIT_CODE) {
+          grant.givenBack = true;
+        }
         grant.killedForMemory = MEMORY_KILLS.contains(status.getExitStatus());
       }
       grants.drop(status.getContainerId());

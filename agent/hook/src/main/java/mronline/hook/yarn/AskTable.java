@@ -44,8 +44,8 @@ public final class AskTable {
       return wanted.getOrDefault(ResourceRequest.ANY, 0);
     }
 
-    public void want(String place, int count) {
-      wanted.merge(place, count, Integer::sum);
+    public void wantOneMore(String place) {
+      wanted.merge(place, 1, Integer::sum);
     }
   }
 

@@ -44,12 +44,18 @@ public final class MasterLink {
         heartbeats.acknowledge();
         plan = new Plan(answer, largest);
         leaseEndMs = Time.monotonicNow() + LEASE_MS;
-        noteReachable(true, "");
+        if (!reachable) {
+          LOG.info("The mronline master answers again");
+        }
+        reachable = true;
       } catch (IOException | IllegalArgumentException problem) {
         boolean slow = problem instanceof SocketTimeoutException || Time.monotonicNow() - startMs > DEADLINE_MS / 2;
         // One slow answer is a busy machine; only when the lease has run out too is the master taken for frozen.
         restEndMs = slow && Time.monotonicNow() > leaseEndMs + LEASE_MS ? Time.monotonicNow() + REST_AFTER_TIMEOUT_MS : 0;
-        noteReachable(false, problem.toString());
+        if (reachable) {
+          LOG.warn("No plan from the mronline master ({}); until it answers, tasks get the job's own settings", problem.toString());
+        }
+        reachable = false;
       }
     }
     return Time.monotonicNow() <= leaseEndMs ? plan : Plan.NONE;
@@ -58,14 +64,5 @@ public final class MasterLink {
   private JsonNode post(JsonNode heartbeat) throws IOException {
     int deadlineMs = heartbeat.path("finalState").asText().isEmpty() ? DEADLINE_MS : LAST_DEADLINE_MS;
     return mapper.readTree(relay.post("/v1/heartbeat", mapper.writeValueAsBytes(heartbeat), deadlineMs));
-  }
-
-  private void noteReachable(boolean now, String problem) {
-    if (now && !reachable) {
-      LOG.info("The mronline master answers again");
-    } else if (!now && reachable) {
-      LOG.warn("No plan from the mronline master ({}); until it answers, tasks get the job's own settings", problem);
-    }
-    reachable = now;
   }
 }

@@ -35,10 +35,8 @@ public final class TaskConfiguration {
     json.path("jvmFlags").forEach(flag -> options.add(checked(JVM_FLAG, flag.asText())));
     options.add("-Dmronline.configuration=" + id);
     options.add("-Dmronline.ends.thrashing=" + json.path("endsThrashing").asBoolean());
-    JsonNode properties = json.path("properties");
-    properties
-        .fieldNames()
-        .forEachRemaining(key -> options.add("-Dmronline.set." + checked(PROPERTY, key + "=" + properties.get(key).asText())));
+    json.path("properties").fields().forEachRemaining(
+        property -> options.add("-Dmronline.set." + checked(PROPERTY, property.getKey() + "=" + property.getValue().asText())));
   }
 
   private static String checked(Pattern shape, String text) {

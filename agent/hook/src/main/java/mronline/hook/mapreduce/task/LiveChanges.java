@@ -16,10 +16,8 @@ import org.apache.hadoop.util.ApplicationClassLoader;
 
 /** Puts our collector or shuffle in place where that is safe, and hands it the changes in the attempt's file. */
 final class LiveChanges {
-  private static final String COLLECTOR_KEY = "mapreduce.job.map.output.collector.class";
-  private static final String STOCK_COLLECTOR = "org.apache.hadoop.mapred.MapTask$MapOutputBuffer";
+  static final String COLLECTOR_KEY = "mapreduce.job.map.output.collector.class";
   private static final String SHUFFLE_KEY = "mapreduce.job.reduce.shuffle.consumer.plugin.class";
-  private static final String STOCK_SHUFFLE = "org.apache.hadoop.mapreduce.task.reduce.Shuffle";
   private static final String SYSTEM_CLASSES_KEY = "mapreduce.job.classloader.system.classes";
   /**
    * The plug-in key refers to a variable that job.xml sets to the stock class, and a system property, which Hadoop
@@ -44,7 +42,7 @@ final class LiveChanges {
   LiveChanges(Attempt attempt) {
     isMap = attempt.isMap;
     pluginKey = isMap ? COLLECTOR_KEY : SHUFFLE_KEY;
-    stockClass = isMap ? STOCK_COLLECTOR : STOCK_SHUFFLE;
+    stockClass = isMap ? "org.apache.hadoop.mapred.MapTask$MapOutputBuffer" : "org.apache.hadoop.mapreduce.task.reduce.Shuffle";
     variable = isMap ? COLLECTOR_VARIABLE : SHUFFLE_VARIABLE;
     file = attempt.taskFile(attempt.id);
   }
@@ -145,8 +143,7 @@ final class LiveChanges {
     if (isMap && jobXml.value("mapreduce.job.reduces").equals("0")) {
       return "a job without reducers has no sort buffer";
     }
-    String chosen = jobXml.value(pluginKey);
-    if (!chosen.equals(stockClass)) {
+    if (!jobXml.value(pluginKey).equals(stockClass)) {
       return "the job chose its own " + pluginKey;
     }
     if (jobXml.isFinal(pluginKey)) {

@@ -3,6 +3,7 @@ package mronline.hook.mapreduce.task;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.Map;
+import mronline.hook.Reflection;
 import mronline.hook.task.JsonObject;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.RawKeyValueIterator;
@@ -70,7 +71,7 @@ final class LiveMerger<K, V> implements MergeManager<K, V>, LiveTarget {
       }
       // Hadoop wants the threshold above the largest single fetch. Beyond the buffer, fetchers would wait for ever.
       if (values.admits(wanted, Parameter.MERGE_PERCENT, (largestFetchBytes + 2.0) / bufferBytes, 1)) {
-        setThreshold((long) (bufferBytes * Double.parseDouble(wanted.get(Parameter.MERGE_PERCENT.key))));
+        Reflection.set(fields.thresholdBytes, stock, (long) (bufferBytes * Double.parseDouble(wanted.get(Parameter.MERGE_PERCENT.key))));
         values.set(wanted, Parameter.MERGE_PERCENT);
       }
       if (values.admits(wanted, Parameter.RETAINED_INPUT_PERCENT, 0, 1)) {
@@ -94,14 +95,6 @@ final class LiveMerger<K, V> implements MergeManager<K, V>, LiveTarget {
   @Override
   public boolean isUrgent() {
     return !closed;
-  }
-
-  private void setThreshold(long bytes) {
-    try {
-      fields.thresholdBytes.setLong(stock, bytes);
-    } catch (IllegalAccessException refused) {
-      throw new IllegalStateException(refused);
-    }
   }
 
   private boolean hasSpilled() {

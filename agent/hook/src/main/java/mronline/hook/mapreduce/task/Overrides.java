@@ -39,8 +39,7 @@ final class Overrides {
 
   /** Pipes, and collectors such as Hadoop's native one, hand the configuration to C++ with its variables unexpanded. */
   private static boolean isReadRaw(JobXml jobXml) {
-    String collector = jobXml.value("mapreduce.job.map.output.collector.class");
-    return !jobXml.value("mapreduce.pipes.executable").isEmpty() || collector.contains("Native");
+    return !jobXml.value("mapreduce.pipes.executable").isEmpty() || jobXml.value(LiveChanges.COLLECTOR_KEY).contains("Native");
   }
 
   private static String variable(String key) {

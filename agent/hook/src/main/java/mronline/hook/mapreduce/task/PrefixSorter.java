@@ -1,7 +1,8 @@
 package mronline.hook.mapreduce.task;
 
+import static mronline.hook.mapreduce.task.SortBufferFields.field;
+
 import java.lang.reflect.Field;
-import mronline.hook.Reflection;
 import org.apache.hadoop.io.RawComparator;
 import org.apache.hadoop.mapred.MapTask.MapOutputBuffer;
 import org.apache.hadoop.util.IndexedSortable;
@@ -59,9 +60,5 @@ final class PrefixSorter implements IndexedSorter {
       ChildWrapper.LOG.warn("mronline sorts again without key prefixes, since the job's comparator does not follow them");
     }
     stock.sort(records, from, to, progress);
-  }
-
-  private static Field field(String name, Class<?> type) throws NoSuchFieldException {
-    return Reflection.field(MapOutputBuffer.class, name, type);
   }
 }

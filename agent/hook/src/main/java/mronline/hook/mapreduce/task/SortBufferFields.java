@@ -62,7 +62,7 @@ final class SortBufferFields {
     return !spillInProgress.getBoolean(collector) && spilledEnd == origin - origin % METADATA_BYTES;
   }
 
-  private static Field field(String name, Class<?> type) throws NoSuchFieldException {
+  static Field field(String name, Class<?> type) throws NoSuchFieldException {
     return Reflection.field(MapOutputBuffer.class, name, type);
   }
 }
