@@ -6,7 +6,7 @@ import { expectedMaster } from '../shared/listener-check.js';
 import { RELEASE } from '../shared/release.js';
 import { checkDisk, claimDirectory } from './directory.js';
 import { createCatchUp } from './files/catch-up.js';
-import { createTaskFiles } from './files/task-files.js';
+import { createJobFolders } from './files/job-folders.js';
 import type { AgentSettings } from './flags.js';
 import { checkHookJar } from './hook-jar.js';
 import { createMasterClient } from './master-client.js';
@@ -44,7 +44,7 @@ export async function startAgent(settings: AgentSettings, log: Logger): Promise<
     );
   const client = createMasterClient(settings.masterAddress, credentials, settings.token, masterUser);
 
-  const files = createTaskFiles(join(directory, 'jobs'), node, problems);
+  const files = createJobFolders(join(directory, 'jobs'), node, problems);
   const catchUp = createCatchUp({
     client,
     files,

@@ -1,23 +1,33 @@
 import type { Logger } from 'pino';
+import { messageOf } from '../shared/errors.js';
 
 /** The last failure of each part, kept until that part works again. It travels to the master with every tick. */
-export interface Problems {
-  report: (part: string, sentence: string) => void;
-  clear: (part: string) => void;
-  current: () => string[];
-}
+export type Problems = ReturnType<typeof createProblems>;
 
 /** Logs changes only, so that a lasting fault is one line and not one a second. */
-export function createProblems(log: Pick<Logger, 'info' | 'warn'>): Problems {
+export function createProblems(log: Pick<Logger, 'info' | 'warn'>) {
   const byPart = new Map<string, string>();
-  return {
-    report(part, sentence) {
-      if (byPart.get(part) !== sentence) log.warn({ part }, sentence);
-      byPart.set(part, sentence);
-    },
-    clear(part) {
-      if (byPart.delete(part)) log.info({ part }, 'Working again');
-    },
-    current: () => [...byPart.values()],
-  };
+
+  function report(part: string, sentence: string): void {
+    if (byPart.get(part) !== sentence) log.warn({ part }, sentence);
+    byPart.set(part, sentence);
+  }
+
+  function clear(part: string): void {
+    if (byPart.delete(part)) log.info({ part }, 'Working again');
+  }
+
+  /** Reports `failure` with its cause if `action` throws, and otherwise clears the part. */
+  function attempt<Result>(part: string, failure: string, action: () => Result): Result | undefined {
+    try {
+      const result = action();
+      clear(part);
+      return result;
+    } catch (caught) {
+      report(part, `${failure}: ${messageOf(caught)}`);
+      return undefined;
+    }
+  }
+
+  return { report, clear, attempt, current: () => [...byPart.values()] };
 }

@@ -16,20 +16,11 @@ export interface UplinkOptions {
   silenceTicks?: number;
 }
 
-export interface Uplink {
-  /** Never waits. Ticks must come in the order of their sequence. */
-  send: (tick: StreamSamplesRequest) => void;
-  masterSilent: () => boolean;
-  /** The master has answered on the present stream. */
-  connected: () => boolean;
-  close: () => void;
-}
-
 const WINDOW_TICKS = 16;
 const REOPEN_MS = 250;
 
 /** Keeps each tick until the master acknowledges it, so after a break the master may see one twice. */
-export function startUplink(options: UplinkOptions): Uplink {
+export function startUplink(options: UplinkOptions) {
   const { client, problems, bufferTicks = 300, silenceTicks = 5 } = options;
   const { path, requestSerialize, responseDeserialize } = TelemetryServiceService.streamSamples;
   /** Oldest first, and encoded, which takes a fraction of the memory. */
@@ -100,7 +91,8 @@ export function startUplink(options: UplinkOptions): Uplink {
   open();
 
   return {
-    send(tick) {
+    /** Never waits. Ticks must come in the order of their sequence. */
+    send(tick: StreamSamplesRequest) {
       if (unacknowledged.push({ sequence: tick.sequence, bytes: requestSerialize(tick) }) > bufferTicks) {
         unacknowledged.shift();
       }
@@ -113,6 +105,7 @@ export function startUplink(options: UplinkOptions): Uplink {
       pump();
     },
     masterSilent: () => silent,
+    /** The master has answered on the present stream. */
     connected: () => answered && stream !== undefined,
     close: abandonStream,
   };

@@ -3,7 +3,7 @@ import { messageOf } from '../../shared/errors.js';
 import { TaskFileServiceService } from '../../shared/generated/mronline/v1/task_files.js';
 import { callMaster } from '../master-client.js';
 import type { Problems } from '../problems.js';
-import type { TaskFiles } from './task-files.js';
+import type { JobFolders } from './job-folders.js';
 
 const INTERVAL_MS = 30_000;
 /** While NATS is away, or after a failure, the list is the only way that files arrive. */
@@ -12,20 +12,14 @@ const TIMEOUT_MS = 10_000;
 
 export interface CatchUpOptions {
   client: Client;
-  files: TaskFiles;
+  files: JobFolders;
   hearsBroadcasts: () => boolean;
   /** Takes the key of the master's broadcasts, and says whether it is a new one. */
   trustKey: (key: Uint8Array) => boolean;
   problems: Problems;
 }
 
-export interface CatchUp {
-  now: () => void;
-  /** Call it every tick. */
-  ifDue: () => void;
-}
-
-export function createCatchUp({ client, files, hearsBroadcasts, trustKey, problems }: CatchUpOptions): CatchUp {
+export function createCatchUp({ client, files, hearsBroadcasts, trustKey, problems }: CatchUpOptions) {
   const method = TaskFileServiceService.listTaskFiles;
   let lastStartMs = -Infinity;
   let failed = false;
@@ -64,6 +58,7 @@ export function createCatchUp({ client, files, hearsBroadcasts, trustKey, proble
 
   return {
     now,
+    /** Call it every tick. */
     ifDue() {
       const intervalMs = failed || !hearsBroadcasts() ? URGENT_INTERVAL_MS : INTERVAL_MS;
       if (!running && performance.now() - lastStartMs >= intervalMs) now();

@@ -34,11 +34,6 @@ export interface AgentStatus {
   problems: string[];
 }
 
-export interface Relay {
-  port: number;
-  close: () => void;
-}
-
 const KEEP_ALIVE_MS = 60_000;
 const REQUEST_TIMEOUT_MS = 30_000;
 const MOST_CONNECTIONS = 2048;
@@ -93,7 +88,7 @@ async function refuseIfLeft(socket: Socket): Promise<void> {
 }
 
 /** Passes the calls of this machine's hooks to the master, and vouches for who made them. */
-export async function startRelay(options: RelayOptions): Promise<Relay> {
+export async function startRelay(options: RelayOptions) {
   const { node, client, procfsRoot, problems } = options;
   const allowanceOf = allowancesBy(options.callUnits ?? CALL_UNITS);
   const reports = new Allowance(REPORTS);
@@ -134,8 +129,8 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
   }
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
-    const route = ROUTES.get(request.url ?? '');
-    if (!route) throw new Refusal(404, `The paths are ${[...ROUTES.keys()].join(' and ')}`);
+    const route = ROUTES.find(({ path }) => path === request.url);
+    if (!route) throw new Refusal(404, `The paths are ${ROUTES.map(({ path }) => path).join(' and ')}`);
     if (request.method !== 'POST') throw new Refusal(405, 'Use POST');
     const body = await readBody(request, response, route.limitBytes);
     await refuseIfLeft(request.socket);

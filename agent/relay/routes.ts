@@ -14,13 +14,8 @@ import { isJobId, jobOfAttempt } from '../../shared/hadoop-ids.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
 import { callMaster } from '../master-client.js';
 
-export interface Route {
-  limitBytes: number;
-  /** Rejects with a bad-input error for a bad body, and with gRPC's error for a failed call. */
-  forward: (client: Client, body: Buffer, caller: Caller) => Promise<unknown>;
-}
-
 interface RouteDefinition<Request, Response> {
+  path: string;
   limitBytes: number;
   method: MethodDefinition<Request, Response>;
   request: MessageFns<Request>;
@@ -35,8 +30,8 @@ const DEADLINE_MS = 1000;
 // The first heartbeat of a huge job could never be taken in within the usual deadline.
 const EXTRA_DEADLINE_MS_PER_MB = 250;
 
-function route<Request, Response>(definition: RouteDefinition<Request, Response>): Route {
-  const { limitBytes, method, request, response, idField, hasId } = definition;
+function route<Request, Response>(definition: RouteDefinition<Request, Response>) {
+  const { path, limitBytes, method, request, response, idField, hasId } = definition;
 
   async function encode(body: Buffer, caller: Caller): Promise<Buffer> {
     try {
@@ -59,35 +54,33 @@ function route<Request, Response>(definition: RouteDefinition<Request, Response>
   }
 
   return {
+    path,
     limitBytes,
-    async forward(client, body, caller) {
+    /** Rejects with a bad-input error for a bad body, and with gRPC's error for a failed call. */
+    async forward(client: Client, body: Buffer, caller: Caller): Promise<unknown> {
       const timeoutMs = DEADLINE_MS + Math.floor(body.length / BYTES_PER_MB) * EXTRA_DEADLINE_MS_PER_MB;
       return response.toJSON(await callMaster(client, method, await encode(body, caller), timeoutMs));
     },
   };
 }
 
-export const ROUTES: ReadonlyMap<string, Route> = new Map([
-  [
-    '/v1/heartbeat',
-    route<HeartbeatRequest, HeartbeatResponse>({
-      limitBytes: 64 * BYTES_PER_MB,
-      method: HookServiceService.heartbeat,
-      request: HeartbeatRequest,
-      response: HeartbeatResponse,
-      idField: 'jobId',
-      hasId: ({ jobId }) => isJobId(jobId),
-    }),
-  ],
-  [
-    '/v1/task-report',
-    route<ReportTaskRequest, ReportTaskResponse>({
-      limitBytes: 2 * BYTES_PER_MB,
-      method: HookServiceService.reportTask,
-      request: ReportTaskRequest,
-      response: ReportTaskResponse,
-      idField: 'attemptId',
-      hasId: ({ attemptId }) => jobOfAttempt(attemptId) !== undefined,
-    }),
-  ],
-]);
+export const ROUTES = [
+  route<HeartbeatRequest, HeartbeatResponse>({
+    path: '/v1/heartbeat',
+    limitBytes: 64 * BYTES_PER_MB,
+    method: HookServiceService.heartbeat,
+    request: HeartbeatRequest,
+    response: HeartbeatResponse,
+    idField: 'jobId',
+    hasId: ({ jobId }) => isJobId(jobId),
+  }),
+  route<ReportTaskRequest, ReportTaskResponse>({
+    path: '/v1/task-report',
+    limitBytes: 2 * BYTES_PER_MB,
+    method: HookServiceService.reportTask,
+    request: ReportTaskRequest,
+    response: ReportTaskResponse,
+    idField: 'attemptId',
+    hasId: ({ attemptId }) => jobOfAttempt(attemptId) !== undefined,
+  }),
+];

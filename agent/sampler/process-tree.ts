@@ -91,8 +91,7 @@ export class ProcessTree {
     reported.readBytes = Math.max(reported.readBytes, totals.readBytes);
     reported.writtenBytes = Math.max(reported.writtenBytes, totals.writtenBytes);
     return {
-      containerId: this.identity.containerId,
-      attemptId: this.identity.attemptId,
+      ...this.identity,
       cpuMs: reported.cpuMs,
       rssBytes,
       virtualBytes,

@@ -24,17 +24,7 @@ export interface ProcessIo {
 }
 
 /** A process may end at any moment, so each of its readers can come back with nothing. */
-export interface Procfs {
-  pids: () => number[];
-  stat: (pid: number) => ProcessStat | undefined;
-  io: (pid: number) => ProcessIo | undefined;
-  commandLine: (pid: number) => string | undefined;
-  runnableThreads: () => number;
-  /** Names the running kernel, and so the machine, even where host names repeat. */
-  bootId: string;
-  /** It is mounted with `hidepid`, and we are not in the group that is exempt. */
-  hidesOthers: boolean;
-}
+export type Procfs = ReturnType<typeof openProcfs>;
 
 // USER_HZ is 100 on every architecture that Node runs on.
 const MS_PER_TICK = 10;
@@ -62,7 +52,7 @@ function parseStat(text: string, pageBytes: number): ProcessStat | undefined {
 }
 
 /** Reads are synchronous and share one buffer: through promises they cost several times as much. */
-export function openProcfs(root: string): Procfs {
+export function openProcfs(root: string) {
   const buffer = Buffer.allocUnsafe(LONGEST_READ_BYTES);
 
   function read(path: string): string {
@@ -88,16 +78,18 @@ export function openProcfs(root: string): Procfs {
 
   return {
     pids: () => readdirSync(root).map(Number).filter(Number.isInteger),
-    stat: (pid) => parseStat(readOfProcess(pid, 'stat') ?? '', pageBytes),
-    io(pid) {
+    stat: (pid: number) => parseStat(readOfProcess(pid, 'stat') ?? '', pageBytes),
+    io(pid: number): ProcessIo | undefined {
       const match = /\nread_bytes: (\d+)\nwrite_bytes: (\d+)/.exec(readOfProcess(pid, 'io') ?? '');
       return match ? { readBytes: Number(match[1]), writtenBytes: Number(match[2]) } : undefined;
     },
-    commandLine(pid) {
+    commandLine(pid: number) {
       const bytes = readOfProcess(pid, 'cmdline');
       return bytes === undefined ? undefined : Buffer.from(bytes, 'latin1').toString().replaceAll('\0', ' ');
     },
+    /** It is mounted with `hidepid`, and we are not in the group that is exempt. */
     hidesOthers: readOfProcess(1, 'stat') === undefined,
+    /** Names the running kernel, and so the machine, even where host names repeat. */
     bootId: read('sys/kernel/random/boot_id').trim(),
     // The thread that reads the file is one of those it counts.
     runnableThreads: () => Math.max(0, Number(/(\d+)\//.exec(read('loadavg'))?.[1] ?? 0) - 1),

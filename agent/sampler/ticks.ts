@@ -19,6 +19,7 @@ export interface TickOptions {
 export function createTicks(options: TickOptions): () => StreamSamplesRequest {
   const { node, procfs, problems } = options;
   const sampleContainers = createContainerSampler(procfs, options.containerLogDirectory);
+  const readProcesses = () => ({ runnableThreads: procfs.runnableThreads(), containers: sampleContainers() });
   const machine = procfs.bootId;
   let sequence = 0;
   let hostReadings = 0;
@@ -43,20 +44,10 @@ export function createTicks(options: TickOptions): () => StreamSamplesRequest {
     }
   }
 
-  function readProcesses(): Pick<StreamSamplesRequest, 'containers' | 'runnableThreads'> {
-    try {
-      const figures = { runnableThreads: procfs.runnableThreads(), containers: sampleContainers() };
-      problems.clear('containers');
-      return figures;
-    } catch (caught) {
-      problems.report('containers', `Containers could not be read: ${messageOf(caught)}`);
-      return { runnableThreads: 0, containers: [] };
-    }
-  }
-
   return () => {
     sequence += 1;
-    const { containers, runnableThreads } = readProcesses();
+    const { containers = [], runnableThreads = 0 } =
+      problems.attempt('containers', 'Containers could not be read', readProcesses) ?? {};
     const health = { ...options.ownState(), problems: problems.current() };
     const tick = { node, machine, sequence, timeMs: Date.now(), containers, runnableThreads, host: freshHost, health };
     freshHost = undefined;

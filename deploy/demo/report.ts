@@ -1,3 +1,4 @@
+import { groupBy } from '../../shared/group-by.js';
 import { sum } from '../../shared/statistics.js';
 import { formatTable, printable } from '../../shared/text.js';
 import { formatPercent } from '../../shared/units.js';
@@ -17,9 +18,8 @@ function numberRow(title: string, value: (run: Measurement) => number, unit = ''
 
 /** As in "2 x 1024, 10 x 512". */
 function describeSizes(tasks: TaskFigures[]): string {
-  const counts = new Map<number, number>();
-  for (const { containerMb } of tasks) counts.set(containerMb, (counts.get(containerMb) ?? 0) + 1);
-  return Array.from(counts, ([sizeMb, count]) => `${count} x ${sizeMb}`).join(', ');
+  const bySize = groupBy(tasks, ({ containerMb }) => containerMb);
+  return Array.from(bySize, ([sizeMb, { length }]) => `${length} x ${sizeMb}`).join(', ');
 }
 
 function describeMemoryUse(tasks: TaskFigures[]): string {

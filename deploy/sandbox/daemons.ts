@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { connect } from 'node:net';
@@ -25,7 +26,7 @@ export interface Daemon {
   name: string;
   command: CommandLine;
   /** The daemons that `up` waits for before it starts this one. */
-  after: string[];
+  after?: string[];
   /** Runs before each start. `run` takes a command to its end, with its output in the daemon's log. */
   prepare?: (run: (command: CommandLine) => Promise<void>) => Promise<unknown>;
   /** A rejection counts as not ready yet. */
@@ -39,14 +40,12 @@ async function answers(layout: Layout, url: string, expected = /^/, method = 'GE
   return expected.test(await response.text()) && response.ok;
 }
 
-function listens(port: number): Promise<boolean> {
-  return new Promise((resolve) => {
-    const socket = connect(port, LOOPBACK, () => {
-      socket.destroy();
-      resolve(true);
-    });
-    socket.once('error', () => resolve(false));
-  });
+/** Rejects while nothing listens there. */
+async function listens(port: number): Promise<boolean> {
+  const socket = connect(port, LOOPBACK);
+  await once(socket, 'connect');
+  socket.destroy();
+  return true;
 }
 
 function webRootOf(layout: Layout): string {
@@ -80,7 +79,6 @@ function hdfsDaemons(layout: Layout): Daemon[] {
     {
       name: 'namenode',
       command: nameNode,
-      after: [],
       prepare: async (run) => {
         await makeWebFolders('hdfs');
         const formatted = existsSync(join(layout.directory, 'data', 'dfs', 'name', 'current', 'VERSION'));
@@ -92,7 +90,6 @@ function hdfsDaemons(layout: Layout): Daemon[] {
     {
       name: 'datanode',
       command: java(layout, 256, 'hdfs.server.datanode.DataNode'),
-      after: [],
       prepare: () => makeWebFolders('datanode'),
       isReady: async () =>
         (await listens(portOf(layout, 'dataNodeIpc'))) &&
@@ -123,7 +120,6 @@ function nodeManager(layout: Layout, node: SandboxNode): Daemon {
   return {
     name: `nodemanager-${node.number}`,
     command: java(layout, 256, 'yarn.server.nodemanager.NodeManager', ...flags),
-    after: [],
     isReady: async () =>
       (await answers(layout, `http://${node.webAddress}/ws/v1/node/info`)) &&
       answers(layout, `${urlsOf(layout).resourceManager}/ws/v1/cluster/nodes/${node.id}`, /RUNNING/),
@@ -136,7 +132,6 @@ function yarnDaemons(layout: Layout): Daemon[] {
     {
       name: 'resourcemanager',
       command: java(layout, 384, 'yarn.server.resourcemanager.ResourceManager'),
-      after: [],
       isReady: async () =>
         (await listens(portOf(layout, 'resourceManager'))) &&
         answers(layout, `${urls.resourceManager}/ws/v1/cluster/info`),
@@ -187,12 +182,7 @@ function tunerDaemons(layout: Layout, natsServerFile: string): Daemon[] {
     'history-server': urls.historyServer,
   });
   return [
-    {
-      name: 'nats',
-      command: [natsServerFile, ...natsFlags],
-      after: [],
-      isReady: () => listens(natsPort),
-    },
+    { name: 'nats', command: [natsServerFile, ...natsFlags], isReady: () => listens(natsPort) },
     {
       name: 'master',
       command: [process.execPath, CLI_FILE, 'master', ...masterFlags],
@@ -208,7 +198,6 @@ function kdc(layout: Layout, libDirectory: string): Daemon {
   return {
     name: 'kdc',
     command: [javaOf(layout), '-Xmx64m', ...LIGHT_JVM_FLAGS, ...main],
-    after: [],
     prepare: () => writeKerberosFiles(layout),
     isReady: () => hasAllKeys(layout),
   };
@@ -219,6 +208,6 @@ export function daemonsOf(layout: Layout): Daemon[] {
   const tuner = layout.natsServerFile ? tunerDaemons(layout, layout.natsServerFile) : [];
   const daemons = [...hdfsDaemons(layout), ...yarnDaemons(layout), ...tuner];
   if (!layout.kerberos) return daemons;
-  const afterKdc = daemons.map((daemon) => ({ ...daemon, after: ['kdc', ...daemon.after] }));
+  const afterKdc = daemons.map((daemon) => ({ ...daemon, after: ['kdc', ...(daemon.after ?? [])] }));
   return [kdc(layout, layout.kerberos.kdcLibDirectory), ...afterKdc];
 }

@@ -75,7 +75,7 @@ export async function startDaemons(layout: Layout, daemons: Daemon[], progress: 
     check();
   }
 
-  async function start({ name, command, after, prepare, isReady }: Daemon): Promise<void> {
+  async function start({ name, command, after = [], prepare, isReady }: Daemon): Promise<void> {
     for (const earlier of after) {
       if (daemons.some((daemon) => daemon.name === earlier)) await until(earlier, () => ready.has(earlier));
     }

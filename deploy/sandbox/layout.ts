@@ -2,7 +2,6 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { randomInt } from 'node:crypto';
 import { MronlineError } from '../../shared/errors.js';
-import { statePath } from '../../shared/package-files.js';
 
 export const HADOOP_VERSIONS = ['2.10.2', '3.1.1', '3.3.1', '3.3.6', '3.4.2', '3.5.0'] as const;
 export type HadoopVersion = (typeof HADOOP_VERSIONS)[number];
@@ -140,10 +139,6 @@ export function urlsOf(layout: Layout) {
 
 export function confDirectoryOf(layout: Layout): string {
   return join(layout.directory, 'conf');
-}
-
-export function defaultDirectory(): string {
-  return statePath(process.env, 'sandbox');
 }
 
 function isFree(port: number): Promise<boolean> {

@@ -19,8 +19,6 @@ export const LIGHT_JVM_FLAGS = [
   ...OPENED_PACKAGES.map((name) => `--add-opens=java.base/java.${name}=ALL-UNNAMED`),
 ];
 
-const SHARED_SUBCOMMANDS = { version: 'util.VersionInfo' };
-
 /** Maven Central has no launch scripts. These are the main classes, under org.apache.hadoop, that Hadoop's own run. */
 const SUBCOMMANDS: Record<string, Record<string, string>> = {
   hadoop: { jar: 'util.RunJar', fs: 'fs.FsShell' },
@@ -76,7 +74,7 @@ export async function writeLaunchers(layout: Layout): Promise<void> {
   const write = (name: string, script: string) => writeFile(join(directory, name), script, { mode: 0o755 });
   await mkdir(directory, { recursive: true });
   for (const [name, subcommands] of Object.entries(SUBCOMMANDS)) {
-    await write(name, launcher(layout, name, { ...subcommands, ...SHARED_SUBCOMMANDS }));
+    await write(name, launcher(layout, name, { ...subcommands, version: 'util.VersionInfo' }));
   }
   await write('mronline', `#!/bin/sh\nexec ${shellQuoted(process.execPath)} ${shellQuoted(CLI_FILE)} "$@"\n`);
 }

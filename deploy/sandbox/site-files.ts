@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { groupBy } from '../../shared/group-by.js';
 import { formatConfiguration } from '../../shared/hadoop-xml/index.js';
 import { kerberosProperties } from './kerberos.js';
 import { addressOf, confDirectoryOf, type Layout, type Properties, type SandboxOptions } from './layout.js';
@@ -46,56 +47,46 @@ function versionProperties({ hadoopVersion }: SandboxOptions): Properties {
 }
 
 /** Addresses, paths and the cluster's size. No setting of a job is touched, so an untuned job runs as on stock Hadoop. */
-function siteFiles(layout: Layout): Record<string, Properties> {
+function siteProperties(layout: Layout): Properties {
   const { directory, options } = layout;
   return {
-    'core-site.xml': {
-      'fs.defaultFS': `hdfs://${addressOf(layout, 'nameNode')}`,
-      'hadoop.tmp.dir': join(directory, 'data'),
-    },
-    'hdfs-site.xml': {
-      'dfs.replication': 1,
-      'dfs.namenode.http-address': addressOf(layout, 'nameNodeWeb'),
-      'dfs.namenode.safemode.extension': 0,
-      'dfs.datanode.hostname': 'localhost',
-      'dfs.datanode.address': addressOf(layout, 'dataNode'),
-      'dfs.datanode.ipc.address': addressOf(layout, 'dataNodeIpc'),
-      'dfs.datanode.http.address': addressOf(layout, 'dataNodeWeb'),
-    },
-    'yarn-site.xml': {
-      'yarn.resourcemanager.hostname': 'localhost',
-      'yarn.resourcemanager.address': addressOf(layout, 'resourceManager'),
-      'yarn.resourcemanager.scheduler.address': addressOf(layout, 'resourceManagerScheduler'),
-      'yarn.resourcemanager.resource-tracker.address': addressOf(layout, 'resourceManagerTracker'),
-      'yarn.resourcemanager.admin.address': addressOf(layout, 'resourceManagerAdmin'),
-      'yarn.resourcemanager.webapp.address': addressOf(layout, 'resourceManagerWeb'),
-      // By default all of a user's ResourceManagers write one file in /tmp, and one dies if two start together.
-      'yarn.node-attribute.fs-store.root-dir': `file://${join(directory, 'data', 'node-attributes')}`,
-      'yarn.scheduler.minimum-allocation-mb': options.stepMb,
-      'yarn.scheduler.maximum-allocation-mb': options.nodeMemoryMb,
-      'yarn.application.classpath': confDirectoryOf(layout),
-      'yarn.nodemanager.resource.memory-mb': options.nodeMemoryMb,
-      'yarn.nodemanager.resource.cpu-vcores': options.nodeVcores,
-      'yarn.nodemanager.aux-services': 'mapreduce_shuffle',
-      'yarn.nodemanager.log.retain-seconds': SECONDS_PER_WEEK,
-      'yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage': 99,
-      ...schedulerProperties(options),
-      ...enforcementProperties(options),
-    },
-    'mapred-site.xml': {
-      'mapreduce.framework.name': 'yarn',
-      'mapreduce.application.classpath': join(layout.hadoopLibDirectory, '*'),
-      'mapreduce.jobhistory.address': addressOf(layout, 'history'),
-      'mapreduce.jobhistory.admin.address': addressOf(layout, 'historyAdmin'),
-      'mapreduce.jobhistory.webapp.address': addressOf(layout, 'historyWeb'),
-      ...versionProperties(options),
-    },
-    'capacity-scheduler.xml': {
-      'yarn.scheduler.capacity.root.queues': 'default',
-      'yarn.scheduler.capacity.root.default.capacity': 100,
-      // The stock tenth of so small a cluster would admit one job at a time.
-      'yarn.scheduler.capacity.maximum-am-resource-percent': 0.5,
-    },
+    'fs.defaultFS': `hdfs://${addressOf(layout, 'nameNode')}`,
+    'hadoop.tmp.dir': join(directory, 'data'),
+    'dfs.replication': 1,
+    'dfs.namenode.http-address': addressOf(layout, 'nameNodeWeb'),
+    'dfs.namenode.safemode.extension': 0,
+    'dfs.datanode.hostname': 'localhost',
+    'dfs.datanode.address': addressOf(layout, 'dataNode'),
+    'dfs.datanode.ipc.address': addressOf(layout, 'dataNodeIpc'),
+    'dfs.datanode.http.address': addressOf(layout, 'dataNodeWeb'),
+    'yarn.resourcemanager.hostname': 'localhost',
+    'yarn.resourcemanager.address': addressOf(layout, 'resourceManager'),
+    'yarn.resourcemanager.scheduler.address': addressOf(layout, 'resourceManagerScheduler'),
+    'yarn.resourcemanager.resource-tracker.address': addressOf(layout, 'resourceManagerTracker'),
+    'yarn.resourcemanager.admin.address': addressOf(layout, 'resourceManagerAdmin'),
+    'yarn.resourcemanager.webapp.address': addressOf(layout, 'resourceManagerWeb'),
+    // By default all of a user's ResourceManagers write one file in /tmp, and one dies if two start together.
+    'yarn.node-attribute.fs-store.root-dir': `file://${join(directory, 'data', 'node-attributes')}`,
+    'yarn.scheduler.minimum-allocation-mb': options.stepMb,
+    'yarn.scheduler.maximum-allocation-mb': options.nodeMemoryMb,
+    'yarn.application.classpath': confDirectoryOf(layout),
+    'yarn.nodemanager.resource.memory-mb': options.nodeMemoryMb,
+    'yarn.nodemanager.resource.cpu-vcores': options.nodeVcores,
+    'yarn.nodemanager.aux-services': 'mapreduce_shuffle',
+    'yarn.nodemanager.log.retain-seconds': SECONDS_PER_WEEK,
+    'yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage': 99,
+    ...schedulerProperties(options),
+    ...enforcementProperties(options),
+    'mapreduce.framework.name': 'yarn',
+    'mapreduce.application.classpath': join(layout.hadoopLibDirectory, '*'),
+    'mapreduce.jobhistory.address': addressOf(layout, 'history'),
+    'mapreduce.jobhistory.admin.address': addressOf(layout, 'historyAdmin'),
+    'mapreduce.jobhistory.webapp.address': addressOf(layout, 'historyWeb'),
+    ...versionProperties(options),
+    'yarn.scheduler.capacity.root.queues': 'default',
+    'yarn.scheduler.capacity.root.default.capacity': 100,
+    // The stock tenth of so small a cluster would admit one job at a time.
+    'yarn.scheduler.capacity.maximum-am-resource-percent': 0.5,
   };
 }
 
@@ -110,10 +101,9 @@ function siteFileOf(key: string): string {
 export async function writeSiteFiles(layout: Layout): Promise<void> {
   const directory = confDirectoryOf(layout);
   await mkdir(directory, { recursive: true });
-  const added = Object.entries({ ...kerberosProperties(layout), ...layout.options.properties });
-  for (const [name, properties] of Object.entries(siteFiles(layout))) {
-    const chosen = added.filter(([key]) => siteFileOf(key) === name);
-    await writeFile(join(directory, name), formatConfiguration({ ...properties, ...Object.fromEntries(chosen) }));
+  const properties = { ...siteProperties(layout), ...kerberosProperties(layout), ...layout.options.properties };
+  for (const [name, entries] of groupBy(Object.entries(properties), ([key]) => siteFileOf(key))) {
+    await writeFile(join(directory, name), formatConfiguration(Object.fromEntries(entries)));
   }
   await writeFile(join(directory, 'log4j.properties'), LOG4J);
 }

@@ -1,13 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import {
-  DEFAULT_OPTIONS,
-  defaultDirectory,
-  HADOOP_VERSIONS,
-  MAX_NODES,
-  type SandboxOptions,
-} from '../../deploy/sandbox/layout.js';
+import { DEFAULT_OPTIONS, HADOOP_VERSIONS, MAX_NODES, type SandboxOptions } from '../../deploy/sandbox/layout.js';
 import { attachSandbox, type Sandbox, startSandbox } from '../../deploy/sandbox/sandbox.js';
 import { interruptible } from '../../shared/command/interrupt.js';
+import { statePath } from '../../shared/package-files.js';
 import { shellQuoted } from '../../shared/shell.js';
 import { formatTable } from '../../shared/text.js';
 import { readAssignments } from './assignments.js';
@@ -24,6 +19,8 @@ interface UpFlags extends Flags, Omit<SandboxOptions, 'nodeMemoryMb' | 'stepMb' 
   nodeMemory: number;
   step: number;
 }
+
+const defaultDirectory = () => statePath(process.env, 'sandbox');
 
 /** An unset shell variable must not turn into the working directory. */
 function nonEmpty(text: string): string {

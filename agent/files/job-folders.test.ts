@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { ListTaskFilesResponse, TaskFile } from '../../shared/generated/mronline/v1/task_files.js';
 import { JOB, quietProblems, temporaryDirectory } from '../agent.fixture.js';
-import { createTaskFiles } from './task-files.js';
+import { createJobFolders } from './job-folders.js';
 
 const SORT_MB = 'mapreduce.task.io.sort.mb';
 const OTHER_JOB = 'job_1700000000000_0008';
@@ -16,7 +16,7 @@ function file(revision: number, changes: Partial<TaskFile> = {}): TaskFile {
 function setUp(root = temporaryDirectory()) {
   const jobs = join(root, 'jobs');
   const problems = quietProblems();
-  const files = createTaskFiles(jobs, 'node-1:8041', problems);
+  const files = createJobFolders(jobs, 'node-1:8041', problems);
   const path = join(jobs, JOB, 'm-1.properties');
   return {
     root,

@@ -14,16 +14,12 @@ const REMEMBERED_ENDED_JOBS = 1000;
 
 type FileList = Pick<ListTaskFilesResponse, 'files' | 'runningJobIds'>;
 
-export interface TaskFiles {
-  apply: (broadcast: Broadcast) => void;
-  /** Makes the folder match the master's list. One call at a time. Rejects only if `list` does. */
-  catchUp: (list: () => Promise<FileList>) => Promise<void>;
-}
+export type JobFolders = ReturnType<typeof createJobFolders>;
 
 const quoted = (text: string) => JSON.stringify(text.slice(0, 80));
 
 /** Revisions are kept in the files themselves, so a restarted agent has nothing to rebuild. */
-export function createTaskFiles(jobsDirectory: string, node: string, problems: Problems): TaskFiles {
+export function createJobFolders(jobsDirectory: string, node: string, problems: Problems) {
   const endedJobs = new Set<string>();
   /** Jobs with a broadcast since the list was asked for. For these the list may be the older news. */
   let overtakenJobs: Set<string> | undefined;
@@ -87,13 +83,14 @@ export function createTaskFiles(jobsDirectory: string, node: string, problems: P
   }
 
   return {
-    apply({ event }) {
+    apply: ({ event }: Broadcast) => {
       if (!event) return;
       overtakenJobs?.add(event.$case === 'file' ? event.value.jobId : event.value);
       if (event.$case === 'file') write(event.value, 'lower-revision');
       else end(event.value);
     },
-    async catchUp(list) {
+    /** Makes the folders match the master's list. One call at a time. Rejects only if `list` does. */
+    async catchUp(list: () => Promise<FileList>) {
       const overtaken = new Set<string>();
       overtakenJobs = overtaken;
       try {
