@@ -48,6 +48,16 @@ test('a late heartbeat does not bring an ended job back', () => {
   expect(job.core.jobs.detail(job.spec.id)).toEqual(ended);
 });
 
+test('a job whose hook has given up says why, and gets no more plans', () => {
+  const { job, first } = describedJob();
+  const gaveUpBecause = "the job's JVM options replace the class path";
+  const answer = job.core.jobs.heartbeat({ ...first, description: undefined, sequence: 999, gaveUpBecause });
+  expect(answer).toMatchObject({ plans: [], wrapsTasks: false });
+  expect(job.core.jobs.detail(job.spec.id)!.decisions.map(({ message }) => message)).toContain(
+    `Nothing is changed from here on: ${gaveUpBecause}. What follows is advice.`,
+  );
+});
+
 test('an ApplicationMaster that was replaced cannot take its job back', () => {
   const { job, first, second } = describedJob();
   job.core.jobs.heartbeat(second);

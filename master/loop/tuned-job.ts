@@ -235,6 +235,7 @@ export class TunedJob {
   /** Brings `situation` up to date, and returns the attempts that have just ended. */
   private runMonitor(request: HeartbeatRequest): Attempt[] {
     const { files, control, claims, now } = this.services;
+    this.noteGivingUp(request);
     const ended = this.monitor.addHeartbeat(request);
     for (const attempt of ended) {
       this.guarded('saving', () => this.record.addEnded(attempt));
@@ -246,6 +247,14 @@ export class TunedJob {
     this.situation = this.monitor.situation(request, now(), claims.ofOthers(this.job.id));
     this.takeSurprises(request, ended);
     return ended;
+  }
+
+  /** The hook follows no plan from then on, so the job can only be watched. */
+  private noteGivingUp({ gaveUpBecause }: HeartbeatRequest): void {
+    if (!gaveUpBecause || this.job.watchOnlyBecause) return;
+    this.job.watchOnlyBecause = gaveUpBecause.slice(0, 200);
+    const message = `Nothing is changed from here on: ${this.job.watchOnlyBecause}. What follows is advice.`;
+    this.explain({ rule: 'hook-gave-up', message });
   }
 
   private recordProgress({ finalState }: HeartbeatRequest): void {
@@ -345,6 +354,7 @@ export class TunedJob {
       heartbeat: this.lastHeartbeat,
       steered:
         this.wasPaused ||
+        this.lastHeartbeat.gaveUpBecause !== undefined ||
         this.record.startMs < this.job.startMs ||
         this.services.userValueStore.load(this.job.id).size > 0,
     });

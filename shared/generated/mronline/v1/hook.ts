@@ -56,6 +56,8 @@ export interface HeartbeatRequest {
   clusterNodes: number;
   /** The framework that runs the job: "mapreduce". */
   engine: string;
+  /** Present once the hook follows no more plans. */
+  gaveUpBecause?: string | undefined;
 }
 
 /** Of one stage: the tasks of a job that run the same code, such as its maps. */
@@ -442,6 +444,7 @@ function createBaseHeartbeatRequest(): HeartbeatRequest {
     applicationMasterLiveHeapMb: 0,
     clusterNodes: 0,
     engine: "",
+    gaveUpBecause: undefined,
   };
 }
 
@@ -485,6 +488,9 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
     }
     if (message.engine !== "") {
       writer.uint32(122).string(message.engine);
+    }
+    if (message.gaveUpBecause !== undefined) {
+      writer.uint32(130).string(message.gaveUpBecause);
     }
     return writer;
   },
@@ -606,6 +612,14 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
             message.engine = reader.string();
             continue;
           }
+          case 16: {
+            if (tag !== 130) {
+              break;
+            }
+
+            message.gaveUpBecause = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -663,6 +677,11 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
         ? globalThis.Number(object.cluster_nodes)
         : 0,
       engine: isSet(object.engine) ? globalThis.String(object.engine) : "",
+      gaveUpBecause: isSet(object.gaveUpBecause)
+        ? globalThis.String(object.gaveUpBecause)
+        : isSet(object.gave_up_because)
+        ? globalThis.String(object.gave_up_because)
+        : undefined,
     };
   },
 
@@ -707,6 +726,9 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
     if (message.engine !== "") {
       obj.engine = message.engine;
     }
+    if (message.gaveUpBecause !== undefined) {
+      obj.gaveUpBecause = message.gaveUpBecause;
+    }
     return obj;
   },
 
@@ -732,6 +754,7 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
     message.applicationMasterLiveHeapMb = object.applicationMasterLiveHeapMb ?? 0;
     message.clusterNodes = object.clusterNodes ?? 0;
     message.engine = object.engine ?? "";
+    message.gaveUpBecause = object.gaveUpBecause ?? undefined;
     return message;
   },
 };

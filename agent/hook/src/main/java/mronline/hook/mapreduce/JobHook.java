@@ -141,6 +141,7 @@ public final class JobHook {
   }
 
   private Plan exchange(String finalState) {
+    heartbeats.gaveUpBecause = allocation.retired ? "the hook met a fault in the ApplicationMaster" : launcher.problem;
     try {
       return link.exchange(finalState, largestContainer);
     } catch (RuntimeException | LinkageError problem) {

@@ -10,6 +10,9 @@ import org.apache.hadoop.yarn.api.protocolrecords.AllocateResponse;
 
 /** Words an application's state for the master; see HeartbeatRequest in hook.proto. */
 public abstract class Heartbeats {
+  /** Why no more plans are followed; null while they are. */
+  public volatile String gaveUpBecause;
+
   private long sequence;
   private long headroomMb;
   private int clusterNodes;
@@ -34,6 +37,7 @@ public abstract class Heartbeats {
             .objectNode()
             .put("sequence", ++sequence)
             .put("finalState", finalState)
+            .put("gaveUpBecause", gaveUpBecause)
             .put("headroomMb", headroomMb)
             .put("clusterNodes", clusterNodes)
             .put("timeMs", System.currentTimeMillis())
