@@ -51,28 +51,20 @@ const STOPS: Record<StopReason, string> = {
 };
 
 function describe({ stopped, accuracyPercent, settings, seconds, ownSeconds, trials }: Tuned): string {
-  const accuracy =
-    accuracyPercent === undefined
-      ? []
-      : [
-          `The model's accuracy on the last ${JUDGED_RUNS} runs, each predicted beforehand, was ${accuracyPercent.toFixed(0)}%.`,
-        ];
-  return [
+  const accuracy = accuracyPercent?.toFixed(0);
+  const lines = [
     `Stopped after ${counted(trials.length, 'trial')}: ${STOPS[stopped]}.`,
-    ...accuracy,
+    accuracy && `The model's accuracy on the last ${JUDGED_RUNS} runs, each predicted beforehand, was ${accuracy}%.`,
     `Best: ${describeSettings(settings)}`,
     `One trial of it took ${formatDuration(1000 * seconds)}, and one of the job as it is ${formatDuration(1000 * ownSeconds)}.`,
-    PRINT_FORMATS.flags(propertiesOf(settings)),
-  ]
-    .join('\n')
-    .trimEnd();
+    PRINT_FORMATS.flags(propertiesOf(settings)).trimEnd(),
+  ];
+  return lines.filter(Boolean).join('\n');
 }
 
 /** What trial outputs start with. */
-function checkCommand(
-  command: readonly string[],
-  { repeatable, output, trialOutput, launch }: Flags,
-): string | undefined {
+function checkCommand(command: readonly string[], flags: Flags): string | undefined {
+  const { repeatable, output, trialOutput, launch } = flags;
   if (!command[0])
     throw badInput(
       'give the command, as in: mronline autotune --repeatable --output OUT -- hadoop jar my.jar IN {output}',
@@ -157,12 +149,8 @@ async function tuneAndLaunch(command: string[], flags: Flags): Promise<void> {
     if (!flags.launch || signal.aborted) return;
     printOurNote(`launching with ${describeSettings(tuned.settings)}`);
     // Under --json, standard output holds the result alone.
-    const { exitCode, failure } = await runWith(
-      target,
-      tuned.settings,
-      flags.output,
-      flags.json ? process.stderr.fd : undefined,
-    );
+    const logDescriptor = flags.json ? process.stderr.fd : undefined;
+    const { exitCode, failure } = await runWith(target, tuned.settings, flags.output, logDescriptor);
     if (failure) printOurNote(failure);
     process.exitCode = exitCode;
   });

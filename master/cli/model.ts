@@ -52,7 +52,7 @@ async function evaluate(source: string, flags: EvaluateFlags): Promise<void> {
     await protectInputs(flags.report, source);
     await checkOutput(flags.report);
   }
-  const table = await readTable(source, { expected: [flags.target], decimal: flags.decimal, url: flags.url });
+  const table = await readTable(source, { ...flags, expected: [flags.target] });
   const evaluation = await evaluateTable(table, { ...flags, onProgress: createProgress() });
   printResult(evaluation, flags.json, describeEvaluation);
   if (flags.report === undefined) return;
@@ -61,34 +61,24 @@ async function evaluate(source: string, flags: EvaluateFlags): Promise<void> {
 }
 
 async function train(source: string, flags: LearnFlags & { model: ModelName; out: string }): Promise<void> {
-  await protectInputs(flags.out, source);
-  await checkOutput(flags.out);
-  const table = await readTable(source, { expected: [flags.target], decimal: flags.decimal, url: flags.url });
-  const { dataset, notes } = prepareDataset(table, flags);
+  const { out: file } = flags;
+  await protectInputs(file, source);
+  await checkOutput(file);
+  const table = await readTable(source, { ...flags, expected: [flags.target] });
+  const { dataset, notes: tableNotes } = prepareDataset(table, flags);
   const model = await trainInWorker(dataset, { ...flags, name: flags.model, onProgress: createProgress() });
-  await saveModel(flags.out, model);
+  await saveModel(file, model);
   const { name, target, trainingRows: rows, settings, crossValidatedMape, intervalFactor } = model;
   const parameters = model.encodings.map((encoding) => encoding.name);
-  const allNotes = [...notes, ...model.notes.map((note) => `${name}: ${note}`)];
-  const result = {
-    file: flags.out,
-    name,
-    target,
-    rows,
-    parameters,
-    settings,
-    crossValidatedMape,
-    intervalFactor,
-    notes: allNotes,
-  };
+  const notes = [...tableNotes, ...model.notes.map((note) => `${name}: ${note}`)];
+  const result = { file, name, target, rows, parameters, settings, crossValidatedMape, intervalFactor, notes };
+  const chosen = Object.entries(settings).map(([key, value]) => `${key} ${value === '' ? 'none' : value}`);
   const summary = [
-    `Saved ${name} to ${flags.out}. It predicts ${target} from ${counted(rows, 'run')} of: ${parameters.join(', ')}.`,
-    `Cross-validation chose ${Object.entries(settings)
-      .map(([key, value]) => `${key} ${value === '' ? 'none' : value}`)
-      .join(', ')}.`,
+    `Saved ${name} to ${file}. It predicts ${target} from ${counted(rows, 'run')} of: ${parameters.join(', ')}.`,
+    `Cross-validation chose ${chosen.join(', ')}.`,
     `Its error there was ${crossValidatedMape.toFixed(1)}%; mronline model evaluate measures it on untouched rows.`,
   ];
-  printResult(result, flags.json, () => [summary.map(printable).join('\n'), ...describeNotes(allNotes)].join('\n\n'));
+  printResult(result, flags.json, () => [summary.map(printable).join('\n'), ...describeNotes(notes)].join('\n\n'));
 }
 
 async function predict(file: string, source: string | undefined, flags: ReadFlags & { set?: string[] }): Promise<void> {
@@ -96,8 +86,7 @@ async function predict(file: string, source: string | undefined, flags: ReadFlag
   const model = await loadModel(file);
   const overrides = tableOfSettings(model, flags.set ?? [], flags.decimal);
   const expected = model.encodings.map(({ name }) => name);
-  const table =
-    source === undefined ? overrides : await readTable(source, { expected, decimal: flags.decimal, url: flags.url });
+  const table = source === undefined ? overrides : await readTable(source, { ...flags, expected });
   const predictions = predictTable(model, table, overrides);
   const intervalLevel = 100 * INTERVAL_LEVEL;
   const notes = [...new Set([...table.notes, ...overrides.notes])];

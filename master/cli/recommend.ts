@@ -29,6 +29,10 @@ interface Flags extends HistoryFlags, SearchFlags {
 
 const duration = (seconds: number) => formatDuration(1000 * seconds);
 
+function noteLeftOut(ids: readonly string[], reason: string): void {
+  if (ids.length > 0) printOurNote(`left out ${counted(ids.length, 'run')} ${reason}: ${listSome(ids)}`);
+}
+
 /** The sound runs of one job, oldest first. Names that differ only in dates and ids are the same job's. */
 async function readRuns(source: string, flags: Flags): Promise<FinishedJob[]> {
   const jobs: FinishedJob[] = [];
@@ -39,10 +43,7 @@ async function readRuns(source: string, flags: Flags): Promise<FinishedJob[]> {
     if (flawOf(job)) unsound.push(job.id);
     else jobs.push(job);
   }
-  if (unsound.length > 0)
-    printOurNote(
-      `left out ${counted(unsound.length, 'run')} that failed, ran as uber or lack tasks: ${listSome(unsound)}`,
-    );
+  noteLeftOut(unsound, 'that failed, ran as uber or lack tasks');
   const kinds = tally(jobs.map(({ name }) => steadyName(name))).map(
     ([kind]) => jobs.find(({ name }) => steadyName(name) === kind)?.name ?? '',
   );
@@ -51,22 +52,13 @@ async function readRuns(source: string, flags: Flags): Promise<FinishedJob[]> {
   if (kinds.length > 1) printOurNote(`taking these for one job: ${listSome(kinds)}`);
   // Beside runs whose settings are known, these would count as runs with Hadoop's defaults.
   const blind = jobs.some(hasConfiguration) ? jobs.filter((job) => !hasConfiguration(job)) : [];
-  if (blind.length > 0)
-    printOurNote(
-      `left out ${counted(blind.length, 'run')} without a configuration: ${listSome(blind.map(({ id }) => id))}`,
-    );
+  const blindIds = blind.map(({ id }) => id);
+  noteLeftOut(blindIds, 'without a configuration');
   return jobs.filter((job) => !blind.includes(job)).sort((one, other) => one.finishMs - other.finishMs);
 }
 
-function describe({
-  settings,
-  inputMb,
-  seconds,
-  interval,
-  unchangedSeconds,
-  confidence,
-  reasons,
-}: Recommendation): string {
+function describe(recommendation: Recommendation): string {
+  const { settings, inputMb, seconds, interval, unchangedSeconds, confidence, reasons } = recommendation;
   const input = formatBytes(inputMb * BYTES_PER_MB);
   const range = interval
     ? ` (${interval.percent}% interval: ${duration(interval.low)} to ${duration(interval.high)})`

@@ -101,18 +101,13 @@ async function runPlan(tuning: Tuning, journal: Journal, plan: RunPlan): Promise
   await saveJournal(journalIn(directory), journal);
   note(`trial ${number}${plan.purpose === 'check' ? ", the model's best" : ''}: ${describeSettings(plan.settings)}`);
 
-  const {
-    seconds,
-    jobIds,
-    jobs,
-    problem: failure,
-  } = await tuning.runTrial({ settings: plan.settings, output, logFile });
+  const { seconds, jobIds, jobs, problem } = await tuning.runTrial({ settings: plan.settings, output, logFile });
   Object.assign(trial, { seconds, jobIds, records: recordsOf(jobs) });
   // Ctrl-C fails the command too, through no fault of its settings.
   if (signal.aborted) {
-    if (failure && jobIds.length > 0) note(`its job may still be running: mapred job -kill ${jobIds.at(-1) ?? ''}`);
+    if (problem && jobIds.length > 0) note(`its job may still be running: mapred job -kill ${jobIds.at(-1) ?? ''}`);
   } else {
-    trial.problem = failure ?? changedOutput(journal, trial.records);
+    trial.problem = problem ?? changedOutput(journal, trial.records);
     trial.state = trial.problem ? 'failed' : 'succeeded';
     const predicted = plan.predictedSeconds === undefined ? '' : ` (predicted ${plan.predictedSeconds.toFixed(1)} s)`;
     note(trial.problem ? `  failed: ${trial.problem}; see ${logFile}` : `  ${seconds.toFixed(1)} s${predicted}`);

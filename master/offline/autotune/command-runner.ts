@@ -47,20 +47,15 @@ export function hasPlaceholder(command: readonly string[]): boolean {
 }
 
 /** Runs the command with these settings in its configuration directory. Its output goes to `logDescriptor`, if given. */
-export function runWith(target: Target, settings: JobWide, output = '', logDescriptor?: number): Promise<Ending> {
+export async function runWith(target: Target, settings: JobWide, output = '', logDescriptor?: number): Promise<Ending> {
   const command = target.command.map((word) => word.replace(PLACEHOLDER, () => output));
+  let mirror: string;
   try {
-    return runInMirror(
-      createMirror(target.siteDirectory, propertiesOf(settings)),
-      command,
-      target.environment,
-      logDescriptor,
-    );
+    mirror = createMirror(target.siteDirectory, propertiesOf(settings));
   } catch (caught) {
-    return Promise.reject(
-      badInput(`cannot make a configuration directory for the command: ${messageOf(caught)}`, caught),
-    );
+    throw badInput(`cannot make a configuration directory for the command: ${messageOf(caught)}`, caught);
   }
+  return runInMirror(mirror, command, target.environment, logDescriptor);
 }
 
 /** The history server that the site names. Hadoop's default, 0.0.0.0, names none. */
@@ -116,11 +111,8 @@ export function createRunner(target: Target, { historyServer, signal, note }: Ru
 
   return async ({ settings, output, logFile }) => {
     const log = await open(logFile, 'wx', 0o600).catch((caught: unknown) => {
-      const isTaken = (caught as NodeJS.ErrnoException).code === 'EEXIST';
-      throw badInput(
-        isTaken ? `${logFile} exists: is another autotune using this journal?` : messageOf(caught),
-        caught,
-      );
+      if ((caught as NodeJS.ErrnoException).code !== 'EEXIST') throw badInput(messageOf(caught), caught);
+      throw badInput(`${logFile} exists: is another autotune using this journal?`, caught);
     });
     const startMs = performance.now();
     const ending = await runWith(target, settings, output, log.fd).finally(() => log.close());

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { badInput } from '../../../shared/errors.js';
-import { readText, writeText } from '../predict/files.js';
+import { readJson, writeText } from '../predict/files.js';
 import { KNOB_NAMES } from '../predict/models/job-wide.js';
 
 const FORMAT = 'mronline-autotune';
@@ -44,13 +44,7 @@ export function newJournal(digest: string, tag: string): Journal {
 
 export async function loadJournal(path: string): Promise<Journal | undefined> {
   if (!existsSync(path)) return undefined;
-  const text = await readText(path);
-  let parsed: unknown;
-  try {
-    parsed = JSON.parse(text);
-  } catch (caught) {
-    throw badInput(`${path} is not a journal of autotune: it is not JSON`, caught);
-  }
+  const parsed = await readJson(path, 'is not a journal of autotune: it is not JSON');
   const { data: head } = z.object({ format: z.literal(FORMAT), version: z.number() }).safeParse(parsed);
   if (!head) throw badInput(`${path} is not a journal of autotune`);
   if (head.version !== VERSION)

@@ -1,5 +1,5 @@
 import { badInput } from '../../../shared/errors.js';
-import { type Cell, tally } from './models/table.js';
+import { type Cell, type Table, tally } from './models/table.js';
 
 export type DecimalMark = 'point' | 'comma';
 
@@ -54,39 +54,32 @@ function evidentMark(readings: readonly (Reading | undefined)[]): DecimalMark | 
   return lead > 0 ? 'point' : 'comma';
 }
 
-export interface TextColumn {
-  name: string;
-  texts: readonly string[];
-}
-
-interface Context {
-  source: string;
-  delimiter: string;
-  decimal: DecimalMark | undefined;
-  /** Names the cell's place in a message. */
-  labelOf: (row: number) => string;
-  note: (text: string) => void;
+/** A table whose cells are still as they were written. */
+interface TextTable extends Pick<Table, 'source' | 'notes'> {
+  labels: readonly string[];
+  columns: readonly { name: string; texts: readonly string[] }[];
 }
 
 /**
  * Reads cells as numbers where they are. "1,234" is settled by the other numbers in its column, then by those in
  * the file. If none settles it, it is refused.
  */
-export function readCells(columns: readonly TextColumn[], context: Context): Cell[][] {
-  const { source, delimiter, decimal, labelOf, note } = context;
+export function readCells(table: TextTable, delimiter: string, decimal: DecimalMark | undefined): Table {
+  const { source, labels, columns } = table;
+  const notes = [...table.notes];
   const parsed = columns.map(({ name, texts }) => {
     const readings = new Map([...new Set(texts)].map((text) => [text, readNumber(text)]));
     return { name, texts, readings, evident: evidentMark([...readings.values()]) };
   });
   const fileMarks = new Set(parsed.flatMap(({ evident }) => evident ?? []));
-  return parsed.map(({ name, texts, readings, evident }) => {
+  const cellsByColumn = parsed.map(({ name, texts, readings, evident }) => {
     const mark = decimal ?? evident ?? (fileMarks.size === 1 ? [...fileMarks][0] : undefined);
     const units = tally(texts.flatMap((text) => readings.get(text)?.unit || [])).map(([unit]) => unit);
     if (new Set(units.map((unit) => unit.toLowerCase())).size > 1) {
-      note(`${name} mixes units (${units.join(', ')}), so cells with a unit are read as text`);
+      notes.push(`${name} mixes units (${units.join(', ')}), so cells with a unit are read as text`);
       for (const [text, reading] of readings) if (reading?.unit) readings.delete(text);
     } else if (units.length > 0) {
-      note(`${name} is read as numbers in ${units[0] ?? ''}`);
+      notes.push(`${name} is read as numbers in ${units[0] ?? ''}`);
     }
     const cells = new Map<string, Cell>();
     for (const text of new Set(texts)) {
@@ -94,7 +87,7 @@ export function readCells(columns: readonly TextColumn[], context: Context): Cel
       const isAmbiguous = mark === undefined && point !== undefined && comma !== undefined && point !== comma;
       // Programs write "1.234" with commas or tabs between cells. With semicolons it may well be a thousand.
       if (isAmbiguous && (text.includes(',') || delimiter === ';')) {
-        const place = `${source}, ${labelOf(texts.indexOf(text))}`;
+        const place = `${source}, ${labels[texts.indexOf(text)] ?? ''}`;
         throw badInput(
           `${place}: ${name} is "${text}", which could be ${point} or ${comma}; add --decimal point or --decimal comma`,
         );
@@ -104,4 +97,6 @@ export function readCells(columns: readonly TextColumn[], context: Context): Cel
     }
     return texts.map((text) => cells.get(text) ?? null);
   });
+  const rows = labels.map((label, row) => ({ label, cells: cellsByColumn.map((cells) => cells[row] ?? null) }));
+  return { source, columns: columns.map(({ name }) => name), rows, notes };
 }

@@ -11,7 +11,7 @@ export interface CsvOptions {
   decimal?: DecimalMark | undefined;
 }
 
-interface Line {
+interface CsvLine {
   number: number;
   cells: string[];
 }
@@ -23,7 +23,7 @@ const MOST_COLUMNS = 500;
 const PREVIEW_LINES = 60;
 const SUMMARY_LABEL = /^((grand |sub)?totals?|sum|average|mean|median):?$/i;
 
-const filledCount = ({ cells }: Line) => cells.filter((cell) => cell !== '').length;
+const filledCount = ({ cells }: CsvLine) => cells.filter((cell) => cell !== '').length;
 
 /** Some exports keep a spreadsheet from reformatting a cell by writing ="007" or '007. */
 function tidy(cell: string): string {
@@ -33,7 +33,7 @@ function tidy(cell: string): string {
 function parseLines(text: string, delimiter: string, preview: number) {
   const { data, errors } = Papa.parse<string[]>(text, { delimiter, newline: '\n', preview });
   let next = 1;
-  const all = data.map((cells): Line => {
+  const all = data.map((cells): CsvLine => {
     const number = next++;
     for (const cell of cells) if (cell.includes('\n')) next += cell.split('\n').length - 1;
     return { number, cells: cells.map(tidy) };
@@ -46,12 +46,12 @@ function parseLines(text: string, delimiter: string, preview: number) {
 }
 
 /** Titles are narrower than the header, and do not name the expected columns. */
-function findHeader(lines: readonly Line[], expected: readonly string[]) {
+function findHeader(lines: readonly CsvLine[], expected: readonly string[]) {
   const wanted = new Set(expected.map(spellingKey));
   const top = lines.slice(0, PREVIEW_LINES);
   const usualWidth = tally(top.map(filledCount))[0]?.[0] ?? 0;
-  const isWide = (line: Line) => filledCount(line) > usualWidth / 2;
-  const namesExpected = (line: Line) => line.cells.some((cell) => wanted.has(spellingKey(cell)));
+  const isWide = (line: CsvLine) => filledCount(line) > usualWidth / 2;
+  const namesExpected = (line: CsvLine) => line.cells.some((cell) => wanted.has(spellingKey(cell)));
   const named = top.find((line) => isWide(line) && namesExpected(line)) ?? top.find(namesExpected);
   return { header: named ?? top.find(isWide), isNamed: named !== undefined };
 }
@@ -67,7 +67,7 @@ function chooseDelimiter(text: string, expected: readonly string[]): string {
   });
 }
 
-function nameColumns(header: Line, body: readonly Line[], note: (text: string) => void) {
+function nameColumns(header: CsvLine, body: readonly CsvLine[], note: (text: string) => void) {
   const uses = new Map<string, number>();
   return header.cells.flatMap((title, index) => {
     const texts = body.map(({ cells }) => cells[index] ?? '');
@@ -99,7 +99,7 @@ export function parseCsvTable(source: string, content: string, { expected, decim
   const notes: string[] = [];
   const note = (remark: string) => notes.push(remark);
   let body = lines;
-  const passOver = (what: string, test: (line: Line) => boolean) => {
+  const passOver = (what: string, test: (line: CsvLine) => boolean) => {
     const numbers = body.filter(test).map(({ number }) => String(number));
     if (numbers.length > 0) note(`Passed over ${what}: ${numbers.length > 1 ? 'lines' : 'line'} ${listSome(numbers)}`);
     body = body.filter((line) => !test(line));
@@ -124,21 +124,12 @@ export function parseCsvTable(source: string, content: string, { expected, decim
       `${source}, line ${overflowing.number}: ${cause}; put quotes around any cell that holds the separator`,
     );
   }
-  const labelOf = (row: number) => `line ${body[row]?.number ?? 0}`;
-  const short = [...body.keys()].filter(
-    (row) => (body[row]?.cells.length ?? 0) <= header.cells.findLastIndex((title) => title !== ''),
-  );
+  const labelOf = ({ number }: CsvLine) => `line ${number}`;
+  const lastNamed = header.cells.findLastIndex((title) => title !== '');
+  const short = body.filter(({ cells }) => cells.length <= lastNamed).map(labelOf);
   if (short.length > 0)
-    note(
-      `${counted(short.length, 'row')} ended early, and the rest counts as missing: ${listSome(short.map(labelOf))}`,
-    );
+    note(`${counted(short.length, 'row')} ended early, and the rest counts as missing: ${listSome(short)}`);
 
   const columns = nameColumns(header, body, note);
-  const cellsByColumn = readCells(columns, { source, delimiter, decimal, labelOf, note });
-  return {
-    source,
-    columns: columns.map(({ name }) => name),
-    rows: body.map((_, row) => ({ label: labelOf(row), cells: cellsByColumn.map((cells) => cells[row] ?? null) })),
-    notes,
-  };
+  return readCells({ source, labels: body.map(labelOf), columns, notes }, delimiter, decimal);
 }

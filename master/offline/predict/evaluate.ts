@@ -47,23 +47,20 @@ export async function evaluateTable(table: Table, options: EvaluateOptions): Pro
   const axes = options.surface && checkAxes(dataset, options.surface);
   const holdouts = planHoldouts(dataset, options);
   let finished = 0;
-  const [ranking, results] = await withWorkers(dataset, options, (run) =>
+  const [ranking, ...results] = await withWorkers(dataset, options, (run) =>
     Promise.all([
       run('rank', { seed }),
-      Promise.all(
-        holdouts.map(async (holdout) => {
-          const result = await run('holdout', holdout);
-          onProgress?.(`${++finished} of ${holdouts.length} fits done`);
-          return result;
-        }),
-      ),
+      ...holdouts.map(async (holdout) => {
+        const result = await run('holdout', holdout);
+        onProgress?.(`${++finished} of ${holdouts.length} fits done`);
+        return result;
+      }),
     ]),
   );
   const models = options.models.map((name) => scoreModel(name, results));
   const best = lowest(models, ({ mape }) => mape).name;
-  const model = results.find(
-    ({ holdout }) => holdout.name === best && holdout.split === 0 && holdout.share === 1,
-  )?.model;
+  // Workers send back the fit of the first full split alone.
+  const model = results.map((result) => result.model).find(({ name, fit }) => name === best && fit !== null);
   const [across, down] = axes ?? ranking.importance.map(({ name }) => name);
   return {
     source: table.source,

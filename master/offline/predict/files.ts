@@ -21,6 +21,16 @@ export async function readText(path: string): Promise<string> {
   return new TextDecoder().decode(await readFile(path).catch(refusal(path)));
 }
 
+/** `complaint` follows the path in the message for a file that is not JSON. */
+export async function readJson(path: string, complaint: string): Promise<unknown> {
+  const text = await readText(path);
+  try {
+    return JSON.parse(text);
+  } catch (caught) {
+    throw badInput(`${path} ${complaint}`, caught);
+  }
+}
+
 /** Fails before a long fit, not after it. */
 export async function checkOutput(path: string): Promise<void> {
   await access(dirname(path), constants.W_OK).catch(refusal(path));

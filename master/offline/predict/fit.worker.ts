@@ -11,7 +11,7 @@ const dataset = workerData as Dataset;
 const onStep = (step: string) => parentPort?.postMessage(step);
 
 /** What a worker thread can do with the dataset that it holds. */
-const TASKS = {
+const FITS = {
   holdout: (holdout: Holdout) => {
     const result = runHoldout(dataset, holdout, () => performance.now());
     // A fit can take megabytes, and only that of the first split is used again, to draw the surface.
@@ -22,16 +22,14 @@ const TASKS = {
     trainModel(dataset, { name, random: createRandom(seed), onStep }),
 };
 
-export type TaskKind = keyof typeof TASKS;
-export type TaskInput<Kind extends TaskKind> = Parameters<(typeof TASKS)[Kind]>[0];
-export type TaskOutput<Kind extends TaskKind> = ReturnType<(typeof TASKS)[Kind]>;
-export type Task = { kind: TaskKind; input: unknown };
+export type Fits = typeof FITS;
+export type FitRequest = { name: keyof Fits; input: unknown };
 /** A thrown error would lose its class on the way to the other thread. */
-export type Reply = { output: unknown } | { refusal: string };
+export type FitReply = { output: unknown } | { refusal: string };
 
-export default function runTask({ kind, input }: Task): Reply {
+export default function runFit({ name, input }: FitRequest): FitReply {
   try {
-    return { output: TASKS[kind](input as never) };
+    return { output: FITS[name](input as never) };
   } catch (caught) {
     if (caught instanceof MronlineError) return { refusal: caught.message };
     throw caught;

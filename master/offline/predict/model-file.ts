@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { badInput } from '../../../shared/errors.js';
-import { readText, writeText } from './files.js';
+import { readJson, writeText } from './files.js';
 import type { JobTimeModel } from './models/job-time-model.js';
 
 const FORMAT = 'mronline-model';
@@ -19,13 +19,7 @@ export async function saveModel(path: string, model: JobTimeModel): Promise<void
 }
 
 export async function loadModel(path: string): Promise<JobTimeModel> {
-  const text = await readText(path);
-  let file: { format?: unknown; version?: unknown; sha256?: unknown; model?: unknown } | null;
-  try {
-    file = JSON.parse(text) as typeof file;
-  } catch (caught) {
-    throw badInput(`${path} is not a model file, or was cut short`, caught);
-  }
+  const file = (await readJson(path, 'is not a model file, or was cut short')) as Record<string, unknown> | null;
   if (file?.format !== FORMAT) throw badInput(`${path} is not a model file; make one with mronline model train`);
   if (file.version !== VERSION) {
     throw badInput(

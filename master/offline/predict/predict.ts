@@ -13,16 +13,7 @@ export function tableOfSettings(model: JobTimeModel, settings: readonly string[]
     if (name === undefined) throw badInput(`--set ${setting}: give NAME=VALUE for one of ${listSome(names, 60)}`);
     return { name, texts: [text.trim()] };
   });
-  const [source, label] = ['the command line', '--set'];
-  const notes: string[] = [];
-  const cells = readCells(columns, {
-    source,
-    delimiter: ',',
-    decimal,
-    labelOf: () => label,
-    note: (text) => notes.push(text),
-  });
-  return { source, columns: columns.map(({ name }) => name), rows: [{ label, cells: cells.flat() }], notes };
+  return readCells({ source: 'the command line', labels: ['--set'], columns, notes: [] }, ',', decimal);
 }
 
 /** Predicts each row. The one row of `overrides` replaces cells in all of them. */

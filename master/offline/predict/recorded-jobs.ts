@@ -21,16 +21,8 @@ const STATES = {
   unknown: 'INCOMPLETE',
 } as const;
 
-function attemptOf({
-  id,
-  taskType,
-  state,
-  node,
-  startMs,
-  durationMs,
-  cpuMs,
-  inputBytes,
-}: AttemptView): FinishedAttempt {
+function attemptOf(view: AttemptView): FinishedAttempt {
+  const { id, taskType, state, node, startMs, durationMs, cpuMs, inputBytes } = view;
   const counters = {
     CPU_MILLISECONDS: cpuMs,
     [taskType === 'map' ? 'BYTES_READ' : 'REDUCE_SHUFFLE_BYTES']: inputBytes,

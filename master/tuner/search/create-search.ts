@@ -1,14 +1,33 @@
 import { badInput } from '../../../shared/errors.js';
 import type { SearchName } from '../../../shared/job-options.js';
+import type { Random } from '../../../shared/random.js';
 import { clamp } from '../../../shared/statistics.js';
 import { childOfFittest } from './genetic.js';
-import { hillClimb } from './hill-climb.js';
-import type { History, Method } from './method.js';
+import { hillClimb, type HillClimbConstants } from './hill-climb.js';
+import type { History, SearchMethod } from './method.js';
 import { modelSearch } from './model-search.js';
 import { randomSearch } from './random-search.js';
 import { nearPromising } from './recursive-random.js';
 import { isInside, samePoint, unitBox } from './sampling.js';
-import type { Point, Search, SearchOptions, SearchState, Trial, TrialResult } from './search.js';
+import type { Outcome, Point, Search, SearchState, Trial, TrialResult } from './search.js';
+
+export interface SearchOptions {
+  dimensions: number;
+  random: Random;
+  /** What can be computed or is already known. They are tried first, and the first is the incumbent. */
+  seeds?: readonly Point[];
+  /** No point that this refuses is ever asked. Its answers may change as the caller learns. */
+  isSafe?: (point: Point) => boolean;
+  /** The search is done after this many results, those of earlier runs included. The default is 150. */
+  maxTrials?: number;
+  /** From `save()` of a search with the same name and dimensions. */
+  state?: SearchState;
+  /** In place of a state, for a caller that keeps its own record of trials. */
+  outcomes?: readonly Outcome[];
+  /** How many trials `rrs` and `genetic` spread over the whole bounds before they close in. */
+  openingTrials?: number;
+  hillClimb?: Partial<HillClimbConstants>;
+}
 
 /** The winner of the comparison in docs/internals.md. */
 export const DEFAULT_SEARCH: SearchName = 'model';
@@ -19,7 +38,7 @@ const DEFAULT_OPENING_TRIALS = 8;
 /** A test run offers some of the methods, and autotune others. */
 export type MethodName = SearchName | 'rrs' | 'genetic';
 
-const METHODS: Record<MethodName, (history: History, saved: unknown, options: SearchOptions) => Method> = {
+const METHODS: Record<MethodName, (history: History, saved: unknown, options: SearchOptions) => SearchMethod> = {
   model: modelSearch,
   'hill-climb': (history, saved, options) => hillClimb(history, saved, options.hillClimb),
   random: (history) => randomSearch(history),
@@ -57,11 +76,8 @@ export function createSearch(name: MethodName, options: SearchOptions): Search {
     (seed, index, all) => all.findIndex((other) => samePoint(seed, other)) === index,
   );
   const pending = new Map<number, Point>();
-  const method = METHODS[name](
-    { bounds, outcomes, pending, seeds, openingTrials, random, isSafe },
-    state.method,
-    options,
-  );
+  const history = { bounds, outcomes, pending, seeds, openingTrials, random, isSafe };
+  const method = METHODS[name](history, state.method, options);
   let ranDry = false;
 
   const isAllowed = (point: Point) => isInside(point, bounds) && isSafe(point);

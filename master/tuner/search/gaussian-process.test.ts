@@ -1,7 +1,10 @@
 import fc from 'fast-check';
+import { CholeskyDecomposition, Matrix } from 'ml-matrix';
 import { describe, expect, it } from 'vitest';
 import { createRandom, normal } from '../../../shared/random.js';
+import { mean as meanOf, sum } from '../../../shared/statistics.js';
 import { GaussianProcess } from './gaussian-process.js';
+import { covariance, siteOf } from './kernel.js';
 import { improveFit, priorFit } from './kernel-fit.js';
 import { chanceBelow, expectedGain, meanAbove } from './normal-tail.js';
 
@@ -11,6 +14,16 @@ function wavy(count, seed) {
     const point = [random(), random()];
     return { point, value: Math.sin(6 * point[0]) + 0.2 * normal(random) };
   });
+}
+
+/** By the textbook and a library's algebra, up to a constant: -yᵀK⁻¹y / 2 - log det L. */
+function logLikelihood(kernel, samples) {
+  const sites = samples.map(({ point }) => siteOf(kernel, point));
+  const shared = new Matrix(sites.map((one) => sites.map((other) => covariance(kernel, one, other))));
+  const cholesky = new CholeskyDecomposition(shared.add(Matrix.eye(sites.length, sites.length, kernel.noise ** 2)));
+  const values = samples.map(({ value }) => value);
+  const centred = Matrix.columnVector(values).sub(meanOf(values));
+  return -centred.dot(cholesky.solve(centred)) / 2 - sum(cholesky.lowerTriangularMatrix.diag().map(Math.log));
 }
 
 describe('GaussianProcess', () => {
@@ -54,15 +67,15 @@ describe('GaussianProcess', () => {
   it('has the gradient that finite differences give', () => {
     const logs = fc.array(fc.double({ min: -2.5, max: 1, noNaN: true }), { minLength: 6, maxLength: 6 });
     const property = fc.property(logs, fc.nat(), (at, seed) => {
-      const modelAt = (axis, shift) => {
+      const samples = wavy(12, seed);
+      const kernelAt = (axis, shift) => {
         const values = at.map((log, index) => Math.exp(log + (index === axis ? shift : 0)));
         const [signal, noise] = values.slice(4);
-        const kernel = { lengths: values.slice(0, 2), trends: values.slice(2, 4), signal, noise };
-        return new GaussianProcess(kernel, wavy(12, seed));
+        return { lengths: values.slice(0, 2), trends: values.slice(2, 4), signal, noise };
       };
-      for (const [axis, slope] of modelAt(0, 0).gradient().entries()) {
+      for (const [axis, slope] of new GaussianProcess(kernelAt(0, 0), samples).gradient().entries()) {
         expect(slope).toBeCloseTo(
-          (modelAt(axis, 1e-5).logLikelihood() - modelAt(axis, -1e-5).logLikelihood()) / 2e-5,
+          (logLikelihood(kernelAt(axis, 1e-5), samples) - logLikelihood(kernelAt(axis, -1e-5), samples)) / 2e-5,
           3,
         );
       }

@@ -104,12 +104,6 @@ export class GaussianProcess {
     return covariance(this.kernel, one.site, other.site) - dot(one.projection, other.projection, this.sites.length);
   }
 
-  /** Up to a constant. */
-  logLikelihood(): number {
-    const misfit = dot(this.whitened, this.whitened, this.whitened.length) / 2;
-    return this.factor.reduce((total, row, index) => total - Math.log(row[index] ?? 1), -misfit);
-  }
-
   /** Of the log likelihood, by the logarithms of the lengths, the trends, the signal and the noise, in that order. */
   gradient(): number[] {
     const { kernel, sites } = this;

@@ -1,18 +1,22 @@
 import { correlation } from '../../../shared/statistics.js';
-import { costOf, type History, lowestMeasured, type Method, madeSafe } from './method.js';
+import { costOf, type History, lowestMeasured, type SearchMethod, madeSafe } from './method.js';
 import { type Box, boxAround, isInside, latinHypercube, unitBox } from './sampling.js';
-import type { HillClimbConstants, Outcome, Point } from './search.js';
+import type { Outcome, Point } from './search.js';
 
-const DEFAULT_CONSTANTS: HillClimbConstants = {
-  intervals: 24,
-  globalSamples: 24,
-  localSamples: 16,
-  smallestNeighbourhood: 0.1,
-  shrinkFactor: 0.75,
-  globalRounds: 5,
+/** The paper's symbols are in brackets. Neighbourhoods are sides of a box, as shares of the bounds. */
+const DEFAULT_CONSTANTS = {
+  intervals: 24, // [k]
+  globalSamples: 24, // [m]
+  localSamples: 16, // [n]
+  smallestNeighbourhood: 0.1, // [Nt]
+  shrinkFactor: 0.75, // [f]
+  globalRounds: 5, // [g]
+  /** Where each local phase starts. The paper gives no value. */
   firstNeighbourhood: 0.5,
+  /** How far sampling leans towards the cheaper end of a dimension; 0 is not at all. The paper gives no value. */
   weighting: 2,
 };
+export type HillClimbConstants = typeof DEFAULT_CONSTANTS;
 
 interface Climb {
   phase: 'first' | 'local' | 'global';
@@ -41,7 +45,7 @@ function tilted(share: number, rate: number): number {
  * Algorithm 1 of MRONLINE (Li et al., HPDC 2014). It samples in batches, waits for each whole batch, and takes every
  * measurement at its word, so its current configuration is always the lowest measured.
  */
-export function hillClimb(history: History, saved: unknown, given: Partial<HillClimbConstants> = {}): Method {
+export function hillClimb(history: History, saved: unknown, given: Partial<HillClimbConstants> = {}): SearchMethod {
   const constants = { ...DEFAULT_CONSTANTS, ...given };
   const climb = (saved as Climb | undefined) ?? {
     phase: 'first',

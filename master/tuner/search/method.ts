@@ -15,7 +15,7 @@ export interface History {
 }
 
 /** The part of a search that differs between methods. */
-export interface Method {
+export interface SearchMethod {
   /** Safe points within the bounds. Giving none while none is pending ends the search. */
   propose(count: number): Point[];
   best(): Best | undefined;
@@ -39,7 +39,7 @@ export function cheapestFirst(outcomes: readonly Outcome[]): Outcome[] {
 }
 
 /** Points that may be picked: measured, still safe, and never seen to fail. */
-export function eligiblePoints({ outcomes, isSafe }: Pick<History, 'outcomes' | 'isSafe'>): MeasuredPoint[] {
+export function eligiblePoints({ outcomes, isSafe }: History): MeasuredPoint[] {
   const measured: MeasuredPoint[] = [];
   for (const { point, result } of outcomes) {
     if (result.kind !== 'measured') continue;
@@ -51,18 +51,23 @@ export function eligiblePoints({ outcomes, isSafe }: Pick<History, 'outcomes' | 
   return measured.filter(({ point }) => isSafe(point) && !failed.some((other) => samePoint(other.point, point)));
 }
 
+/** Cheapest first, by the estimate. */
+export function rankedBy(
+  points: readonly MeasuredPoint[],
+  estimate: (point: Point, costs: number[]) => number,
+): Best[] {
+  return points
+    .map(({ point, costs }) => ({ point, estimatedCost: estimate(point, costs), measurements: costs.length }))
+    .sort((one, other) => one.estimatedCost - other.estimatedCost);
+}
+
 export function lowestBy<T>(items: readonly T[], value: (item: T) => number): T | undefined {
   return items.length > 0 ? lowest(items, value) : undefined;
 }
 
 /** The pick of a method without a model. Under noise its cost is optimistic, since luck helped it to win. */
-export function lowestMeasured(history: Pick<History, 'outcomes' | 'isSafe'>): Best | undefined {
-  const picks = eligiblePoints(history).map(({ point, costs }) => ({
-    point,
-    estimatedCost: Math.min(...costs),
-    measurements: costs.length,
-  }));
-  return lowestBy(picks, ({ estimatedCost }) => estimatedCost);
+export function lowestMeasured(history: History): Best | undefined {
+  return rankedBy(eligiblePoints(history), (_, costs) => Math.min(...costs))[0];
 }
 
 /** Draws an unsafe point again. A safe region too small to hit by chance is sought ever nearer a known point. */

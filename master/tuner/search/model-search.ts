@@ -1,7 +1,7 @@
 import { promisingPoints } from './acquisition.js';
 import type { GaussianProcess } from './gaussian-process.js';
 import { priorFit } from './kernel-fit.js';
-import { eligiblePoints, type History, type MeasuredPoint, type Method, madeSafe } from './method.js';
+import { eligiblePoints, type History, type MeasuredPoint, madeSafe, rankedBy, type SearchMethod } from './method.js';
 import { type Box, boxAround, isInside, latinHypercube, samePoint } from './sampling.js';
 import type { Best, Point } from './search.js';
 import { type Kernels, logCostModel, refitted, survivalModel } from './surrogate.js';
@@ -31,26 +31,20 @@ function blankMemory(dimensions: number): ModelMemory {
   return { kernels: { cost: prior, survival: prior }, fitted: 0, opening: [] };
 }
 
+/** Points are ranked by the model, and not by their own measurements. */
+function ranking(model: GaussianProcess, eligible: readonly MeasuredPoint[]): Best[] {
+  return rankedBy(eligible, (point) => Math.exp(model.meanAt(point)));
+}
+
 /**
  * Bayesian optimisation of log cost in a trust region. After a small opening design it either re-tests a point that
  * looks better than the pick, or tries the points of greatest expected gain.
  */
-export function modelSearch(history: History, saved: unknown): Method {
+export function modelSearch(history: History, saved: unknown): SearchMethod {
   const { outcomes, pending, seeds, random } = history;
   const dimensions = history.bounds.length;
   const memory = (saved as ModelMemory | undefined) ?? blankMemory(dimensions);
   const openingSize = dimensions + 2;
-
-  /** Cheapest first, by the model and not by their own measurements. */
-  function ranking(model: GaussianProcess, eligible: readonly MeasuredPoint[]): Best[] {
-    return eligible
-      .map(({ point, costs }) => ({
-        point,
-        estimatedCost: Math.exp(model.meanAt(point)),
-        measurements: costs.length,
-      }))
-      .sort((one, other) => one.estimatedCost - other.estimatedCost);
-  }
 
   /** One lucky measurement never displaces the incumbent. */
   function promoted(ranked: readonly Best[]): Best | undefined {

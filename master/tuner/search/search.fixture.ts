@@ -1,7 +1,7 @@
 import { createRandom, normal } from '../../../shared/random.js';
 import { sum } from '../../../shared/statistics.js';
-import { createSearch, type MethodName } from './create-search.js';
-import type { Point, Search, SearchOptions, TrialResult } from './search.js';
+import { createSearch, type MethodName, type SearchOptions } from './create-search.js';
+import type { Point, Search, TrialResult } from './search.js';
 
 export const START = [0.8, 0.8, 0.8];
 

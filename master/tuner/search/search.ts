@@ -1,5 +1,3 @@
-import type { Random } from '../../../shared/random.js';
-
 /** One coordinate from 0 to 1 for each dimension. The caller turns points into settings. */
 export type Point = readonly number[];
 
@@ -45,44 +43,6 @@ export interface SearchState {
   /** Points that were pending when the state was saved. They are asked first. */
   unfinished: Point[];
   method: unknown;
-}
-
-/** The paper's symbols are in brackets. Neighbourhoods are sides of a box, as shares of the bounds. */
-export interface HillClimbConstants {
-  /** [k] */
-  intervals: number;
-  /** [m] */
-  globalSamples: number;
-  /** [n] */
-  localSamples: number;
-  /** [Nt] */
-  smallestNeighbourhood: number;
-  /** [f] */
-  shrinkFactor: number;
-  /** [g] */
-  globalRounds: number;
-  /** Where each local phase starts. The paper gives no value. */
-  firstNeighbourhood: number;
-  /** How far sampling leans towards the cheaper end of a dimension; 0 is not at all. The paper gives no value. */
-  weighting: number;
-}
-
-export interface SearchOptions {
-  dimensions: number;
-  random: Random;
-  /** What can be computed or is already known. They are tried first, and the first is the incumbent. */
-  seeds?: readonly Point[];
-  /** No point that this refuses is ever asked. Its answers may change as the caller learns. */
-  isSafe?: (point: Point) => boolean;
-  /** The search is done after this many results, those of earlier runs included. The default is 150. */
-  maxTrials?: number;
-  /** From `save()` of a search with the same name and dimensions. */
-  state?: SearchState;
-  /** In place of a state, for a caller that keeps its own record of trials. */
-  outcomes?: readonly Outcome[];
-  /** How many trials `rrs` and `genetic` spread over the whole bounds before they close in. */
-  openingTrials?: number;
-  hillClimb?: Partial<HillClimbConstants>;
 }
 
 /** Minimises a noisy cost on the unit cube. The caller runs the trials, any number at once. */

@@ -13,7 +13,7 @@ import {
 import { MOST_LEVELS } from './encoding.js';
 import { type Cell, requireColumn, spellingKey, type Table, type TableRow } from './table.js';
 
-export interface Run {
+export interface TimedRun {
   /** In the order of the features. */
   values: Value[];
   /** Above zero, in the unit of the table. */
@@ -25,7 +25,7 @@ export interface Run {
 export interface Dataset {
   target: string;
   features: Feature[];
-  runs: Run[];
+  runs: TimedRun[];
 }
 
 export interface ColumnRoles {
@@ -59,12 +59,10 @@ export function prepareDataset(table: Table, roles: ColumnRoles): { dataset: Dat
   const times = rows.map(({ cells }) => Number(cells[targetIndex]));
   if (new Set(times).size === 1) throw badInput(`${table.source}: ${target} is the same in every row`);
 
-  const columnAt = (index: number, onNote: Note) =>
-    cleanColumn(
-      table.columns[index] ?? '',
-      rows.map(({ cells }) => cells[index] ?? null),
-      onNote,
-    );
+  const columnAt = (index: number, onNote: Note) => {
+    const cells = rows.map((row) => row.cells[index] ?? null);
+    return cleanColumn(table.columns[index] ?? '', cells, onNote);
+  };
   const candidates = [...table.columns.keys()].filter((index) => index !== targetIndex && !ignored.includes(index));
   const columns = informativeColumns(
     candidates.map((index) => columnAt(index, note)),
@@ -92,6 +90,8 @@ export function prepareDataset(table: Table, roles: ColumnRoles): { dataset: Dat
   }));
   return { dataset: { target, features: columns.map(({ name, kind }) => ({ name, kind })), runs }, notes };
 }
+
+export const valuesOf = ({ runs }: Dataset, feature: number) => runs.map(({ values }) => values[feature] ?? null);
 
 export function withFeatures(dataset: Dataset, names: readonly string[]): Dataset {
   const kept = dataset.features.map(({ name }) => names.includes(name));
@@ -133,12 +133,8 @@ function usableRows(table: Table, targetIndex: number, note: Note): readonly Tab
     const hasFailed = failureTest(name);
     if (hasFailed && index !== targetIndex) leaveOut(index, `that ${name} marks as failed`, hasFailed);
   });
-  const isTime = (cell: Cell) => typeof cell === 'number' && cell > 0 && Number.isFinite(cell);
-  leaveOut(
-    targetIndex,
-    `where ${table.columns[targetIndex] ?? ''} is not a number above zero`,
-    (cell) => !isTime(cell),
-  );
+  const isNoTime = (cell: Cell) => !(typeof cell === 'number' && cell > 0 && Number.isFinite(cell));
+  leaveOut(targetIndex, `where ${table.columns[targetIndex] ?? ''} is not a number above zero`, isNoTime);
   return rows;
 }
 

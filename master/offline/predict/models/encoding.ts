@@ -36,11 +36,7 @@ export type Encoding = NumberEncoding | LevelEncoding;
 /** How a long-tailed number enters. */
 export type TailScale = 'logarithmic' | 'linear';
 
-export function fitEncoding(
-  { name, kind }: Feature,
-  values: readonly Value[],
-  tails: TailScale = 'logarithmic',
-): Encoding {
+export function fitEncoding({ name, kind }: Feature, values: readonly Value[], tails: TailScale): Encoding {
   if (kind !== 'number') {
     const counts = tally(values).slice(0, MOST_LEVELS);
     return { kind, name, levels: counts.map(([level]) => level), shares: counts.map(([, n]) => n / values.length) };

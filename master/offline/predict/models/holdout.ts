@@ -22,8 +22,13 @@ export interface Holdout extends Split {
   selectFeatures: boolean;
 }
 
-export interface HoldoutResult extends Errors {
+export interface HoldoutResult {
   holdout: Holdout;
+  /** Absolute, one for each test run. */
+  percentErrors: number[];
+  /** NaN when the test runs all took the same time. */
+  r2: number;
+  rmse: number;
   /** Test runs whose time fell within their interval. */
   covered: number;
   trainMs: number;
@@ -32,21 +37,13 @@ export interface HoldoutResult extends Errors {
   model: JobTimeModel;
 }
 
-interface Errors {
-  /** Absolute, one for each test run. */
-  percentErrors: number[];
-  /** NaN when the test runs all took the same time. */
-  r2: number;
-  rmse: number;
-}
-
 export function sidesOf({ runs }: Dataset, { seed, split, share }: Split) {
   const random = createRandom(seed * 7919 + split);
   const { drawn: test, rest } = drawShare(runs, TEST_SHARE, random);
   return { test, training: share < 1 ? drawShare(rest, share, random).drawn : rest, random };
 }
 
-export function errorsOf(observed: readonly number[], predicted: readonly number[]): Errors {
+export function errorsOf(observed: readonly number[], predicted: readonly number[]) {
   const misses = observed.map((time, row) => (predicted[row] ?? 0) - time);
   const residualSquares = sum(misses.map((miss) => miss ** 2));
   const centre = mean(observed);

@@ -5,6 +5,7 @@ import { listSome } from '../../../../shared/text.js';
 import { readBoolean, type Value } from './columns.js';
 import type { Dataset } from './dataset.js';
 import { type Encoding, encode, type TailScale } from './encoding.js';
+import { missesOf } from './learners/learner.js';
 import { LEARNERS, type ModelName } from './learners/registry.js';
 import { countGroups, FOLDS } from './splits.js';
 import { type Cell, indexOfName } from './table.js';
@@ -71,9 +72,7 @@ function trainOnScale(dataset: Dataset, { name, random, onStep }: TrainingOption
     fit,
     settings,
     crossValidatedMape: percentError(data, heldOut.map(bounded), scale),
-    intervalFactor: Math.exp(
-      scale.logSpread * conformalBound(heldOut.map((value, row) => bounded(value) - (data.samples[row]?.target ?? 0))),
-    ),
+    intervalFactor: Math.exp(scale.logSpread * conformalBound(missesOf(data.samples, heldOut.map(bounded)))),
     notes: groups < FOLDS ? [...notes, `cross-validated on only ${groups} folds, one for each group`] : notes,
   };
 }

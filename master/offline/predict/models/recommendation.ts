@@ -60,12 +60,8 @@ function searchSettings(space: Space, own: JobWide, secondsOf: (changes: JobWide
   return secondsOf({}) <= barSeconds ? {} : best;
 }
 
-function fromWhatIf(
-  jobs: readonly FinishedJob[],
-  inputMb: number,
-  question: Question,
-  shortage: string,
-): Recommendation {
+function fromWhatIf(jobs: readonly FinishedJob[], question: Required<Question>, shortage: string): Recommendation {
+  const { inputMb } = question;
   const latest = jobs.at(-1) as FinishedJob;
   const { predict, observed, assumptions } = learnRun(latest, question.cluster);
   const secondsOf = (settings: JobWide) =>
@@ -106,7 +102,8 @@ function rowOf(job: FinishedJob): Record<KnobName | 'input-mb', number> {
 export async function recommend(jobs: readonly FinishedJob[], question: Question): Promise<Recommendation> {
   const latest = jobs.at(-1);
   if (!latest) throw badInput('there is no run that succeeded to learn from');
-  const inputMb = question.inputMb ?? jobInputMb(latest);
+  const { wishes, seed, inputMb = jobInputMb(latest) } = question;
+  const estimate = (shortage: string) => fromWhatIf(jobs, { ...question, inputMb }, shortage);
   const rows = jobs.map(rowOf);
   const settingsSeen = jobs.map(settingsOfRun);
   const spanOf = (name: KnobName | 'input-mb') => {
@@ -124,22 +121,16 @@ export async function recommend(jobs: readonly FinishedJob[], question: Question
   const groups = numberByFirstAppearance(keys);
   const choices = new Set(groups).size;
   if (choices < FEWEST_DISTINCT_RUNS) {
-    const shortage = `History has ${counted(jobs.length, 'run')} under ${counted(choices, 'choice')} of settings, and a model needs ${FEWEST_DISTINCT_RUNS} choices`;
-    return fromWhatIf(jobs, inputMb, question, shortage);
+    const history = `${counted(jobs.length, 'run')} under ${counted(choices, 'choice')} of settings`;
+    return estimate(`History has ${history}, and a model needs ${FEWEST_DISTINCT_RUNS} choices`);
   }
   const inputs = spanOf('input-mb');
-  if (inputMb < inputs.lowest / INPUT_REACH || inputMb > inputs.highest * INPUT_REACH + 1) {
-    return fromWhatIf(jobs, inputMb, question, `History has only inputs of ${inputs.lowest} to ${inputs.highest} MB`);
-  }
-
-  if (!varied.some((name) => mayVary(name, question.wishes))) {
-    return fromWhatIf(
-      jobs,
-      inputMb,
-      question,
-      `History varied only ${varied.join(' and ')}, which --vary does not name`,
-    );
-  }
+  if (inputMb < inputs.lowest / INPUT_REACH || inputMb > inputs.highest * INPUT_REACH + 1)
+    return estimate(`History has only inputs of ${inputs.lowest} to ${inputs.highest} MB`);
+  if (!varied.some((name) => mayVary(name, wishes)))
+    return estimate(`History varied only ${varied.join(' and ')}, which --vary does not name`);
+  const untried = wishes.find(({ name }) => !varied.includes(name));
+  if (untried) return estimate(`No run in history varied ${untried.name}`);
 
   const names = [...varied, ...(inputs.lowest < inputs.highest ? (['input-mb'] as const) : [])];
   const runs = jobs.map((job, index) => ({
@@ -152,17 +143,10 @@ export async function recommend(jobs: readonly FinishedJob[], question: Question
   const own = rowOf(latest);
   const predict = (changes: JobWide) => predictRun(model, { ...own, ...changes, 'input-mb': Math.round(inputMb) });
 
-  const untried = question.wishes.find(({ name }) => !varied.includes(name));
-  if (untried) return fromWhatIf(jobs, inputMb, question, `No run in history varied ${untried.name}`);
   const seen = varied
     .map((name) => ({ name, ...spanOf(name) }))
     .filter(({ name, lowest }) => name !== 'reducers' || lowest > 0);
-  const settings = searchSettings(
-    chooseSpace(question.wishes, seen),
-    own,
-    (changes) => predict(changes).time,
-    question.seed,
-  );
+  const settings = searchSettings(chooseSpace(wishes, seen), own, (changes) => predict(changes).time, seed);
   const { time, low, high, warnings } = predict(settings);
   const unchangedSeconds = predict({}).time;
   const isAccurate = model.crossValidatedMape <= ACCURATE_MAPE && warnings.length === 0;

@@ -1,24 +1,23 @@
+import { groupBy } from '../../../../shared/group-by.js';
 import { type Random, shuffled } from '../../../../shared/random.js';
-import type { Run } from './dataset.js';
+import type { TimedRun } from './dataset.js';
 
 export const FOLDS = 5;
 
-export function countGroups(runs: readonly Run[]): number {
+export function countGroups(runs: readonly TimedRun[]): number {
   return new Set(runs.map(({ group }) => group)).size;
 }
 
-function shuffledGroups(runs: readonly Run[], random: Random): Run[][] {
-  const groups = new Map<number, Run[]>();
-  for (const run of runs) {
-    const members = groups.get(run.group);
-    if (members) members.push(run);
-    else groups.set(run.group, [run]);
-  }
-  return shuffled([...groups.values()], random);
+function shuffledGroups(runs: readonly TimedRun[], random: Random): TimedRun[][] {
+  return shuffled([...groupBy(runs, ({ group }) => group).values()], random);
 }
 
 /** Draws whole groups until they hold about `share` of the runs. Each side gets at least one group. */
-export function drawShare(runs: readonly Run[], share: number, random: Random): { drawn: Run[]; rest: Run[] } {
+export function drawShare(
+  runs: readonly TimedRun[],
+  share: number,
+  random: Random,
+): Record<'drawn' | 'rest', TimedRun[]> {
   const groups = shuffledGroups(runs, random);
   let [taken, size] = [0, 0];
   for (const { length } of groups.slice(0, -1)) {
@@ -30,7 +29,7 @@ export function drawShare(runs: readonly Run[], share: number, random: Random): 
 }
 
 /** The fold of each group. Every group goes to the fold that is smallest so far. */
-export function assignFolds(runs: readonly Run[], random: Random): Map<number, number> {
+export function assignFolds(runs: readonly TimedRun[], random: Random): Map<number, number> {
   const sizes = new Array<number>(FOLDS).fill(0);
   const folds = new Map<number, number>();
   for (const members of shuffledGroups(runs, random)) {

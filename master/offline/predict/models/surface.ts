@@ -1,10 +1,10 @@
 import { lowest } from '../../../../shared/statistics.js';
 import type { Value } from './columns.js';
-import type { Dataset } from './dataset.js';
+import { type Dataset, valuesOf } from './dataset.js';
 import { type JobTimeModel, predictTime, typicalValue } from './job-time-model.js';
 import { tally } from './table.js';
 
-interface Axis {
+interface SurfaceAxis {
   name: string;
   values: Value[];
 }
@@ -12,8 +12,8 @@ interface Axis {
 /** Predicted time over two parameters. The others keep the values of one real, typical run. */
 export interface Surface {
   model: string;
-  across: Axis;
-  down: Axis;
+  across: SurfaceAxis;
+  down: SurfaceAxis;
   /** One row for each value down. */
   times: number[][];
   /** How many runs have exactly these two values. */
@@ -35,12 +35,8 @@ function stepsOf(column: readonly Value[]): Value[] {
   );
 }
 
-export function surfaceOf(
-  model: JobTimeModel,
-  { features, runs }: Dataset,
-  acrossName: string,
-  downName: string,
-): Surface {
+export function surfaceOf(model: JobTimeModel, dataset: Dataset, acrossName: string, downName: string): Surface {
+  const { features, runs } = dataset;
   const columnOf = (wanted: string) => features.findIndex(({ name }) => name === wanted);
   const used = model.encodings.map((encoding) => ({
     name: encoding.name,
@@ -50,8 +46,8 @@ export function surfaceOf(
   // Medians and modes together may describe a run that cannot exist, so the nearest real one is taken.
   const base = lowest(runs, ({ values }) => used.filter(({ column, typical }) => values[column] !== typical).length);
   const [acrossColumn, downColumn] = [columnOf(acrossName), columnOf(downName)];
-  const across = { name: acrossName, values: stepsOf(runs.map(({ values }) => values[acrossColumn] ?? null)) };
-  const down = { name: downName, values: stepsOf(runs.map(({ values }) => values[downColumn] ?? null)) };
+  const across = { name: acrossName, values: stepsOf(valuesOf(dataset, acrossColumn)) };
+  const down = { name: downName, values: stepsOf(valuesOf(dataset, downColumn)) };
   const grid = (cell: (x: Value, y: Value) => number) => down.values.map((y) => across.values.map((x) => cell(x, y)));
   const others = used.filter(({ column }) => column !== acrossColumn && column !== downColumn);
   return {

@@ -1,9 +1,9 @@
 import { badInput } from '../../../../shared/errors.js';
 import { type Random, shuffled } from '../../../../shared/random.js';
 import { mean, standardDeviation } from '../../../../shared/statistics.js';
-import type { Dataset } from './dataset.js';
+import { type Dataset, valuesOf } from './dataset.js';
 import { encode, fitEncoding, type TailScale, widthOf } from './encoding.js';
-import type { TrainingSet } from './learners/learner.js';
+import { missesOf, type TrainingSet } from './learners/learner.js';
 import { assignFolds, countGroups } from './splits.js';
 
 const MOST_INPUTS = 500;
@@ -23,13 +23,7 @@ export function createTrainingSet(
 ) {
   const { features, runs } = dataset;
   if (countGroups(runs) < 2) throw badInput('Cross-validation needs at least 2 groups of rows; change --group');
-  const encodings = features.map((feature, index) =>
-    fitEncoding(
-      feature,
-      runs.map(({ values }) => values[index] ?? null),
-      tails,
-    ),
-  );
+  const encodings = features.map((feature, index) => fitEncoding(feature, valuesOf(dataset, index), tails));
   const owners = encodings.flatMap((encoding, index) => new Array<number>(widthOf(encoding)).fill(index));
   if (owners.length > MOST_INPUTS) {
     throw badInput(
@@ -49,12 +43,6 @@ export function createTrainingSet(
 }
 
 /** The mean absolute percentage error of predictions for the first so many samples. */
-export function percentError(
-  { samples }: TrainingSet,
-  predictions: readonly number[],
-  { logSpread }: TimeScale,
-): number {
-  return (
-    100 * mean(predictions.map((value, row) => Math.abs(Math.expm1((value - (samples[row]?.target ?? 0)) * logSpread))))
-  );
+export function percentError({ samples }: TrainingSet, predictions: readonly number[], scale: TimeScale): number {
+  return 100 * mean(missesOf(samples, predictions).map((miss) => Math.abs(Math.expm1(miss * scale.logSpread))));
 }

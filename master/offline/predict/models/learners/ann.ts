@@ -9,13 +9,13 @@ export interface NetworkFit {
   weights: number[];
 }
 
-interface Settings {
+interface NetworkSettings {
   hidden: number[];
   /** An L1 penalty, which lets the network shut idle parameters out. */
   penalty: number;
 }
 
-const CANDIDATES: readonly Settings[] = [
+const CANDIDATES: readonly NetworkSettings[] = [
   { hidden: [8], penalty: 1e-3 },
   { hidden: [16], penalty: 3e-5 },
   { hidden: [16, 8], penalty: 1e-4 },
@@ -120,7 +120,7 @@ export const ann: Learner<NetworkFit> = {
   predict: ({ sizes, weights }, inputs) => new Network(sizes, Float64Array.from(weights)).forward(inputs),
   train(data) {
     const tuning = data.samples.slice(0, MOST_TUNING_ROWS);
-    const sizesOf = ({ hidden }: Settings) => [data.owners.length, ...hidden, 1];
+    const sizesOf = ({ hidden }: NetworkSettings) => [data.owners.length, ...hidden, 1];
     const { settings, heldOut } = chooseSettings(tuning, CANDIDATES, (candidate) => {
       data.onStep(`ann: trying ${candidate.hidden.join(' + ')} hidden units`);
       return crossValidate(tuning, (training) => {

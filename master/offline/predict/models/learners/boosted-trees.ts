@@ -29,10 +29,8 @@ const INPUT_SHARE = 0.6;
 /** Residuals beyond this share of the mean one all pull equally hard, as under absolute error. */
 const CLIP_SHARE = 0.5;
 
-export function predictForest(
-  { start, roots, inputs: tested, values, leftChildren }: Forest,
-  inputs: Float64Array,
-): number {
+export function predictForest(forest: Forest, inputs: Float64Array): number {
+  const { start, roots, inputs: tested, values, leftChildren } = forest;
   let total = start;
   for (let node of roots) {
     for (let input = tested[node] ?? LEAF; input !== LEAF; input = tested[node] ?? LEAF) {
@@ -102,9 +100,9 @@ export class Booster {
       const rows = draw(order.subarray(0, this.trainingCount), ROW_SHARE, random);
       this.treeInputs = draw(Int32Array.from(usable), INPUT_SHARE, random);
       this.clipResiduals(rows);
-      const node = this.addNode();
-      this.forest.roots.push(node);
-      this.grow({ node, rows, bystanders: order.subarray(rows.length) }, 0, this.count(rows, 0));
+      const root = this.addBranch(rows, order.subarray(rows.length));
+      this.forest.roots.push(root.node);
+      this.grow(root, 0, this.count(rows, 0));
     }
     return this;
   }
@@ -120,10 +118,10 @@ export class Booster {
     }
   }
 
-  private addNode(): number {
+  private addBranch(rows: Int32Array, bystanders: Int32Array): Branch {
     this.forest.values.push(0);
     this.forest.leftChildren.push(0);
-    return this.forest.inputs.push(LEAF) - 1;
+    return { node: this.forest.inputs.push(LEAF) - 1, rows, bystanders };
   }
 
   private count(rows: Int32Array, depth: number): Float64Array {
@@ -155,16 +153,8 @@ export class Booster {
     }
     const leftCount = partition(this.data.bins, rows, split.input, split.bin);
     const passingLeft = partition(this.data.bins, bystanders, split.input, split.bin);
-    const left = {
-      node: this.addNode(),
-      rows: rows.subarray(0, leftCount),
-      bystanders: bystanders.subarray(0, passingLeft),
-    };
-    const right = {
-      node: this.addNode(),
-      rows: rows.subarray(leftCount),
-      bystanders: bystanders.subarray(passingLeft),
-    };
+    const left = this.addBranch(rows.subarray(0, leftCount), bystanders.subarray(0, passingLeft));
+    const right = this.addBranch(rows.subarray(leftCount), bystanders.subarray(passingLeft));
     forest.inputs[node] = split.input;
     forest.values[node] = this.data.bins.ceilings[split.bin] ?? 0;
     forest.leftChildren[node] = left.node;

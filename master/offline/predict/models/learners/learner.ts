@@ -1,5 +1,5 @@
 import type { Random } from '../../../../../shared/random.js';
-import { lowest } from '../../../../../shared/statistics.js';
+import { lowest, mean } from '../../../../../shared/statistics.js';
 
 export interface Example {
   inputs: Float64Array;
@@ -56,13 +56,14 @@ export function crossValidate(
   return samples.map(({ inputs, fold }) => predictors.get(fold)?.(inputs) ?? 0);
 }
 
+/** Each prediction less its target, for the first so many samples. */
+export function missesOf(samples: readonly Example[], predictions: readonly number[]): number[] {
+  return predictions.map((prediction, row) => prediction - (samples[row]?.target ?? 0));
+}
+
 /** On the logarithm of time this is close to relative error, and one wild run cannot dominate it. */
 export function absoluteError(samples: readonly Example[], predictions: readonly number[]): number {
-  let total = 0;
-  predictions.forEach((prediction, row) => {
-    total += Math.abs(prediction - (samples[row]?.target ?? 0));
-  });
-  return total / predictions.length;
+  return mean(missesOf(samples, predictions).map(Math.abs));
 }
 
 /** Tries every candidate, and keeps the one whose held-out predictions err least. */

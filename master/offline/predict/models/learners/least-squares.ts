@@ -5,24 +5,6 @@
  */
 export type Products = Float64Array[];
 
-/** The sums of products of vectors of length `size`, which `fill` writes one at a time. */
-export function sumProducts<Item>(
-  items: readonly Item[],
-  size: number,
-  fill: (item: Item, vector: Float64Array) => void,
-): Products {
-  const products = Array.from({ length: size }, () => new Float64Array(size));
-  const vector = new Float64Array(size);
-  for (const item of items) {
-    fill(item, vector);
-    for (let i = 0; i < size; i++) addScaled(products[i] as Float64Array, vector, vector[i] ?? 0, i + 1);
-  }
-  products.forEach((row, i) => {
-    for (let j = i + 1; j < size; j++) row[j] = products[j]?.[i] ?? 0;
-  });
-  return products;
-}
-
 export function addScaled(sum: Float64Array, vector: Float64Array, factor: number, length = sum.length): void {
   for (let i = 0; i < length; i++) sum[i] = (sum[i] ?? 0) + factor * (vector[i] ?? 0);
 }

@@ -1,7 +1,8 @@
 import { lowest, standardDeviation } from '../../../../../shared/statistics.js';
 import { type Bins, binInputs, partition } from './bins.js';
 import { chooseSettings, crossValidate, type Example, type Learner, samplingNotes } from './learner.js';
-import { coefficient, combine, solve, sumProducts, sweep } from './least-squares.js';
+import { coefficient, combine, solve, sweep } from './least-squares.js';
+import { linearTerms, termProducts } from './terms.js';
 
 interface Line {
   intercept: number;
@@ -45,12 +46,7 @@ function inflation(rowCount: number, parameters: number): number {
 /** Regresses on the candidates, then drops them one by one while that lowers the expected error. */
 function fitLine(samples: readonly Example[], candidates: readonly number[]): Line {
   const terms = Array.from({ length: candidates.length + 1 }, (_, term) => term);
-  const sums = sumProducts(samples, terms.length + 1, ({ inputs, target }, vector) => {
-    vector[0] = 1;
-    for (let i = 0; i < candidates.length; i++) vector[i + 1] = inputs[candidates[i] ?? 0] ?? 0;
-    vector[terms.length] = target;
-  });
-  const products = combine([sums], terms, RIDGE);
+  const products = combine([termProducts(samples, linearTerms(candidates))], terms, RIDGE);
   solve(products);
   const costOfDropping = (term: number) => coefficient(products, term) ** 2 / (products[term]?.[term] ?? 1);
   let kept = terms.slice(1);
@@ -70,11 +66,8 @@ function fitLine(samples: readonly Example[], candidates: readonly number[]): Li
 }
 
 /** Finds, among some rows, the split that leaves the lowest standard deviation, if any lowers it. */
-function createSplitFinder(
-  samples: readonly Example[],
-  { ofSample, firstBin, ceilings, width }: Bins,
-  fewestRows: number,
-) {
+function createSplitFinder(samples: readonly Example[], bins: Bins, fewestRows: number) {
+  const { ofSample, firstBin, ceilings, width } = bins;
   const counts = new Float64Array(ceilings.length);
   const sums = new Float64Array(ceilings.length);
   const squares = new Float64Array(ceilings.length);

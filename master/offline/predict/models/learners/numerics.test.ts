@@ -45,7 +45,7 @@ describe('agreement with scikit-learn', () => {
       ];
       const fit = fitRegression(
         samples,
-        [...linearTerms(3), ...(interactions ? pairs : []), ...(squares ? squareTerms(samples, 3) : [])],
+        [...linearTerms([0, 1, 2]), ...(interactions ? pairs : []), ...(squares ? squareTerms(samples, 3) : [])],
         ridge,
       );
       expect(queries.map((query) => predictRegression(fit, query))).toEqual(closeTo(predictions, 5));

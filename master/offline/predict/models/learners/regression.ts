@@ -1,4 +1,5 @@
-import { chooseSettings, crossValidate, type Example, foldsOf, type Learner, samplingNotes } from './learner.js';
+import { groupBy } from '../../../../../shared/group-by.js';
+import { chooseSettings, crossValidate, type Example, type Learner, samplingNotes } from './learner.js';
 import { combine, solve } from './least-squares.js';
 import { allPairs, canTryEverySubset, searchPairs, shortlist } from './pair-search.js';
 import { linearTerms, squareTerms, type Term, termProducts, termValue } from './terms.js';
@@ -35,21 +36,16 @@ export function createRegression(form: { interactions: boolean; squares: boolean
     predict: predictRegression,
     train(data) {
       const samples = data.samples.slice(0, MOST_ROWS);
-      const width = data.owners.length;
-      const base = [...linearTerms(width), ...(form.squares ? squareTerms(samples, width) : [])];
+      const squares = form.squares ? squareTerms(samples, data.owners.length) : [];
+      const base = [...linearTerms(data.owners.keys()), ...squares];
       const possible = form.interactions ? allPairs(data) : [];
       const exhaustive = canTryEverySubset(possible);
       const pairs = exhaustive
         ? possible
         : shortlist(possible, residualsOf(samples.slice(0, MOST_SHORTLIST_ROWS), base));
       const candidates = [...base, ...pairs.flatMap(({ terms }) => terms)];
-      const folds = foldsOf(samples);
-      const foldProducts = folds.map((wanted) =>
-        termProducts(
-          samples.filter(({ fold }) => fold === wanted),
-          candidates,
-        ),
-      );
+      const folds = [...groupBy(samples, ({ fold }) => fold).values()];
+      const foldProducts = folds.map((members) => termProducts(members, candidates));
       const hurdle = (2 * Math.log(possible.length + 1)) / samples.length;
       const { chosen, termIndexes } = searchPairs({
         foldProducts,
@@ -61,7 +57,7 @@ export function createRegression(form: { interactions: boolean; squares: boolean
 
       const terms = termIndexes.map((index) => candidates[index] as Term);
       const fitWithout = (ridge: number, heldOutFold?: number) => {
-        const parts = foldProducts.filter((_, index) => folds[index] !== heldOutFold);
+        const parts = foldProducts.filter((_, index) => folds[index]?.[0].fold !== heldOutFold);
         return { terms, weights: solve(combine(parts, termIndexes, ridge)) };
       };
       const { settings: ridge, heldOut } = chooseSettings(samples, RIDGES, (candidate) =>

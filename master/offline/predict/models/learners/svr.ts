@@ -3,7 +3,7 @@ import { binInputs } from './bins.js';
 import { Booster } from './boosted-trees.js';
 import { absoluteError, type Example, foldsOf, type Learner, samplingNotes, type TrainingSet } from './learner.js';
 import { addScaled } from './least-squares.js';
-import { solveSvr } from './smo.js';
+import { solveSvr, type SvrSolution } from './smo.js';
 
 export interface SvrFit {
   /** The kernel is exp(-squared distance) between inputs multiplied by these. */
@@ -30,10 +30,11 @@ const MOST_TUNING_ROWS = 1000;
 /** The kernel of this many rows takes 100 MB. */
 const MOST_ROWS = 5000;
 
-function squaredDistance(first: Float64Array, second: Float64Array): number {
+/** From `first` to the vector that starts at `offset` in `second`. */
+function squaredDistance(first: Float64Array, second: ArrayLike<number>, offset = 0): number {
   let total = 0;
   for (let i = 0; i < first.length; i++) {
-    const difference = (first[i] ?? 0) - (second[i] ?? 0);
+    const difference = (first[i] ?? 0) - (second[offset + i] ?? 0);
     total += difference * difference;
   }
   return total;
@@ -55,27 +56,16 @@ export function rbfKernel(samples: readonly Example[], scales: readonly number[]
   return kernel;
 }
 
-export function keepSupportVectors(
-  samples: readonly Example[],
-  scales: number[],
-  { weights, bias }: { weights: Float64Array; bias: number },
-): SvrFit {
+export function keepSupportVectors(samples: readonly Example[], scales: number[], solution: SvrSolution): SvrFit {
+  const { weights, bias } = solution;
   const vectors = samples.flatMap(({ inputs }, row) => (weights[row] === 0 ? [] : [...scaled(inputs, scales)]));
   return { scales, vectors, weights: [...weights].filter((weight) => weight !== 0), bias };
 }
 
 function predict({ scales, vectors, weights, bias }: SvrFit, inputs: Float64Array): number {
   const point = scaled(inputs, scales);
-  let total = bias;
-  for (let vector = 0, offset = 0; vector < weights.length; vector++) {
-    let distance = 0;
-    for (let i = 0; i < point.length; i++) {
-      const difference = (point[i] ?? 0) - (vectors[offset++] ?? 0);
-      distance += difference * difference;
-    }
-    total += (weights[vector] ?? 0) * Math.exp(-distance);
-  }
-  return total;
+  const similarityTo = (vector: number) => Math.exp(-squaredDistance(point, vectors, vector * point.length));
+  return weights.reduce((total, weight, vector) => total + weight * similarityTo(vector), bias);
 }
 
 /**
@@ -100,21 +90,11 @@ function createScaling(samples: readonly Example[], { owners, random }: Training
   };
 }
 
-function problemOf(samples: readonly Example[], kernel: Float32Array[], { cost, epsilon }: Settings) {
-  const targets = Float64Array.from(samples, ({ target }) => target);
-  return {
-    kernel,
-    targets,
-    cost,
-    epsilon,
-    tolerance: Math.min(epsilon, 0.05),
-    mostSteps: MOST_STEPS_PER_ROW * samples.length,
-  };
-}
-
 /** The mean of the folds' weights is feasible and close to the answer for all rows, so the last fit starts there. */
-function solveFolds(samples: readonly Example[], kernel: Float32Array[], settings: Settings) {
-  const problem = problemOf(samples, kernel, settings);
+function solveFolds(samples: readonly Example[], kernel: Float32Array[], { cost, epsilon }: Settings) {
+  const targets = Float64Array.from(samples, ({ target }) => target);
+  const tolerance = Math.min(epsilon, 0.05);
+  const problem = { kernel, targets, cost, epsilon, tolerance, mostSteps: MOST_STEPS_PER_ROW * samples.length };
   const folds = foldsOf(samples);
   const meanWeights = new Float64Array(samples.length);
   const predictions = new Map<number, Float64Array>();
@@ -123,7 +103,7 @@ function solveFolds(samples: readonly Example[], kernel: Float32Array[], setting
     predictions.set(fold, solution.predictions);
     addScaled(meanWeights, solution.weights, 1 / folds.length);
   }
-  return { meanWeights, heldOut: samples.map(({ fold }, row) => predictions.get(fold)?.[row] ?? 0) };
+  return { problem, meanWeights, heldOut: samples.map(({ fold }, row) => predictions.get(fold)?.[row] ?? 0) };
 }
 
 /** Walks the grid one axis at a time for as long as the error falls: some 15 of its 648 points. */
@@ -162,9 +142,8 @@ export const svr: Learner<SvrFit> = {
     });
     data.onStep(`svr: fitting ${samples.length} rows`);
     const scales = scalesFor(settings);
-    const kernel = rbfKernel(samples, scales);
-    const { meanWeights, heldOut } = solveFolds(samples, kernel, settings);
-    const solution = solveSvr({ ...problemOf(samples, kernel, settings), start: meanWeights });
+    const { problem, meanWeights, heldOut } = solveFolds(samples, rbfKernel(samples, scales), settings);
+    const solution = solveSvr({ ...problem, start: meanWeights });
     return {
       fit: keepSupportVectors(samples, scales, solution),
       heldOut,

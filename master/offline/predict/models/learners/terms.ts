@@ -1,5 +1,5 @@
 import type { Example } from './learner.js';
-import { type Products, sumProducts } from './least-squares.js';
+import { addScaled, type Products } from './least-squares.js';
 
 /** The product of two inputs, by index. ONE in either place stands for the constant 1. */
 export type Term = readonly [number, number];
@@ -9,9 +9,9 @@ export function termValue(term: Term, inputs: Float64Array): number {
   return (term[0] === ONE ? 1 : (inputs[term[0]] ?? 0)) * (term[1] === ONE ? 1 : (inputs[term[1]] ?? 0));
 }
 
-/** The intercept, then each input. */
-export function linearTerms(width: number): Term[] {
-  return Array.from({ length: width + 1 }, (_, index) => [index - 1, ONE]);
+/** The intercept, then each of these inputs. */
+export function linearTerms(inputs: Iterable<number>): Term[] {
+  return [ONE, ...inputs].map((input) => [input, ONE]);
 }
 
 /** The square of an input with two values is a line through them, and would add nothing. */
@@ -22,8 +22,16 @@ export function squareTerms(samples: readonly Example[], width: number): Term[] 
 }
 
 export function termProducts(samples: readonly Example[], terms: readonly Term[]): Products {
-  return sumProducts(samples, terms.length + 1, ({ inputs, target }, vector) => {
+  const size = terms.length + 1;
+  const products = Array.from({ length: size }, () => new Float64Array(size));
+  const vector = new Float64Array(size);
+  for (const { inputs, target } of samples) {
     for (let index = 0; index < terms.length; index++) vector[index] = termValue(terms[index] as Term, inputs);
     vector[terms.length] = target;
+    for (let i = 0; i < size; i++) addScaled(products[i] as Float64Array, vector, vector[i] ?? 0, i + 1);
+  }
+  products.forEach((row, i) => {
+    for (let j = i + 1; j < size; j++) row[j] = products[j]?.[i] ?? 0;
   });
+  return products;
 }
