@@ -1,7 +1,7 @@
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-/** A test on a real cluster waits about half its time, so it takes three files to keep two cores busy. */
-export const CLUSTER_WORKERS = 3;
+/** A test on a real cluster waits about half its time, so it takes four files to keep two cores busy. */
+export const CLUSTER_WORKERS = 4;
 
 const LONGEST_FIRST = [
   'deploy/playbooks.test.ts',
