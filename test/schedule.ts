@@ -12,9 +12,9 @@ const LONGEST_FIRST = [
   'matrix/old-releases.test.ts',
   'cluster/resizing.slow.test.ts',
   'faults/hadoop.test.ts',
+  'cluster/forgiveness.test.ts',
   'cluster/history.slow.test.ts',
   'cluster/evidence.test.ts',
-  'cluster/forgiveness.test.ts',
   'cluster/tuning.test.ts',
   'cluster/knowledge.slow.test.ts',
   'cluster/run.slow.test.ts',
@@ -23,6 +23,10 @@ const LONGEST_FIRST = [
   'cluster/rescue.slow.test.ts',
   'cluster/export.test.ts',
   'cluster/promises.test.ts',
+  'cluster/aggressive.slow.test.ts',
+  'cluster/class-archive.test.ts',
+  'cluster/rescue.test.ts',
+  'cluster/harm.test.ts',
 ];
 
 function placeOf({ moduleId }: TestSpecification): number {

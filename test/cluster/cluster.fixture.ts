@@ -8,7 +8,7 @@ import { basename, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import { claim, DEFAULT_OPTIONS, type SandboxOptions } from '../../deploy/sandbox/layout.js';
+import { claim, OLD_JAVA_OF, type SandboxOptions } from '../../deploy/sandbox/layout.js';
 import { findProcesses, killAtExit } from '../../deploy/sandbox/processes.js';
 import * as records from '../../deploy/sandbox/records.js';
 import { attachSandbox, type Sandbox, startSandbox } from '../../deploy/sandbox/sandbox.js';
@@ -166,12 +166,11 @@ export class Cluster {
   }
 }
 
-/** Other releases run too few jobs to repay a class archive of their own. */
 export async function startTestSandbox(directory: string, options: Partial<SandboxOptions>): Promise<Sandbox> {
-  const isDefault = (options.hadoopVersion ?? DEFAULT_OPTIONS.hadoopVersion) === DEFAULT_OPTIONS.hadoopVersion;
+  const { hadoopVersion } = options;
   return startSandbox({
     directory,
-    javaHome: isDefault ? await quickJavaHome() : undefined,
+    javaHome: hadoopVersion && OLD_JAVA_OF[hadoopVersion] ? undefined : await quickJavaHome(hadoopVersion),
     ...options,
     properties: { ...NO_SPECULATION, ...options.properties },
   });

@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
 import { cached, fetchHadoop, findJavaHome } from '../../deploy/sandbox/downloads.js';
+import { DEFAULT_OPTIONS } from '../../deploy/sandbox/layout.js';
 import { killAtExit } from '../../deploy/sandbox/processes.js';
 import { readAttempts, readChecksums, submittedJobs } from '../../deploy/sandbox/records.js';
 import { startSandbox } from '../../deploy/sandbox/sandbox.js';
@@ -73,16 +74,18 @@ exec "$java" ${FIRST_TIER_ONLY} -XX:SharedArchiveFile="\${0%/bin/java}/$archive"
 `;
 }
 
-/** For the machine's Java and the default release of Hadoop. The first call takes a minute, and fills the cache. */
-export async function quickJavaHome(): Promise<string> {
+/** For the machine's Java. The first call for a release takes up to a minute, and fills the cache. */
+export async function quickJavaHome(hadoopVersion = DEFAULT_OPTIONS.hadoopVersion): Promise<string> {
   const realHome = await findJavaHome();
-  const jars = join(await fetchHadoop({}), '*');
+  const jars = join(await fetchHadoop({}, hadoopVersion), '*');
   const script = javaScript(realHome, jars);
   const { mtimeMs: builtMs } = await stat(join(realHome, 'lib', 'modules'));
   const digest = createHash('sha256').update(`${builtMs} ${script}`).digest('hex');
   return cached(`test-java-${digest.slice(0, 10)}`, async (home) => {
-    const lists = join(home, 'lists');
-    await listClasses(realHome, lists);
+    const isDefault = hadoopVersion === DEFAULT_OPTIONS.hadoopVersion;
+    // Releases load much the same classes, and an archive leaves out those that its jars lack.
+    const lists = join(isDefault ? home : await quickJavaHome(), 'lists');
+    if (isDefault) await listClasses(realHome, lists);
     await Promise.all(ARCHIVES.map((name) => writeArchive(realHome, jars, lists, join(home, name))));
     await writeJavaHome(home, realHome, script);
   });
