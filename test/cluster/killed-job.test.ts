@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { applicationOf, getJson } from '../../deploy/sandbox/records.js';
 import { sharedCluster } from './cluster.fixture.js';
-import { detailOf, startWorkload } from './workload.fixture.js';
+import { detailOf, PATIENTLY, startWorkload } from './workload.fixture.js';
 
 test("a job ended by yarn application -kill is killed at YARN's time, and its failed map is not done", async () => {
   const cluster = await sharedCluster();
@@ -16,11 +16,11 @@ test("a job ended by yarn application -kill is killed at YARN's time, and its fa
   });
   const jobId = await run.jobId();
   const states = async () => (await detailOf(cluster, jobId)).attempts.map(({ state }) => state).sort();
-  await expect.poll(states, { timeout: 120_000 }).toEqual(['failed', 'running']);
+  await expect.poll(states, PATIENTLY).toEqual(['failed', 'running']);
 
   await cluster.succeed(['yarn', 'application', '-kill', applicationOf(jobId)]);
   // Far less than the two minutes after which a silent job is given up.
-  await expect.poll(states, { timeout: 30_000 }).toEqual(['failed', 'killed']);
+  await expect.poll(states, { ...PATIENTLY, timeout: 30_000 }).toEqual(['failed', 'killed']);
   const report = `${cluster.sandbox.urls.resourceManager}/ws/v1/cluster/apps/${applicationOf(jobId)}`;
   const { finishedTime } = (await getJson<{ app: { finishedTime: number } }>(report)).app;
   const { state, startMs, durationMs, completedMaps } = await detailOf(cluster, jobId);

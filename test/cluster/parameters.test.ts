@@ -1,13 +1,10 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import type { SandboxNode } from '../../deploy/sandbox/layout.js';
 import { createParameterClient } from '../../master/index.js';
 import { defines } from '../../shared/defines.js';
 import { taskIdOf } from '../../shared/mapreduce/ids.js';
 import { TEST_JOBS_JAR } from '../../shared/package-files.js';
 import { freshPath, sharedCluster, tuned } from './cluster.fixture.js';
-import { LIGHT, mapGate, PATIENTLY } from './workload.fixture.js';
+import { changeHasArrived, LIGHT, mapGate, PATIENTLY } from './workload.fixture.js';
 
 const SPILL = 'mapreduce.map.sort.spill.percent';
 
@@ -42,9 +39,7 @@ it('gives one map and one reducer their containers, and changes a running map', 
   await client.setTaskParameters(jobId, running, { [SPILL]: 0.55 });
   await client.setTaskParameters(jobId, waiting, { 'mapreduce.map.memory.mb': 1536 });
   await client.setTaskParameters(jobId, reducer, { 'mapreduce.reduce.memory.mb': 1280 });
-  const file = join('jobs', jobId, `${running.replace('task', 'attempt')}_0.properties`);
-  const hasFile = ({ agentDirectory }: SandboxNode) => existsSync(join(agentDirectory, file));
-  await vi.waitUntil(() => cluster.sandbox.nodes.some(hasFile), PATIENTLY);
+  await vi.waitUntil(() => changeHasArrived(cluster, jobId, running), PATIENTLY);
   await gate.open();
   const { exitCode, output } = await job.finished;
   expect(exitCode, output).toBe(0);

@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import type { JobDetail } from '../../master/domain/views.js';
 import { defines } from '../../shared/defines.js';
@@ -43,7 +45,7 @@ export async function runWorkload(cluster: Cluster, properties: Properties, job 
   return {
     jobId,
     output: started.output,
-    detail: await detailOf(cluster, jobId),
+    detail: await finalDetailOf(cluster, jobId),
     counters: await cluster.counters(jobId),
   };
 }
@@ -52,15 +54,33 @@ export function detailOf(cluster: Cluster, jobId: string) {
   return cluster.master<JobDetail>(`/api/v1/jobs/${jobId}`);
 }
 
-/** What Hadoop's local runner, with nothing of ours, makes of these options. */
+/** For a job whose client has ended. Hadoop waits only a moment for the master to hear the last of it. */
+async function finalDetailOf(cluster: Cluster, jobId: string) {
+  const deadlineMs = Date.now() + PATIENTLY.timeout;
+  while (Date.now() < deadlineMs) {
+    const detail = await detailOf(cluster, jobId);
+    if (detail.state !== 'RUNNING') return detail;
+    await sleep(PATIENTLY.interval);
+  }
+  throw new Error(`The master has not heard ${jobId} end`);
+}
+
+const untunedOutputs = new Map<string, string>();
+
+/** What Hadoop's local runner, with nothing of ours, makes of these options. It is the same on every cluster. */
 export async function untunedOutput(cluster: Cluster, properties: Properties, job = 'Workload') {
+  const key = JSON.stringify([job, properties]);
+  const known = untunedOutputs.get(key);
+  if (known !== undefined) return known;
   const output = freshPath('expected');
   const local = {
     'mapreduce.framework.name': 'local',
     'mapreduce.cluster.local.dir': join(cluster.sandbox.directory, output),
   };
   await cluster.succeed(command(job, { ...properties, ...local }, output));
-  return cluster.readOutput(output);
+  const text = await cluster.readOutput(output);
+  untunedOutputs.set(key, text);
+  return text;
 }
 
 /** Maps with these properties wait, before anything else, until the test lets them go on. `tasks` is as in "0,2-". */
@@ -70,6 +90,12 @@ export async function mapGate(cluster: Cluster, tasks = '0-') {
     properties: { 'workload.map.await': folder, 'workload.map.await.tasks': tasks },
     open: (index = 0) => writeFile(join(folder, String(index)), ''),
   };
+}
+
+/** Whether a change to the task's running first attempt has reached its node. */
+export function changeHasArrived(cluster: Cluster, jobId: string, taskId: string): boolean {
+  const file = join('jobs', jobId, `${taskId.replace('task', 'attempt')}_0.properties`);
+  return cluster.sandbox.nodes.some(({ agentDirectory }) => existsSync(join(agentDirectory, file)));
 }
 
 /** For `vi.waitFor` and `expect.poll`, so that a starved machine only takes longer. */

@@ -38,7 +38,6 @@ export class Campaign {
   readonly masterDirectory;
   private readonly disks: SmallDisk[] = [];
   private readonly rows: Row[] = [];
-  private readonly expectedOutputs = new Map<number, string>();
 
   private constructor(readonly cluster: Cluster) {
     this.sandbox = cluster.sandbox;
@@ -92,7 +91,8 @@ export class Campaign {
     await this.longestStalls(fromMs, 'slow exit');
     const stalls = await this.longestStalls(fromMs);
     for (const job of this.jobs) {
-      expect.soft(await this.cluster.readOutput(job.run.output), job.mode).toBe(await this.expectedOutput(job));
+      const expected = await untunedOutput(this.cluster, { 'workload.maps': job.maps });
+      expect.soft(await this.cluster.readOutput(job.run.output), job.mode).toBe(expected);
       expect.soft(await this.cluster.job(job.id)).toMatchObject({ failedMapAttempts: 0, failedReduceAttempts: 0 });
     }
     expect.soft(this.jobs[0]!.arrivals().filter(({ configurationId }) => configurationId !== '')).toEqual([]);
@@ -193,12 +193,6 @@ export class Campaign {
   /** The copy on its command line would do for a task, but only the file shows that the agent works. */
   private async ranFromItsFile({ configurationId, containerId }: Arrival): Promise<boolean> {
     return (await this.cluster.containerLog(containerId)).includes(`configuration ${configurationId} (from the file)`);
-  }
-
-  private async expectedOutput({ maps }: GatedJob): Promise<string> {
-    const output = this.expectedOutputs.get(maps) ?? (await untunedOutput(this.cluster, { 'workload.maps': maps }));
-    this.expectedOutputs.set(maps, output);
-    return output;
   }
 }
 

@@ -89,11 +89,14 @@ test('Duplicate, late and malformed messages', ({ task }) =>
     }),
   ));
 
+async function shortestStallMs(sinceMs: number, kind: Stall['kind']) {
+  return Math.min(...(await campaign.longestStalls(sinceMs, kind)).map(lengthMs));
+}
+
 async function expectStall(fault: string, kind: Stall['kind'], cause: () => Promise<unknown>) {
   const fromMs = Date.now();
   await cause();
-  const shortestMs = async () => Math.min(...(await campaign.longestStalls(fromMs, kind)).map(lengthMs));
-  await expect.poll(shortestMs, PATIENTLY).toBeGreaterThan(LONGEST_STALL_MS);
+  await expect.poll(() => shortestStallMs(fromMs, kind), PATIENTLY).toBeGreaterThan(LONGEST_STALL_MS);
   campaign.note({ fault, stalls: await campaign.longestStalls(fromMs, kind) });
 }
 
@@ -116,10 +119,17 @@ test('Control: plans that hold every map back', ({ task }) =>
     whileKilled(campaign.sandbox, 'master', () => whileKilled(campaign.sandbox, 'agent-1', holdEveryMapBack)),
   ));
 
-test('Control: ApplicationMaster frozen', ({ task }) =>
-  expectStall(task.name, 'between calls', () =>
-    whileFrozen(applicationMasters(), () => sleep(LONGEST_STALL_MS + 2000)),
-  ));
+/** A freeze that begins during a call to the ResourceManager counts as part of that call, and is tried again. */
+function freezeBetweenCalls() {
+  const fromMs = Date.now();
+  return until('each ApplicationMaster to be frozen between calls', async () => {
+    await whileFrozen(applicationMasters(), () => sleep(LONGEST_STALL_MS + 2000));
+    await sleep(2000);
+    return (await shortestStallMs(fromMs, 'between calls')) > LONGEST_STALL_MS;
+  });
+}
+
+test('Control: ApplicationMaster frozen', ({ task }) => expectStall(task.name, 'between calls', freezeBetweenCalls));
 
 test('Jobs end while the master is dead', ({ task }) =>
   campaign.finishThrough(task.name, (finish) => whileKilled(campaign.sandbox, 'master', finish)));

@@ -6,10 +6,19 @@ export function daemonPid(sandbox: Sandbox, daemon: string): number {
   return sandbox.status().find(({ name }) => name === daemon)!.pid!;
 }
 
+function commandLineOf(pid: number): string[] {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0');
+  } catch {
+    // A container's launch runs many short commands.
+    return [];
+  }
+}
+
 /** The JVMs in this sandbox's containers whose command line holds the text. Their shells end with them. */
 export function containerPids(sandbox: Sandbox, text: string): number[] {
   return findProcesses(sandbox.directory).flatMap(({ name, pid }) => {
-    const words = name === 'container' ? readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0') : [];
+    const words = name === 'container' ? commandLineOf(pid) : [];
     return words[0]?.endsWith('/java') && words.some((word) => word.includes(text)) ? [pid] : [];
   });
 }

@@ -5,19 +5,21 @@ import { expect, vi } from 'vitest';
 import { submittedJobs } from '../../deploy/sandbox/records.js';
 import { HOOK_JAR_FILE } from '../../shared/package-files.js';
 import { type Cluster, freshPath } from '../cluster/cluster.fixture.js';
-import { detailOf, LIGHT, messagesOf, ONE_MAP_AT_ONCE, startWorkload } from '../cluster/workload.fixture.js';
+import {
+  detailOf,
+  LIGHT,
+  mapGate,
+  messagesOf,
+  ONE_MAP_AT_ONCE,
+  PATIENTLY,
+  startWorkload,
+} from '../cluster/workload.fixture.js';
 import { distCp as distCpCommand } from '../tools/distcp.fixture.js';
 import { runTool } from '../tools/tool.fixture.js';
-import {
-  attemptsAsRun,
-  describeSizes,
-  expectRightOutput,
-  expectTuned,
-  PATIENTLY,
-  succeeded,
-} from './tuned-job.fixture.js';
+import { attemptsAsRun, describeSizes, expectRightOutput, expectTuned, succeeded } from './tuned-job.fixture.js';
 
 const SMALL = { 'workload.maps': 2 };
+const OUR_DAEMONS = ['nats', 'master', 'agent-1'];
 
 async function runSmall(cluster: Cluster, properties: Record<string, string | number | boolean>) {
   const job = startWorkload(cluster, { ...SMALL, ...ONE_MAP_AT_ONCE, ...properties });
@@ -36,7 +38,7 @@ export async function frameworkTarball(cluster: Cluster) {
   const jars = dirname(cluster.sandbox.env.HADOOP_EXAMPLES_JAR);
   const tarball = join(cluster.sandbox.directory, 'mapreduce.tar');
   await cluster.succeed(['tar', '-cf', tarball, '-C', jars, '.']);
-  await cluster.succeed(['hadoop', 'fs', '-put', tarball, '/']);
+  await cluster.succeed(['hadoop', 'fs', '-put', '-f', tarball, '/']);
   const jobId = await runSmall(cluster, {
     'mapreduce.application.framework.path': '/mapreduce.tar#framework',
     'mapreduce.application.classpath': '$PWD/framework/*',
@@ -71,18 +73,23 @@ export async function launcherJob(cluster: Cluster) {
 
 /** Leaves the cluster without our daemons. */
 export async function uninstallInMidJob(cluster: Cluster) {
+  // A second try finds them stopped.
+  for (const name of OUR_DAEMONS) await cluster.sandbox.start(name);
   const jar = join(await mkdtemp(join(cluster.sandbox.directory, 'installed-')), 'mronline-hook.jar');
   await copyFile(HOOK_JAR_FILE, jar);
   const data = { 'workload.maps': 3, 'workload.records': 73_000 };
-  const slowSecondMap = { 'workload.map.sleep.ms': 8000, 'workload.map.sleep.tasks': 1 };
+  const gate = await mapGate(cluster, '1');
+  // It outlasts the master's last plan.
+  const slowSecondMap = { ...gate.properties, 'workload.map.sleep.ms': 4000, 'workload.map.sleep.tasks': 1 };
   const job = startWorkload(cluster, { ...data, ...ONE_MAP_AT_ONCE, ...slowSecondMap }, { flags: ['--hook-jar', jar] });
   const jobId = await job.jobId();
   await vi.waitFor(async () => {
     expect((await detailOf(cluster, jobId)).attempts[1]!.ranWith).not.toEqual({});
   }, PATIENTLY);
   await rm(dirname(jar), { recursive: true });
-  await Promise.all(['agent-1', 'master', 'nats'].map((name) => cluster.sandbox.stop(name)));
+  await Promise.all(OUR_DAEMONS.map((name) => cluster.sandbox.stop(name)));
   await rm(cluster.sandbox.nodes[0]!.agentDirectory, { recursive: true });
+  await gate.open(1);
 
   await succeeded(job);
   await expectRightOutput(cluster, job.output, data);

@@ -9,8 +9,11 @@ import { taskIdOf, type TaskType } from '../../shared/mapreduce/ids.js';
 import type { Cluster } from '../cluster/cluster.fixture.js';
 import {
   attemptsOf,
+  changeHasArrived,
   detailOf,
+  mapGate,
   ONE_MAP_AT_ONCE,
+  PATIENTLY,
   quirkyJava,
   startWorkload,
   untunedOutput,
@@ -19,16 +22,9 @@ import {
 const SORT_MB = 'mapreduce.task.io.sort.mb';
 const SPILL = 'mapreduce.map.sort.spill.percent';
 const RETAINED = 'mapreduce.reduce.input.buffer.percent';
-export const PATIENTLY = { timeout: 300_000, interval: 200 };
 
-type Data = Record<string, number>;
-const expectedOutputs = new Map<string, Promise<string>>();
-
-/** The output depends on the data alone, so the local runner makes it once for all clusters. */
-export async function expectRightOutput(cluster: Cluster, output: string, data: Data) {
-  const key = JSON.stringify(data);
-  if (!expectedOutputs.has(key)) expectedOutputs.set(key, untunedOutput(cluster, data));
-  expect(await cluster.readOutput(output)).toBe(await expectedOutputs.get(key));
+export async function expectRightOutput(cluster: Cluster, output: string, data: Record<string, number>) {
+  expect(await cluster.readOutput(output)).toBe(await untunedOutput(cluster, data));
 }
 
 export async function succeeded(job: ReturnType<Cluster['start']>) {
@@ -81,6 +77,7 @@ async function changeWhileRunning(cluster: Cluster, jobId: string, type: TaskTyp
       expect([names.includes(key), names.includes(`mapreduce.${type}.memory.mb`)]).toEqual([true, false]);
     }, PATIENTLY);
     await client.setTaskParameters(jobId, taskId, { [key]: value });
+    await vi.waitUntil(() => changeHasArrived(cluster, jobId, taskId), PATIENTLY);
   } finally {
     client.close();
   }
@@ -112,6 +109,8 @@ export async function runThroughEveryPart(
   expect((await readFile(cluster.sandbox.logFile('resourcemanager'), 'utf8')).includes(scheduler)).toBe(true);
   // They fill 0.86 of a 10 MB buffer, which at the job's own threshold of 0.8 is two spills.
   const data = { 'workload.maps': 3, 'workload.records': 73_000 };
+  // The reducer shuffles for as long as the last map waits.
+  const gate = await mapGate(cluster, '0,2');
   const job = startWorkload(
     cluster,
     {
@@ -125,8 +124,10 @@ export async function runThroughEveryPart(
       'mapreduce.admin.map.child.java.opts': '-showversion',
       'workload.map.heap.mb': ownMb / 2,
       'workload.map.heap.tasks': 2,
-      'workload.map.sleep.ms': 6000,
-      'workload.map.sleep.tasks': '0,2',
+      ...gate.properties,
+      // The hook looks for its file ten times a second.
+      'workload.map.sleep.ms': 3000,
+      'workload.map.sleep.tasks': 0,
     },
     { job: forProxyUser ? 'ProxyJob' : 'Workload' },
   );
@@ -134,10 +135,11 @@ export async function runThroughEveryPart(
   onSubmit(jobId);
   const changes = async () => {
     await changeWhileRunning(cluster, jobId, 'map', SPILL, 0.99);
+    await gate.open(0);
     await changeWhileRunning(cluster, jobId, 'reduce', RETAINED, 0);
   };
-  // A change that never gets its turn shows in the checks below, so only the job is waited for.
-  await Promise.race([job.finished, changes()]);
+  // A job that ends first has failed, and its log says why.
+  await Promise.race([job.finished, changes()]).finally(() => Promise.all([0, 2].map(gate.open)));
   await succeeded(job);
   await expectRightOutput(cluster, job.output, data);
   if (forProxyUser) expect((await detailOf(cluster, jobId)).user).toBe('analyst');
