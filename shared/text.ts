@@ -36,6 +36,11 @@ export interface TableColumn<Row> {
   cell: (row: Row) => string | number;
 }
 
+/** A column of figures, which line up on the right. */
+export function figureColumn<Row>(title: string, cell: TableColumn<Row>['cell']): TableColumn<Row> {
+  return { title, align: 'right', cell };
+}
+
 export function formatTable<Row>(rows: readonly Row[], columns: readonly TableColumn<Row>[]): string {
   const padded = columns.map(({ title, align, cell }) => {
     const cells = [title, ...rows.map((row) => printable(String(cell(row))))];

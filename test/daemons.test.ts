@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { eventually } from '../agent/agent.fixture.js';
-import type { Verdict } from '../master/cli/doctor/verdict.js';
+import type { LinkCheck } from '../master/cli/doctor/link-check.js';
 import { openDatabase, storePath } from '../master/store/database.js';
 import { STORE_SUFFIXES } from '../master/store/files.js';
 import { tokenLine } from '../shared/credentials.fixture.js';
@@ -138,7 +138,7 @@ test.runIf(IS_ROOT)('an idle master and agent tell of a full disk, until it has 
   );
   const health = await fetch(`${url}/healthz`);
   expect([health.status, await health.json()]).toMatchObject([503, { ok: false, storeFaults: ['disk-full'] }]);
-  const { checks } = JSON.parse((await mronline(['doctor', '--json'], { env })).stdout) as { checks: Verdict[] };
+  const { checks } = JSON.parse((await mronline(['doctor', '--json'], { env })).stdout) as { checks: LinkCheck[] };
   const full = { severity: 'error', message: expect.stringContaining('is full') };
   for (const link of ['store', 'agents']) expect(checks).toContainEqual(expect.objectContaining({ link, ...full }));
   await eventually(async () =>

@@ -1,6 +1,6 @@
 import { groupBy } from '../../shared/group-by.js';
 import { sum } from '../../shared/statistics.js';
-import { formatTable, printable } from '../../shared/text.js';
+import { figureColumn, formatTable, printable } from '../../shared/text.js';
 import { formatPercent } from '../../shared/units.js';
 import type { Measurement, TaskFigures } from './measurement.js';
 import { sameOutput } from './timed-run.js';
@@ -48,9 +48,9 @@ const ROWS: Row[] = [
 export function describeComparison(untuned: Measurement, tuned: Measurement): string {
   const table = formatTable(ROWS, [
     { title: '', cell: ({ title }) => title },
-    { title: 'Untuned', align: 'right', cell: ({ text }) => text(untuned) },
-    { title: 'Tuned', align: 'right', cell: ({ text }) => text(tuned) },
-    { title: 'Ratio', align: 'right', cell: ({ value }) => (value ? (value(tuned) / value(untuned)).toFixed(2) : '') },
+    figureColumn('Untuned', ({ text }) => text(untuned)),
+    figureColumn('Tuned', ({ text }) => text(tuned)),
+    figureColumn('Ratio', ({ value }) => (value ? (value(tuned) / value(untuned)).toFixed(2) : '')),
   ]);
   const verdict = sameOutput(untuned, tuned)
     ? "The outputs are equal, by HDFS's checksum of every file."

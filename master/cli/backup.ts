@@ -25,11 +25,9 @@ export function register(program: Command): void {
 
   command('restore', "replace a stopped master's store with a backup").action(
     (file: string, { dataDir, json }: Flags) => {
-      printResult(restore(dataDir, file, Date.now()), json, ({ jobs, keptAs }) =>
-        [`Restored ${file}. Jobs in it: ${jobs}.`, ...(keptAs ? [`The earlier store is kept as ${keptAs}.`] : [])].join(
-          ' ',
-        ),
-      );
+      const restored = restore(dataDir, file, Date.now());
+      const kept = restored.keptAs ? ` The earlier store is kept as ${restored.keptAs}.` : '';
+      printResult(restored, json, ({ jobs }) => `Restored ${file}. Jobs in it: ${jobs}.${kept}`);
     },
   );
 }

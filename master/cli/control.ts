@@ -5,7 +5,7 @@ import type { ControlState } from '../loop/control/control.js';
 import { describeControl } from '../loop/control/describe.js';
 import type { Rollout } from '../loop/control/rollout.js';
 import type { AuditEntry } from '../store/audit-log.js';
-import { type ApiFlags, commaList, limitOption, masterUrlOption, wholeNumber } from './flags.js';
+import { type ApiFlags, addApiCommand, commaList, limitOption, wholeNumber } from './flags.js';
 import { printResult } from './output.js';
 
 /** An unset shell variable must not roll tuning out to everyone. */
@@ -30,20 +30,17 @@ function describeAudit({ entries }: { entries: AuditEntry[] }): string {
 }
 
 export function register(program: Command): void {
-  const command = (name: string, description: string) =>
-    program.command(name).description(description).option('--json', 'print JSON').addOption(masterUrlOption());
-
-  command('pause', 'stop all tuning, in running jobs too, until resume')
+  addApiCommand(program, 'pause', 'stop all tuning, in running jobs too, until resume')
     .option('--reason <text>', "shown in each job's record")
     .action((flags: ApiFlags & { reason?: string }) =>
       showAfter('control/pause', { method: 'PUT', body: { reason: flags.reason } }, flags),
     );
 
-  command('resume', 'start tuning again after a pause').action((flags: ApiFlags) =>
+  addApiCommand(program, 'resume', 'start tuning again after a pause').action((flags: ApiFlags) =>
     showAfter('control/pause', { method: 'DELETE' }, flags),
   );
 
-  command('rollout', 'show or change which jobs are tuned')
+  addApiCommand(program, 'rollout', 'show or change which jobs are tuned')
     .option('--queues <list>', 'only jobs in these queues, separated by commas; * stands for any text', patterns)
     .option('--users <list>', 'only jobs of these users', patterns)
     .option('--names <list>', 'only jobs with these names', patterns)
@@ -55,7 +52,7 @@ export function register(program: Command): void {
       return showAfter('control/rollout', { method: 'PUT', body: { ...before, ...change } }, { url, json });
     });
 
-  command('audit', 'list the changes made through the API, and who made them')
+  addApiCommand(program, 'audit', 'list the changes made through the API, and who made them')
     .addOption(limitOption())
     .action(async ({ url, json, limit }: ApiFlags & { limit: number }) => {
       printResult(await askMaster<{ entries: AuditEntry[] }>(url, 'audit', { query: { limit } }), json, describeAudit);

@@ -6,8 +6,8 @@ import type { NodeView } from '../domain/views.js';
 import type { ControlState } from '../loop/control/control.js';
 import { ResourceManager, type YarnView } from '../monitor/resource-manager.js';
 import { examine, type MasterView } from './doctor/examine.js';
+import type { LinkCheck } from './doctor/link-check.js';
 import { resourceManagerUrlsOf } from './doctor/site-addresses.js';
-import type { Verdict } from './doctor/verdict.js';
 import { type ApiFlags, masterUrlOption, resourceManagerOption } from './flags.js';
 import { printResult } from './output.js';
 
@@ -31,7 +31,7 @@ async function readYarn(urls: readonly string[]): Promise<YarnView | undefined> 
   return resourceManager.overview().finally(() => resourceManager.close());
 }
 
-function describe({ checks }: { checks: Verdict[] }): string {
+function describe({ checks }: { checks: LinkCheck[] }): string {
   const rows = checks.flatMap(({ link, severity, message, fix }) => [
     { link, state: severity, text: message },
     ...(fix ? [{ link: '', state: '', text: `Fix: ${fix}` }] : []),

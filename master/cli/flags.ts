@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_HTTP_ADDRESS } from '../../shared/address.js';
 
 /** A parser for a flag that takes a whole number; both ends are included. */
@@ -36,6 +36,10 @@ export function masterUrlOption(): Option {
     .env('MRONLINE_URL')
     .default(`http://${DEFAULT_HTTP_ADDRESS}`)
     .argParser(httpUrl);
+}
+
+export function addApiCommand(parent: Command, name: string, description: string): Command {
+  return parent.command(name).description(description).option('--json', 'print JSON').addOption(masterUrlOption());
 }
 
 export function limitOption(): Option {

@@ -6,7 +6,7 @@ import { describeLastHeard } from '../../shared/last-heard.js';
 import { TASK_TYPES } from '../../shared/mapreduce/ids.js';
 import { KINDS } from '../../shared/parameters.js';
 import { formatValue } from '../../shared/settings.js';
-import { counted, formatTable, printable } from '../../shared/text.js';
+import { counted, figureColumn, formatTable, printable } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
 import { groupKeyOf, typical } from '../domain/attempt-groups.js';
 import { knowsTaskSizes, usedShare } from '../domain/unknown-sizes.js';
@@ -60,48 +60,32 @@ function overview(job: JobDetail): string {
   ].join('\n');
 }
 
+const tableIfAny: typeof formatTable = (rows, columns) => (rows.length > 0 ? formatTable(rows, columns) : '');
+
 function decisions(job: JobDetail): string {
-  const table = formatTable(job.decisions, [
-    { title: 'AT', align: 'right', cell: ({ timeMs }) => formatDuration(Math.max(0, timeMs - job.startMs)) },
+  return tableIfAny(job.decisions, [
+    figureColumn('AT', ({ timeMs }) => formatDuration(Math.max(0, timeMs - job.startMs))),
     { title: 'TASKS', cell: ({ taskType }) => taskType ?? 'all' },
     { title: 'DECISION', cell: ({ message }) => message },
   ]);
-  return job.decisions.length > 0 ? table : '';
 }
 
 function configurations(job: JobDetail): string {
   const labels = new Map(job.configurations.map(({ id, label }) => [id, label]));
-  const groups = groupBy(job.attempts, groupKeyOf);
-  const table = formatTable(
-    [...groups.values()],
-    [
-      { title: 'TASKS', cell: ([first]) => first.taskType },
-      { title: 'SETTINGS', cell: ([first]) => labels.get(first.configurationId) ?? "the job's own" },
-      { title: 'ATTEMPTS', align: 'right', cell: (attempts) => attempts.length },
-      {
-        title: 'CONTAINER MB',
-        align: 'right',
-        cell: (attempts) =>
-          typical(attempts, ({ containerMb, meanContainerMb = containerMb }) => meanContainerMb) || '-',
-      },
-      { title: 'PEAK MB', align: 'right', cell: (attempts) => typical(attempts, ({ peakRssMb }) => peakRssMb) },
-      { title: 'HEAP MB', align: 'right', cell: (attempts) => typical(attempts, ({ heapMb }) => heapMb) || '-' },
-      {
-        title: 'LIVE MB',
-        align: 'right',
-        cell: (attempts) => typical(attempts, ({ liveHeapMb }) => liveHeapMb) || '-',
-      },
-      {
-        title: 'TIME',
-        align: 'right',
-        cell: (attempts) => formatDuration(typical(attempts, ({ durationMs }) => durationMs)),
-      },
-      { title: 'CPU', align: 'right', cell: (attempts) => formatDuration(typical(attempts, ({ cpuMs }) => cpuMs)) },
-    ],
-  );
-  return groups.size > 0
-    ? `${table}\nEach figure is the median of its group. A resized container counts at its average size over time.`
-    : '';
+  const groups = [...groupBy(job.attempts, groupKeyOf).values()];
+  const table = tableIfAny(groups, [
+    { title: 'TASKS', cell: ([first]) => first.taskType },
+    { title: 'SETTINGS', cell: ([first]) => labels.get(first.configurationId) ?? "the job's own" },
+    figureColumn('ATTEMPTS', (group) => group.length),
+    figureColumn('CONTAINER MB', (group) => typical(group, (one) => one.meanContainerMb ?? one.containerMb) || '-'),
+    figureColumn('PEAK MB', (group) => typical(group, ({ peakRssMb }) => peakRssMb)),
+    figureColumn('HEAP MB', (group) => typical(group, ({ heapMb }) => heapMb) || '-'),
+    figureColumn('LIVE MB', (group) => typical(group, ({ liveHeapMb }) => liveHeapMb) || '-'),
+    figureColumn('TIME', (group) => formatDuration(typical(group, ({ durationMs }) => durationMs))),
+    figureColumn('CPU', (group) => formatDuration(typical(group, ({ cpuMs }) => cpuMs))),
+  ]);
+  const note = 'Each figure is the median of its group. A resized container counts at its average size over time.';
+  return table && `${table}\n${note}`;
 }
 
 function bestSettings(job: JobDetail): string {
@@ -116,13 +100,12 @@ function bestSettings(job: JobDetail): string {
       ];
     }),
   );
-  const table = formatTable(rows, [
+  return tableIfAny(rows, [
     { title: 'TASKS', cell: ({ type }) => type },
     { title: 'PARAMETER', cell: ({ name }) => name },
-    { title: "JOB'S OWN", align: 'right', cell: ({ own }) => own },
-    { title: 'BEST KNOWN', align: 'right', cell: ({ best }) => best },
+    figureColumn("JOB'S OWN", ({ own }) => own),
+    figureColumn('BEST KNOWN', ({ best }) => best),
   ]);
-  return rows.length > 0 ? table : '';
 }
 
 function searches({ settings, goal }: JobDetail): string {
@@ -130,19 +113,16 @@ function searches({ settings, goal }: JobDetail): string {
     const search = settings.search?.[type];
     return search ? [{ type, ...search }] : [];
   });
-  const table = formatTable(rows, [
+  return tableIfAny(rows, [
     { title: 'TASKS', cell: ({ type }) => type },
     { title: 'SEARCH', cell: ({ name, done }) => `${name}, ${done ? 'done' : 'unfinished'}` },
-    { title: 'TRIALS', align: 'right', cell: ({ trials }) => trials.length },
-    { title: 'DIED', align: 'right', cell: ({ trials }) => trials.filter(({ state }) => state === 'failed').length },
-    {
-      title: `${goal === 'time' ? 'TIME' : 'GB-SECONDS'} SAVED`,
-      align: 'right',
-      cell: ({ gain }) => (gain ? formatPercent(gain.estimate) : '-'),
-    },
+    figureColumn('TRIALS', ({ trials }) => trials.length),
+    figureColumn('DIED', ({ trials }) => trials.filter(({ state }) => state === 'failed').length),
+    figureColumn(`${goal === 'time' ? 'TIME' : 'GB-SECONDS'} SAVED`, ({ gain }) =>
+      gain ? formatPercent(gain.estimate) : '-',
+    ),
     { title: '90% INTERVAL', cell: ({ gain }) => (gain ? [gain.low, gain.high].map(formatPercent).join(' to ') : '-') },
   ]);
-  return rows.length > 0 ? table : '';
 }
 
 function findings({ findings = [], notes = [], taskGbSeconds, durationMs }: JobDetail): string {
@@ -151,10 +131,8 @@ function findings({ findings = [], notes = [], taskGbSeconds, durationMs }: JobD
 }
 
 function describe(job: JobDetail): string {
-  const sections = [overview, decisions, configurations, bestSettings, searches, findings].map((section) =>
-    section(job),
-  );
-  return sections.filter((section) => section !== '').join('\n\n');
+  const sections = [overview, decisions, configurations, bestSettings, searches, findings];
+  return sections.flatMap((section) => section(job) || []).join('\n\n');
 }
 
 export function register(program: Command): void {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { askMaster } from '../../shared/client/ask-master.js';
-import { formatTable } from '../../shared/text.js';
+import { figureColumn, formatTable } from '../../shared/text.js';
 import { formatDuration, formatPercent } from '../../shared/units.js';
 import { describeReserved, usedShare } from '../domain/unknown-sizes.js';
 import type { JobSummary } from '../domain/views.js';
@@ -26,15 +26,11 @@ function describe({ jobs }: { jobs: JobSummary[] }): string {
     { title: 'USER', cell: (job) => job.user },
     { title: 'STATE', cell: ({ state, harm }) => (harm ? `${state}, perhaps by tuning` : state) },
     { title: 'MODE', cell: (job) => (job.imported ? 'imported' : job.mode) },
-    {
-      title: 'TASKS',
-      align: 'right',
-      cell: (job) => `${job.completedMaps + job.completedReduces}/${job.maps + job.reduces}`,
-    },
-    { title: 'TIME', align: 'right', cell: (job) => formatDuration(job.durationMs) },
-    { title: 'GB-SECONDS', align: 'right', cell: (job) => describeReserved(job, (amount) => amount.toFixed(0)) },
-    { title: 'MEMORY USED', align: 'right', cell: (job) => percentOrDash(usedShare(job)) },
-    { title: 'FINDINGS', align: 'right', cell: (job) => job.findingCount ?? '-' },
+    figureColumn('TASKS', (job) => `${job.completedMaps + job.completedReduces}/${job.maps + job.reduces}`),
+    figureColumn('TIME', (job) => formatDuration(job.durationMs)),
+    figureColumn('GB-SECONDS', (job) => describeReserved(job, (amount) => amount.toFixed(0))),
+    figureColumn('MEMORY USED', (job) => percentOrDash(usedShare(job))),
+    figureColumn('FINDINGS', (job) => job.findingCount ?? '-'),
   ]);
 }
 

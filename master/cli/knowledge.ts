@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { askMaster } from '../../shared/client/ask-master.js';
 import { TASK_TYPES } from '../../shared/mapreduce/ids.js';
-import { formatTable, printable } from '../../shared/text.js';
+import { figureColumn, formatTable, printable } from '../../shared/text.js';
 import { formatBytes, formatDuration } from '../../shared/units.js';
 import type { RecurringDetail, RecurringSummary } from '../domain/recurring-views.js';
 import type { ChoiceChange } from '../loop/knowledge/choices.js';
 import { readAssignments } from './assignments.js';
-import { type ApiFlags, limitOption, masterUrlOption } from './flags.js';
+import { type ApiFlags, addApiCommand, limitOption } from './flags.js';
 import { printResult } from './output.js';
 
 const pathOf = (id: string) => `recurring/${encodeURIComponent(id)}`;
@@ -19,7 +19,7 @@ function describeList({ recurring }: { recurring: RecurringSummary[] }): string 
   return formatTable(recurring, [
     { title: 'ID', cell: ({ id }) => id },
     { title: 'USER', cell: ({ user }) => user },
-    { title: 'RUNS', align: 'right', cell: ({ runCount }) => runCount },
+    figureColumn('RUNS', ({ runCount }) => runCount),
     { title: 'LAST RUN', cell: ({ lastRun }) => (lastRun ? formatTime(lastRun.startMs) : '-') },
     { title: 'NAME', cell: ({ name }) => name.slice(0, 60) },
   ]);
@@ -41,20 +41,18 @@ function describeDetail(detail: RecurringDetail): string {
     { title: 'STARTED', cell: ({ startMs }) => formatTime(startMs) },
     { title: 'STATE', cell: ({ state }) => state },
     { title: 'MODE', cell: ({ mode }) => mode },
-    { title: 'INPUT', align: 'right', cell: ({ inputBytes }) => formatBytes(inputBytes) },
-    { title: 'TIME', align: 'right', cell: ({ durationMs }) => formatDuration(durationMs) },
-    { title: 'GB-SECONDS', align: 'right', cell: ({ gbSeconds }) => Math.round(gbSeconds) },
+    figureColumn('INPUT', ({ inputBytes }) => formatBytes(inputBytes)),
+    figureColumn('TIME', ({ durationMs }) => formatDuration(durationMs)),
+    figureColumn('GB-SECONDS', ({ gbSeconds }) => Math.round(gbSeconds)),
     { title: 'FROM LESSONS', cell: ({ usedLessons }) => (usedLessons ? 'yes' : 'no') },
     { title: 'OUTCOME', cell: ({ outcome }) => outcome },
   ]);
   const title = printable(`${detail.id}: ${detail.name}, of ${detail.user}`);
   const harm =
-    detail.harmedJobId === undefined
-      ? []
-      : [
-          `It is not tuned until it is forgotten: an attempt of ${detail.harmedJobId} died under mronline's settings, and that run has not succeeded.`,
-        ];
-  return [title, ...harm, lessons.join('\n') || 'Nothing is learned yet.', describeChoices(detail), runs].join('\n\n');
+    detail.harmedJobId &&
+    `It is not tuned until it is forgotten: an attempt of ${detail.harmedJobId} died under mronline's settings, and that run has not succeeded.`;
+  const learned = lessons.join('\n') || 'Nothing is learned yet.';
+  return [title, harm, learned, describeChoices(detail), runs].filter(Boolean).join('\n\n');
 }
 
 async function choose(id: string, body: Partial<ChoiceChange>, { url, json }: ApiFlags): Promise<void> {
@@ -64,12 +62,11 @@ async function choose(id: string, body: Partial<ChoiceChange>, { url, json }: Ap
 
 export function register(program: Command): void {
   const knowledge = program.command('knowledge').description('show or change what is remembered of recurring jobs');
-  const subcommand = (name: string, description: string) =>
-    knowledge.command(name).description(description).option('--json', 'print JSON').addOption(masterUrlOption());
+  const idHelp = "a recurring job's id, or the job id of one of its runs";
   const aboutOne = (name: string, description: string) =>
-    subcommand(name, description).argument('<id>', "a recurring job's id, or the job id of one of its runs");
+    addApiCommand(knowledge, name, description).argument('<id>', idHelp);
 
-  subcommand('list', 'list recurring jobs, latest first')
+  addApiCommand(knowledge, 'list', 'list recurring jobs, latest first')
     .option('--user <name>', "only this user's")
     .addOption(limitOption())
     .action(async ({ url, json, ...query }: ApiFlags & { user?: string; limit: number }) => {

@@ -1,6 +1,5 @@
 import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError } from 'commander';
-import type { Logger } from 'pino';
 import {
   DEFAULT_GRPC_ADDRESS,
   DEFAULT_HTTP_ADDRESS,
@@ -17,6 +16,9 @@ import { startMaster } from '../server/daemon.js';
 import { DEFAULT_DATA_DIRECTORY } from '../store/database.js';
 import { resourceManagerUrlsOf } from './doctor/site-addresses.js';
 import { commaList, httpUrl, resourceManagerOption, wholeNumber } from './flags.js';
+
+const WITHOUT_RESOURCE_MANAGER =
+  "Killed jobs will show as running for two minutes, and NodeManagers' settings go unread. Set HADOOP_CONF_DIR, or give --resource-manager";
 
 interface MasterFlags {
   dataDir: string;
@@ -40,24 +42,13 @@ function factor(text: string): number {
 }
 
 /** The master is of use without a ResourceManager, so a site that cannot be read stops nothing. */
-function findResourceManagers(given: string[] | undefined): { urls?: string[]; report: (log: Logger) => void } {
-  const found = (urls: string[], source: string) => ({
-    urls,
-    report: (log: Logger) =>
-      log.info(`Using the ResourceManager at ${urls.map((url) => new URL(url).origin).join(', ')}, from ${source}`),
-  });
-  const none = (reason: string) => ({
-    report: (log: Logger) =>
-      log.warn(
-        `No ResourceManager is known, as ${reason}. Killed jobs will show as running for two minutes, and NodeManagers' settings go unread. Set HADOOP_CONF_DIR, or give --resource-manager`,
-      ),
-  });
-  if (given) return found(given, '--resource-manager');
+function findResourceManagers(given: string[] | undefined): { urls?: string[]; reason: string } {
+  if (given) return { urls: given, reason: 'from --resource-manager' };
   try {
     const urls = resourceManagerUrlsOf(readOwnSite()?.values ?? {});
-    return urls.length > 0 ? found(urls, 'yarn-site.xml') : none('no yarn-site.xml names one');
+    return urls.length > 0 ? { urls, reason: 'from yarn-site.xml' } : { reason: 'as no yarn-site.xml names one' };
   } catch (caught) {
-    return none(`the site's files cannot be read (${messageOf(caught)})`);
+    return { reason: `as the site's files cannot be read (${messageOf(caught)})` };
   }
 }
 
@@ -98,30 +89,25 @@ export function register(program: Command): void {
       // The listeners must stay: while a child runs, execa raises a signal again if it finds no other.
       const stopSignal = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
       const log = createDaemonLog('mronline-master');
-      const resourceManagers = findResourceManagers(flags.resourceManager);
+      const { urls, reason } = findResourceManagers(flags.resourceManager);
       const master = await startMaster({
         dataDirectory: flags.dataDir,
         grpc: parseAddress('--grpc', flags.grpc),
         http: parseAddress('--http', flags.http),
         natsUrl: `nats://${formatAddress(parseNatsUrl('--nats', flags.nats))}`,
         credentialsDirectory: flags.credentials,
-        resourceManagerUrls: resourceManagers.urls,
+        resourceManagerUrls: urls,
         containerUsers: flags.containerUser,
         historyServerUrl: flags.historyServer,
         rescueLimits: { factor: flags.rescueFactor, containerMb: flags.rescueMaxMb },
         retention: { days: flags.keepDays, jobs: flags.keepJobs },
         log,
       });
-      resourceManagers.report(log);
-      log.info(
-        {
-          grpc: formatAddress(master.grpc),
-          http: formatAddress(master.http),
-          tls: flags.credentials !== undefined,
-          release: RELEASE,
-        },
-        'Listening',
-      );
+      const origins = urls?.map((url) => new URL(url).origin).join(', ');
+      if (origins) log.info(`Using the ResourceManager at ${origins}, ${reason}`);
+      else log.warn(`No ResourceManager is known, ${reason}. ${WITHOUT_RESOURCE_MANAGER}`);
+      const [grpc, http] = [master.grpc, master.http].map(formatAddress);
+      log.info({ grpc, http, tls: flags.credentials !== undefined, release: RELEASE }, 'Listening');
       await stopSignal;
       await master.stop();
       log.info('Stopped');

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { badInput } from '../../shared/errors.js';
-import { counted, formatTable, printable } from '../../shared/text.js';
+import { counted, figureColumn, formatTable, printable } from '../../shared/text.js';
 import type { DecimalMark } from '../offline/predict/csv-cells.js';
 import { describeEvaluation, describeNotes, formatFigure } from '../offline/predict/describe.js';
 import { evaluateTable } from '../offline/predict/evaluate.js';
@@ -93,7 +93,7 @@ async function predict(file: string, source: string | undefined, flags: ReadFlag
   printResult({ model: model.name, target: model.target, intervalLevel, predictions, notes }, flags.json, () => {
     const rows = formatTable(predictions, [
       { title: 'Row', cell: ({ row }) => row },
-      { title: printable(model.target), align: 'right', cell: ({ time }) => formatFigure(time) },
+      figureColumn(printable(model.target), ({ time }) => formatFigure(time)),
       { title: `${intervalLevel}% interval`, cell: ({ low, high }) => `${formatFigure(low)} to ${formatFigure(high)}` },
       { title: 'Warnings', cell: ({ warnings }) => warnings.join('; ') },
     ]);

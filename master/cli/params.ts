@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { DEFAULT_GRPC_ADDRESS, formatAddress, parseAddress } from '../../shared/address.js';
 import { createParameterClient, type ParameterClient } from '../../shared/client/parameter-client.js';
 import type { ConfigurableParameter } from '../../shared/generated/mronline/v1/parameters.js';
-import { formatTable } from '../../shared/text.js';
+import { figureColumn, formatTable } from '../../shared/text.js';
 import { readAssignments } from './assignments.js';
 import { printResult } from './output.js';
 
@@ -33,7 +33,7 @@ function describe({ parameters }: { parameters: ConfigurableParameter[] }): stri
   if (parameters.length === 0) return 'Nothing can be changed: it has ended, is only watched, or is too far along.';
   return formatTable(parameters, [
     { title: 'PARAMETER', cell: ({ name }) => name },
-    { title: 'VALUE', align: 'right', cell: ({ value }) => value },
+    figureColumn('VALUE', ({ value }) => value),
     { title: 'FROM', cell: ({ source }) => source },
     { title: 'LIVE', cell: ({ live }) => (live ? 'yes' : '') },
     { title: 'ALLOWED', cell: ({ allowed }) => allowed },

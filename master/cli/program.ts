@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';
 import { PACKAGE_DIRECTORY } from '../../shared/package-files.js';
+import { RELEASE } from '../../shared/release.js';
 import { printOurNote } from './output.js';
 
 type LoadCommand = () => Promise<{ register: (program: Command) => void }>;
@@ -47,13 +48,10 @@ const GROUPS: Record<string, Record<string, LoadCommand>> = {
 
 /** The command line. If `wanted` names a command, the others may be left out. */
 export async function createProgram(wanted?: string): Promise<Command> {
-  const { version, description } = JSON.parse(readFileSync(join(PACKAGE_DIRECTORY, 'package.json'), 'utf8')) as {
-    version: string;
-    description: string;
-  };
+  const manifest = JSON.parse(readFileSync(join(PACKAGE_DIRECTORY, 'package.json'), 'utf8')) as { description: string };
   const program = new Command('mronline')
-    .description(description)
-    .version(version)
+    .description(manifest.description)
+    .version(RELEASE)
     .enablePositionalOptions()
     .configureOutput({ outputError: (text) => printOurNote(text.replace(/^error: /, '').trim()) })
     .exitOverride();

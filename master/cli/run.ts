@@ -43,12 +43,7 @@ async function run(command: string[], { sizeMaster: sizeApplicationMaster, ...fl
   }
   if (!command[0]) throw badInput('give the command to run, as in: mronline run -- hadoop jar my.jar');
 
-  const { exitCode, signal, failure } = await runTuned({
-    command,
-    options,
-    environment: process.env,
-    note: printOurNote,
-  });
+  const { exitCode, signal, failure } = await runTuned(command, options);
   if (failure) printOurNote(failure);
   process.exitCode = exitCode;
   // A shell stops its script on Ctrl-C only if the program it waited for died of the signal.

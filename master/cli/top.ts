@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { askMaster } from '../../shared/client/ask-master.js';
-import { formatTable, printable } from '../../shared/text.js';
+import { figureColumn, formatTable, printable } from '../../shared/text.js';
 import { formatBytes, formatPercent } from '../../shared/units.js';
 import type { NodeView } from '../domain/views.js';
 import { type ApiFlags, masterUrlOption } from './flags.js';
@@ -15,24 +15,12 @@ function describe({ nodes }: { nodes: NodeView[] }): string {
   if (nodes.length === 0) return 'No agent has reported. Start one beside each NodeManager with: mronline agent';
   const nodeTable = formatTable(nodes, [
     { title: 'NODE', cell: ({ node, quiet }) => (quiet ? `${node} (quiet)` : node) },
-    { title: 'CORES', align: 'right', cell: (node) => node.cores },
-    { title: 'CPU', align: 'right', cell: (node) => formatPercent(node.cpuBusyShare) },
-    {
-      title: 'MEMORY MB',
-      align: 'right',
-      cell: (node) => `${node.memoryTotalMb - node.memoryAvailableMb}/${node.memoryTotalMb}`,
-    },
-    {
-      title: 'DISK',
-      align: 'right',
-      cell: (node) => rate(node.diskReadBytesPerSecond + node.diskWrittenBytesPerSecond),
-    },
-    {
-      title: 'NETWORK',
-      align: 'right',
-      cell: (node) => rate(node.networkReceivedBytesPerSecond + node.networkSentBytesPerSecond),
-    },
-    { title: 'CONTAINERS', align: 'right', cell: (node) => node.containers.length },
+    figureColumn('CORES', (node) => node.cores),
+    figureColumn('CPU', (node) => formatPercent(node.cpuBusyShare)),
+    figureColumn('MEMORY MB', (node) => `${node.memoryTotalMb - node.memoryAvailableMb}/${node.memoryTotalMb}`),
+    figureColumn('DISK', (node) => rate(node.diskReadBytesPerSecond + node.diskWrittenBytesPerSecond)),
+    figureColumn('NETWORK', (node) => rate(node.networkReceivedBytesPerSecond + node.networkSentBytesPerSecond)),
+    figureColumn('CONTAINERS', (node) => node.containers.length),
   ]);
   const problems = nodes.flatMap(({ node, agentProblems }) =>
     agentProblems.map((problem) => printable(`${node}: ${problem}`)),
@@ -43,11 +31,11 @@ function describe({ nodes }: { nodes: NodeView[] }): string {
   const containerTable = formatTable(containers, [
     { title: 'ATTEMPT OR CONTAINER', cell: ({ attemptId, id }) => attemptId || id },
     { title: 'NODE', cell: ({ node }) => node },
-    { title: 'CORES', align: 'right', cell: ({ cpuCores }) => cpuCores.toFixed(2) },
-    { title: 'RESIDENT MB', align: 'right', cell: ({ rssMb }) => rssMb },
-    { title: 'SIZE MB', align: 'right', cell: ({ containerMb }) => containerMb ?? '-' },
-    { title: 'READ', align: 'right', cell: ({ readBytesPerSecond }) => rate(readBytesPerSecond) },
-    { title: 'WRITTEN', align: 'right', cell: ({ writtenBytesPerSecond }) => rate(writtenBytesPerSecond) },
+    figureColumn('CORES', ({ cpuCores }) => cpuCores.toFixed(2)),
+    figureColumn('RESIDENT MB', ({ rssMb }) => rssMb),
+    figureColumn('SIZE MB', ({ containerMb }) => containerMb ?? '-'),
+    figureColumn('READ', ({ readBytesPerSecond }) => rate(readBytesPerSecond)),
+    figureColumn('WRITTEN', ({ writtenBytesPerSecond }) => rate(writtenBytesPerSecond)),
   ]);
   return [nodeTable, ...problems, '', containers.length > 0 ? containerTable : 'No containers are running.'].join('\n');
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { badInput } from '../../shared/errors.js';
-import { formatTable, printable } from '../../shared/text.js';
+import { figureColumn, formatTable, printable } from '../../shared/text.js';
 import { BYTES_PER_MB, formatBytes, formatDuration } from '../../shared/units.js';
 import type { FinishedJob } from '../offline/history/finished-job.js';
 import { readJobs } from '../offline/predict/read-jobs.js';
@@ -44,13 +44,11 @@ function describe({ jobId, observed, predicted, assumptions }: Answer): string {
       outcome[field] === undefined ? 'unknown' : format(outcome[field]);
   const table = formatTable(ROWS, [
     { title: jobId, cell: ([title]) => title },
-    { title: 'Observed', align: 'right', cell: figureOf(observed) },
-    { title: 'Predicted', align: 'right', cell: figureOf(predicted) },
-    {
-      title: 'Ratio',
-      align: 'right',
-      cell: ([, field]) => (observed[field] ? ((predicted[field] ?? 0) / observed[field]).toFixed(2) : ''),
-    },
+    figureColumn('Observed', figureOf(observed)),
+    figureColumn('Predicted', figureOf(predicted)),
+    figureColumn('Ratio', ([, field]) =>
+      observed[field] ? ((predicted[field] ?? 0) / observed[field]).toFixed(2) : '',
+    ),
   ]);
   return [table, '', 'Assumptions', ...assumptions.map((text) => `- ${printable(text)}`)].join('\n');
 }
@@ -79,11 +77,8 @@ async function whatIf(source: string, flags: Flags): Promise<void> {
       `While compress is true, ${name} shrinks map output to ${ratio} of its size.`,
     scenario.settings['split-mb'] !== undefined && 'The input can be split anywhere, and no split spans two files.',
   ].filter((text) => typeof text === 'string');
-  printResult(
-    { jobId: job.id, observed, predicted, assumptions: [...assumptions, ...particular, ...job.notes] },
-    flags.json,
-    describe,
-  );
+  const answer = { jobId: job.id, observed, predicted, assumptions: [...assumptions, ...particular, ...job.notes] };
+  printResult(answer, flags.json, describe);
 }
 
 export function register(program: Command): void {

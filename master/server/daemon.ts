@@ -117,41 +117,32 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
       throw badInput(`cannot listen for HTTP on ${formatAddress(options.http)}: ${messageOf(caught)}`, caught);
     });
 
-    closers.push(
-      () => core.storeHealth.close(),
-      repeat(log, 'probe the store', PROBE_INTERVAL_MS, () => core.storeHealth.probe()),
-      repeat(log, 'scan the store for damage', PROBE_INTERVAL_MS, () => core.storeHealth.scanIfDue()),
-      repeat(log, 'sweep nodes and jobs', SWEEP_INTERVAL_MS, () => {
-        core.nodes.sweep(Date.now());
-        ownership.sweep();
-        core.jobs.sweep(Date.now());
-      }),
-      repeat(log, 'learn from the ResourceManager how silent jobs stand', SWEEP_INTERVAL_MS, () => core.jobs.askYarn()),
-      repeat(log, 'remove old audit entries', PRUNE_INTERVAL_MS, () => core.audit.prune(retention.days)),
-      repeat(log, 'remove old lessons', PRUNE_INTERVAL_MS, () => core.knowledge.prune(retention, Date.now())),
-      repeat(log, 'remove old jobs', PRUNE_INTERVAL_MS, () => core.store.prune(retention, Date.now())),
-    );
+    closers.push(() => core.storeHealth.close());
+    const every = (intervalMs: number, what: string, chore: () => unknown) =>
+      closers.push(repeat(log, what, intervalMs, chore));
+    every(PROBE_INTERVAL_MS, 'probe the store', () => core.storeHealth.probe());
+    every(PROBE_INTERVAL_MS, 'scan the store for damage', () => core.storeHealth.scanIfDue());
+    every(SWEEP_INTERVAL_MS, 'sweep nodes and jobs', () => {
+      core.nodes.sweep(Date.now());
+      ownership.sweep();
+      core.jobs.sweep(Date.now());
+    });
+    every(SWEEP_INTERVAL_MS, 'learn from the ResourceManager how silent jobs stand', () => core.jobs.askYarn());
+    every(PRUNE_INTERVAL_MS, 'remove old audit entries', () => core.audit.prune(retention.days));
+    every(PRUNE_INTERVAL_MS, 'remove old lessons', () => core.knowledge.prune(retention, Date.now()));
+    every(PRUNE_INTERVAL_MS, 'remove old jobs', () => core.store.prune(retention, Date.now()));
     if (resourceManager) {
       const what = `read the scheduler's settings from the ResourceManager, so each job's copy of them is used`;
-      closers.push(
-        repeat(
-          log,
-          what,
-          CLUSTER_INTERVAL_MS,
-          async () => (clusterProperties = await resourceManager.clusterProperties()),
-        ),
-        repeat(log, 'list the NodeManagers', CLUSTER_INTERVAL_MS, async () =>
-          nodeSettings?.refresh(await resourceManager.nodeManagers()),
-        ),
+      every(CLUSTER_INTERVAL_MS, what, async () => (clusterProperties = await resourceManager.clusterProperties()));
+      every(CLUSTER_INTERVAL_MS, 'list the NodeManagers', async () =>
+        nodeSettings?.refresh(await resourceManager.nodeManagers()),
       );
     }
     if (options.historyServerUrl) {
       const [url, stopping] = [options.historyServerUrl, new AbortController()];
       const follow = followHistory({ url, history: core.history, now: Date.now, log, signal: stopping.signal });
-      closers.push(
-        () => stopping.abort(),
-        repeat(log, "import the history server's jobs", HISTORY_INTERVAL_MS, follow),
-      );
+      closers.push(() => stopping.abort());
+      every(HISTORY_INTERVAL_MS, "import the history server's jobs", follow);
     }
     const httpPort = (http.server.address() as AddressInfo).port;
     return { core, grpc: { ...options.grpc, port: grpc.port }, http: { ...options.http, port: httpPort }, stop };

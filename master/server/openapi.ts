@@ -9,17 +9,9 @@ const json = (schema: z.ZodType) => ({ 'application/json': { schema: jsonSchema(
 
 function describe(method: string, route: string, { summary, query, body, answer, perUser, changes }: Operation) {
   const streams = method === 'GET' && !changes;
-  const inPath = [...route.matchAll(/:(\w+)/g)].map(([, name]) => ({
-    name,
-    in: 'path',
-    required: true,
-    schema: { type: 'string' },
-  }));
-  const inQuery = Object.entries((query && jsonSchema(query).properties) ?? {}).map(([name, schema]) => ({
-    name,
-    in: 'query',
-    schema,
-  }));
+  const inPath = route.includes(':id') ? [{ name: 'id', in: 'path', required: true, schema: { type: 'string' } }] : [];
+  const queryFields = (query && jsonSchema(query).properties) ?? {};
+  const inQuery = Object.entries(queryFields).map(([name, schema]) => ({ name, in: 'query', schema }));
   const stream = { 'text/event-stream': { schema: { type: 'string', contentSchema: jsonSchema(answer) } } };
   return {
     summary,
@@ -43,7 +35,7 @@ function openApi(operations: ReadonlyMap<string, Operation>) {
   const paths: Record<string, Record<string, unknown>> = {};
   for (const [key, operation] of operations) {
     const [method = '', route = ''] = key.split(' ');
-    (paths[route.replace(/:(\w+)/g, '{$1}')] ??= {})[method.toLowerCase()] = describe(method, route, operation);
+    (paths[route.replace(':id', '{id}')] ??= {})[method.toLowerCase()] = describe(method, route, operation);
   }
   const description = 'Times are milliseconds since 1970. MB and GB are powers of two.';
   const token = {

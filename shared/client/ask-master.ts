@@ -20,34 +20,25 @@ export interface ApiCall {
   isAnswer?: (reply: object) => boolean;
 }
 
-function unreachable(url: URL, cause: unknown): MronlineError {
-  if (cause instanceof MronlineError) return cause;
+function whyUnreachable(url: URL, cause: unknown): string {
   const { code = '' } = cause as NodeJS.ErrnoException;
-  const fail = (message: string) => new MronlineError('unavailable', message, { cause });
   if (/SELF_SIGNED|UNABLE_TO_(VERIFY|GET)|CERT_SIGNATURE/.test(code)) {
-    return fail(`${url.origin} is not trusted: set MRONLINE_CA to the file of the master's authority`);
+    return `${url.origin} is not trusted: set MRONLINE_CA to the file of the master's authority`;
   }
-  if (url.protocol === 'https:' && /^$|CERT|TLS/.test(code))
-    return fail(`${url.origin} is not trusted: ${messageOf(cause)}`);
-  if (code === 'EPROTO') return fail(`${url.origin} does not speak TLS: use http://`);
-  return fail(`no master answers at ${url.origin}; give --url, or for the sandbox run: eval "$(mronline sandbox env)"`);
+  if (url.protocol === 'https:' && /^$|CERT|TLS/.test(code)) return `${url.origin} is not trusted: ${messageOf(cause)}`;
+  if (code === 'EPROTO') return `${url.origin} does not speak TLS: use http://`;
+  return `no master answers at ${url.origin}; give --url, or for the sandbox run: eval "$(mronline sandbox env)"`;
 }
 
 /** For a call that had its connection. `waitedMs` is given if it was the caller who gave up. */
-async function unanswered(
-  url: URL,
-  method: string,
-  waitedMs: number | undefined,
-  cause: unknown,
-): Promise<MronlineError> {
-  const fail = (message: string) => new MronlineError('unavailable', message, { cause });
+async function whyUnanswered(url: URL, method: string, waitedMs: number | undefined, cause: unknown): Promise<string> {
   const doubt = method === 'GET' ? '' : '; it may have made the change all the same';
-  if (waitedMs) return fail(`the master at ${url.origin} did not answer within ${waitedMs / 1000} s${doubt}`);
+  if (waitedMs) return `the master at ${url.origin} did not answer within ${waitedMs / 1000} s${doubt}`;
   if ((cause as NodeJS.ErrnoException).code?.startsWith('HPE_'))
-    return fail(`${url.origin} is not an mronline master: it did not answer in HTTP`);
+    return `${url.origin} is not an mronline master: it did not answer in HTTP`;
   // A server that wants TLS hangs up on plain HTTP, just as one does that dies.
-  if (url.protocol === 'http:' && (await speaksTls(url))) return fail(`the master at ${url.origin} needs https://`);
-  return fail(`the master at ${url.origin} closed the connection before it had answered, and may have stopped${doubt}`);
+  if (url.protocol === 'http:' && (await speaksTls(url))) return `the master at ${url.origin} needs https://`;
+  return `the master at ${url.origin} closed the connection before it had answered, and may have stopped${doubt}`;
 }
 
 /** Calls `/api/v1/<path>`. The master's refusal becomes our error, with its own words. */
@@ -62,9 +53,10 @@ export async function askMaster<Answer>(
   let connected = false;
   const onConnect = () => (connected = true);
   const { status, text } = await callHttp(url, { method, body, signal, onConnect }).catch(async (cause: unknown) => {
-    throw connected
-      ? await unanswered(url, method, signal.aborted ? deadlineMs : undefined, cause)
-      : unreachable(url, cause);
+    if (cause instanceof MronlineError) throw cause;
+    const waitedMs = signal.aborted ? deadlineMs : undefined;
+    const reason = connected ? await whyUnanswered(url, method, waitedMs, cause) : whyUnreachable(url, cause);
+    throw new MronlineError('unavailable', reason, { cause });
   });
   let answer: (Answer & { error?: string }) | null;
   try {

@@ -65,11 +65,8 @@ function asTexts(values: ParameterValues): Record<string, string> {
   return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, String(value)]));
 }
 
-function identityOf({
-  MRONLINE_CA: ca,
-  MRONLINE_CERT: cert,
-  MRONLINE_KEY: key,
-}: NodeJS.ProcessEnv): TlsIdentity | undefined {
+function identityOf(environment: NodeJS.ProcessEnv): TlsIdentity | undefined {
+  const { MRONLINE_CA: ca, MRONLINE_CERT: cert, MRONLINE_KEY: key } = environment;
   if (ca && cert && key) return readTlsIdentity({ ca, cert, key }, 'client', Date.now());
   if (!cert && !key) return undefined;
   throw badInput(`the parameter API needs ${TLS_VARIABLES} together`);

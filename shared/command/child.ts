@@ -13,19 +13,17 @@ export interface Ending {
 
 /**
  * An idle process in our process group. Node does not tell who sent a signal, but one that went to the whole group,
- * as Ctrl-C does, kills this witness too, and has then reached the command without our help.
+ * as Ctrl-C does, kills this witness too, and has then reached the command without our help. The function returned ends
+ * the witness, and gives the signal that killed it first, if any did.
  */
-function startWitness() {
+function startWitness(): () => Promise<NodeJS.Signals | null> {
   const witness = spawn('/bin/sh', ['-c', 'ulimit -c 0; read -r line'], { stdio: ['pipe', 'ignore', 'ignore'] });
   const ended = new Promise<NodeJS.Signals | null>((resolve) => {
     witness.once('error', () => resolve(null)).once('exit', (_, signal) => resolve(signal));
   });
-  return {
-    /** Ends the witness, and gives the signal that killed it first, if any did. */
-    dismiss() {
-      witness.stdin.destroy();
-      return ended;
-    },
+  return () => {
+    witness.stdin.destroy();
+    return ended;
   };
 }
 
@@ -45,12 +43,11 @@ export async function runChild(
 ): Promise<Ending> {
   const stdio: StdioOptions = logDescriptor === undefined ? 'inherit' : ['ignore', logDescriptor, logDescriptor];
   const [program = '', ...commandArguments] = command;
-  let witness = startWitness();
+  let dismissWitness = startWitness();
   let child: ReturnType<typeof spawn> | undefined;
   const passOn = (signal: NodeJS.Signals) => {
-    const verdict = witness.dismiss();
-    witness = startWitness();
-    void verdict.then((seen) => seen === signal || child?.kill(signal));
+    void dismissWitness().then((seen) => seen === signal || child?.kill(signal));
+    dismissWitness = startWitness();
   };
   for (const signal of PASSED_ON) process.on(signal, passOn);
 
@@ -67,6 +64,6 @@ export async function runChild(
     return failureToStart(program, caught as NodeJS.ErrnoException);
   } finally {
     for (const signal of PASSED_ON) process.off(signal, passOn);
-    void witness.dismiss();
+    void dismissWitness();
   }
 }

@@ -1,6 +1,6 @@
 import { listSome } from '../../../shared/text.js';
 import { MS_PER_DAY } from '../../../shared/units.js';
-import { type Verdict, verdictsOn } from './verdict.js';
+import { type LinkCheck, checksOn } from './link-check.js';
 
 /** The master or an agent. */
 export interface DaemonFacts {
@@ -16,16 +16,16 @@ const LARGEST_OFFSET_MS = 5000;
 
 const namesOf = (daemons: readonly DaemonFacts[]) => listSome(daemons.map(({ name }) => name));
 
-export function checkReleases(masterRelease: string, agents: readonly DaemonFacts[]): Verdict {
-  const { ok, error } = verdictsOn('releases');
+export function checkReleases(masterRelease: string, agents: readonly DaemonFacts[]): LinkCheck {
+  const { ok, error } = checksOn('releases');
   const others = agents.filter(({ release }) => release !== masterRelease);
   if (others.length === 0) return ok(`The master and its agents run ${masterRelease}.`);
   const fault = `The agents of ${namesOf(others)} are not on the master's ${masterRelease}, so jobs may run untuned.`;
   return error(fault, 'Finish the upgrade: run the install playbook on those nodes.');
 }
 
-export function checkCertificates(daemons: readonly DaemonFacts[], nowMs: number): Verdict {
-  const { ok, warning, error } = verdictsOn('certificates');
+export function checkCertificates(daemons: readonly DaemonFacts[], nowMs: number): LinkCheck {
+  const { ok, warning, error } = checksOn('certificates');
   const daysLeft = ({ certificateExpiresMs }: DaemonFacts) => ((certificateExpiresMs || Infinity) - nowMs) / MS_PER_DAY;
   const fewestDays = daemons.reduce((fewest, daemon) => Math.min(fewest, daysLeft(daemon)), Infinity);
   const within = (days: number) => namesOf(daemons.filter((daemon) => daysLeft(daemon) <= days));
@@ -38,8 +38,8 @@ export function checkCertificates(daemons: readonly DaemonFacts[], nowMs: number
   return ok(`The first to expire has ${Math.floor(fewestDays)} days left.`);
 }
 
-export function checkClocks(daemons: readonly DaemonFacts[]): Verdict {
-  const { ok, warning } = verdictsOn('clocks');
+export function checkClocks(daemons: readonly DaemonFacts[]): LinkCheck {
+  const { ok, warning } = checksOn('clocks');
   const adrift = daemons.flatMap(({ name, clockOffsetMs = 0 }) =>
     Math.abs(clockOffsetMs) > LARGEST_OFFSET_MS ? [`${name} (${Math.round(clockOffsetMs / 1000)} s)`] : [],
   );

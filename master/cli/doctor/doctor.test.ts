@@ -15,10 +15,10 @@ import { register } from '../doctor.js';
 import { commandsOf } from '../in-process.fixture.js';
 import { examine } from './examine.js';
 import { resourceManagerUrlsOf } from './site-addresses.js';
-import type { Verdict } from './verdict.js';
+import type { LinkCheck } from './link-check.js';
 
 const mronline = commandsOf(register);
-const unwell = (checks: Verdict[]) => checks.filter(({ severity }) => severity !== 'ok');
+const unwell = (checks: LinkCheck[]) => checks.filter(({ severity }) => severity !== 'ok');
 
 async function cluster() {
   const master = await serveHttp();
@@ -43,7 +43,7 @@ async function cluster() {
     const { stdout, exitCode } = await mronline('doctor', '--url', master.url, '--json');
     return {
       exitCode,
-      errors: (JSON.parse(stdout).checks as Verdict[]).filter(({ severity }) => severity === 'error'),
+      errors: (JSON.parse(stdout).checks as LinkCheck[]).filter(({ severity }) => severity === 'error'),
     };
   };
   return { ...master, jar, writeSite, doctor };

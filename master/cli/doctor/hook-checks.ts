@@ -10,12 +10,12 @@ import { messageOf } from '../../../shared/errors.js';
 import type { Configuration } from '../../../shared/hadoop-xml/index.js';
 import { readJobOptions } from '../../../shared/job-options.js';
 import { HOOK_JAR_FILE } from '../../../shared/package-files.js';
-import { type Verdict, verdictsOn } from './verdict.js';
+import { type LinkCheck, checksOn } from './link-check.js';
 
-const { ok, warning, error } = verdictsOn('hook');
+const { ok, warning, error } = checksOn('hook');
 const READABLE_BY_ALL = 0o004;
 
-function checkJar(jar: string): Verdict {
+function checkJar(jar: string): LinkCheck {
   if (!existsSync(jar)) {
     return warning(`${jar} is not on this machine.`, 'Every NodeManager needs it there; else give --hook-jar.');
   }
@@ -23,7 +23,7 @@ function checkJar(jar: string): Verdict {
   return error(`${jar} is not readable by every user, so their jobs run untuned.`, `chmod a+r ${jar}`);
 }
 
-function checkActivation(site: Configuration, jar: string): Verdict {
+function checkActivation(site: Configuration, jar: string): LinkCheck {
   if (fragileKeys(site).length > 0) {
     const { fault, fix } = describeFragileKeys(site);
     return error(`The site's ${fault}.`, `Run install.yml if the playbook wrote them; otherwise ${fix}.`);
@@ -38,7 +38,7 @@ function checkActivation(site: Configuration, jar: string): Verdict {
 }
 
 /** Whether a job submitted from this machine would load the hook. */
-export function checkHook(site: Configuration, givenJar: string | undefined): Verdict[] {
+export function checkHook(site: Configuration, givenJar: string | undefined): LinkCheck[] {
   const jar = givenJar ?? siteHookJar(site) ?? HOOK_JAR_FILE;
   try {
     return [checkJar(jar), checkActivation(site, jar)];

@@ -6,6 +6,7 @@ import { createMirror, runInMirror } from '../../../shared/command/mirror.js';
 import { badInput, messageOf } from '../../../shared/errors.js';
 import type { Configuration, Properties } from '../../../shared/hadoop-xml/index.js';
 import { changesJobs, JOB_OPTION, readJobOptions } from '../../../shared/job-options.js';
+import { printOurNote } from '../output.js';
 import { advisedProperties } from './application-master.js';
 import { commandKeyOf, jobProperties, type RunOptions } from './job-properties.js';
 import { fetchAdvice, fetchJobsOfRun, type SeenJob } from './master-replies.js';
@@ -13,35 +14,25 @@ import { fetchAdvice, fetchJobsOfRun, type SeenJob } from './master-replies.js';
 const END_NEWS_WAIT_MS = 6000;
 const END_NEWS_INTERVAL_MS = 300;
 
-export interface Run {
-  command: readonly string[];
-  options: RunOptions;
-  environment: NodeJS.ProcessEnv;
-  note: (text: string) => void;
-}
-
-async function adviceFor(run: Run, site: Configuration, commandKey: string): Promise<Properties> {
-  const { options, command, note } = run;
-  if (!options.url) return {};
+async function adviceFor(command: string[], url: string, site: Configuration, commandKey: string): Promise<Properties> {
   try {
-    const { properties, reason } = await fetchAdvice(options.url, commandKey);
+    const { properties, reason } = await fetchAdvice(url, commandKey);
     const advised = advisedProperties(properties, site, command);
-    if (reason && Object.keys(advised).length > 0) note(reason);
+    if (reason && Object.keys(advised).length > 0) printOurNote(reason);
     return advised;
   } catch (caught) {
-    note(`cannot ask the master at ${new URL(options.url).host} (${messageOf(caught)}); going on without its advice`);
+    printOurNote(`cannot ask the master at ${new URL(url).host} (${messageOf(caught)}); going on without its advice`);
     return {};
   }
 }
 
-async function prepareMirror(run: Run, runId: string): Promise<string> {
-  const { command, options, environment, note } = run;
-  const directory = findSiteDirectory(command, environment);
+async function prepareMirror(command: string[], options: RunOptions, runId: string): Promise<string> {
+  const directory = findSiteDirectory(command, process.env);
   if (!directory) throw badInput("Hadoop's configuration was not found: set HADOOP_CONF_DIR or HADOOP_HOME");
   const site = readSite(directory);
-  const properties = jobProperties(options, site, note);
+  const properties = jobProperties(options, site, printOurNote);
 
-  const user = environment.HADOOP_USER_NAME ?? String(process.getuid?.());
+  const user = process.env.HADOOP_USER_NAME ?? String(process.getuid?.());
   const commandKey = commandKeyOf(user, command, options.name);
   const { mode, useKnowledge } = readJobOptions({ ...site.values, ...properties });
   // Only on request: unlike a task, an ApplicationMaster that dies of our size has no retry at the job's own.
@@ -50,7 +41,7 @@ async function prepareMirror(run: Run, runId: string): Promise<string> {
     ...properties,
     [JOB_OPTION.runId]: runId,
     [JOB_OPTION.commandKey]: commandKey,
-    ...(mayAdvise && (await adviceFor(run, site, commandKey))),
+    ...(mayAdvise && options.url && (await adviceFor(command, options.url, site, commandKey))),
   });
 }
 
@@ -64,40 +55,39 @@ async function jobsOfRun(masterUrl: string, runId: string, { exitCode }: Ending)
   }
 }
 
-async function reportJobs(masterUrl: string, runId: string, ending: Ending, note: Run['note']): Promise<void> {
+async function reportJobs(masterUrl: string, runId: string, ending: Ending): Promise<void> {
   try {
     const jobs = await jobsOfRun(masterUrl, runId, ending);
-    for (const { harm } of jobs) if (harm) note(harm);
+    for (const { harm } of jobs) if (harm) printOurNote(harm);
     for (const { id, name, state, notResized } of jobs) {
-      note(`${name} (${state.toLowerCase()}): see \`mronline job ${id}\``);
-      if (notResized) note(notResized);
+      printOurNote(`${name} (${state.toLowerCase()}): see \`mronline job ${id}\``);
+      if (notResized) printOurNote(notResized);
     }
     if (jobs.length > 0) return;
-    note(
+    printOurNote(
       'no job reached the tuner. Likely causes: the command submitted none, or has not waited for it; it ran in ' +
         "local or uber mode; it ignores HADOOP_CONF_DIR; it ran on Hadoop 2; or the ApplicationMaster's node lacks the hook " +
         '(see --hook-jar) or an agent',
     );
   } catch (caught) {
-    note(`cannot list this run's jobs from the master at ${new URL(masterUrl).host} (${messageOf(caught)})`);
+    printOurNote(`cannot list this run's jobs from the master at ${new URL(masterUrl).host} (${messageOf(caught)})`);
   }
 }
 
 /** Runs the command so that the jobs it submits are tuned. Whatever stands in the way, the command still runs. */
-export async function runTuned(run: Run): Promise<Ending> {
-  const { command, options, environment, note } = run;
+export async function runTuned(command: string[], options: RunOptions): Promise<Ending> {
   const runId = randomBytes(12).toString('hex');
   let mirror: string;
   try {
-    mirror = await prepareMirror(run, runId);
+    mirror = await prepareMirror(command, options, runId);
   } catch (caught) {
-    note(`${messageOf(caught)}; running the command as it is`);
-    return runChild(command, environment);
+    printOurNote(`${messageOf(caught)}; running the command as it is`);
+    return runChild(command, process.env);
   }
 
-  const ending = await runInMirror(mirror, command, environment);
+  const ending = await runInMirror(mirror, command, process.env);
   if (options.url && options.mode !== 'off' && !ending.signal && !ending.failure) {
-    await reportJobs(options.url, runId, ending, note);
+    await reportJobs(options.url, runId, ending);
   }
   return ending;
 }

@@ -1,4 +1,4 @@
-import { counted, formatTable, printable, type TableColumn } from '../../../shared/text.js';
+import { counted, figureColumn, formatTable, printable, type TableColumn } from '../../../shared/text.js';
 import { formatDuration } from '../../../shared/units.js';
 import type { Evaluation } from './evaluate.js';
 import type { ModelScore } from './models/evaluation.js';
@@ -11,24 +11,18 @@ export function formatFigure(value: number): string {
   return String(Math.abs(value) >= 100 ? Math.round(value) : Number(value.toPrecision(3)));
 }
 
-const figure = (title: string, cell: (score: ModelScore) => string): TableColumn<ModelScore> => ({
-  title,
-  align: 'right',
-  cell,
-});
-
 export const SCORE_COLUMNS: readonly TableColumn<ModelScore>[] = [
   { title: 'Model', cell: ({ name }) => name },
-  figure('Mean %', ({ mape }) => mape.toFixed(1)),
-  figure('Q1 %', ({ q1Ape }) => q1Ape.toFixed(1)),
-  figure('Median %', ({ medianApe }) => medianApe.toFixed(1)),
-  figure('Q3 %', ({ q3Ape }) => q3Ape.toFixed(1)),
-  figure('Max %', ({ maxApe }) => maxApe.toFixed(0)),
-  figure('R²', ({ r2 }) => (Number.isFinite(r2) ? r2.toFixed(3) : '-')),
-  figure('RMSE', ({ rmse }) => formatFigure(rmse)),
-  figure('Covered %', ({ coverage }) => coverage.toFixed(1)),
-  figure('Train', ({ trainMs }) => (trainMs < 1000 ? `${trainMs.toFixed(0)} ms` : formatDuration(trainMs))),
-  figure('Predict', ({ predictMs }) => `${predictMs.toFixed(3)} ms`),
+  figureColumn('Mean %', ({ mape }) => mape.toFixed(1)),
+  figureColumn('Q1 %', ({ q1Ape }) => q1Ape.toFixed(1)),
+  figureColumn('Median %', ({ medianApe }) => medianApe.toFixed(1)),
+  figureColumn('Q3 %', ({ q3Ape }) => q3Ape.toFixed(1)),
+  figureColumn('Max %', ({ maxApe }) => maxApe.toFixed(0)),
+  figureColumn('R²', ({ r2 }) => (Number.isFinite(r2) ? r2.toFixed(3) : '-')),
+  figureColumn('RMSE', ({ rmse }) => formatFigure(rmse)),
+  figureColumn('Covered %', ({ coverage }) => coverage.toFixed(1)),
+  figureColumn('Train', ({ trainMs }) => (trainMs < 1000 ? `${trainMs.toFixed(0)} ms` : formatDuration(trainMs))),
+  figureColumn('Predict', ({ predictMs }) => `${predictMs.toFixed(3)} ms`),
 ];
 
 export function describeMethod({ target, rows, groups, importance, splits, intervalLevel }: Evaluation): string {
@@ -46,7 +40,10 @@ export function describeSelection({ selected, importance, subsets }: Evaluation)
 
 function describeCurves(models: readonly ModelScore[]): string[] {
   const sizes = (models[0]?.learningCurve ?? []).map(({ trainingRows }, index) =>
-    figure(`${trainingRows} rows`, ({ learningCurve }) => learningCurve[index]?.mape.toFixed(1) ?? ''),
+    figureColumn<ModelScore>(
+      `${trainingRows} rows`,
+      ({ learningCurve }) => learningCurve[index]?.mape.toFixed(1) ?? '',
+    ),
   );
   return sizes.length > 0 ? [formatTable(models, [{ title: 'Mean % with', cell: ({ name }) => name }, ...sizes])] : [];
 }

@@ -13,6 +13,8 @@ interface ChartProps {
 }
 
 const clock = (seconds: number) => new Date(seconds * 1000).toLocaleTimeString(undefined, { hourCycle: 'h23' });
+const inLegend = (format: ChartProps['format']) => (_: UPlot, value: number | null) =>
+  value === null ? '' : format(value);
 const LEAST_SPAN_SECONDS = 60;
 
 export function Chart({ label, xs, xLabel, series, format, highest }: ChartProps) {
@@ -47,18 +49,11 @@ export function Chart({ label, xs, xLabel, series, format, highest }: ChartProps
         { ...axis, size: 76, grid: { stroke: colourOf('--line'), width: 1 }, values: (_, ticks) => ticks.map(format) },
       ],
       series: [
-        { label: xLabel, value: (_, value: number | null) => (value === null ? '' : formatX(value)) },
+        { label: xLabel, value: inLegend(formatX) },
         ...series.map(({ label: name, dots }, index): UPlot.Series => {
           const stroke = colourOf(`--colour-${index}`);
           const points = { show: dots ?? !time, size: 7, fill: stroke };
-          return {
-            label: name,
-            stroke,
-            width: 2,
-            points,
-            ...(dots && { paths: () => null }),
-            value: (_, value: number | null) => (value === null ? '' : format(value)),
-          };
+          return { label: name, stroke, width: 2, points, ...(dots && { paths: () => null }), value: inLegend(format) };
         }),
       ],
     };

@@ -5,7 +5,7 @@ import { link, type Query, useTitle } from './address.js';
 import { Chart } from './chart.js';
 import { formatCount, formatMb, formatRate, formatTime } from './format.js';
 import { Live } from './live.js';
-import { Empty, Figure, Meter, SearchBox, Section, Table } from './parts.js';
+import { Empty, Figure, Meter, Notes, SearchBox, Section, ShowMore, Table } from './parts.js';
 
 const [FIRST_ROWS, MOST_ROWS] = [25, 200];
 const NEARLY_FULL = 0.95;
@@ -16,9 +16,7 @@ function Nodes({ nodes }: { nodes: NodeRow[] }) {
       <a href={link('cluster', { search: node })}>{node}</a>{' '}
       {quiet && <span class="tag error">quiet since {formatTime(lastSeenMs)}</span>}
       {hot && <span class="tag warning">{hot === 'cpu' ? 'cores full' : 'memory low'}</span>}
-      {agentProblems.map((problem) => (
-        <p class="quiet small">{problem}</p>
-      ))}
+      <Notes lines={agentProblems} small />
     </>
   );
   const live =
@@ -106,18 +104,14 @@ function Found({ page, query }: { page: ClusterPage; query: Query }) {
   return (
     <>
       <dl class="figures">
-        <Figure title="Nodes reporting" note={`of ${formatCount(nodeCount)}`}>
-          {formatCount(nodeCount - quietCount)}
-        </Figure>
-        <Figure title="Gone quiet" note="agents that stopped reporting">
-          {formatCount(quietCount)}
-        </Figure>
-        <Figure title="Hot spots" note="cores or memory nearly full">
-          {formatCount(hotCount)}
-        </Figure>
-        <Figure title="Containers" note="running now">
-          {formatCount(containerCount)}
-        </Figure>
+        <Figure
+          title="Nodes reporting"
+          note={`of ${formatCount(nodeCount)}`}
+          value={formatCount(nodeCount - quietCount)}
+        />
+        <Figure title="Gone quiet" note="agents that stopped reporting" value={formatCount(quietCount)} />
+        <Figure title="Hot spots" note="cores or memory nearly full" value={formatCount(hotCount)} />
+        <Figure title="Containers" note="running now" value={formatCount(containerCount)} />
       </dl>
       {load.length > 1 && (
         <Section title="Load" note="Over all the nodes that report.">
@@ -145,11 +139,7 @@ function Found({ page, query }: { page: ClusterPage; query: Query }) {
         {cut && (
           <p class="quiet">
             The first {counted(nodes.length, 'node')}.{' '}
-            {nodes.length < MOST_ROWS ? (
-              <a href={link('cluster', { ...query, limit: String(MOST_ROWS) })}>Show more</a>
-            ) : (
-              'Search to find others.'
-            )}
+            <ShowMore shown={nodes.length} most={MOST_ROWS} path="cluster" query={query} />
           </p>
         )}
       </Section>

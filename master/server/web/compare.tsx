@@ -42,6 +42,10 @@ export function Compare({ first, second }: { first: JobPage; second: JobPage }) 
       .filter((name) => name in b && a[name] !== b[name])
       .map((name) => ({ type, name, a: a[name], b: b[name] }));
   });
+  const changeOf = (measure: Measure) =>
+    isKnown(first, measure) && isKnown(second, measure)
+      ? formatChange(first[measure.field], second[measure.field])
+      : '–';
   const whole = first.state === 'SUCCEEDED' && second.state === 'SUCCEEDED';
   return (
     <>
@@ -59,14 +63,7 @@ export function Compare({ first, second }: { first: JobPage; second: JobPage }) 
               { title: 'Figure', class: 'wide', cell: ({ title }) => title },
               { title: 'A', class: 'number', cell: (measure) => figureOf(first, measure) },
               { title: 'B', class: 'number', cell: (measure) => figureOf(second, measure) },
-              {
-                title: 'Change',
-                class: 'number',
-                cell: (measure) =>
-                  isKnown(first, measure) && isKnown(second, measure)
-                    ? formatChange(first[measure.field], second[measure.field])
-                    : '–',
-              },
+              { title: 'Change', class: 'number', cell: changeOf },
             ]}
           />
         </Section>

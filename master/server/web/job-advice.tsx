@@ -6,7 +6,7 @@ import type { SearchView } from '../../domain/views.js';
 import type { JobPage } from '../page-views.js';
 import { Chart } from './chart.js';
 import { formatMemoryTime, formatOffset } from './format.js';
-import { Properties, Section } from './parts.js';
+import { Notes, Properties, Section } from './parts.js';
 
 const FIRST_DECISIONS = 40;
 
@@ -28,9 +28,7 @@ export function Findings({ findings, notes = [] }: { findings: Finding[]; notes?
           <h3>
             <span class={`tag ${severity}`}>{severity}</span> {message}
           </h3>
-          {evidence.map((line) => (
-            <p class="quiet">{line}</p>
-          ))}
+          <Notes lines={evidence} />
           <p>
             {advice} {describeSaving(saving)}
           </p>
@@ -39,9 +37,7 @@ export function Findings({ findings, notes = [] }: { findings: Finding[]; notes?
           <Properties values={clusterSettings} />
         </article>
       ))}
-      {notes.map((note) => (
-        <p class="quiet">{note}</p>
-      ))}
+      <Notes lines={notes} />
     </Section>
   );
 }
@@ -144,9 +140,7 @@ export function SettingsToCopy({ toCopy }: Pick<JobPage, 'toCopy'>) {
           <pre>{text}</pre>
         </>
       )}
-      {toCopy.notes.map((note) => (
-        <p class="quiet small">{note}</p>
-      ))}
+      <Notes lines={toCopy.notes} small />
     </Section>
   );
 }

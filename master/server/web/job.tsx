@@ -8,7 +8,7 @@ import type { JobPage } from '../page-views.js';
 import { link, useTitle } from './address.js';
 import { formatCount, formatMb, formatMemoryTime, formatTime, savingOf } from './format.js';
 import { Decisions, Findings, Search, SettingsToCopy } from './job-advice.js';
-import { Figure, Meter, Properties, Section, State, Table } from './parts.js';
+import { Alert, Figure, Meter, Properties, Section, State, Table } from './parts.js';
 import { groupColours, Timeline } from './timeline.js';
 
 const [FIRST_GROUPS, MOST_GROUPS] = [8, 500];
@@ -22,36 +22,24 @@ function Figures({ job }: { job: JobPage }) {
   const [used, saving] = [usedShare(job), savingOf(job)];
   const done = (count: number, of: number, noun: string) =>
     (count === of ? '' : `${formatCount(count)} of `) + counted(of, noun);
+  const whyUnknown = knowsTaskSizes(job) ? 'not sampled' : 'of an unknown size';
+  const usedNote =
+    used === undefined ? whyUnknown : `of what they reserved, ${job.imported ? 'at their peak' : 'measured'}`;
   return (
     <dl class="figures">
       <Figure
         title={job.state === 'RUNNING' ? 'Running for' : 'Took'}
         note={`${done(job.completedMaps, job.maps, 'map')}, ${done(job.completedReduces, job.reduces, 'reducer')}`}
-      >
-        {formatDuration(job.durationMs)}
-      </Figure>
+        value={formatDuration(job.durationMs)}
+      />
       <Figure
         title="Memory reserved"
         note={knowsTaskSizes(job) ? `${formatMemoryTime(job.taskGbSeconds)} by tasks` : 'its _conf.xml is missing'}
-      >
-        {describeReserved(job, formatMemoryTime)}
-      </Figure>
-      <Figure
-        title="Tasks used"
-        note={
-          used === undefined
-            ? knowsTaskSizes(job)
-              ? 'not sampled'
-              : 'of an unknown size'
-            : `of what they reserved, ${job.imported ? 'at their peak' : 'measured'}`
-        }
-      >
-        {used === undefined ? '–' : formatPercent(used)}
-      </Figure>
+        value={describeReserved(job, formatMemoryTime)}
+      />
+      <Figure title="Tasks used" note={usedNote} value={used === undefined ? '–' : formatPercent(used)} />
       {saving && (
-        <Figure {...SAVINGS[saving.word]}>
-          <span class={saving.word}>{formatPercent(saving.share)}</span>
-        </Figure>
+        <Figure {...SAVINGS[saving.word]} value={<span class={saving.word}>{formatPercent(saving.share)}</span>} />
       )}
     </dl>
   );
@@ -149,11 +137,7 @@ export function Job({ job, standalone }: { job: JobPage; standalone?: boolean })
         <span>{formatTime(job.startMs)}</span>
         <span>{job.imported ? 'from history' : `${job.mode}, goal ${job.goal}`}</span>
       </p>
-      {job.harm && (
-        <p class="banner" role="alert">
-          {job.harm}
-        </p>
-      )}
+      <Alert text={job.harm} />
       <Figures job={job} />
       {job.lastHeardMs !== undefined && <p class="quiet">{describeLastHeard(job.startMs, job.lastHeardMs)}</p>}
       {job.notResized && <p class="quiet">{job.notResized}</p>}

@@ -6,7 +6,7 @@ import type { JobsPage, JobTotals } from '../page-views.js';
 import { link, type Query, useTitle } from './address.js';
 import { formatCount, formatMemoryTime, formatTime, savingOf } from './format.js';
 import { Live } from './live.js';
-import { Empty, Figure, Meter, SearchBox, Section, State, Table } from './parts.js';
+import { Empty, Figure, Meter, SearchBox, Section, ShowMore, State, Table } from './parts.js';
 
 const STATES = ['running', 'succeeded', 'failed', 'killed', 'unknown'];
 const [FIRST_ROWS, MOST_ROWS] = [25, 500];
@@ -58,13 +58,8 @@ function JobList({ jobs, query: { compare } }: { jobs: JobSummary[]; query: Quer
   const saving = (job: JobSummary) => {
     if (job.harm) return <span class="tag error">tuning may have failed it</span>;
     const found = savingOf(job);
-    return found ? (
-      <span class={found.word}>
-        {formatPercent(found.share)} {found.word}
-      </span>
-    ) : (
-      '–'
-    );
+    if (!found) return '–';
+    return <span class={found.word}>{`${formatPercent(found.share)} ${found.word}`}</span>;
   };
   return (
     <Table
@@ -101,29 +96,28 @@ function Found({ page: { jobs, total, capped, users, queues }, query }: { page: 
   return (
     <>
       <dl class="figures">
-        <Figure title="Jobs" note={capped ? 'the newest; more match' : 'that match'}>
-          {formatCount(total.jobs)}
-        </Figure>
-        <Figure title="Reserved by tasks" note="container size × time">
-          {formatMemoryTime(total.reservedGbSeconds)}
-        </Figure>
-        <Figure title="Unused" note="measured; a floor for imported jobs">
-          {formatMemoryTime(total.unusedGbSeconds)}
-        </Figure>
-        <Figure title="Saved by tuning" note="estimated, against jobs' own sizes">
-          {formatMemoryTime(total.savedGbSeconds)}
-        </Figure>
+        <Figure title="Jobs" note={capped ? 'the newest; more match' : 'that match'} value={formatCount(total.jobs)} />
+        <Figure
+          title="Reserved by tasks"
+          note="container size × time"
+          value={formatMemoryTime(total.reservedGbSeconds)}
+        />
+        <Figure
+          title="Unused"
+          note="measured; a floor for imported jobs"
+          value={formatMemoryTime(total.unusedGbSeconds)}
+        />
+        <Figure
+          title="Saved by tuning"
+          note="estimated, against jobs' own sizes"
+          value={formatMemoryTime(total.savedGbSeconds)}
+        />
       </dl>
       <section>
         <JobList jobs={jobs} query={query} />
         {total.jobs > jobs.length && (
           <p class="quiet">
-            The newest {jobs.length}.{' '}
-            {jobs.length < MOST_ROWS ? (
-              <a href={link('jobs', { ...query, limit: String(MOST_ROWS) })}>Show more</a>
-            ) : (
-              'Search to find others.'
-            )}
+            The newest {jobs.length}. <ShowMore shown={jobs.length} most={MOST_ROWS} path="jobs" query={query} />
           </p>
         )}
       </section>

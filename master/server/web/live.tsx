@@ -1,8 +1,9 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { capitalized } from '../../../shared/text.js';
 import { type Query, withQuery } from './address.js';
 import { parsePageData } from './page-data.js';
-import { Empty } from './parts.js';
+import { Alert, Empty } from './parts.js';
 import { SIGNED_OUT_EVENT } from './sign-in.js';
 
 const RETRY_MS = 3000;
@@ -21,7 +22,7 @@ async function reasonFor(url: string): Promise<Omit<Feed<never>, 'data'>> {
     const response = await fetch(url);
     if (response.status === 401) dispatchEvent(new Event(SIGNED_OUT_EVENT));
     const { error = 'the master refused a live connection.' } = (await response.json()) as { error?: string };
-    return { problem: error.replace(/^./, (letter) => letter.toUpperCase()), forbidden: response.status === 403 };
+    return { problem: capitalized(error), forbidden: response.status === 403 };
   } catch {
     return { problem: LOST };
   }
@@ -74,19 +75,12 @@ interface LiveProps<Data> {
 export function Live<Data>({ path, query, children }: LiveProps<Data>) {
   const { data, problem, forbidden } = useFeed<Data>(withQuery(`api/v1/${path}`, query));
   if (data === undefined) {
-    return problem ? (
-      <Empty title="Nothing to show">{forbidden ? problem : `${problem} This page keeps trying.`}</Empty>
-    ) : (
-      <p class="quiet">Loading…</p>
-    );
+    if (!problem) return <p class="quiet">Loading…</p>;
+    return <Empty title="Nothing to show">{forbidden ? problem : `${problem} This page keeps trying.`}</Empty>;
   }
   return (
     <>
-      {problem && (
-        <p class="banner" role="alert">
-          {problem} These are the last figures it sent; this page keeps trying.
-        </p>
-      )}
+      <Alert text={problem && `${problem} These are the last figures it sent; this page keeps trying.`} />
       {children(data)}
     </>
   );

@@ -31,14 +31,33 @@ export function Empty({ title, children }: Titled) {
   );
 }
 
-export function Figure({ title, note, children }: Titled) {
+export function Figure({ title, note, value }: { title: string; note: string; value: ComponentChildren }) {
   return (
     <div>
       <dt>{title}</dt>
-      <dd class="value">{children}</dd>
+      <dd class="value">{value}</dd>
       <dd class="quiet">{note}</dd>
     </div>
   );
+}
+
+export function Alert({ text }: { text?: string }) {
+  if (!text) return null;
+  return (
+    <p class="banner" role="alert">
+      {text}
+    </p>
+  );
+}
+
+export function Notes({ lines, small }: { lines: readonly string[]; small?: boolean }) {
+  return lines.map((line) => <p class={small ? 'quiet small' : 'quiet'}>{line}</p>);
+}
+
+/** For a list that is cut short: a link to its first `most` rows, unless it has those already. */
+export function ShowMore({ shown, most, path, query }: { shown: number; most: number; path: string; query: Query }) {
+  if (shown >= most) return 'Search to find others.';
+  return <a href={link(path, { ...query, limit: String(most) })}>Show more</a>;
 }
 
 export function Meter({ share, hot, children }: { share: number; hot?: boolean; children?: ComponentChildren }) {
@@ -61,7 +80,7 @@ export function State({ state }: { state: JobState }) {
 interface Column<Row> {
   title: string;
   class?: 'number' | 'wide';
-  cell: (row: Row, index: number) => ComponentChildren;
+  cell: (row: Row) => ComponentChildren;
 }
 
 interface TableProps<Row> {
@@ -89,7 +108,7 @@ export function Table<Row>({ label, rows, keyOf, columns }: TableProps<Row>) {
           {rows.map((row, index) => (
             <tr key={keyOf?.(row) ?? index}>
               {columns.map((column) => (
-                <td class={column.class}>{column.cell(row, index)}</td>
+                <td class={column.class}>{column.cell(row)}</td>
               ))}
             </tr>
           ))}
@@ -105,11 +124,8 @@ export function SearchBox({ label, path, query }: { label: string; path: string;
   const { search = '' } = query;
   const [typed, setTyped] = useState<string>();
   useEffect(() => {
-    if (typed === undefined) return undefined;
-    if (typed === search) {
-      setTyped(undefined);
-      return undefined;
-    }
+    if (typed === search) setTyped(undefined);
+    if (typed === undefined || typed === search) return undefined;
     const timer = setTimeout(() => location.replace(link(path, { ...query, search: typed })), TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
   }, [typed, search]);

@@ -64,19 +64,13 @@ const MEASURES = [
   { title: 'Input', field: 'inputBytes', format: formatBytes },
 ] as const;
 
-export function Recurring({
-  job: { name, user, runCount, runs, lessons, pinned, excluded },
-}: {
-  job: RecurringDetail;
-}) {
+export function Recurring({ job }: { job: RecurringDetail }) {
+  const { name, user, runCount, runs, lessons, pinned, excluded } = job;
   useTitle(name);
   const succeeded = runs.filter(({ state }) => state === 'SUCCEEDED');
   const [first, last] = [succeeded[0], succeeded.at(-1)];
-  const rows = runs.map((run, index) => ({
-    ...run,
-    number: runCount - runs.length + index + 1,
-    before: runs[index - 1],
-  }));
+  const firstNumber = runCount - runs.length + 1;
+  const rows = runs.map((run, index) => ({ ...run, number: firstNumber + index, before: runs[index - 1] }));
   const learned = TASK_TYPES.filter((type) => Object.keys(lessons[type]?.best ?? {}).length > 0);
   return (
     <>
@@ -92,9 +86,8 @@ export function Recurring({
               <Figure
                 title={title}
                 note={`measured, first run to last: ${format(first[field])} to ${format(last[field])}`}
-              >
-                {formatChange(first[field], last[field])}
-              </Figure>
+                value={formatChange(first[field], last[field])}
+              />
             ))}
           </dl>
           <div class="columns">

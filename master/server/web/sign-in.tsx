@@ -1,4 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
+import { Alert } from './parts.js';
 
 export const SIGNED_OUT_EVENT = 'mronline-signed-out';
 
@@ -26,7 +27,8 @@ export function useSession(): Session {
 export function SignIn() {
   const [token, setToken] = useState('');
   const [problem, setProblem] = useState('');
-  async function submit(): Promise<void> {
+  async function submit(event: Event): Promise<void> {
+    event.preventDefault();
     const given = token.trim();
     const headers = { authorization: `Bearer ${/^[!-~]+$/.test(given) ? given : ''}` };
     const response = await fetch('session', { method: 'POST', headers }).catch(() => undefined);
@@ -34,13 +36,7 @@ export function SignIn() {
     else setProblem(response ? 'The master does not know this token.' : 'The master is not answering.');
   }
   return (
-    <form
-      class="sign-in"
-      onSubmit={(event) => {
-        event.preventDefault();
-        void submit();
-      }}
-    >
+    <form class="sign-in" onSubmit={(event) => void submit(event)}>
       <h1>Sign in</h1>
       <label for="token">Your token, from whoever runs this master</label>
       <input
@@ -51,11 +47,7 @@ export function SignIn() {
         onInput={(event) => setToken(event.currentTarget.value)}
       />
       <button type="submit">Sign in</button>
-      {problem && (
-        <p class="banner" role="alert">
-          {problem}
-        </p>
-      )}
+      <Alert text={problem} />
     </form>
   );
 }

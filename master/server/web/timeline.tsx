@@ -1,9 +1,11 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { TASK_TYPES } from '../../../shared/mapreduce/ids.js';
+import { KINDS } from '../../../shared/parameters.js';
 import { clamp, maximum } from '../../../shared/statistics.js';
+import { capitalized } from '../../../shared/text.js';
 import { formatDuration } from '../../../shared/units.js';
 import type { AttemptGroup, Bar, JobPage } from '../page-views.js';
 import { formatMb, formatOffset } from './format.js';
-import { placeInLanes } from './lanes.js';
 import { colourOf, useSurface } from './theme.js';
 
 const COLOURS = 8;
@@ -25,30 +27,34 @@ export function spanOf({ bars, startMs, durationMs }: JobPage): number {
   );
 }
 
+/** Puts each bar in the first lane that is free, so that height shows how many ran at once. Bars come by start. */
+function placeInLanes(bars: readonly Bar[]) {
+  const freeFromMs: number[] = [];
+  const placed = bars.map((bar) => {
+    const free = freeFromMs.findIndex((timeMs) => timeMs <= bar.startMs);
+    const lane = free < 0 ? freeFromMs.length : free;
+    freeFromMs[lane] = bar.startMs + bar.durationMs;
+    return { bar, lane };
+  });
+  return { placed, laneCount: freeFromMs.length };
+}
+
 function layOut(job: JobPage, width: number, spanMs: number) {
   const xOf = (offsetMs: number) => LEFT + (Math.max(0, offsetMs) / spanMs) * (width - LEFT - 2);
   const boxes: { bar: Bar; x: number; y: number; w: number; h: number }[] = [];
   const bands: { title: string; y: number }[] = [];
   let y = AXIS + 4;
-  for (const [type, title] of [
-    ['map', 'Maps'],
-    ['reduce', 'Reducers'],
-  ] as const) {
+  for (const type of TASK_TYPES) {
     const { placed, laneCount } = placeInLanes(job.bars.filter(({ group }) => job.groups[group]?.taskType === type));
     if (laneCount === 0) continue;
     const pitch = Math.min(TALLEST_LANE, TALLEST_BAND / laneCount);
     const h = pitch > 4 ? pitch * 0.8 : Math.max(1, pitch);
     for (const { bar, lane } of placed) {
       const x = xOf(bar.startMs - job.startMs);
-      boxes.push({
-        bar,
-        x,
-        y: y + lane * pitch,
-        w: Math.max(1.5, xOf(bar.startMs + bar.durationMs - job.startMs) - x - 1),
-        h,
-      });
+      const w = Math.max(1.5, xOf(bar.startMs + bar.durationMs - job.startMs) - x - 1);
+      boxes.push({ bar, x, y: y + lane * pitch, w, h });
     }
-    bands.push({ title, y });
+    bands.push({ title: capitalized(KINDS[type].plural), y });
     y += laneCount * pitch + GAP;
   }
   return { boxes, bands, height: Math.ceil(y - GAP / 2), xOf, width, spanMs };
