@@ -4,7 +4,7 @@ import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { kdcPortOf, type Layout, LOOPBACK, type Properties } from './layout.js';
+import { kdcPortOf, type Layout, LOOPBACK, type KeyValues } from './layout.js';
 
 const REALM = 'SANDBOX.TEST';
 
@@ -38,7 +38,7 @@ export function kerberosEnvironment(layout: Layout): Record<string, string> {
   };
 }
 
-export function kerberosProperties(layout: Layout): Properties {
+export function kerberosProperties(layout: Layout): KeyValues {
   if (!layout.kerberos) return {};
   const keytab = fileOf(layout, 'keytab');
   const [daemon, web] = [`${principals().daemon}@${REALM}`, `${principals().web}@${REALM}`];

@@ -9,7 +9,7 @@ export type HadoopVersion = (typeof HADOOP_VERSIONS)[number];
 /** The releases that cannot run on today's Java, each with the newest that it can. */
 export const OLD_JAVA_OF: Partial<Record<HadoopVersion, number>> = { '2.10.2': 8, '3.1.1': 8, '3.3.1': 11 };
 
-export type Properties = Record<string, string | number | boolean>;
+export type KeyValues = Record<string, string | number | boolean>;
 
 export interface SandboxOptions {
   hadoopVersion: HadoopVersion;
@@ -23,7 +23,7 @@ export interface SandboxOptions {
   hadoopOnly: boolean;
   kerberos: boolean;
   /** Site properties, which win over the sandbox's own. */
-  properties: Properties;
+  properties: KeyValues;
 }
 
 export const DEFAULT_OPTIONS: SandboxOptions = {

@@ -12,7 +12,7 @@ const TIMEOUT_MS = 120_000;
 /** By Hadoop's names, without their groups. */
 export type Counters = Partial<Record<string, number>>;
 
-export interface JobRecord {
+export interface HistoryRecord {
   state: string;
   uberized: boolean;
   mapsTotal: number;
@@ -73,8 +73,8 @@ function flatten<Field extends string>(groups: CounterGroups<Field>, field: Fiel
   return Object.fromEntries(counters.map((counter) => [counter.name, counter[field]]));
 }
 
-export async function readJob(sandbox: Sandbox, jobId: string): Promise<JobRecord> {
-  return (await history<{ job: JobRecord }>(sandbox, jobId)).job;
+export async function readJob(sandbox: Sandbox, jobId: string): Promise<HistoryRecord> {
+  return (await history<{ job: HistoryRecord }>(sandbox, jobId)).job;
 }
 
 export async function readCounters(sandbox: Sandbox, jobId: string, of: 'total' | 'map' | 'reduce' = 'total') {

@@ -2,11 +2,11 @@ import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { DEFAULT_OPTIONS, type Properties } from './layout.js';
+import { DEFAULT_OPTIONS, type KeyValues } from './layout.js';
 import { writeSiteFiles } from './site-files.js';
 
 /** The properties that name a key, as `FILE VALUE`. */
-async function written(properties: Properties, key: string): Promise<string[]> {
+async function written(properties: KeyValues, key: string): Promise<string[]> {
   const directory = await mkdtemp(join(tmpdir(), 'mronline-site-'));
   onTestFinished(() => rm(directory, { recursive: true }));
   const options = { ...DEFAULT_OPTIONS, properties };

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { groupBy } from '../../shared/group-by.js';
 import { formatConfiguration } from '../../shared/hadoop-xml/index.js';
 import { kerberosProperties } from './kerberos.js';
-import { addressOf, confDirectoryOf, type Layout, type Properties, type SandboxOptions } from './layout.js';
+import { addressOf, confDirectoryOf, type Layout, type KeyValues, type SandboxOptions } from './layout.js';
 
 const SCHEDULER_PACKAGE = 'org.apache.hadoop.yarn.server.resourcemanager.scheduler';
 const SECONDS_PER_WEEK = 7 * 24 * 3600;
@@ -17,7 +17,7 @@ log4j.logger.org.apache.hadoop.util.NativeCodeLoader=ERROR
 log4j.logger.org.apache.hadoop.hdfs.server.namenode.FSNamesystem.audit=WARN
 `;
 
-function schedulerProperties({ scheduler, stepMb }: SandboxOptions): Properties {
+function schedulerProperties({ scheduler, stepMb }: SandboxOptions): KeyValues {
   if (scheduler === 'capacity') return {};
   return {
     'yarn.resourcemanager.scheduler.class': `${SCHEDULER_PACKAGE}.fair.FairScheduler`,
@@ -27,7 +27,7 @@ function schedulerProperties({ scheduler, stepMb }: SandboxOptions): Properties 
   };
 }
 
-function enforcementProperties({ memoryEnforcement }: SandboxOptions): Properties {
+function enforcementProperties({ memoryEnforcement }: SandboxOptions): KeyValues {
   if (!memoryEnforcement) return {};
   return {
     // True leaves the limit to cgroups, which are off. False has the NodeManager measure and kill.
@@ -38,7 +38,7 @@ function enforcementProperties({ memoryEnforcement }: SandboxOptions): Propertie
 }
 
 /** Later releases add this themselves. Without it an ApplicationMaster cannot start its web server on Java 17. */
-function versionProperties({ hadoopVersion }: SandboxOptions): Properties {
+function versionProperties({ hadoopVersion }: SandboxOptions): KeyValues {
   if (hadoopVersion !== '3.3.6') return {};
   return {
     'yarn.app.mapreduce.am.admin-command-opts':
@@ -47,7 +47,7 @@ function versionProperties({ hadoopVersion }: SandboxOptions): Properties {
 }
 
 /** Addresses, paths and the cluster's size. No setting of a job is touched, so an untuned job runs as on stock Hadoop. */
-function siteProperties(layout: Layout): Properties {
+function siteProperties(layout: Layout): KeyValues {
   const { directory, options } = layout;
   return {
     'fs.defaultFS': `hdfs://${addressOf(layout, 'nameNode')}`,

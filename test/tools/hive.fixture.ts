@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { fetchJars } from '../../deploy/sandbox/downloads.js';
-import type { Properties } from '../../deploy/sandbox/layout.js';
+import type { KeyValues } from '../../deploy/sandbox/layout.js';
 import { defines } from '../../shared/defines.js';
 import { TEST_JOBS_JAR } from '../../shared/package-files.js';
 import { type Cluster, freshPath, QUICK_START } from '../cluster/cluster.fixture.js';
@@ -28,7 +28,7 @@ export function textTable(name: string, columns: string, folder: string): string
 }
 
 /** Runs the statements on MapReduce and prints their rows. Each command starts with an empty metastore. */
-export async function hive(cluster: Cluster, statements: string[], properties: Properties = {}): Promise<ToolCommand> {
+export async function hive(cluster: Cluster, statements: string[], properties: KeyValues = {}): Promise<ToolCommand> {
   const folder = await scratchFolder(cluster, 'hive');
   const options = defines({
     // A map for each file.

@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fetchJars } from '../../deploy/sandbox/downloads.js';
-import type { Properties } from '../../deploy/sandbox/layout.js';
+import type { KeyValues } from '../../deploy/sandbox/layout.js';
 import { defines } from '../../shared/defines.js';
 import { TEST_JOBS_JAR } from '../../shared/package-files.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
@@ -14,7 +14,7 @@ const VERSION = '1.13.1';
  * Parquet shares a pool, a part of the largest heap, among a task's open writers. Sixteen writers of 4 MB row groups
  * want more than a hundredth of any heap up to 6 GB, so little data shows what large jobs meet at the stock 95%.
  */
-const CROWDED: Properties = {
+const CROWDED: KeyValues = {
   'workload.writers': 16,
   'workload.records': 160_000,
   'workload.value.bytes': 1000,
@@ -35,7 +35,7 @@ async function parquetJars() {
 }
 
 /** Maps that each write 160 MB to 16 files at once, or as `properties` say: see ParquetJob.java. */
-export async function parquetJob(output: string, properties: Properties = {}): Promise<ToolCommand> {
+export async function parquetJob(output: string, properties: KeyValues = {}): Promise<ToolCommand> {
   const jars = await parquetJars();
   const options = ['-libjars', jars.join(','), ...defines({ ...CROWDED, ...properties })];
   return {

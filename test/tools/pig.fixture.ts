@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fetchJars } from '../../deploy/sandbox/downloads.js';
-import type { Properties } from '../../deploy/sandbox/layout.js';
+import type { KeyValues } from '../../deploy/sandbox/layout.js';
 import { defines } from '../../shared/defines.js';
 import type { Cluster } from '../cluster/cluster.fixture.js';
 import { scratchFolder, type ToolCommand } from './tool.fixture.js';
@@ -20,7 +20,7 @@ function fetchPig() {
 }
 
 /** Runs a Pig Latin script on MapReduce. */
-export async function pig(cluster: Cluster, script: string, properties: Properties = {}): Promise<ToolCommand> {
+export async function pig(cluster: Cluster, script: string, properties: KeyValues = {}): Promise<ToolCommand> {
   const folder = await scratchFolder(cluster, 'pig');
   const file = join(folder, 'script.pig');
   await writeFile(file, script);

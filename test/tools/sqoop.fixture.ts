@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { fetchJars } from '../../deploy/sandbox/downloads.js';
-import type { Properties } from '../../deploy/sandbox/layout.js';
+import type { KeyValues } from '../../deploy/sandbox/layout.js';
 import { defines } from '../../shared/defines.js';
 import { type Cluster, QUICK_START } from '../cluster/cluster.fixture.js';
 import type { Database } from './database.fixture.js';
@@ -26,7 +26,7 @@ export async function sqoop(
   cluster: Cluster,
   database: Database,
   [tool, ...args]: readonly ['import' | 'export', ...string[]],
-  properties: Properties = {},
+  properties: KeyValues = {},
 ): Promise<ToolCommand> {
   const folder = await scratchFolder(cluster, 'sqoop');
   const jars = await fetchSqoop();

@@ -1,6 +1,6 @@
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Properties } from '../../deploy/sandbox/layout.js';
+import type { KeyValues } from '../../deploy/sandbox/layout.js';
 import { type Cluster, tuned } from '../cluster/cluster.fixture.js';
 
 /** One run of a tool: `cluster.succeed(command, { env })` as it is, or with `tuned(command)`. */
@@ -20,7 +20,7 @@ export function scratchFolder(cluster: Cluster, tool: string): Promise<string> {
 }
 
 /** Adds to the JVM options that `properties` gives each type of task. */
-export function withTaskOptions(properties: Properties, options: string[]): Properties {
+export function withTaskOptions(properties: KeyValues, options: string[]): KeyValues {
   const keys = ['mapreduce.map.java.opts', 'mapreduce.reduce.java.opts'];
   const extended = keys.map((key) => [key, [properties[key] ?? [], options].flat().join(' ')]);
   return { ...properties, ...Object.fromEntries(extended) };

@@ -23,11 +23,11 @@ const FITS = {
 };
 
 export type Fits = typeof FITS;
-export type FitRequest = { name: keyof Fits; input: unknown };
+export type FitCall = { name: keyof Fits; input: unknown };
 /** A thrown error would lose its class on the way to the other thread. */
 export type FitReply = { output: unknown } | { refusal: string };
 
-export default function runFit({ name, input }: FitRequest): FitReply {
+export default function runFit({ name, input }: FitCall): FitReply {
   try {
     return { output: FITS[name](input as never) };
   } catch (caught) {

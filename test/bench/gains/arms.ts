@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import type { Properties } from '../../../deploy/sandbox/layout.js';
+import type { KeyValues } from '../../../deploy/sandbox/layout.js';
 import type { Sandbox } from '../../../deploy/sandbox/sandbox.js';
 import { defines } from '../../../shared/defines.js';
 import { TASK_TYPES } from '../../../shared/mapreduce/ids.js';
@@ -34,7 +34,7 @@ function firstRun(...flags: string[]): Arm {
   return { run: ({ freshName }) => ({ runFlags: ['--name', freshName, ...flags] }) };
 }
 
-function withSettings(properties: Properties = {}): Launch {
+function withSettings(properties: KeyValues = {}): Launch {
   return { options: defines(properties) };
 }
 

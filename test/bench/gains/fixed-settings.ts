@@ -1,5 +1,5 @@
 // What a person would set for a whole job, without mronline. All are for the full size on two cores.
-import type { Properties } from '../../../deploy/sandbox/layout.js';
+import type { KeyValues } from '../../../deploy/sandbox/layout.js';
 import type { JobName } from './jobs.js';
 
 const ONE_SPILL = { 'mapreduce.map.sort.spill.percent': 0.99 };
@@ -9,7 +9,7 @@ const REDUCE_FROM_MEMORY = {
 };
 
 /** Section 6 of the MRONLINE paper, worked out by hand. */
-export const PAPER_RULES: Partial<Record<JobName, Properties>> = {
+export const PAPER_RULES: Partial<Record<JobName, KeyValues>> = {
   terasort: {
     ...ONE_SPILL,
     ...REDUCE_FROM_MEMORY,
@@ -29,7 +29,7 @@ export const PAPER_RULES: Partial<Record<JobName, Properties>> = {
 /** A short task spends a third of its CPU in the optimising compiler, unless that is held back. */
 const LEAN_COMPILER = '-XX:Tier4InvocationThreshold=100000 -XX:Tier4CompileThreshold=200000 -XX:InlineSmallCode=500';
 
-function sized(type: 'map' | 'reduce', containerMb: number, heapMb: number, youngMb = 48): Properties {
+function sized(type: 'map' | 'reduce', containerMb: number, heapMb: number, youngMb = 48): KeyValues {
   const heap = `-Xms${heapMb}m -Xmx${heapMb}m -Xmn${youngMb}m`;
   return {
     [`mapreduce.${type}.memory.mb`]: containerMb,
@@ -54,7 +54,7 @@ const SMALL_SPILLS = { ...sized('map', 256, 112), ...sortBuffer(25), 'mapreduce.
 const ONE_LARGE_SPILL = { ...sized('map', 384, 240), ...sortBuffer(160), ...ONE_SPILL };
 const SMALL_REDUCERS = sized('reduce', 256, 112);
 
-const BEST: Record<JobName, Properties> = {
+const BEST: Record<JobName, KeyValues> = {
   terasort: {
     ...ONE_LARGE_SPILL,
     ...sized('reduce', 896, 720, 64),
@@ -67,6 +67,6 @@ const BEST: Record<JobName, Properties> = {
   bbp: { ...SMALL_SPILLS, ...sortBuffer(1), ...SMALL_REDUCERS },
 };
 
-export function byHand(job: JobName): Properties {
+export function byHand(job: JobName): KeyValues {
   return { ...EVERY_JOB, ...REDUCE_FROM_MEMORY, ...BEST[job] };
 }
