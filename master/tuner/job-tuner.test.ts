@@ -4,7 +4,8 @@ import { formatSettings } from '../../shared/settings.js';
 import { PLAIN_EVIDENCE } from '../engines/mapreduce/cautions.fixture.js';
 import { MAP_STAGE, stagesWithMapOption } from '../engines/mapreduce/job.fixture.js';
 import { createCore } from '../loop/core.js';
-import { simulate, type SimulatedTask } from '../loop/simulated-job.fixture.js';
+import { simulate } from '../loop/simulated-job.fixture.js';
+import type { SimulatedTask } from '../loop/simulated-task.fixture.js';
 
 const ENFORCED = {
   'yarn.nodemanager.resource.memory.enforced': 'false',

@@ -4,7 +4,8 @@ import type { FailureCause } from '../../shared/failure.js';
 import type { TaskType } from '../../shared/mapreduce/ids.js';
 import type { Attempt } from '../domain/attempt.js';
 import { progressOf } from '../domain/situation.js';
-import { simulate, type SimulatedTask } from '../loop/simulated-job.fixture.js';
+import { simulate } from '../loop/simulated-job.fixture.js';
+import type { SimulatedTask } from '../loop/simulated-task.fixture.js';
 import { rescueFor } from './rescue.js';
 
 /** Runs a job whose tasks die, with these diagnostics, for as long as `dies` holds. */

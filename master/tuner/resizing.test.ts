@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { testCore } from '../loop/core.fixture.js';
-import { SimulatedJob, type SimulatedTask, simulate } from '../loop/simulated-job.fixture.js';
+import { SimulatedJob, simulate } from '../loop/simulated-job.fixture.js';
+import type { SimulatedTask } from '../loop/simulated-task.fixture.js';
 
 const POLLED = { 'yarn.nodemanager.resource.memory.enforced': 'false' };
 const ENFORCED = { ...POLLED, 'yarn.nodemanager.vmem-check-enabled': 'false' };

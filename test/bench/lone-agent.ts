@@ -14,9 +14,10 @@ export const attemptId = (number: number) => `attempt_${JOB}_m_${String(number).
 
 export function heartbeat(count: number, state = 'RUNNING', counters = {}): string {
   const container = { containerId: `container_${JOB}_01_000002`, node: 'worker:8041', containerMb: 512 };
-  const attempt = { ...container, state, startMs: 17e11, progress: 0.5, counters };
+  const attempt = { ...container, state, startMs: 17e11, counters };
   const attempts = Array.from({ length: count }, (_, index) => ({ ...attempt, attemptId: attemptId(index) }));
-  return JSON.stringify({ jobId: `job_${JOB}`, attempts });
+  const demands = ['map', 'reduce'].map((stageId) => ({ stageId, waiting: 100 }));
+  return JSON.stringify({ jobId: `job_${JOB}`, engine: 'mapreduce', demands, attempts });
 }
 
 export const taskReport = (number: number) => JSON.stringify({ attemptId: attemptId(number), liveHeapBytes: 1e8 });

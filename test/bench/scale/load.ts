@@ -4,7 +4,7 @@ import { get } from 'node:http';
 import { join } from 'node:path';
 import { createRandom } from '../../../shared/random.js';
 import { sum } from '../../../shared/statistics.js';
-import { ApplicationMaster, type Surroundings } from './application-master.js';
+import { LoadJob, STEPS_PER_SECOND, type Surroundings } from './load-job.js';
 import type { Servers } from './servers.js';
 import { CONTAINERS_PER_NODE, SimulatedNode } from './simulated-node.js';
 import { lanesFor } from './workload.js';
@@ -28,7 +28,6 @@ export class Observations {
   endedJobs = 0;
 }
 
-const STEPS_PER_SECOND = 100;
 /** Agents connect over the first, and jobs start over the second. */
 const CONNECTING_MS = 5000;
 const STARTING_MS = 20_000;
@@ -43,13 +42,13 @@ export class Load {
   readonly problems = new Map<string, number>();
   private seen = new Observations();
   private readonly nodes: SimulatedNode[] = [];
-  private readonly jobs: ApplicationMaster[] = [];
+  private readonly jobs: LoadJob[] = [];
   private readonly lanes;
   private readonly around: Surroundings;
   private readonly closers: (() => unknown)[] = [];
   private readonly startMs = Date.now();
   private readonly flooder?: SimulatedNode;
-  private awaitedFiles: { job: ApplicationMaster; id: string; askedMs: number }[] = [];
+  private awaitedFiles: { job: LoadJob; id: string; askedMs: number }[] = [];
   private watching = false;
   private steps = 0;
   private startedJobs = 0;
@@ -125,8 +124,7 @@ export class Load {
         this.startJob(lane);
         continue;
       }
-      job.stepTasks(nowMs, (part + lane) % STEPS_PER_SECOND, STEPS_PER_SECOND);
-      job.step(nowMs);
+      job.step(nowMs, (part + lane) % STEPS_PER_SECOND);
     }
     this.flooder?.flood(FLOOD_TICKS_PER_SECOND / STEPS_PER_SECOND);
     if (part !== 0) return;
@@ -139,7 +137,7 @@ export class Load {
     const { random } = this.around;
     const shape = this.lanes[lane]!(random, lane === this.jobs.length);
     const node = this.nodes[Math.floor(random() * this.nodes.length)]!;
-    this.jobs[lane] = new ApplicationMaster(jobIdOf(++this.startedJobs), shape, node, this.around);
+    this.jobs[lane] = new LoadJob(jobIdOf(++this.startedJobs), shape, node, this.around);
   }
 
   /** From the heartbeat that led to a configuration, which precedes its broadcast, to the real agent's file. */

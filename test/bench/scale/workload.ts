@@ -1,5 +1,5 @@
 import type { Random } from '../../../shared/random.js';
-import type { JobShape } from './application-master.js';
+import type { JobShape } from './load-job.js';
 import { CONTAINERS_PER_NODE } from './simulated-node.js';
 
 // Everything is in proportion to the nodes: 1,000 of them run 200 jobs, the largest of 100,000 tasks.
