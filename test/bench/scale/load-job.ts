@@ -9,6 +9,8 @@ import type { SimulatedNode } from './simulated-node.js';
 
 export const STEPS_PER_SECOND = 100;
 const OWN_CONTAINER_MB = 1024;
+/** All at once would put the load a second behind. */
+const EARLIER_MAPS_PER_STEP = 250;
 const SUCCESS = { state: 'SUCCEEDED', counters: COUNTERS };
 const WALL_CLOCK = {
   get nowMs() {
@@ -60,18 +62,20 @@ export class LoadJob extends ApplicationMaster {
     private readonly node: SimulatedNode,
     private readonly around: Surroundings,
   ) {
-    const { name, mode, earlierMaps } = shape;
+    const { name, mode } = shape;
     const { map: maps, reduce: reduces } = shape.tasks;
     const properties = { 'yarn.scheduler.minimum-allocation-mb': '128', 'mronline.mode': mode, 'mronline.name': name };
     const description = { name, maximumContainerMb: 8192, properties };
     super({ id, maps, reduces, ownMb: OWN_CONTAINER_MB, splitMb: 128, slowStartMaps: maps, description }, WALL_CLOCK);
     this.heartbeatDueMs = Date.now() + around.random() * OWN_HEARTBEAT_MS;
-    for (let index = 0; index < earlierMaps; index++)
-      this.end(this.start(this.launchOf('map', index)), { ...SUCCESS, node: node.name });
   }
 
   /** Tasks report by their own clocks, apart from heartbeats. `part` is the step within the second. */
   step(nowMs: number, part: number): void {
+    for (let left = EARLIER_MAPS_PER_STEP; this.launched.length < this.shape.earlierMaps; left--) {
+      if (left === 0) return;
+      this.end(this.start(this.launchOf('map', this.launched.length)), { ...SUCCESS, node: this.node.name });
+    }
     const tasks = this.tasksByStep[part]!;
     for (const task of tasks) {
       if (!task.step(nowMs, this.around.onReport)) continue;
