@@ -408,6 +408,7 @@ describe('with jobs', () => {
     expect(await conservative.finished()).toBe(expectedOutput);
     expect(conservative.log()).not.toMatch(/_r_000000_\d+, Status : FAILED/);
     expect(await onEveryHost(TRACES)).toEqual(['/var/lib/mronline', '', '']);
+    expect(await hosts.head.sh('systemctl list-units --failed')).not.toContain('mronline');
     expect(await readSiteFiles()).toEqual(ownSite);
     expect(await readHadoopPids()).toEqual(hadoopPids);
   });

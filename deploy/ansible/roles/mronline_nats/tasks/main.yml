@@ -31,7 +31,8 @@
         key.pem: nats/key.pem
       files:
         nats.conf: "{{ mronline_nats_configuration }}"
-      unit_lines: [UMask=0077, ProtectProc=invisible, MemoryDenyWriteExecute=yes]
+      # On SIGTERM it exits 1, which would leave the unit failed.
+      unit_lines: [KillSignal=SIGINT, UMask=0077, ProtectProc=invisible, MemoryDenyWriteExecute=yes]
 
 - name: Wait until NATS asks for TLS (if it does not, see journalctl -u mronline-nats)
   ansible.builtin.wait_for:
