@@ -89,7 +89,7 @@ function checkHadoop({ version }: YarnView): LinkCheck {
 
 function checkYarn(yarn: Evidence['yarn']): LinkCheck {
   const { warning, error } = checksOn('hadoop');
-  const fix = "Give the ResourceManager's web address with --resource-manager.";
+  const fix = "Check that you can open the ResourceManager's web address, and give it with --resource-manager.";
   if (yarn.status === 'rejected') return error(`${messageOf(yarn.reason)}.`, fix);
   return yarn.value ? checkHadoop(yarn.value) : warning("Hadoop's version and nodes were not checked.", fix);
 }
@@ -103,7 +103,8 @@ function checkSite({ site, hookJar }: Evidence): LinkCheck[] {
 
 export function examine(evidence: Evidence): LinkCheck[] {
   const { master, yarn, nowMs } = evidence;
-  const fix = 'Start the master, or correct the address and token. Until then NATS and the agents cannot be checked.';
+  const fix =
+    'Check the address and the token, and that the master is running. Until then NATS and the agents cannot be checked.';
   const ours =
     master.status === 'fulfilled'
       ? checkMaster(master.value, yarn.status === 'fulfilled' ? yarn.value : undefined, nowMs)

@@ -17,7 +17,10 @@ const READABLE_BY_ALL = 0o004;
 
 function checkJar(jar: string): LinkCheck {
   if (!existsSync(jar)) {
-    return warning(`${jar} is not on this machine.`, 'Every NodeManager needs it there; else give --hook-jar.');
+    return warning(
+      `${jar} is not on this machine.`,
+      'Only NodeManagers need it. If theirs is elsewhere, give --hook-jar.',
+    );
   }
   if (statSync(jar).mode & READABLE_BY_ALL) return ok(`${jar} is readable by every user of this machine.`);
   return error(`${jar} is not readable by every user, so their jobs run untuned.`, `chmod a+r ${jar}`);

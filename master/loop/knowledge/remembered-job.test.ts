@@ -20,6 +20,15 @@ describe('a recurring job', () => {
     ]);
   });
 
+  it('does not claim that its tasks start from its lessons during a pause', () => {
+    const { run, core } = recurringJobs();
+    run();
+    core.control.pauseTuning('ann', '');
+    const paused = run();
+    expect(paused.firstMap).toMatchObject(OWN);
+    expect(paused.said('knowledge-used')).toContain('If tuning is resumed, its tasks start from');
+  });
+
   it('remembers what its first tasks needed, though hundreds that need less came after', () => {
     const { run } = recurringJobs();
     const spec: Spec = { maps: 300, reduces: 0, cores: 32, nodeMb: 32_768, cpuMs: () => 1500 };

@@ -14,6 +14,7 @@ import type { ScopedValues } from '../../store/user-value-store.js';
 import { needsOf } from '../../tuner/needs.js';
 import { lockedFields } from '../../tuner/safety.js';
 import type { Strategy } from '../../tuner/strategy.js';
+import type { Control } from '../control/control.js';
 import { asGranted, checkedLaunch, readChange, valuesOf } from '../parameters/parameter-rules.js';
 import { codeChange, type EndedRun, learn } from './learning.js';
 import { recall } from './recall.js';
@@ -22,6 +23,7 @@ import { obstacleOf } from './submission-advice.js';
 
 export interface RememberedJobOptions {
   knowledge: KnowledgeStore;
+  control: Pick<Control, 'pause'>;
   nodes: NodeTable;
   job: JobProfile;
   cluster: ClusterTraits;
@@ -95,7 +97,8 @@ export class RememberedJob {
       const message = `This job has run before, but ${changed}, so it learns again.`;
       explain({ rule: 'knowledge-code-changed', message, evidence });
     } else if (Object.keys(this.lessons).length > 0) {
-      const who = job.watchOnlyBecause ? 'The advice starts' : 'Its first tasks start';
+      const tasks = options.control.pause ? 'If tuning is resumed, its tasks start' : 'Its first tasks start';
+      const who = job.watchOnlyBecause ? 'The advice starts' : tasks;
       const message = `This job has run before. ${who} from what that taught, scaled to today's input.`;
       explain({ rule: 'knowledge-used', message, evidence });
     }
