@@ -62,7 +62,7 @@ export function stageRun(job: JobDetail, type: TaskType): StageRun | string {
   const [nearest] = tuned
     .map((success) => ({ ...success, apart: distance(type, success.settings, wanted) }))
     .sort((one, other) => one.apart - other.apart);
-  if (!nearest) return "they all kept the job's own buffers and collector";
+  if (!nearest) return "they all ran with the job's own buffers and collector";
   if (!best) return "no settings proved better than the job's own";
 
   // The very last task may have been an experiment, or have had a skewed input.
