@@ -16,7 +16,7 @@ export interface Cautions {
   reachesOutside: boolean;
 }
 
-/** One stage's output on its way to another. It has a sort buffer in each task at its start, and a shuffle buffer at its end. */
+/** One stage's output on its way to another. Tasks at its start have a sort buffer, and at its end a shuffle buffer. */
 export interface Edge {
   fromStageId: string;
   toStageId: string;

@@ -16,7 +16,6 @@ import { SHARED_JAVA_OPTIONS_KEY } from './job-settings.js';
 import { descriptionOf, MAPREDUCE_NAME, MAPS, REDUCERS } from './stages.js';
 
 const SLOW_START_KEY = 'mapreduce.job.reduce.slowstart.completedmaps';
-const COMBINER_KEYS = ['mapreduce.job.combine.class', 'mapred.combiner.class'];
 /** Set, it replaces the heap as the base of the shuffle's shares. */
 const REDUCE_TOTAL_KEY = 'mapreduce.reduce.memory.totalbytes';
 /** Set, it fails a map that spills more often. */
@@ -29,7 +28,6 @@ export const DESCRIPTION_WANTED: DescriptionWanted = {
     ...MAPREDUCE_PARAMETERS.filter(({ carrier }) => carrier !== 'jvm').map(({ name }) => name),
     ...JOB_OPTION_KEYS,
     ...CLUSTER_KEYS,
-    ...COMBINER_KEYS,
     ...new Set([...CAUTION_KEYS, ...PROGRAM_KEYS]),
     UBER_KEY,
     SLOW_START_KEY,
