@@ -1,4 +1,5 @@
 import { extname } from 'node:path';
+import type { ResourceLimits } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 
 interface PoolSettings {
@@ -6,6 +7,7 @@ interface PoolSettings {
   /** In milliseconds. A thread that has had no task for this long ends. */
   idleTimeout: number;
   workerData?: unknown;
+  resourceLimits?: ResourceLimits;
 }
 
 /** A thread does not inherit the TypeScript loader, which it needs when run from source. */
@@ -15,14 +17,18 @@ function loaderFlags(): string[] {
 }
 
 /**
- * Runs tasks, in the order given, on the default export of the `fit.worker.ts` beside the module at `besideUrl`.
+ * Runs tasks, in the order given, on the default export of the `NAME.worker.ts` beside the module at `besideUrl`.
  * Threads start on demand, and an idle one keeps no process alive.
  */
-export function createFitPool<Task, Result>(besideUrl: string, settings: PoolSettings): Piscina<Task, Result> {
+export function createWorkerPool<Task, Result>(
+  name: string,
+  besideUrl: string,
+  settings: PoolSettings,
+): Piscina<Task, Result> {
   const extension = extname(besideUrl);
   return new Piscina({
     ...settings,
-    filename: new URL(`fit.worker${extension}`, besideUrl).href,
+    filename: new URL(`${name}.worker${extension}`, besideUrl).href,
     execArgv: extension === '.ts' ? loaderFlags() : undefined,
     minThreads: 0,
     stricterFIFO: true,

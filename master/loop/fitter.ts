@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { createFitPool } from '../../shared/worker-pool.js';
+import { createWorkerPool } from '../../shared/worker-pool.js';
 import type { StageProgress } from '../domain/situation.js';
 import { recentlyEnded } from '../tuner/needs.js';
 import type { SearchState } from '../tuner/search/search.js';
@@ -12,7 +12,7 @@ const cutDown = (progress: StageProgress) => ({ ...progress, ended: recentlyEnde
 
 /** Fits searches on one thread of its own, in turn: a fit takes longer than other jobs' plans can wait. */
 export class Fitter {
-  private readonly pool = createFitPool<FitRequest, SearchState | undefined>(import.meta.url, {
+  private readonly pool = createWorkerPool<FitRequest, SearchState | undefined>('fit', import.meta.url, {
     maxThreads: 1,
     idleTimeout: IDLE_MS,
   });

@@ -1,4 +1,3 @@
-import { DEFAULT_SETTINGS } from '../../shared/catalogue.js';
 import { badInput } from '../../shared/errors.js';
 import {
   type HeartbeatRequest,
@@ -7,14 +6,13 @@ import {
   type ReportTaskResponse,
 } from '../../shared/generated/mronline/v1/hook.js';
 import { applicationAttemptOf, isJobId, jobOfAttempt, jobOfContainer } from '../../shared/hadoop-ids.js';
-import { KINDS } from '../../shared/parameters.js';
-import { formatChanges, readSettings } from '../../shared/settings.js';
 import { sum } from '../../shared/statistics.js';
 import { runningIn } from '../domain/situation.js';
-import { type ConfigurationView, END_STATES, type JobDetail } from '../domain/views.js';
+import { END_STATES, type JobDetail } from '../domain/views.js';
 import { engineNamed } from '../engines/registry.js';
 import type { Fate } from '../monitor/resource-manager.js';
-import { heardUntil, lastHeardOf, recordUnseenState } from '../store/unseen-end.js';
+import { jobDetail, jobMoment } from '../store/job-detail.js';
+import { recordUnseenState } from '../store/unseen-end.js';
 import { CoreClaims } from './core-claims.js';
 import { Fitter } from './fitter.js';
 import { attemptView } from './job-record.js';
@@ -147,28 +145,11 @@ export class JobTable {
   }
 
   /** The stored record, with the attempts that are running now. */
-  detail(jobId: string, stored = this.services.store.attempts(jobId)): JobDetail | undefined {
+  detail(jobId: string): JobDetail | undefined {
     const { store } = this.services;
-    const summary = store.summary(jobId);
-    const settings = store.settings(jobId);
-    if (!summary || !settings) return undefined;
     const live = this.jobs.get(jobId);
-    const running = live ? runningIn(live.situation) : [];
-    const runningIds = new Set(running.map(({ id }) => id));
-    const attempts = [
-      ...stored.filter(({ id }) => !runningIds.has(id)).map((attempt) => heardUntil(attempt, lastHeardOf(summary))),
-      ...running.map(attemptView),
-    ];
-    const used = new Set(attempts.map(({ configurationId }) => configurationId));
-    const configurations = store
-      .configurations(jobId)
-      .filter(({ id }) => used.has(id))
-      .map(({ id, type, choice }): ConfigurationView => {
-        const own = { ...DEFAULT_SETTINGS, ...readSettings(KINDS[type], settings.own[type]) };
-        return { id, taskType: type, label: choice.label, changes: formatChanges(KINDS[type], own, choice.settings) };
-      });
-    attempts.sort((a, b) => a.startMs - b.startMs);
-    return { ...summary, settings, decisions: store.decisions(jobId), configurations, attempts };
+    const moment = jobMoment(store, jobId, live ? runningIn(live.situation).map(attemptView) : []);
+    return moment && jobDetail(store, moment);
   }
 
   private hasEnded(jobId: string): boolean {

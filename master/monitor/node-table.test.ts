@@ -26,7 +26,7 @@ test('a quiet agent is shown as such, and left out of tuning', () => {
   expect(nodes.nodeLoads).toHaveLength(1);
   nodes.sweep(6000);
   expect(nodes.nodeLoads).toEqual([]);
-  expect([...nodes.views(6000, () => undefined)]).toMatchObject([{ node: 'a:1', quiet: true }]);
+  expect([...nodes.readings(6000)]).toMatchObject([{ host: { node: 'a:1', quiet: true } }]);
 });
 
 test('samples follow their container when its place in the tick changes, and start afresh once it was forgotten', () => {

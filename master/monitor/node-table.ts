@@ -6,7 +6,7 @@ import {
 import { BYTES_PER_MB } from '../../shared/units.js';
 import { KEPT_FREE_MEMORY_SHARE } from '../domain/memory-limits.js';
 import type { NodeLoad } from '../domain/situation.js';
-import type { NodeView } from '../domain/views.js';
+import type { ContainerView, NodeView } from '../domain/views.js';
 import { ContainerUsage } from './container-usage.js';
 
 const QUIET_AFTER_MS = 5000;
@@ -42,6 +42,28 @@ class NodeState {
 }
 
 const known = (figure: number) => (Number.isNaN(figure) ? undefined : figure);
+
+export type HostView = Omit<NodeView, 'containers'>;
+/** A node for a reader, who makes views of only the containers that it shows. */
+export interface NodeReading {
+  host: HostView;
+  containers: readonly ContainerUsage[];
+}
+
+export const residentMbOf = (usage: ContainerUsage) => Math.round(usage.recentRssMb.at(-1) ?? 0);
+
+export function containerView(usage: ContainerUsage, containerMb: number | undefined): ContainerView {
+  return {
+    id: usage.containerId,
+    jobId: usage.jobId,
+    attemptId: usage.attemptId,
+    cpuCores: usage.cpuCores,
+    rssMb: residentMbOf(usage),
+    containerMb,
+    readBytesPerSecond: known(usage.readBytesPerSecond),
+    writtenBytesPerSecond: known(usage.writtenBytesPerSecond),
+  };
+}
 
 /** The latest that every agent has said. */
 export class NodeTable {
@@ -113,32 +135,30 @@ export class NodeTable {
     }));
   }
 
-  *views(nowMs: number, sizeOf: (containerId: string, attemptId: string) => number | undefined): Iterable<NodeView> {
-    for (const { name, health, host, seenMs, clockOffsetsMs, containers } of this.nodes.values()) {
-      const { memoryTotalBytes, memoryAvailableBytes, ...load } = host;
-      yield {
+  /** Of every node, or of the one named. */
+  *readings(nowMs: number, only?: string): Iterable<NodeReading> {
+    for (const node of only === undefined ? this.nodes.values() : [this.nodes.get(only)]) {
+      if (!node) continue;
+      const { name, health, host, seenMs, clockOffsetsMs, containers } = node;
+      const view: HostView = {
         node: name,
         quiet: nowMs - seenMs > QUIET_AFTER_MS,
         lastSeenMs: seenMs,
-        ...load,
-        memoryTotalMb: Math.round(memoryTotalBytes / BYTES_PER_MB),
-        memoryAvailableMb: Math.round(memoryAvailableBytes / BYTES_PER_MB),
+        cores: host.cores,
+        cpuBusyShare: host.cpuBusyShare,
+        diskReadBytesPerSecond: host.diskReadBytesPerSecond,
+        diskWrittenBytesPerSecond: host.diskWrittenBytesPerSecond,
+        networkReceivedBytesPerSecond: host.networkReceivedBytesPerSecond,
+        networkSentBytesPerSecond: host.networkSentBytesPerSecond,
+        memoryTotalMb: Math.round(host.memoryTotalBytes / BYTES_PER_MB),
+        memoryAvailableMb: Math.round(host.memoryAvailableBytes / BYTES_PER_MB),
         release: health?.release,
         clockOffsetMs: Math.max(...clockOffsetsMs),
         certificateExpiresMs: health?.certificateExpiresMs,
         natsConnected: health?.natsConnected,
         agentProblems: health?.problems ?? [],
-        containers: containers.map((usage) => ({
-          id: usage.containerId,
-          jobId: usage.jobId,
-          attemptId: usage.attemptId,
-          cpuCores: usage.cpuCores,
-          rssMb: Math.round(usage.recentRssMb.at(-1) ?? 0),
-          containerMb: sizeOf(usage.containerId, usage.attemptId),
-          readBytesPerSecond: known(usage.readBytesPerSecond),
-          writtenBytesPerSecond: known(usage.writtenBytesPerSecond),
-        })),
       };
+      yield { host: view, containers };
     }
   }
 

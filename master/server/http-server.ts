@@ -9,6 +9,7 @@ import { addAudit } from './audit.js';
 import { addBrowserGuard } from './browser-guard.js';
 import { addControlRoutes } from './control-routes.js';
 import { addHistoryRoutes } from './history-routes.js';
+import { JobReader } from './job-reader.js';
 import { addJobRoutes } from './job-routes.js';
 import { addKnowledgeRoutes } from './knowledge-routes.js';
 import { addMetrics } from './metrics.js';
@@ -65,10 +66,12 @@ export function createHttpServer(core: Core, security: Security): FastifyInstanc
     return reply.code(health.ok ? 200 : 503).send(health);
   });
   addOpenApi(server);
-  addJobRoutes(server, core);
+  const jobReader = new JobReader(core);
+  server.addHook('onClose', () => jobReader.close());
+  addJobRoutes(server, core, jobReader);
   addKnowledgeRoutes(server, core);
   addHistoryRoutes(server, core);
   addControlRoutes(server, core);
-  addPageRoutes(server, core);
+  addPageRoutes(server, core, jobReader);
   return server;
 }

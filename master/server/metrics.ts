@@ -5,9 +5,24 @@ import { TASK_TYPES } from '../../shared/mapreduce/ids.js';
 import { sum } from '../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
 import type { Core } from '../loop/core.js';
+import { type NodeReading, residentMbOf } from '../monitor/node-table.js';
 import { STORE_FAULTS } from '../store/store-faults.js';
 import { loadOf } from './cluster-page.js';
-import { nodeViews } from './job-routes.js';
+import { sizeMbOf, visitNodes } from './node-readings.js';
+
+/** Of the containers whose size is known. */
+async function containerMemory(core: Core, nodes: readonly NodeReading[]) {
+  const total = { reservedMb: 0, residentMb: 0 };
+  await visitNodes(nodes, ({ containers }) => {
+    for (const usage of containers) {
+      const containerMb = sizeMbOf(core, usage);
+      if (containerMb === undefined) continue;
+      total.reservedMb += containerMb;
+      total.residentMb += residentMbOf(usage);
+    }
+  });
+  return total;
+}
 
 /** Every label takes its values from a fixed list: none names a job, user, queue or node. */
 export function addMetrics(server: FastifyInstance, core: Core, ownExpiresMs?: number): void {
@@ -43,16 +58,17 @@ export function addMetrics(server: FastifyInstance, core: Core, ownExpiresMs?: n
   });
 
   server.get('/metrics', async (_, reply) => {
-    const views = await nodeViews(core);
-    const live = views.filter(({ quiet }) => !quiet);
+    const all = [...core.nodes.readings(core.now())];
+    const reporting = all.filter(({ host }) => !host.quiet);
+    const { reservedMb, residentMb } = await containerMemory(core, reporting);
+    const live = reporting.map(({ host }) => host);
     nodes.set({ state: 'reporting' }, live.length);
-    nodes.set({ state: 'quiet' }, views.length - live.length);
+    nodes.set({ state: 'quiet' }, all.length - live.length);
     const load = loadOf(live, core.now());
     cpu.set(load?.cpuShare ?? 0);
     memory.set(load?.memoryShare ?? 0);
-    const sized = live.flatMap((node) => node.containers).filter(({ containerMb }) => containerMb !== undefined);
-    containers.set({ kind: 'reserved' }, sum(sized.map(({ containerMb = 0 }) => containerMb)) * BYTES_PER_MB);
-    containers.set({ kind: 'resident' }, sum(sized.map(({ rssMb }) => rssMb)) * BYTES_PER_MB);
+    containers.set({ kind: 'reserved' }, reservedMb * BYTES_PER_MB);
+    containers.set({ kind: 'resident' }, residentMb * BYTES_PER_MB);
     const running = [...core.jobs.running];
     for (const mode of MODES) jobs.set({ mode }, running.filter(({ job }) => job.options.mode === mode).length);
     const stages = running.flatMap(({ situation }) => situation.progress);

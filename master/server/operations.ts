@@ -1,5 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
+import type { StreamedJson } from './streamed-json.js';
 import type { ApiCaller } from './tokens.js';
 
 export const shortText = z.string().max(500);
@@ -38,7 +39,7 @@ export function addOperation<Query, Body, Answer>(
   server: FastifyInstance,
   key: `${'GET' | 'POST' | 'PUT' | 'DELETE'} /api/v1/${string}`,
   operation: Operation<Query, Body, Answer> & {
-    handle: NoInfer<(asked: Asked<Query, Body>) => Answer | Promise<Answer>>;
+    handle: NoInfer<(asked: Asked<Query, Body>) => Answer | Promise<Answer> | StreamedJson>;
   },
 ): void {
   const [method = '', url = ''] = key.split(' ');

@@ -11,7 +11,7 @@ test('a reader that has stopped gets nothing queued, holds nobody up and is drop
   const [stalled, quick] = [new PassThrough(), new PassThrough()];
   let received = '';
   quick.on('data', (chunk) => (received += chunk));
-  for (const reader of [stalled, quick]) push.add('key', read, reader, {});
+  for (const reader of [stalled, quick]) push.add('key', read, reader, '{}');
   for (let round = 0; round < 20; round++) await push.round();
 
   expect(reads).toBe(20);
@@ -25,7 +25,7 @@ test('a reader that has stopped gets nothing queued, holds nobody up and is drop
 test('an unchanged answer is not sent again', async () => {
   const push = new Push(() => 0);
   const reader = new PassThrough({ encoding: 'utf8' });
-  push.add('key', () => 'same', reader, 'same');
+  push.add('key', () => 'same', reader, '"same"');
   await push.round();
   expect(reader.read()).toBe('retry: 2000\ndata: "same"\n\n');
 });

@@ -1,7 +1,9 @@
-import type { Writable } from 'node:stream';
+import { once } from 'node:events';
+import { Readable, type Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyInstance } from 'fastify';
 import { MronlineError } from '../../shared/errors.js';
+import { type JsonParts, StreamedJson } from './streamed-json.js';
 
 const MOST_READERS = 200;
 /** All streams together rest this many times as long as they work, so that watching never starves tuning. */
@@ -10,9 +12,58 @@ const STALLED_AFTER_MS = 60_000;
 /** Proxies close a connection that is silent for long. */
 const KEEP_ALIVE_MS = 15_000;
 
+/** Whole, or in parts. */
+type Json = string | JsonParts;
+
+const versionOf = (json: Json) => (typeof json === 'string' ? json : json.version);
+
+async function jsonOf(answer: unknown, isWanted: () => boolean): Promise<Json> {
+  return answer instanceof StreamedJson ? answer.open(isWanted) : JSON.stringify(answer);
+}
+
+class Reader {
+  sentVersion = '';
+  sentMs = 0;
+  private isSending = false;
+  private readonly closed = new AbortController();
+
+  constructor(
+    readonly stream: Writable,
+    readonly isAllowed: () => boolean,
+    private readonly now: () => number,
+  ) {
+    stream.once('close', () => this.closed.abort());
+  }
+
+  get isBusy(): boolean {
+    return this.isSending || this.stream.writableNeedDrain;
+  }
+
+  send(json: Json): void {
+    this.sentVersion = versionOf(json);
+    if (typeof json === 'string') this.write(`data: ${json}\n\n`);
+    else this.sendParts(json).catch(() => this.stream.destroy());
+  }
+
+  write(text: string): boolean {
+    this.sentMs = this.now();
+    return this.stream.write(text);
+  }
+
+  private async sendParts({ parts }: JsonParts): Promise<void> {
+    this.isSending = true;
+    this.write('data: ');
+    for await (const part of parts()) {
+      if (!this.write(part)) await once(this.stream, 'drain', { signal: this.closed.signal });
+    }
+    this.write('\n\n');
+    this.isSending = false;
+  }
+}
+
 interface Topic {
   read: () => unknown;
-  readers: Map<Writable, { sent: string; sentMs: number; isAllowed: () => boolean }>;
+  readers: Set<Reader>;
 }
 
 /** Sends each reader the newest answer to its question. Nothing is queued: a slow reader skips what it has missed. */
@@ -27,40 +78,42 @@ export class Push {
   }
 
   /** Readers of one key share one call of `read`. */
-  add(key: string, read: () => unknown, reader: Writable, first: unknown, isAllowed = () => true): void {
-    const topic: Topic = this.topics.get(key) ?? { read, readers: new Map() };
+  add(key: string, read: () => unknown, stream: Writable, first: Json, isAllowed = () => true): void {
+    const topic: Topic = this.topics.get(key) ?? { read, readers: new Set() };
     this.topics.set(key, topic);
-    const sent = JSON.stringify(first);
-    topic.readers.set(reader, { sent, sentMs: this.now(), isAllowed });
+    const reader = new Reader(stream, isAllowed, this.now);
+    topic.readers.add(reader);
     this.readerCount++;
-    reader.once('close', () => {
+    stream.once('close', () => {
       this.readerCount--;
       topic.readers.delete(reader);
       if (topic.readers.size === 0) this.topics.delete(key);
     });
-    reader.write(`retry: 2000\ndata: ${sent}\n\n`);
+    reader.write('retry: 2000\n');
+    reader.send(first);
   }
 
   async round(): Promise<void> {
     for (const { read, readers } of [...this.topics.values()]) {
       try {
         // An answer that nobody could be sent is not worked out.
-        const stalled = [...readers.keys()].every((reader) => reader.writableNeedDrain);
-        const text = stalled ? undefined : JSON.stringify(await read());
-        for (const [reader, last] of readers) {
-          const idleMs = this.now() - last.sentMs;
-          if (!last.isAllowed()) {
-            reader.destroy();
-          } else if (text === undefined || reader.writableNeedDrain) {
-            if (idleMs > STALLED_AFTER_MS) reader.destroy();
-          } else if (text !== last.sent || idleMs > KEEP_ALIVE_MS) {
-            reader.write(text === last.sent ? ':\n\n' : `data: ${text}\n\n`);
-            readers.set(reader, { ...last, sent: text, sentMs: this.now() });
+        const stalled = [...readers].every(({ isBusy }) => isBusy);
+        const json = stalled ? undefined : await jsonOf(await read(), () => readers.size > 0);
+        for (const reader of readers) {
+          const idleMs = this.now() - reader.sentMs;
+          if (!reader.isAllowed()) {
+            reader.stream.destroy();
+          } else if (json === undefined || reader.isBusy) {
+            if (idleMs > STALLED_AFTER_MS) reader.stream.destroy();
+          } else if (versionOf(json) !== reader.sentVersion) {
+            reader.send(json);
+          } else if (idleMs > KEEP_ALIVE_MS) {
+            reader.write(':\n\n');
           }
         }
       } catch {
         // They ask again, and get the error as an ordinary answer.
-        for (const reader of readers.keys()) reader.destroy();
+        for (const { stream } of readers) stream.destroy();
       }
       await sleep(0);
     }
@@ -69,7 +122,10 @@ export class Push {
 
 export const TELEMETRY_PATH = '/api/v1/telemetry';
 
-/** Makes every GET route under /api/v1 that is added later answer `Accept: text/event-stream` with a stream. */
+/**
+ * Makes every GET route under /api/v1 that is added later answer `Accept: text/event-stream` with a stream, and send a
+ * `StreamedJson` no faster than its caller reads.
+ */
 export function addPush(server: FastifyInstance, now: () => number): void {
   const push = new Push(now);
   server.addHook('onRoute', (route) => {
@@ -78,9 +134,16 @@ export function addPush(server: FastifyInstance, now: () => number): void {
     route.handler = async (request, reply) => {
       const read = (): unknown => handler.call(server, request, reply);
       const streams = route.url === TELEMETRY_PATH || request.headers.accept?.includes('text/event-stream');
-      if (!streams || request.method !== 'GET') return read();
+      const isWanted = () => !reply.raw.destroyed;
+      if (!streams || request.method !== 'GET') {
+        const answer = await read();
+        if (!(answer instanceof StreamedJson)) return answer;
+        const { parts } = await answer.open(isWanted);
+        const body = Readable.from(request.method === 'GET' && isWanted() ? parts() : [], { objectMode: false });
+        return reply.type('application/json; charset=utf-8').send(body);
+      }
       if (push.isFull) throw new MronlineError('unavailable', `${MOST_READERS} streams are open already`);
-      const first = await read();
+      const first = await jsonOf(await read(), isWanted);
       reply.hijack();
       if (reply.raw.destroyed) return;
       reply.raw.writeHead(200, {

@@ -134,16 +134,6 @@ export class JobStore extends Tables {
     return this.column("SELECT id FROM attempts WHERE job_id = ? AND attempt ->> 'heapMb' > 0", jobId);
   }
 
-  /** In the order of their ids. */
-  attemptsAfter(jobId: string, attemptId: string, limit: number): AttemptView[] {
-    return this.rows(
-      'SELECT attempt FROM attempts WHERE job_id = ? AND id > ? ORDER BY id LIMIT ?',
-      jobId,
-      attemptId,
-      limit,
-    );
-  }
-
   configurations(jobId: string): NamedChoice[] {
     return this.rows('SELECT named_choice FROM configurations WHERE job_id = ? ORDER BY rowid', jobId);
   }

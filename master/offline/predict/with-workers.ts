@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { badInput } from '../../../shared/errors.js';
-import { createFitPool } from '../../../shared/worker-pool.js';
+import { createWorkerPool } from '../../../shared/worker-pool.js';
 import type { Dataset } from './models/dataset.js';
 import type { FitReply, FitCall, Fits } from './fit.worker.js';
 
@@ -22,7 +22,7 @@ export async function withWorkers<Result>(
 ): Promise<Result> {
   const maxThreads = options.workers ?? Math.min(availableParallelism(), MOST_DEFAULT_WORKERS);
   const settings = { maxThreads, idleTimeout: Infinity, workerData: dataset };
-  const pool = createFitPool<FitCall, FitReply>(import.meta.url, settings);
+  const pool = createWorkerPool<FitCall, FitReply>('fit', import.meta.url, settings);
   pool.on('message', (step: string) => options.onProgress?.(step));
   const run: RunFit = async (name, input) => {
     const reply = await pool.run({ name, input });

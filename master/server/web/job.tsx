@@ -114,6 +114,8 @@ export function Groups({ job }: { job: JobPage }) {
 }
 
 /** `standalone`: there is no master to link to. */
+const LAGS = 'While so large a job runs, its attempts and decisions lag by about a second for each 1,000 attempts.';
+
 export function Job({ job, standalone }: { job: JobPage; standalone?: boolean }) {
   useTitle(job.name || job.id);
   const { map, reduce } = job.settings.search ?? {};
@@ -146,7 +148,7 @@ export function Job({ job, standalone }: { job: JobPage; standalone?: boolean })
         title="Attempts"
         note={
           sampled
-            ? `${formatCount(job.bars.length)} of ${formatCount(job.attemptCount)} are drawn: failures, the longest and an even sample. The table counts all.`
+            ? `${formatCount(job.bars.length)} of ${formatCount(job.attemptCount)} are drawn: failures, the longest and an even sample. The table counts all.${job.state === 'RUNNING' ? ` ${LAGS}` : ''}`
             : 'Coloured by the settings they ran with.'
         }
       >
