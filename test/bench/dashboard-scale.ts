@@ -1,8 +1,13 @@
 // Opens the dashboard in Chromium on 1,000 made-up nodes and a job of 100,000 attempts, and times its frames. Needs a build.
-import { mkdtempSync, rmSync } from 'node:fs';
+// First it reads that job twenty times at once from a master in another process. `--reads` does only that.
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
 import { pino } from 'pino';
+import type { Browser } from 'playwright-core';
 import { createCore } from '../../master/loop/core.js';
 import { attempts, JOB_ID, jobOf } from '../../master/offline/history/history.fixture.js';
 import { importedJob } from '../../master/offline/history/imported-job.js';
@@ -11,6 +16,7 @@ import { OWN_CALLERS } from '../../master/server/security.fixture.js';
 import { launchBrowser, openPage } from '../../master/server/web/browser.fixture.js';
 import { openDatabase } from '../../master/store/database.js';
 import { StreamSamplesRequest } from '../../shared/generated/mronline/v1/telemetry.js';
+import { PACKAGE_DIRECTORY } from '../../shared/package-files.js';
 import { createRandom } from '../../shared/random.js';
 import { maximum, quantile } from '../../shared/statistics.js';
 
@@ -18,6 +24,7 @@ const NODES = 1000;
 const CONTAINERS_EACH = 20;
 const ATTEMPTS = 100_000;
 const WATCH_MS = 8000;
+const READERS = 20;
 
 const directory = mkdtempSync(join(tmpdir(), 'mronline-dashboard-'));
 const core = createCore({
@@ -44,12 +51,36 @@ function reportNodes() {
 
 const maps = attempts('map', ATTEMPTS, (index) => ({ at: Math.floor(index / 3000) * 60, seconds: 40 + random() * 20 }));
 await core.history.add(importedJob(jobOf(maps)), Date.now());
-const server = createHttpServer(core, OWN_CALLERS);
-const url = await server.listen({ host: '127.0.0.1', port: 0 });
-const browser = await launchBrowser();
+
+async function measureReads() {
+  const script = ['--import', 'tsx', 'master/store/killed-master.fixture.ts', directory];
+  const master = execa(process.execPath, script, { cwd: PACKAGE_DIRECTORY, reject: false });
+  try {
+    const { url } = JSON.parse(String(await once(master.stdout, 'data'))) as { url: string };
+    const memoryMb = (field: string) =>
+      Math.round(Number(readFileSync(`/proc/${master.pid}/status`, 'utf8').split(field)[1]!.split('kB')[0]) / 1024);
+    const read = async (path: string) => {
+      const startMs = performance.now();
+      const response = await fetch(url + path);
+      if (!response.ok) throw new Error(`${path} answered ${response.status}`);
+      await response.body!.pipeTo(new WritableStream());
+      return Math.round(performance.now() - startMs);
+    };
+    await read('/healthz');
+    const idleRssMb = memoryMb('VmRSS:');
+    const reads = Promise.all(Array.from({ length: READERS }, () => read(`/api/v1/jobs/${JOB_ID}`)));
+    const waitsMs = [];
+    while (!(await Promise.race([reads, sleep(50)]))) waitsMs.push(await read('/healthz'));
+    const longestReadMs = maximum(await reads);
+    return { idleRssMb, peakRssMb: memoryMb('VmHWM:'), longestHealthMs: maximum(waitsMs), longestReadMs };
+  } finally {
+    master.kill();
+    await master;
+  }
+}
 
 /** The page is scrolled and pointed at while its frames are timed. */
-async function measure(path: string, shown: string) {
+async function measure(browser: Browser, url: string, path: string, shown: string) {
   const startMs = performance.now();
   const { page } = await openPage(browser, `${url}/#/${path}`);
   await page.locator(shown).first().waitFor();
@@ -69,14 +100,24 @@ async function measure(path: string, shown: string) {
   return { path, shownMs, medianFrameMs, p99FrameMs, longestFrameMs: Math.round(maximum(gapsMs)) };
 }
 
+async function measurePages() {
+  const server = createHttpServer(core, OWN_CALLERS);
+  const url = await server.listen({ host: '127.0.0.1', port: 0 });
+  const browser = await launchBrowser();
+  try {
+    const job = await measure(browser, url, `jobs/${JOB_ID}`, '.timeline canvas[width]');
+    reportNodes();
+    setInterval(reportNodes, 1000).unref();
+    return [job, await measure(browser, url, 'cluster', 'text=worker-')];
+  } finally {
+    await browser.close();
+    await server.close();
+  }
+}
+
 try {
-  const job = await measure(`jobs/${JOB_ID}`, '.timeline canvas[width]');
-  reportNodes();
-  const reporting = setInterval(reportNodes, 1000).unref();
-  console.table([job, await measure('cluster', 'text=worker-')]);
-  clearInterval(reporting);
+  console.table([await measureReads()]);
+  if (!process.argv.includes('--reads')) console.table(await measurePages());
 } finally {
-  await browser.close();
-  await server.close();
   rmSync(directory, { recursive: true });
 }

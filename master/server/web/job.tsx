@@ -113,9 +113,9 @@ export function Groups({ job }: { job: JobPage }) {
   );
 }
 
-/** `standalone`: there is no master to link to. */
 const LAGS = 'While so large a job runs, its attempts and decisions lag by about a second for each 1,000 attempts.';
 
+/** `standalone`: there is no master to link to. */
 export function Job({ job, standalone }: { job: JobPage; standalone?: boolean }) {
   useTitle(job.name || job.id);
   const { map, reduce } = job.settings.search ?? {};
