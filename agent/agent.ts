@@ -1,25 +1,27 @@
 import { join } from 'node:path';
 import type { Logger } from 'pino';
-import { connectBroadcasts } from '../shared/broadcast.js';
 import { badInput, messageOf } from '../shared/errors.js';
+import type { TaskReport } from '../shared/generated/mronline/v1/hook.js';
+import { jobOfContainer } from '../shared/hadoop-ids.js';
 import { expectedMaster } from '../shared/listener-check.js';
 import { RELEASE } from '../shared/release.js';
 import { checkDisk, claimDirectory } from './directory.js';
-import { createCatchUp } from './files/catch-up.js';
 import { createJobFolders } from './files/job-folders.js';
 import type { AgentSettings } from './flags.js';
 import { checkHookJar } from './hook-jar.js';
 import { createMasterClient } from './master-client.js';
+import { linkToMaster } from './master-link.js';
+import { NodeNews, TICK_MS } from './news/node-news.js';
 import { createProblems } from './problems.js';
+import { PolicyBox } from './relay/policy-box.js';
 import { createPortFile } from './relay/port-file.js';
 import { startRelay } from './relay/relay.js';
+import { createRoutes } from './relay/routes.js';
 import { createUserNames } from './relay/user-names.js';
 import { sampleHost } from './sampler/host.js';
 import { openProcfs, type Procfs } from './sampler/procfs.js';
 import { createTicks } from './sampler/ticks.js';
-import { startUplink } from './uplink.js';
 
-const TICK_MS = 1000;
 const TICKS_PER_JAR_CHECK = 10;
 
 function openNamedProcfs(root: string): Procfs {
@@ -44,41 +46,24 @@ export async function startAgent(settings: AgentSettings, log: Logger): Promise<
     );
   const client = createMasterClient(settings.masterAddress, credentials, settings.token, masterUser);
 
-  const files = createJobFolders(join(directory, 'jobs'), node, problems);
-  const catchUp = createCatchUp({
-    client,
-    files,
-    problems,
-    hearsBroadcasts: () => broadcasts.connected(),
-    trustKey: (key) => broadcasts.trust(key),
-  });
-  const onConnected = (peer: string) => () => {
-    log.info({ peer }, 'Connected');
-    catchUp.now();
-  };
-  const broadcasts = connectBroadcasts({
-    url: settings.natsUrl,
-    credentials,
-    onConnected: onConnected('nats'),
-    onProblem(problem) {
-      if (broadcasts.connected()) log.warn({ part: 'nats' }, problem);
-      else problems.report('nats', problem);
-    },
-  });
-  broadcasts.subscribe(files.apply);
+  const files = createJobFolders(join(directory, 'jobs'), problems, () => performance.now());
+  const [news, policies] = [new NodeNews(), new PolicyBox()];
+  const parts = { client, machine: procfs.bootId, news, policies, files, problems, log };
+  const { uplink, broadcasts, jobReports } = linkToMaster({ ...settings, ...parts });
 
-  const uplink = startUplink({ client, problems, onConnected: onConnected('master') });
-  const { masterSilent } = uplink;
-  const ownState = () => ({
-    release: RELEASE,
-    natsConnected: broadcasts.connected(),
-    certificateExpiresMs: credentials?.expiresMs,
-  });
-  const takeTick = createTicks({ node, procfs, containerLogDirectory, sampleHost, ownState, problems });
+  function takeTaskReport(report: TaskReport): boolean {
+    if (!news.tasks.add(report, Date.now())) return false;
+    const batch = news.batchAfter(report, Date.now());
+    if (batch) uplink.send(batch);
+    return true;
+  }
+
+  const takeTick = createTicks({ procfs, containerLogDirectory, sampleHost, problems });
   let diskFull = false;
   const state = () => ({ master: uplink.connected(), nats: broadcasts.connected(), diskFull });
   const userNameOf = createUserNames();
-  const relay = await startRelay({ node, client, procfsRoot, masterSilent, state, userNameOf, problems });
+  const routes = createRoutes({ jobReports, policies, takeTaskReport });
+  const relay = await startRelay({ node, routes, procfsRoot, state, userNameOf, problems });
   const portFile = createPortFile(directory, relay.port, problems);
 
   let ticks = 0;
@@ -86,9 +71,11 @@ export async function startAgent(settings: AgentSettings, log: Logger): Promise<
     portFile.ensure();
     diskFull = checkDisk(directory, problems);
     if (settings.hookJar && ticks++ % TICKS_PER_JAR_CHECK === 0) checkHookJar(settings.hookJar, problems);
-    if (broadcasts.connected()) problems.clear('nats');
-    uplink.send(takeTick());
-    catchUp.ifDue();
+    const samples = takeTick();
+    const batch = news.addTick(samples);
+    if (batch) uplink.send(batch);
+    policies.sweep(performance.now());
+    files.sweep((jobId) => samples.containers.some(({ containerId }) => jobOfContainer(containerId) === jobId));
   }
 
   tick();

@@ -1,5 +1,5 @@
 import { setFlagsFromString } from 'node:v8';
 
 // The agent idles between short bursts, so a roomy heap and the optimising compiler cost it memory
-// and speed up only the rare huge heartbeat. Set here, the flags hold however the bundle is started.
+// and speed up only the rare huge report. Set here, the flags hold however the bundle is started.
 setFlagsFromString('--semi-space-growth-factor=1 --optimize-for-size --no-parallel-scavenge --no-opt');

@@ -1,4 +1,4 @@
-import { Client, InterceptingCall, type Interceptor, type MethodDefinition } from '@grpc/grpc-js';
+import { Client, InterceptingCall, type Interceptor } from '@grpc/grpc-js';
 import type { TlsIdentity } from '../shared/credentials.js';
 import { expectedMaster } from '../shared/listener-check.js';
 import { masterChannel } from '../shared/master-channel.js';
@@ -14,7 +14,6 @@ function sending(token: string): Interceptor {
     });
 }
 
-/** One connection carries the samples, the hooks' calls and the lists of files. */
 export function createMasterClient(
   address: string,
   identity?: TlsIdentity,
@@ -35,24 +34,5 @@ export function createMasterClient(
     'grpc.service_config_disable_resolution': 1,
     'grpc.enable_channelz': 0,
     'grpc.enable_retries': 0,
-  });
-}
-
-/** Takes the request already encoded, so that a caller can tell its own bad message from the master's failure. */
-export function callMaster<Response>(
-  client: Client,
-  method: Pick<MethodDefinition<never, Response>, 'path' | 'responseDeserialize'>,
-  request: Buffer,
-  timeoutMs: number,
-): Promise<Response> {
-  return new Promise((resolve, reject) => {
-    client.makeUnaryRequest(
-      method.path,
-      (bytes: Buffer) => bytes,
-      method.responseDeserialize,
-      request,
-      { deadline: Date.now() + timeoutMs },
-      (error, response) => (error ? reject(error) : resolve(response as Response)),
-    );
   });
 }

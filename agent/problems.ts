@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import { messageOf } from '../shared/errors.js';
 
-/** The last failure of each part, kept until that part works again. It travels to the master with every tick. */
+/** The last failure of each part, kept until that part works again. It travels to the master with every summary. */
 export type Problems = ReturnType<typeof createProblems>;
 
 /** Logs changes only, so that a lasting fault is one line and not one a second. */

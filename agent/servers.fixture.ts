@@ -10,13 +10,8 @@ import {
   type ServiceError,
 } from '@grpc/grpc-js';
 import { findNatsServer } from '../deploy/sandbox/downloads.js';
-import {
-  type HeartbeatRequest,
-  HeartbeatResponse,
-  HookServiceService,
-  type ReportTaskRequest,
-} from '../shared/generated/mronline/v1/hook.js';
-import { type ListTaskFilesResponse, TaskFileServiceService } from '../shared/generated/mronline/v1/task_files.js';
+import { type JobReport, Policy, HookServiceService, type TaskReport } from '../shared/generated/mronline/v1/hook.js';
+import { type ListTaskFilesResponse, TaskFileServiceService } from '../shared/generated/mronline/v1/delivery.js';
 import {
   type StreamSamplesRequest,
   type StreamSamplesResponse,
@@ -29,13 +24,13 @@ export class StandInMaster {
   /** While set, calls arrive and nothing is answered. */
   frozen = false;
   refusal: Partial<ServiceError> | undefined;
-  plan = HeartbeatResponse.create();
+  plan = Policy.create();
   list: Omit<ListTaskFilesResponse, 'broadcastKey'> = { files: [], runningJobIds: [] };
   broadcastKey = Buffer.alloc(32);
   lists = 0;
   readonly ticks: StreamSamplesRequest[] = [];
-  readonly heartbeats: HeartbeatRequest[] = [];
-  readonly reports: ReportTaskRequest[] = [];
+  readonly heartbeats: JobReport[] = [];
+  readonly reports: TaskReport[] = [];
   private server: Server | undefined;
 
   get address() {
@@ -65,11 +60,11 @@ export class StandInMaster {
     });
     server.addService(HookServiceService, {
       heartbeat: recording(
-        (request: HeartbeatRequest) => this.heartbeats.push(request),
+        (request: JobReport) => this.heartbeats.push(request),
         () => this.plan,
       ),
       reportTask: recording(
-        (request: ReportTaskRequest) => this.reports.push(request),
+        (request: TaskReport) => this.reports.push(request),
         () => ({ restMs: 0 }),
       ),
     });

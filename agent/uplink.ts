@@ -1,43 +1,57 @@
+import { randomUUID } from 'node:crypto';
 import { type Client, type ClientDuplexStream, Metadata, type StatusObject } from '@grpc/grpc-js';
 import {
-  type StreamSamplesRequest,
+  type AgentHealth,
+  StreamSamplesRequest,
   type StreamSamplesResponse,
   TelemetryServiceService,
 } from '../shared/generated/mronline/v1/telemetry.js';
+import type { Batch } from './news/node-news.js';
 import type { Problems } from './problems.js';
 
 export interface UplinkOptions {
   client: Client;
+  node: string;
+  machine: string;
+  health: () => AgentHealth;
   problems: Problems;
-  /** Called at the first acknowledgement on each stream. */
-  onConnected: () => void;
-  bufferTicks?: number;
-  /** This many ticks with no acknowledgement mean that the master is frozen or gone. */
-  silenceTicks?: number;
+  onResponse: (response: StreamSamplesResponse) => void;
+  /** Nothing that was written to that stream will be answered. */
+  onLost: () => void;
+  mostKeptBatches?: number;
 }
 
-const WINDOW_TICKS = 16;
+const WINDOW_BATCHES = 16;
 const REOPEN_MS = 250;
+/** This many summaries with no response mean that the master is frozen. */
+const SILENCE_SUMMARIES = 3;
+const MOST_KEPT_BYTES = 32 * 2 ** 20;
 
-/** Keeps each tick until the master acknowledges it, so after a break the master may see one twice. */
+/** The agent's one stream. Each batch is kept until it is acknowledged, and the master drops one that comes twice. */
 export function startUplink(options: UplinkOptions) {
-  const { client, problems, bufferTicks = 300, silenceTicks = 5 } = options;
+  const { client, node, machine, health, problems, mostKeptBatches = 3000 } = options;
   const { path, requestSerialize, responseDeserialize } = TelemetryServiceService.streamSamples;
+  const runId = randomUUID();
   /** Oldest first, and encoded, which takes a fraction of the memory. */
-  const unacknowledged: { sequence: number; bytes: Buffer }[] = [];
+  const kept: { sequence: number; bytes: Buffer }[] = [];
+  let keptBytes = 0;
   let stream: ClientDuplexStream<Buffer, StreamSamplesResponse> | undefined;
   let reopening: NodeJS.Timeout | undefined;
+  let lastSequence = 0;
   /** Sequences written to this stream and not yet acknowledged. */
   let inFlight: number[] = [];
   let writtenSequence = 0;
-  // Counted in ticks and not in time, so that a pause of the agent's own is not blamed on the master.
-  let unansweredTicks = 0;
-  let silent = false;
+  // Counted in summaries and not in time, so that a pause of the agent's own is not blamed on the master.
+  let unansweredSummaries = 0;
   let answered = false;
 
+  const encode = (fields: Partial<StreamSamplesRequest>) =>
+    requestSerialize({ ...StreamSamplesRequest.create(), ...fields });
+  const dropOldest = () => (keptBytes -= kept.shift()?.bytes.length ?? 0);
+
   function pump(): void {
-    for (const { sequence, bytes } of unacknowledged) {
-      if (!stream || stream.writableNeedDrain || inFlight.length >= WINDOW_TICKS) return;
+    for (const { sequence, bytes } of kept) {
+      if (!stream || !answered || stream.writableNeedDrain || inFlight.length >= WINDOW_BATCHES) return;
       if (sequence <= writtenSequence) continue;
       writtenSequence = sequence;
       inFlight.push(sequence);
@@ -45,68 +59,68 @@ export function startUplink(options: UplinkOptions) {
     }
   }
 
-  function acknowledge(sequence: number): void {
-    while ((unacknowledged[0]?.sequence ?? Infinity) <= sequence) unacknowledged.shift();
+  function take(response: StreamSamplesResponse): void {
+    const sequence = Math.min(response.sequence, writtenSequence);
+    while ((kept[0]?.sequence ?? Infinity) <= sequence) dropOldest();
     inFlight = inFlight.filter((written) => written > sequence);
-    unansweredTicks = 0;
-    silent = false;
+    unansweredSummaries = 0;
+    answered = true;
     problems.clear('master');
+    options.onResponse(response);
     pump();
-  }
-
-  function abandonStream(): void {
-    const abandoned = stream;
-    stream = undefined;
-    abandoned?.cancel();
-    clearTimeout(reopening);
   }
 
   function open(): void {
     // The call waits for the connection, so an absent master costs no failed calls.
     const metadata = new Metadata({ waitForReady: true });
     const opened = client.makeBidiStreamRequest(path, (bytes: Buffer) => bytes, responseDeserialize, metadata);
-    answered = false;
     stream = opened;
     inFlight = [];
     writtenSequence = 0;
-    unansweredTicks = 0;
-    opened.on('data', ({ sequence }: StreamSamplesResponse) => {
-      if (stream !== opened) return;
-      acknowledge(Math.min(sequence, writtenSequence));
-      if (!answered) options.onConnected();
-      answered = true;
-    });
+    opened.on('data', (response: StreamSamplesResponse) => stream === opened && take(response));
     opened.on('drain', pump);
     // Every error is followed by a status.
     opened.on('error', () => undefined);
     opened.on('status', ({ details }: StatusObject) => {
       if (stream !== opened) return;
       stream = undefined;
+      answered = false;
       problems.report('master', `The stream to the master ended (${details}); still trying`);
-      reopening = setTimeout(open, REOPEN_MS);
+      options.onLost();
+      // Agents that lost their master together do not all return at one moment.
+      reopening = setTimeout(open, REOPEN_MS * (1 + Math.random()));
     });
-    pump();
+    opened.write(encode({ node, machine, runId, health: health() }));
   }
 
   open();
 
   return {
-    /** Never waits. Ticks must come in the order of their sequence. */
-    send(tick: StreamSamplesRequest) {
-      if (unacknowledged.push({ sequence: tick.sequence, bytes: requestSerialize(tick) }) > bufferTicks) {
-        unacknowledged.shift();
-      }
-      if (stream && unansweredTicks++ >= silenceTicks) {
-        silent = true;
+    /** Never waits. */
+    send(batch: Batch) {
+      const isSummary = batch.nextSummaryMs > 0;
+      const bytes = encode({ ...batch, sequence: ++lastSequence, health: isSummary ? health() : undefined });
+      keptBytes += bytes.length;
+      kept.push({ sequence: lastSequence, bytes });
+      while (kept.length > mostKeptBatches || keptBytes > MOST_KEPT_BYTES) dropOldest();
+      // A new stream would only add to the work of a master that is behind. gRPC's pings end a dead connection.
+      if (isSummary && stream && ++unansweredSummaries === SILENCE_SUMMARIES + 1)
         problems.report('master', 'The master does not answer; still trying');
-        abandonStream();
-        open();
-      }
       pump();
     },
-    masterSilent: () => silent,
-    /** The master has answered on the present stream. */
-    connected: () => answered && stream !== undefined,
-    close: abandonStream,
+    /** For what need not outlast this stream. Throws for a value that cannot be encoded. */
+    sendOnce(fields: Partial<Pick<StreamSamplesRequest, 'jobReport' | 'hearsNats'>>) {
+      if (answered) stream?.write(encode(fields));
+    },
+    /** The master has answered on the present stream, and of late. */
+    connected: () => answered && unansweredSummaries <= SILENCE_SUMMARIES,
+    close() {
+      const abandoned = stream;
+      stream = undefined;
+      abandoned?.cancel();
+      clearTimeout(reopening);
+    },
   };
 }
+
+export type Uplink = ReturnType<typeof startUplink>;

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { eventually } from '../agent/agent.fixture.js';
 import { NatsServer } from '../agent/servers.fixture.js';
 import { connectBroadcasts } from './broadcast.js';
-import { Broadcast } from './generated/mronline/v1/task_files.js';
+import { Broadcast } from './generated/mronline/v1/delivery.js';
 
 const ended = (value: string): Broadcast => ({ event: { $case: 'endedJobId', value } });
 

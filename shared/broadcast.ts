@@ -2,38 +2,34 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Events, type NatsConnection } from 'nats';
 import { parseNatsUrl } from './address.js';
 import { type Credentials, expectServer } from './credentials.js';
+import { digestOf } from './digest.js';
 import { messageOf } from './errors.js';
-import { Broadcast } from './generated/mronline/v1/task_files.js';
 import { connectNats } from './nats-connection.js';
-import { Opener, Sealer } from './seal.js';
 
-const SUBJECT = 'mronline.v1.files';
 const RETRY_MS = 500;
 const CONNECT_TIMEOUT_MS = 2000;
 const PING_INTERVAL_MS = 5000;
 const CLOSING_FLUSH_MS = 500;
-const BACKLOG_LIMIT = 1000;
+
+/** A digest, as dots and stars in a name mean something to NATS. */
+export const subjectOf = (node: string): string => `mronline.v1.node.${digestOf(node)}`;
 
 export interface BroadcastOptions {
   url: string;
   /** With them the link is TLS or nothing. */
   credentials?: Credentials;
-  /** Called once for each outage, and for each message that could not be sent, read or handled. */
+  /** Called once for each outage, and for each message that could not be sent or handled. */
   onProblem?: (problem: string) => void;
-  /** Called after every connection, once the server knows of the subscription. */
-  onConnected?: () => void;
+  /** It lasts across reconnections. What was published during an outage is missed. */
+  subscription?: { subject: string; onMessage: (payload: Uint8Array) => void };
+  /** Called when `connected` has changed. */
+  onChange?: () => void;
 }
 
-/** Messages are sealed, as a NATS server without passwords lets every local user publish and subscribe. */
 export interface Broadcasts {
-  /** Opens what this link publishes. */
-  key: Buffer;
-  /** From now on, only messages sealed with this key are heard. True if the key is new. */
-  trust: (key: Uint8Array) => boolean;
-  /** At most once. Without a server, the newest thousand wait for its return. */
-  publish: (broadcast: Broadcast) => void;
-  /** Lasts across reconnections. What was published during an outage is missed. */
-  subscribe: (handler: (broadcast: Broadcast) => void) => void;
+  /** At most once. Without a server, the message is dropped. */
+  publish: (subject: string, payload: Uint8Array) => void;
+  /** True once the server knows of the subscription. */
   connected: () => boolean;
   close: () => Promise<void>;
 }
@@ -45,52 +41,32 @@ function secureOptions(url: string, { pem, nats }: Credentials) {
 }
 
 /** Returns at once, and keeps trying to reach the server until it is closed. */
-export function connectBroadcasts({ url, credentials, onProblem, onConnected }: BroadcastOptions): Broadcasts {
-  const handlers: ((broadcast: Broadcast) => void)[] = [];
-  const backlog: Broadcast[] = [];
+export function connectBroadcasts(options: BroadcastOptions): Broadcasts {
+  const { url, credentials, onProblem, subscription, onChange } = options;
   const closing = new AbortController();
   const isClosing = () => closing.signal.aborted;
   let current: NatsConnection | undefined;
+  let ready = false;
   let outageReported = false;
-  const sealer = new Sealer();
-  let opener: Opener | undefined;
-  let strangerReported = false;
 
-  const connected = () => current !== undefined && !current.isClosed();
+  const connected = () => ready && current !== undefined && !current.isClosed();
 
-  function deliver(payload: Uint8Array): void {
-    if (!opener) return;
-    const plain = opener.open(payload);
-    if (!plain) {
-      // Anyone may be able to publish, and must not be able to fill the log.
-      if (!strangerReported) onProblem?.(`Messages on ${SUBJECT} that lack the master's present seal are dropped`);
-      strangerReported = true;
-      return;
-    }
+  function reporting(failure: string, action: () => void): void {
     try {
-      const broadcast = Broadcast.decode(plain);
-      for (const handler of handlers) handler(broadcast);
+      action();
     } catch (caught) {
-      onProblem?.(`A message on ${SUBJECT} was dropped: ${messageOf(caught)}`);
+      onProblem?.(`A message ${failure}: ${messageOf(caught)}`);
     }
   }
 
   function listen(connection: NatsConnection): void {
-    connection.subscribe(SUBJECT, {
-      callback: (error, message) => (error ? onProblem?.(`NATS at ${url}: ${error.message}`) : deliver(message.data)),
+    if (!subscription) return;
+    connection.subscribe(subscription.subject, {
+      callback(error, message) {
+        if (error) onProblem?.(`NATS at ${url}: ${error.message}`);
+        else reporting('from NATS was dropped', () => subscription.onMessage(message.data));
+      },
     });
-  }
-
-  function publish(broadcast: Broadcast): void {
-    if (!connected()) {
-      if (backlog.push(broadcast) > BACKLOG_LIMIT) backlog.shift();
-      return;
-    }
-    try {
-      current?.publish(SUBJECT, sealer.seal(Broadcast.encode(broadcast).finish()));
-    } catch (caught) {
-      onProblem?.(`A message on ${SUBJECT} was not sent: ${messageOf(caught)}`);
-    }
   }
 
   /** The server refuses a message that its permissions forbid, and keeps the connection. */
@@ -114,16 +90,19 @@ export function connectBroadcasts({ url, credentials, onProblem, onConnected }: 
       if (isClosing()) return 'closed';
       current = connection;
       void reportRefusals(connection);
-      if (handlers.length > 0) listen(connection);
-      backlog.splice(0).forEach(publish);
+      listen(connection);
       await Promise.race([connection.flush(), connection.closed()]);
-      if (connected()) {
+      ready = !connection.isClosed();
+      if (ready) {
         outageReported = false;
-        onConnected?.();
+        onChange?.();
       }
       return (await connection.closed())?.message ?? 'the connection ended';
     } finally {
+      const wasReady = ready;
+      ready = false;
       await connection.close();
+      if (wasReady && !isClosing()) onChange?.();
     }
   }
 
@@ -140,22 +119,13 @@ export function connectBroadcasts({ url, credentials, onProblem, onConnected }: 
   void stayConnected();
 
   return {
-    key: sealer.key,
-    trust(key) {
-      if (opener && Buffer.compare(opener.key, key) === 0) return false;
-      // A copy, as the key may be a view of a long list.
-      opener = new Opener(Buffer.from(key));
-      strangerReported = false;
-      return true;
+    publish(subject, payload) {
+      if (connected()) reporting('to NATS was not sent', () => current?.publish(subject, payload));
     },
-    publish,
     connected,
-    subscribe(handler) {
-      if (handlers.push(handler) === 1 && current && connected()) listen(current);
-    },
     async close() {
       closing.abort();
-      if (!current || !connected()) return;
+      if (!current || current.isClosed()) return;
       await Promise.race([current.flush().catch(() => undefined), sleep(CLOSING_FLUSH_MS, undefined, { ref: false })]);
       await current.close();
     },

@@ -6,7 +6,7 @@ const KEY_BYTES = 32;
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
-/** Makes messages that only holders of its key can read or forge. */
+/** Makes messages that only holders of its key can read or forge. Without passwords, NATS is open to every local user. */
 export class Sealer {
   readonly key = randomBytes(KEY_BYTES);
   private count = 0n;

@@ -16,6 +16,15 @@ function loaderFlags(): string[] {
   return ['--import', `data:text/javascript,${encodeURIComponent(`(await import(${api})).register()`)}`];
 }
 
+/** How to start the `NAME.worker.ts` beside the module at `besideUrl`. */
+export function workerFileBeside(besideUrl: string, name: string): { url: URL; execArgv?: string[] } {
+  const extension = extname(besideUrl);
+  return {
+    url: new URL(`${name}.worker${extension}`, besideUrl),
+    execArgv: extension === '.ts' ? loaderFlags() : undefined,
+  };
+}
+
 /**
  * Runs tasks, in the order given, on the default export of the `NAME.worker.ts` beside the module at `besideUrl`.
  * Threads start on demand, and an idle one keeps no process alive.
@@ -25,11 +34,11 @@ export function createWorkerPool<Task, Result>(
   besideUrl: string,
   settings: PoolSettings,
 ): Piscina<Task, Result> {
-  const extension = extname(besideUrl);
+  const { url, execArgv } = workerFileBeside(besideUrl, name);
   return new Piscina({
     ...settings,
-    filename: new URL(`${name}.worker${extension}`, besideUrl).href,
-    execArgv: extension === '.ts' ? loaderFlags() : undefined,
+    filename: url.href,
+    execArgv,
     minThreads: 0,
     stricterFIFO: true,
   });

@@ -24,7 +24,7 @@ export function installPrograms() {
   symlinkSync(join(PACKAGE_DIRECTORY, 'node_modules'), join(root, 'node_modules'));
   buildSync({
     absWorkingDir: PACKAGE_DIRECTORY,
-    entryPoints: { cli: 'master/cli/main.ts', agent: 'agent/main.ts' },
+    entryPoints: { cli: 'master/cli/main.ts', agent: 'agent/main.ts', 'write.worker': 'master/store/write.worker.ts' },
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url); const __dirname = '/';",
     },

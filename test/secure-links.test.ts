@@ -23,9 +23,9 @@ import { askMaster } from '../shared/client/ask-master.js';
 import { createParameterClient } from '../shared/client/parameter-client.js';
 import { TestAuthority, tokenLine } from '../shared/credentials.fixture.js';
 import { type Role, readCredentials, readTlsIdentity } from '../shared/credentials.js';
-import { HeartbeatRequest, HookServiceService } from '../shared/generated/mronline/v1/hook.js';
+import { JobReport, HookServiceService } from '../shared/generated/mronline/v1/hook.js';
 import { ParameterServiceService } from '../shared/generated/mronline/v1/parameters.js';
-import { TaskFileServiceService } from '../shared/generated/mronline/v1/task_files.js';
+import { TaskFileServiceService } from '../shared/generated/mronline/v1/delivery.js';
 import { StreamSamplesRequest, TelemetryServiceService } from '../shared/generated/mronline/v1/telemetry.js';
 import { RELEASE } from '../shared/release.js';
 
@@ -176,7 +176,7 @@ test("agents' services need an agent's certificate, for the node it names", asyn
 
   const client = clientOf(identityOf('agent'));
   const { heartbeat } = HookServiceService;
-  const request = heartbeat.requestSerialize(HeartbeatRequest.create({ jobId: JOB, caller: { node: 'other:8041' } }));
+  const request = heartbeat.requestSerialize(JobReport.create({ jobId: JOB, caller: { node: 'other:8041' } }));
   await expect(callMaster(client, heartbeat, request, 30_000)).rejects.toThrow('is not for "other:8041"');
   await expect(callMaster(client, heartbeat, Buffer.from([255, 255]), 30_000)).rejects.toThrow(/deserializ/i);
   const { path, requestSerialize, responseDeserialize } = TelemetryServiceService.streamSamples;

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'n
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { ListTaskFilesResponse, TaskFile } from '../../shared/generated/mronline/v1/task_files.js';
+import type { ListTaskFilesResponse, TaskFile } from '../../shared/generated/mronline/v1/delivery.js';
 import { JOB, quietProblems, temporaryDirectory } from '../agent.fixture.js';
 import { createJobFolders } from './job-folders.js';
 

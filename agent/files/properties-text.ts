@@ -1,5 +1,5 @@
 import { badInput } from '../../shared/errors.js';
-import type { TaskFile } from '../../shared/generated/mronline/v1/task_files.js';
+import type { TaskFile } from '../../shared/generated/mronline/v1/delivery.js';
 import { findParameter } from '../../shared/parameters.js';
 import { parseValue } from '../../shared/settings.js';
 
@@ -15,9 +15,4 @@ export function formatProperties({ revision, properties }: TaskFile): string {
     return `${parameter.name}=${value.trim()}\n`;
   });
   return `# revision ${revision}\n${lines.sort().join('')}`;
-}
-
-/** -1 for text that is not ours, so that any revision replaces it. */
-export function revisionOf(text: string): number {
-  return Number(/^# revision (\d+)\n/.exec(text)?.[1] ?? -1);
 }

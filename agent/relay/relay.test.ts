@@ -5,7 +5,7 @@ import { connect, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { status } from '@grpc/grpc-js';
 import { expect, onTestFinished, test } from 'vitest';
-import { HeartbeatResponse } from '../../shared/generated/mronline/v1/hook.js';
+import { Policy } from '../../shared/generated/mronline/v1/hook.js';
 import { ATTEMPT, eventually, JOB, quietProblems, temporaryDirectory } from '../agent.fixture.js';
 import { createMasterClient } from '../master-client.js';
 import { StandInMaster } from '../servers.fixture.js';
@@ -49,7 +49,7 @@ test.each(['127.0.0.1', '::ffff:127.0.0.1'])(
   'answers a bare socket to %s with a length, and keeps it open',
   async (host) => {
     const { master, port } = await setUp();
-    master.plan = HeartbeatResponse.create({ plans: [{ slots: [] }], avoidedHosts: ['nœud'] });
+    master.plan = Policy.create({ plans: [{ slots: [] }], avoidedHosts: ['nœud'] });
     const socket = connect(port, host);
     for (let call = 0; call < 2; call++) {
       await eventually(async () =>

@@ -1,21 +1,19 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
-import { setImmediate as nextPass } from 'node:timers/promises';
-import { type Client, type ServiceError, status } from '@grpc/grpc-js';
 import { Allowance, allowancesBy } from '../../shared/allowance.js';
 import { MronlineError, messageOf } from '../../shared/errors.js';
 import { RELEASE } from '../../shared/release.js';
 import { findSocketOwner } from '../../shared/socket-owner.js';
 import { BYTES_PER_MB, formatBytes } from '../../shared/units.js';
 import type { Problems } from '../problems.js';
-import { ROUTES } from './routes.js';
+import { Refusal } from './refusal.js';
+import type { Route } from './routes.js';
 
 export interface RelayOptions {
   node: string;
-  client: Client;
+  routes: readonly Route[];
   procfsRoot: string;
-  masterSilent: () => boolean;
   state: () => Pick<AgentStatus, 'master' | 'nats' | 'diskFull'>;
   /** Needed by a master that checks who owns a job. */
   userNameOf?: (userId: number) => Promise<string | undefined>;
@@ -37,7 +35,7 @@ export interface AgentStatus {
 const KEEP_ALIVE_MS = 60_000;
 const REQUEST_TIMEOUT_MS = 30_000;
 const MOST_CONNECTIONS = 2048;
-/** Over all requests in progress: two of the largest heartbeats, and room for everyone else. */
+/** Over all requests in progress: two of the largest reports, and room for everyone else. */
 const MOST_HELD_BYTES = 160 * BYTES_PER_MB;
 /** For each local user, and below the master's limit for the node. A call costs one, and one more for each 16 KB. */
 const CALL_UNITS = { perSecond: 300, burst: 4000 };
@@ -45,29 +43,9 @@ const BYTES_PER_UNIT = 16_384;
 /** Any local user can cause a refusal, and must not be able to fill the log. */
 const REPORTS = { perSecond: 0.1, burst: 20 };
 
-const HTTP_STATUS_OF_GRPC = new Map([
-  [status.INVALID_ARGUMENT, 400],
-  [status.PERMISSION_DENIED, 403],
-  [status.NOT_FOUND, 404],
-  [status.RESOURCE_EXHAUSTED, 429],
-  [status.UNAVAILABLE, 503],
-  [status.DEADLINE_EXCEEDED, 503],
-  [status.CANCELLED, 503],
-]);
-
-class Refusal extends Error {
-  constructor(
-    readonly httpStatus: number,
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
 function httpStatusOf(caught: unknown): number {
   if (caught instanceof Refusal) return caught.httpStatus;
-  if (caught instanceof MronlineError) return 400;
-  return HTTP_STATUS_OF_GRPC.get((caught as ServiceError).code) ?? 502;
+  return caught instanceof MronlineError ? 400 : 500;
 }
 
 /** Always with a length and never in chunks: a task reads the answer from a bare socket. */
@@ -77,19 +55,9 @@ function answer(response: ServerResponse, httpStatus: number, json: unknown): vo
   response.end(body);
 }
 
-/**
- * On a starved node callers time out and call again. Their old calls are dropped before any work is spent on them,
- * or the agent would never catch up. A close that waits behind the request is seen on the event loop's next pass.
- */
-async function refuseIfLeft(socket: Socket): Promise<void> {
-  await nextPass();
-  await nextPass();
-  if (socket.destroyed || socket.readableEnded) throw new Refusal(503, 'The caller has left');
-}
-
 /** Passes the calls of this machine's hooks to the master, and vouches for who made them. */
 export async function startRelay(options: RelayOptions) {
-  const { node, client, procfsRoot, problems } = options;
+  const { node, routes, procfsRoot, problems } = options;
   const allowanceOf = allowancesBy(options.callUnits ?? CALL_UNITS);
   const reports = new Allowance(REPORTS);
   let heldBytes = 0;
@@ -129,17 +97,20 @@ export async function startRelay(options: RelayOptions) {
   }
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
-    const route = ROUTES.find(({ path }) => path === request.url);
-    if (!route) throw new Refusal(404, `The paths are ${ROUTES.map(({ path }) => path).join(' and ')}`);
+    const route = routes.find(({ path }) => path === request.url);
+    if (!route)
+      throw new Refusal(
+        404,
+        `Its path is unknown to release ${RELEASE}, so its job runs untuned. Its hook may be of another release`,
+      );
     if (request.method !== 'POST') throw new Refusal(405, 'Use POST');
     const body = await readBody(request, response, route.limitBytes);
-    await refuseIfLeft(request.socket);
     const userId = ownerOf(request.socket);
     const units = 1 + body.length / BYTES_PER_UNIT;
     if (!allowanceOf(userId).trySpend(units, performance.now()))
       throw new Refusal(429, `User ${userId} calls too often`);
-    if (options.masterSilent()) throw new Refusal(503, 'The master does not answer');
-    return route.forward(client, body, { node, userId, userName: await options.userNameOf?.(userId) });
+    const caller = { node, userId, userName: await options.userNameOf?.(userId) };
+    return route.answer(body, caller, () => request.socket.destroyed);
   }
 
   const server = createServer(

@@ -1,7 +1,7 @@
-import type { ContainerSample } from '../../shared/generated/mronline/v1/telemetry.js';
 import { identifyContainer } from './container-identity.js';
 import { ProcessTree } from './process-tree.js';
 import type { ProcessStat, Procfs } from './procfs.js';
+import type { ContainerSample } from './sample.js';
 
 /** A process outside every container. It may yet exec into one, or its pid may be reused between two listings. */
 interface Outsider {

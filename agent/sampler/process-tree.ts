@@ -1,6 +1,6 @@
-import type { ContainerSample } from '../../shared/generated/mronline/v1/telemetry.js';
 import type { ContainerIdentity } from './container-identity.js';
 import type { ProcessIo, ProcessStat, Procfs } from './procfs.js';
+import type { ContainerSample } from './sample.js';
 
 interface Member {
   stat: ProcessStat;

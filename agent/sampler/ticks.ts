@@ -1,26 +1,34 @@
 import { messageOf } from '../../shared/errors.js';
-import type { AgentHealth, HostSample, StreamSamplesRequest } from '../../shared/generated/mronline/v1/telemetry.js';
+import type { HostSample } from '../../shared/generated/mronline/v1/telemetry.js';
 import type { Problems } from '../problems.js';
 import { createContainerSampler } from './containers.js';
 import type { Procfs } from './procfs.js';
+import type { ContainerSample } from './sample.js';
 
 const TICKS_PER_HOST_SAMPLE = 5;
 
+/** One second's samples. */
+export interface Tick {
+  timeMs: number;
+  containers: ContainerSample[];
+  /** Threads on the machine that are running or waiting for a core, the agent's own left out. */
+  runnableThreads: number;
+  /** Present every five seconds. */
+  host?: HostSample;
+}
+
 export interface TickOptions {
-  node: string;
   procfs: Procfs;
   containerLogDirectory?: string;
   sampleHost: () => Promise<HostSample>;
-  ownState: () => Omit<AgentHealth, 'problems'>;
   problems: Problems;
 }
 
 /** Returns a function that takes the next tick. A collector that fails or hangs costs only its own figures. */
-export function createTicks(options: TickOptions): () => StreamSamplesRequest {
-  const { node, procfs, problems } = options;
+export function createTicks(options: TickOptions): () => Tick {
+  const { procfs, problems } = options;
   const sampleContainers = createContainerSampler(procfs, options.containerLogDirectory);
   const readProcesses = () => ({ runnableThreads: procfs.runnableThreads(), containers: sampleContainers() });
-  const machine = procfs.bootId;
   let sequence = 0;
   let hostReadings = 0;
   let readingHost = false;
@@ -48,8 +56,7 @@ export function createTicks(options: TickOptions): () => StreamSamplesRequest {
     sequence += 1;
     const { containers = [], runnableThreads = 0 } =
       problems.attempt('containers', 'Containers could not be read', readProcesses) ?? {};
-    const health = { ...options.ownState(), problems: problems.current() };
-    const tick = { node, machine, sequence, timeMs: Date.now(), containers, runnableThreads, host: freshHost, health };
+    const tick = { timeMs: Date.now(), containers, runnableThreads, host: freshHost };
     freshHost = undefined;
     // Started after the count of runnable threads, which the library's own work would raise.
     if (sequence === 1 || sequence % TICKS_PER_HOST_SAMPLE === 2) void readHost();

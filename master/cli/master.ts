@@ -12,6 +12,7 @@ import { readOwnSite } from '../../shared/command/hadoop-site.js';
 import { createDaemonLog } from '../../shared/daemon-log.js';
 import { messageOf } from '../../shared/errors.js';
 import { RELEASE } from '../../shared/release.js';
+import { DEFAULT_SMALL_CLUSTER_NODES } from '../monitor/watch-list.js';
 import { startMaster } from '../server/daemon.js';
 import { DEFAULT_DATA_DIRECTORY } from '../store/database.js';
 import { resourceManagerUrlsOf } from './doctor/site-addresses.js';
@@ -31,6 +32,7 @@ interface MasterFlags {
   historyServer?: string;
   rescueFactor: number;
   rescueMaxMb: number;
+  smallClusterNodes: number;
   keepDays: number;
   keepJobs: number;
 }
@@ -63,7 +65,7 @@ export function register(program: Command): void {
     )
     .option('--grpc <host:port>', 'where to listen for agents and the parameter API', DEFAULT_GRPC_ADDRESS)
     .option('--http <host:port>', 'where to listen for commands and browsers', DEFAULT_HTTP_ADDRESS)
-    .option('--nats <url>', 'the server that carries configurations to agents', DEFAULT_NATS_URL)
+    .option('--nats <url>', 'the server that carries settings to agents', DEFAULT_NATS_URL)
     .option('--credentials <folder>', 'ca.pem, cert.pem, key.pem, nats-password and tokens; needed off loopback')
     .addOption(resourceManagerOption())
     .option(
@@ -79,6 +81,12 @@ export function register(program: Command): void {
       4,
     )
     .option('--rescue-max-mb <mb>', 'the largest container for such a task', wholeNumber(1, 2 ** 22), 16_384)
+    .option(
+      '--small-cluster-nodes <count>',
+      "up to this many nodes, every agent sends each second's samples, and not a summary every five",
+      wholeNumber(0, 1000),
+      DEFAULT_SMALL_CLUSTER_NODES,
+    )
     .option('--keep-days <days>', 'how long a job is kept', wholeNumber(1, 36_500), 90)
     .option('--keep-jobs <count>', 'how many jobs are kept', wholeNumber(1, 10_000_000), 100_000)
     .action(async (flags: MasterFlags) => {
@@ -100,6 +108,7 @@ export function register(program: Command): void {
         containerUsers: flags.containerUser,
         historyServerUrl: flags.historyServer,
         rescueLimits: { factor: flags.rescueFactor, containerMb: flags.rescueMaxMb },
+        smallClusterNodes: flags.smallClusterNodes,
         retention: { days: flags.keepDays, jobs: flags.keepJobs },
         log,
       });

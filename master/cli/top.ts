@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { askMaster } from '../../shared/client/ask-master.js';
+import { MronlineError } from '../../shared/errors.js';
 import { figureColumn, formatTable, printable } from '../../shared/text.js';
 import { formatBytes, formatPercent } from '../../shared/units.js';
 import type { NodeView } from '../domain/views.js';
@@ -44,12 +45,19 @@ export function register(program: Command): void {
   program
     .command('top')
     .description('watch nodes and containers as they run')
+    .option('--node <name>', 'show only this node')
     .option('--once', 'print once, as when the output is not a terminal')
     .option('--json', 'print JSON, once')
     .addOption(masterUrlOption())
-    .action(async ({ url, once, json }: ApiFlags & { once?: boolean }) => {
-      const read = () => askMaster<{ nodes: NodeView[] }>(url, 'nodes');
-      if (once || json || !process.stdout.isTTY) {
+    .action(async ({ url, once, json, node }: ApiFlags & { once?: boolean; node?: string }) => {
+      const watch = !once && !json && process.stdout.isTTY;
+      const query = new URLSearchParams({ ...(node !== undefined && { node }), ...(watch && { watch: 'true' }) });
+      async function read() {
+        const answer = await askMaster<{ nodes: NodeView[] }>(url, `nodes?${query.toString()}`);
+        if (node === undefined || answer.nodes.length > 0) return answer;
+        throw new MronlineError('not-found', `no agent has reported as ${node}; \`mronline top\` lists their names`);
+      }
+      if (!watch) {
         printResult(await read(), json, describe);
         return;
       }

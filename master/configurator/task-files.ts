@@ -1,67 +1,65 @@
-import { type Broadcast, ListTaskFilesResponse, type TaskFile } from '../../shared/generated/mronline/v1/task_files.js';
+import type { Delivery, TaskFile } from '../../shared/generated/mronline/v1/delivery.js';
 
-/** The server adds the key, once, after the jobs' parts. */
-const NO_KEY = Buffer.alloc(0);
+/** Sends it to that node's agent, if one is connected. */
+export type Deliver = (node: string, delivery: Delivery) => void;
+
+/** Where the script that holds an attempt reads its limit. */
+export const limitFileOf = (attemptId: string) => `${attemptId}.limit`;
 
 interface JobFiles {
-  files: Map<string, TaskFile>;
-  /** Its part of the list, until a file changes. */
-  encoded?: Uint8Array;
+  byName: Map<string, { node: string; file: TaskFile }>;
+  /** Those that have been sent any of its files. */
+  nodes: Set<string>;
 }
 
-/** The files that every node should have, and their broadcast. */
+/** The files of running attempts. Each goes to its attempt's node alone. */
 export class TaskFiles {
-  private readonly filesByJob = new Map<string, JobFiles>();
+  private readonly byJob = new Map<string, JobFiles>();
+  private readonly byNode = new Map<string, Map<string, TaskFile>>();
   private revision = 0;
 
   constructor(
-    private readonly publish: (broadcast: Broadcast) => void,
+    private readonly deliver: Deliver,
     private readonly now: () => number,
   ) {}
 
-  startJob(jobId: string): void {
-    if (!this.filesByJob.has(jobId)) this.filesByJob.set(jobId, { files: new Map() });
-  }
-
-  /** Adds to what the file already holds. With `node`, only that agent writes it. */
-  write(jobId: string, name: string, properties: Record<string, string>, node = ''): void {
-    const job = this.filesByJob.get(jobId);
-    if (!job) return;
-    // From the clock, so that a restarted master's revisions beat those that agents already hold.
+  /** Adds to what the file already holds. */
+  write(node: string, jobId: string, name: string, properties: Record<string, string>): void {
+    const job: JobFiles = this.byJob.get(jobId) ?? { byName: new Map(), nodes: new Set() };
+    this.byJob.set(jobId, job);
+    // From the clock, so that a held task sees a restarted master's file as news.
     this.revision = Math.max(this.revision + 1, this.now());
-    const file = {
-      jobId,
-      name,
-      node,
-      revision: this.revision,
-      properties: { ...job.files.get(name)?.properties, ...properties },
-    };
-    job.files.set(name, file);
-    job.encoded = undefined;
-    this.publish({ event: { $case: 'file', value: file } });
+    const earlier = this.remove(job, name);
+    const file = { jobId, name, revision: this.revision, properties: { ...earlier?.properties, ...properties } };
+    job.byName.set(name, { node, file });
+    job.nodes.add(node);
+    this.byNode.set(node, (this.byNode.get(node) ?? new Map<string, TaskFile>()).set(name, file));
+    this.deliver(node, { content: { $case: 'file', value: file } });
   }
 
-  /** An agent that catches up later will not need it. */
-  retire(jobId: string, name: string): void {
-    const job = this.filesByJob.get(jobId);
-    if (job?.files.delete(name)) job.encoded = undefined;
+  /** For an agent that may have missed some. */
+  filesOn(node: string): TaskFile[] {
+    return [...(this.byNode.get(node)?.values() ?? [])];
+  }
+
+  endAttempt(jobId: string, attemptId: string): void {
+    const job = this.byJob.get(jobId);
+    if (job) for (const name of [attemptId, limitFileOf(attemptId)]) this.remove(job, name);
   }
 
   endJob(jobId: string): void {
-    this.filesByJob.delete(jobId);
-    this.publish({ event: { $case: 'endedJobId', value: jobId } });
+    const job = this.byJob.get(jobId);
+    if (!job) return;
+    for (const name of job.byName.keys()) this.remove(job, name);
+    for (const node of job.nodes) this.deliver(node, { content: { $case: 'endedJobId', value: jobId } });
+    this.byJob.delete(jobId);
   }
 
-  /** Every agent asks twice a minute, so each job's part is kept. Protobuf joins parts that follow on. */
-  encodedList(): Buffer {
-    const parts = Array.from(this.filesByJob, ([jobId, job]) => {
-      job.encoded ??= ListTaskFilesResponse.encode({
-        files: [...job.files.values()],
-        runningJobIds: [jobId],
-        broadcastKey: NO_KEY,
-      }).finish();
-      return job.encoded;
-    });
-    return Buffer.concat(parts);
+  private remove({ byName }: JobFiles, name: string): TaskFile | undefined {
+    const known = byName.get(name);
+    if (!known) return undefined;
+    byName.delete(name);
+    this.byNode.get(known.node)?.delete(name);
+    return known.file;
   }
 }

@@ -82,6 +82,8 @@ export interface Attempt {
 
   /** The task's own clock at its last report. */
   reportedAtMs: number;
+  /** Whether that report may be far behind the task, so that its heap says too little until the last one comes. */
+  heapIsProvisional: boolean;
   sortBuffer?: SortBufferState;
   shuffle?: ShuffleState;
 }

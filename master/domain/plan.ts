@@ -6,6 +6,7 @@ import type { CoreClaim, Decision } from './situation.js';
 /** Fresh tasks to start. An absent choice means the job's own settings. */
 export interface Batch<Settings = Choice> {
   choice?: Settings;
+  /** Beyond those that have a container already. Infinity for all the rest. */
   count: number;
   /** Particular tasks, in place of whichever Hadoop picks. `count` is then 0. */
   taskIds?: string[];
@@ -23,10 +24,26 @@ export interface ResizePlan {
   withholdsAsks: boolean;
 }
 
+/** How many tasks of a stage may start. The more generous of the two figures holds. */
+export interface Room {
+  /** For as long as the plan stands: the containers that may be starting or running. Infinity for no limit. */
+  atOnce: number;
+  /** Once, whatever runs: the containers that may be taken from here on. */
+  now: number;
+}
+
 export interface StageLaunches {
   stage: Stage;
+  room: Room;
+  /** In the order in which they take that room. */
   batches: Batch[];
+  /** Each names one task, whose waiting retry needs no room. */
+  retries: Batch[];
   liveChanges: boolean;
+  /** Whether the tuner wants to hear of each success at once. */
+  awaitsEnds: boolean;
+  /** The same for the last reports of the tasks that start now. */
+  awaitsTaskReports: boolean;
 }
 
 export interface JobPlan extends ResizePlan {
@@ -36,6 +53,8 @@ export interface JobPlan extends ResizePlan {
   avoidedHosts: string[];
   /** 0 for the job's own. */
   heartbeatMs: number;
+  /** Whether the job's news is wanted within a moment, and not every few seconds. */
+  followsClosely: boolean;
   wrapsTasks: boolean;
   sortsByPrefix: boolean;
   archivesClasses: boolean;

@@ -43,6 +43,8 @@ export interface StageProgress {
   /** The newest attempt of each task that has had one, by task id. */
   latest: ReadonlyMap<string, Attempt>;
   partitions: Partitions;
+  /** Whether a task has only just succeeded, and its own last report is still on its way. */
+  awaitsLastReport: boolean;
 }
 
 export interface NodeLoad {
@@ -76,6 +78,8 @@ export interface Situation {
   /** Nodes whose agents are reporting. */
   nodes: readonly NodeLoad[];
   clusterNodes: number;
+  /** Whether every agent sends each second's samples, as on a small cluster. Otherwise they can be five seconds old. */
+  seesEachSecond: boolean;
   /** YARN applications of any kind that have a container on those nodes. */
   applications: number;
   /** Of all other tuned jobs. */

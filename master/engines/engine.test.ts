@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { hasField } from '../../shared/catalogue.js';
-import { HeartbeatRequest, ReportTaskRequest } from '../../shared/generated/mronline/v1/hook.js';
+import { JobReport, TaskReport } from '../../shared/generated/mronline/v1/hook.js';
 import { BYTES_PER_MB as MB } from '../../shared/units.js';
 import { sortBufferMb } from '../domain/settings.js';
 import { CoreClaims } from '../loop/core-claims.js';
@@ -57,7 +57,7 @@ const engine: Engine = {
 test('a job of three stages is measured and planned stage by stage, along its edges', () => {
   const { core } = testCore();
   const heartbeat = (...ended: string[]) =>
-    HeartbeatRequest.create({
+    JobReport.create({
       jobId: PLAIN_JOB.id,
       clusterNodes: 1,
       headroomMb: 65_536,
@@ -77,7 +77,7 @@ test('a job of three stages is measured and planned stage by stage, along its ed
   const job = new TunedJob({ ...core, ...commons }, engine, heartbeat(), description);
   function computedAfter(attemptId: string, liveHeapMb: number, partitionBytes: number[]) {
     const properties = { 'mapreduce.task.io.sort.mb': '100' };
-    job.taskReport(ReportTaskRequest.create({ attemptId, properties, liveHeapBytes: liveHeapMb * MB, partitionBytes }));
+    job.taskReport(TaskReport.create({ attemptId, properties, liveHeapBytes: liveHeapMb * MB, partitionBytes }));
     const { plans } = job.heartbeat(heartbeat(attemptId));
     expect(plans.map(({ stageId }) => stageId)).toEqual(IDS);
     return plans.map(({ slots }) => slots[0]!.configuration!.changesProgram);
@@ -96,7 +96,7 @@ test('a job of three stages is measured and planned stage by stage, along its ed
 test.each(['', 'spark'])('a heartbeat for the engine %j is refused, and nothing is recorded', (name) => {
   const { core } = testCore();
   const description = describeJob({ maps: 1, reduces: 0 });
-  const request = HeartbeatRequest.create({ jobId: PLAIN_JOB.id, engine: name, description });
+  const request = JobReport.create({ jobId: PLAIN_JOB.id, engine: name, description });
   expect(() => core.jobs.heartbeat(request)).toThrow('the hook, the agent and the master must be of one release');
   expect(core.store.summary(PLAIN_JOB.id)).toBeUndefined();
 });

@@ -3,14 +3,40 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
-import type { Broadcast } from '../../shared/generated/mronline/v1/task_files.js';
-import { openDatabase } from '../store/database.js';
-import { createCore } from './core.js';
+import type { Delivery } from '../../shared/generated/mronline/v1/delivery.js';
+import { type Database, openDatabase } from '../store/database.js';
+import { prepareWriting } from '../store/job-rows.js';
+import type { Writer } from '../store/writer.js';
+import { type Core, type CoreOptions, createCore } from './core.js';
+
+const deliveriesOf = new WeakMap<Core, { node: string; delivery: Delivery }[]>();
+
+/** All that a test's core has sent to agents. */
+export const sentBy = (core: Core) => deliveriesOf.get(core)!;
+
+/** Commits at once, on the test's own thread and connection. */
+function inlineWriter(database: Database): Writer {
+  const write = prepareWriting(database);
+  return {
+    write(batch, done) {
+      try {
+        write(batch);
+      } catch (caught) {
+        return done(caught as Error);
+      }
+      done();
+    },
+    finish: () => undefined,
+  };
+}
 
 /** A master without sockets, on a clock that the simulation moves. Call it inside a test. */
-export function testCore(directory = mkdtempSync(join(tmpdir(), 'mronline-core-'))) {
+export function testCore(
+  directory = mkdtempSync(join(tmpdir(), 'mronline-core-')),
+  options: Partial<CoreOptions> = {},
+) {
   const clock = { nowMs: 1_800_000_000_000 };
-  const broadcasts: Broadcast[] = [];
+  const deliveries: { node: string; delivery: Delivery }[] = [];
   const database = openDatabase(directory);
   onTestFinished(() => {
     database.close();
@@ -18,11 +44,15 @@ export function testCore(directory = mkdtempSync(join(tmpdir(), 'mronline-core-'
   });
   const core = createCore({
     database,
-    broadcasts: { publish: (broadcast) => void broadcasts.push(broadcast), connected: () => true },
+    writer: inlineWriter(database),
+    broadcasts: { connected: () => true },
+    deliver: (node, delivery) => void deliveries.push({ node, delivery }),
     rescueLimits: { factor: 4, containerMb: 16_384 },
     clusterProperties: () => undefined,
     now: () => clock.nowMs,
     log: pino({ enabled: false }),
+    ...options,
   });
-  return { core, clock, broadcasts, directory };
+  deliveriesOf.set(core, deliveries);
+  return { core, clock, deliveries, directory };
 }

@@ -25,13 +25,14 @@ export class Fitter {
     });
   }
 
-  fit(request: FitRequest): Fit {
+  fit(request: FitRequest, onDone?: () => void): Fit {
     const situation = { ...request.situation, nodes: [], progress: request.situation.progress.map(cutDown) };
     const fit: Fit = { done: false };
     void this.pool
       .run({ ...request, situation })
       .catch((error: unknown) => this.report(error))
-      .then((state) => Object.assign(fit, { done: true, state }));
+      .then((state) => Object.assign(fit, { done: true, state }))
+      .then(onDone);
     return fit;
   }
 

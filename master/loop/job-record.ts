@@ -7,20 +7,23 @@ import type { NamedChoice } from '../domain/plan.js';
 import { type Decision, runningIn, type Situation } from '../domain/situation.js';
 import type { AttemptView, DecisionView, JobSettings, JobState, JobSummary } from '../domain/views.js';
 import type { Engine } from '../engines/engine.js';
-import type { JobNews, JobStore } from '../store/job-store.js';
+import { isSettled } from '../monitor/stage-record.js';
+import { type JobTotals, rowsOf } from '../store/job-rows.js';
+import type { JobStore } from '../store/job-store.js';
 import { abandonedAttempts } from '../store/unseen-end.js';
 import { TUNING_STOPPED } from '../tuner/deaths.js';
 import { RUNS_ONCE } from '../tuner/job-notes.js';
 import { describeNotResized, SizeAccount } from '../tuner/not-resized.js';
 import { ownContainerMb } from '../tuner/reservation.js';
 import type { Strategy } from '../tuner/strategy.js';
+import type { Unsaved } from './commits.js';
 import { RunTotals } from './knowledge/run-totals.js';
 
 const MOST_DECISIONS = 2000;
 /** A restarted master goes by these. */
 const LASTING_RULES = [TUNING_STOPPED, RUNS_ONCE];
-/** With nothing else to write, a running job's totals are saved this often. */
-const SAVE_INTERVAL_MS = 2500;
+/** Between two writes of a running job's totals. On a small cluster they also go with all other news. */
+const TOTALS_INTERVAL_MS = { small: 2500, large: 10_000 };
 /** A running attempt's measurements are stored again each time its age has grown by this factor, from the least age on. */
 const REFRESH = { factor: 4, leastAgeMs: 10_000 };
 
@@ -82,7 +85,13 @@ class Totals {
   }
 }
 
-/** Gathers what happens in a job and writes it to the store. What a failed write held stays for the next. */
+const nothingUnsaved = () => ({
+  attempts: new Map<string, Attempt>(),
+  configurations: [] as NamedChoice[],
+  decisions: [] as DecisionView[],
+});
+
+/** Gathers what happens in a job for the store. What a failed write held stays for the next. */
 export class JobRecord {
   /** Of the job's first ApplicationMaster. */
   readonly startMs: number;
@@ -105,11 +114,10 @@ export class JobRecord {
   private readonly jobId: string;
   private decisionCount: number;
   private savedMs = 0;
-  private unsaved = {
-    attempts: new Map<string, Attempt>(),
-    configurations: [] as NamedChoice[],
-    decisions: [] as DecisionView[],
-  };
+  private unsaved = nothingUnsaved();
+  /** Ended attempts of which samples may yet come. */
+  private unsettled: Attempt[] = [];
+  private readonly seenEnded = new Map<string, number>();
 
   constructor(
     job: JobProfile,
@@ -184,33 +192,37 @@ export class JobRecord {
     this.savedMs = 0;
   }
 
-  /** Call at every heartbeat, as the monitor does not keep old attempts whole. */
-  countEnded(situation: Situation): void {
+  /** Call in every pass, as the monitor does not keep old attempts whole. Infinity counts all that have ended. */
+  countEnded(situation: Situation, applicationMasterTimeMs: number): void {
     this.endedTotals.add(this.inherited.splice(0), situation);
     for (const { stage, ended } of situation.progress) {
-      const account = this.accountOf(stage);
-      const fresh = ended.slice(account.attempts);
-      this.endedTotals.add(fresh, situation);
-      for (const attempt of fresh) {
-        this.runTotals.add(attempt);
-        account.add(situation, attempt);
-      }
+      this.unsettled = this.unsettled.concat(ended.slice(this.seenEnded.get(stage.id)));
+      this.seenEnded.set(stage.id, ended.length);
+    }
+    const settled = this.unsettled.filter((attempt) => isSettled(attempt, applicationMasterTimeMs));
+    this.unsettled = this.unsettled.filter((attempt) => !isSettled(attempt, applicationMasterTimeMs));
+    this.endedTotals.add(settled, situation);
+    for (const attempt of settled) {
+      this.runTotals.add(attempt);
+      this.accountOf(attempt.stage).add(situation, attempt);
     }
   }
 
-  /** Anything but totals is written before the heartbeat that brought it is answered. */
-  due(nowMs: number, state: JobState, totalsRestMs: number): 'all' | 'news' | undefined {
+  get hasNews(): boolean {
     const { attempts, configurations, decisions } = this.unsaved;
-    const news = attempts.size + configurations.length + decisions.length > 0;
-    const waitMs = Math.max(totalsRestMs, news ? 0 : SAVE_INTERVAL_MS);
-    if (state !== 'RUNNING' || nowMs - this.savedMs >= waitMs) return 'all';
-    return news ? 'news' : undefined;
+    return attempts.size + configurations.length + decisions.length > 0;
+  }
+
+  areTotalsDue({ nowMs, seesEachSecond }: Situation): boolean {
+    const intervalMs = TOTALS_INTERVAL_MS[seesEachSecond ? 'small' : 'large'];
+    return (seesEachSecond && this.hasNews) || nowMs - this.savedMs >= intervalMs;
   }
 
   /** `leftAloneBecause` is why tuning was off for the whole job, or for a part of its time. */
   summary(situation: Situation, state: JobState, durationMs: number, leftAloneBecause?: string): JobSummary {
     const { job } = situation;
-    const totals = Object.assign(new Totals(), this.endedTotals).add(runningIn(situation), situation);
+    const totals = Object.assign(new Totals(), this.endedTotals);
+    totals.add(this.unsettled, situation).add(runningIn(situation), situation);
     const { forgivenAttempts, taskGbSeconds, residentGbSeconds, spilledRecords } = totals;
     const harm = state === 'FAILED' ? this.harm : undefined;
     const ownSizeGbSeconds = harm ? taskGbSeconds : totals.ownSizeGbSeconds;
@@ -238,8 +250,8 @@ export class JobRecord {
     };
   }
 
-  save(situation: Situation, summary: JobSummary, strategyOf: PerStage<Strategy>): void {
-    const { job, nowMs } = situation;
+  totals(situation: Situation, summary: JobSummary, strategyOf: PerStage<Strategy>): JobTotals {
+    const { job } = situation;
     const byType = <Value>(valueOf: (stage: Stage) => Value) =>
       Object.fromEntries(job.stages.map((stage) => [stage.type, valueOf(stage)])) as Record<Stage['type'], Value>;
     const settings: JobSettings = {
@@ -255,13 +267,28 @@ export class JobRecord {
       const search = stage.count > 0 ? strategyOf(stage).progress?.(situation) : undefined;
       if (search) settings.search = { ...settings.search, [stage.type]: search };
     }
-    for (const attempt of runningIn(situation)) if (this.isStale(attempt)) this.note(attempt);
-    this.writeNews((news) => this.store.save({ summary, settings, ...news }));
-    this.savedMs = nowMs;
+    return { summary, settings };
   }
 
-  saveNews(): void {
-    this.writeNews((news) => this.store.saveNews(this.jobId, news));
+  takeUnsaved(situation: Situation, totals?: JobTotals): Unsaved {
+    if (totals) for (const attempt of runningIn(situation)) if (this.isStale(attempt)) this.note(attempt);
+    const { unsaved, abandoned } = this;
+    const attempts = [...abandoned, ...Array.from(unsaved.attempts.values(), attemptView)];
+    const rows = rowsOf(this.jobId, { ...unsaved, attempts }, totals);
+    this.unsaved = nothingUnsaved();
+    this.abandoned = [];
+    if (totals) this.savedMs = situation.nowMs;
+    const settle = (failure: unknown) => {
+      if (failure === undefined) return;
+      this.unsaved = {
+        attempts: new Map([...unsaved.attempts, ...this.unsaved.attempts]),
+        configurations: [...unsaved.configurations, ...this.unsaved.configurations],
+        decisions: [...unsaved.decisions, ...this.unsaved.decisions],
+      };
+      this.abandoned = abandoned;
+      this.savedMs = 0;
+    };
+    return { rows, settle };
   }
 
   private note(attempt: Attempt): void {
@@ -275,12 +302,5 @@ export class JobRecord {
     if (!noted) return false;
     const aged = attempt.durationMs >= Math.max(REFRESH.leastAgeMs, REFRESH.factor * noted.durationMs);
     return aged || attempt.startMs !== noted.startMs || attempt.settings.containerMb !== noted.containerMb;
-  }
-
-  private writeNews(write: (news: JobNews) => void): void {
-    const attempts = [...this.unsaved.attempts.values()].map(attemptView);
-    write({ ...this.unsaved, attempts: [...this.abandoned, ...attempts] });
-    this.abandoned = [];
-    this.unsaved = { attempts: new Map(), configurations: [], decisions: [] };
   }
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { HeartbeatRequest } from '../../shared/generated/mronline/v1/hook.js';
+import { JobReport } from '../../shared/generated/mronline/v1/hook.js';
 import { listedBy } from '../configurator/task-files.fixture.js';
 import { createCore } from './core.js';
 import { simulate } from './simulated-job.fixture.js';
@@ -52,8 +52,8 @@ test('a store that cannot be written does not stop tuning, and catches up later'
 test("late heartbeats, another user's, and made-up ids are refused", () => {
   const job = simulate();
   job.run(({ launched }) => launched.length > 0);
-  const last = job.core.jobs.find(job.spec.id)!.lastHeartbeat;
-  const send = (change: object) => () => job.core.jobs.heartbeat(HeartbeatRequest.create({ ...last, ...change }));
+  const last = job.core.jobs.find(job.spec.id)!.lastReport;
+  const send = (change: object) => () => job.core.jobs.heartbeat(JobReport.create({ ...last, ...change }));
   expect(send({})).toThrow(/late or repeated/);
   expect(send({ sequence: 999, caller: { userId: 1234 } })).toThrow(/belongs to another user/);
   expect(send({ jobId: '../etc' })).toThrow(/not a job id/);

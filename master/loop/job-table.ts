@@ -1,15 +1,13 @@
 import { badInput } from '../../shared/errors.js';
-import {
-  type HeartbeatRequest,
-  HeartbeatResponse,
-  type ReportTaskRequest,
-  type ReportTaskResponse,
-} from '../../shared/generated/mronline/v1/hook.js';
-import { applicationAttemptOf, isJobId, jobOfAttempt, jobOfContainer } from '../../shared/hadoop-ids.js';
-import { sum } from '../../shared/statistics.js';
+import type { JobReport, Receipt, TaskReport } from '../../shared/generated/mronline/v1/hook.js';
+import type { StreamSamplesRequest } from '../../shared/generated/mronline/v1/telemetry.js';
+import { applicationAttemptOf, isJobId, jobOfAttempt } from '../../shared/hadoop-ids.js';
+import type { Addressee } from '../configurator/job-configurator.js';
+import { CLOSE_TERMS, USUAL_TERMS } from '../configurator/policy.js';
 import { runningIn } from '../domain/situation.js';
 import { END_STATES, type JobDetail } from '../domain/views.js';
 import { engineNamed } from '../engines/registry.js';
+import type { ContainerUsage } from '../monitor/container-usage.js';
 import type { Fate } from '../monitor/resource-manager.js';
 import { jobDetail, jobMoment } from '../store/job-detail.js';
 import { recordUnseenState } from '../store/unseen-end.js';
@@ -17,11 +15,11 @@ import { CoreClaims } from './core-claims.js';
 import { Fitter } from './fitter.js';
 import { attemptView } from './job-record.js';
 import { GIVE_UP_AFTER_MS, Silence } from './silence.js';
-import { Throttle } from './throttle.js';
 import { type Commons, type JobServices, TunedJob } from './tuned-job.js';
 
 /** Each holds all its attempts in memory. YARN and Hadoop's history complete the record of any more. */
 const MOST_UNSAVED_JOBS = 100;
+const REPORTS_PER_LEASE = 4;
 
 /** The jobs that are running now. */
 export class JobTable {
@@ -31,21 +29,21 @@ export class JobTable {
   /** Jobs that ended while the store could not be written. */
   private readonly unsaved = new Set<TunedJob>();
   private readonly startedMs: number;
-  private readonly throttle = new Throttle();
   private readonly commons: Commons;
   private readonly silence: Silence;
   private asking?: Promise<void>;
+  private wasPaused: boolean;
 
   constructor(private readonly services: JobServices) {
     this.awaited = new Set(services.store.jobIdsIn('RUNNING'));
     this.commons = {
-      throttle: this.throttle,
       fitter: new Fitter(services.log),
       claims: new CoreClaims(),
+      changed: new Set(),
+      isShared: () => this.jobs.size > 1,
     };
+    this.wasPaused = services.control.pause !== undefined;
     this.startedMs = services.now();
-    // Agents would otherwise take their files for stale.
-    for (const jobId of this.awaited) services.files.startJob(jobId);
     this.silence = new Silence(services.fateOf !== undefined);
     for (const jobId of this.awaited) this.silence.heard(jobId, this.startedMs);
     for (const jobId of services.store.jobIdsIn('UNKNOWN')) this.silence.inherit(jobId, this.startedMs);
@@ -59,55 +57,97 @@ export class JobTable {
     return this.jobs.values();
   }
 
-  heartbeat(request: HeartbeatRequest): HeartbeatResponse {
+  get changedCount(): number {
+    return this.commons.changed.size;
+  }
+
+  /** `sender` is the caller as its agent named it. */
+  report(request: JobReport, sender: Addressee = request.caller ?? { node: '', userId: 0 }): Receipt {
     const { jobId, description, applicationMasterContainerId } = request;
     if (!isJobId(jobId)) throw badInput(`${JSON.stringify(jobId.slice(0, 60))} is not a job id`);
     let job = this.jobs.get(jobId);
-    if (job && job.lastHeartbeat.caller?.userId !== request.caller?.userId)
+    if (job && job.lastReport.caller?.userId !== request.caller?.userId)
       throw badInput(`${jobId} belongs to another user`);
 
     // A new ApplicationMaster starts the job's tuning afresh.
-    if (job?.lastHeartbeat.applicationMasterContainerId !== applicationMasterContainerId) {
-      const current = job?.lastHeartbeat.applicationMasterContainerId ?? '';
+    const isNew = job?.lastReport.applicationMasterContainerId !== applicationMasterContainerId;
+    if (!job || isNew) {
+      const current = job?.lastReport.applicationMasterContainerId ?? '';
       if (applicationAttemptOf(applicationMasterContainerId) < applicationAttemptOf(current))
         throw badInput(`${jobId} has a later ApplicationMaster`);
       if (!job && this.hasEnded(jobId)) throw badInput(`${jobId} has ended`);
       const engine = engineNamed(request.engine);
-      if (!description) return HeartbeatResponse.create({ descriptionWanted: engine.descriptionWanted });
+      if (!description) return { descriptionWanted: engine.descriptionWanted };
       job?.loseApplicationMaster(description.startMs);
+      if (job) this.services.commits.remove(job);
       job = new TunedJob({ ...this.services, ...this.commons }, engine, request, description);
       this.jobs.set(jobId, job);
       this.awaited.delete(jobId);
-    } else if (request.sequence <= job.lastHeartbeat.sequence) {
-      throw badInput(`heartbeat ${request.sequence} of ${jobId} is late or repeated`);
+    } else if (request.sequence <= job.lastReport.sequence) {
+      throw badInput(`report ${request.sequence} of ${jobId} is late or repeated`);
     }
-    const response = job.heartbeat(request);
+    job.takeReport(request, sender);
+    // Other tables refer to its row.
+    if (isNew && job.state === 'RUNNING') job.flush();
     this.silence.heard(jobId, this.services.now());
     if (job.state !== 'RUNNING') {
       this.drop(jobId);
       if (!job.saved && this.unsaved.size < MOST_UNSAVED_JOBS) this.unsaved.add(job);
       if (job.saved || this.unsaved.has(job)) this.silence.forget(jobId);
     }
-    return response;
+    return { descriptionWanted: undefined };
   }
 
-  taskReport(report: ReportTaskRequest): ReportTaskResponse {
-    const restMs = this.throttle.reportRestMs;
-    // A resting task's heap may grow unseen, so nothing is sized by it until its last report has come.
-    if (restMs > 0 && report.interim) report.liveHeapBytes = 0;
+  /**
+   * Takes a node's summaries. Gives the sizes that its agent has wrong, by container id, or nothing for a batch that
+   * has come before.
+   */
+  samples(batch: StreamSamplesRequest): Record<string, number> | undefined {
+    const { nodes, watchList, now } = this.services;
+    const usages = nodes.add(batch, now());
+    if (!usages) return undefined;
+    const sizesMb: Record<string, number> = {};
+    const eachCounts = watchList.hasAll;
+    for (const [at, { ended, alarm, containerMb }] of batch.containers.entries()) {
+      const usage = usages[at];
+      if (!usage?.containerMb) continue;
+      if (!ended && usage.containerMb !== containerMb) sizesMb[usage.containerId] = usage.containerMb;
+      const job = ended || alarm || eachCounts ? this.jobs.get(usage.jobId) : undefined;
+      if (ended) job?.containerEnded(usage);
+      else if (job) this.commons.changed.add(job);
+    }
+    return sizesMb;
+  }
+
+  taskReport(report: TaskReport): void {
     const job = this.jobs.get(jobOfAttempt(report.attemptId) ?? '');
-    if (job && job.lastHeartbeat.caller?.userId === report.caller?.userId) job.taskReport(report);
-    return { restMs };
+    if (job && job.lastReport.caller?.userId === report.caller?.userId) job.taskReport(report);
   }
 
-  /** Sets the throttle, saves what a full disk held up, and gives up on jobs whose ApplicationMaster is silent. */
+  /** For a job whose page is open: the nodes of its attempts send each second's samples, and it takes them in. */
+  watch(jobId: string): void {
+    const { watchList, now } = this.services;
+    const job = this.jobs.get(jobId);
+    if (!job || watchList.hasAll) return;
+    const running = runningIn(job.situation);
+    watchList.watch(
+      running.flatMap(({ sampledBy }) => sampledBy || []),
+      now(),
+    );
+    this.commons.changed.add(job);
+  }
+
+  /** Gives a pass to each job for which something has changed since its last. Call several times a second. */
+  planChanged(): void {
+    const paused = this.services.control.pause !== undefined;
+    const due = paused === this.wasPaused ? [...this.commons.changed] : [...this.jobs.values()];
+    this.wasPaused = paused;
+    this.commons.changed.clear();
+    for (const job of due) if (this.jobs.get(job.job.id) === job) job.replan();
+  }
+
+  /** Saves what a full disk held up, and gives up on jobs whose ApplicationMaster is silent. */
   sweep(nowMs: number): void {
-    const stages = [...this.jobs.values()].flatMap(({ situation }) => situation.progress);
-    this.throttle.update({
-      jobs: this.jobs.size,
-      runningAttempts: sum(stages.map(({ running }) => running.length)),
-      nodes: this.services.nodes.nodeLoads.length,
-    });
     for (const job of this.unsaved) {
       job.flush();
       if (!job.saved) break;
@@ -125,23 +165,24 @@ export class JobTable {
     }
   }
 
-  /** Asks the ResourceManager about a few of the jobs that have missed their heartbeats. Call about once a second. */
+  /** Asks the ResourceManager about a few of the jobs that have missed their reports. Call about once a second. */
   async askYarn(): Promise<void> {
-    const { fateOf, now } = this.services;
+    const { fateOf, watchList, now } = this.services;
     if (!fateOf) return;
+    const intervalMs = (watchList.hasAll ? CLOSE_TERMS : USUAL_TERMS).leaseMs / REPORTS_PER_LEASE;
     const askEach = async () => {
       const asked = this.silence
-        .takeTurn(now(), this.throttle.leastHeartbeatMs)
+        .takeTurn(now(), intervalMs)
         .map(async (jobId) => this.takeFate(jobId, await fateOf(jobId)));
       for (const result of await Promise.allSettled(asked)) if (result.status === 'rejected') throw result.reason;
     };
     await (this.asking ??= askEach().finally(() => (this.asking = undefined)));
   }
 
-  containerMb(containerId: string, attemptId: string): number | undefined {
-    const tuned = this.jobs.get(jobOfContainer(containerId) ?? '');
-    if (tuned?.lastHeartbeat.applicationMasterContainerId === containerId) return tuned.job.applicationMasterMb;
-    return tuned?.monitor.attempts.get(attemptId)?.settings.containerMb;
+  /** Undefined unless it is that of a running job's ApplicationMaster. */
+  applicationMasterMb({ jobId, containerId }: ContainerUsage): number | undefined {
+    const tuned = this.jobs.get(jobId);
+    return tuned?.lastReport.applicationMasterContainerId === containerId ? tuned.job.applicationMasterMb : undefined;
   }
 
   /** The stored record, with the attempts that are running now. */
@@ -161,6 +202,7 @@ export class JobTable {
     if (fate.state === 'RUNNING') {
       this.silence.yarnSaysAlive(jobId, this.services.now());
       // It may have been given up while the ResourceManager was away.
+      this.services.commits.finishWriting();
       if (!this.hasEnded(jobId)) recordUnseenState(this.services, jobId, fate);
     } else if (fate.state === 'UNKNOWN' && fate.endMs === undefined) {
       this.silence.yarnCannotTell(jobId);
@@ -184,6 +226,8 @@ export class JobTable {
   }
 
   private drop(jobId: string): void {
+    const job = this.jobs.get(jobId);
+    if (job) this.services.commits.remove(job);
     this.jobs.delete(jobId);
     this.awaited.delete(jobId);
     this.commons.claims.set(jobId);

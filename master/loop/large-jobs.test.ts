@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { AttemptReport, ReportTaskRequest } from '../../shared/generated/mronline/v1/hook.js';
+import { AttemptReport, TaskReport } from '../../shared/generated/mronline/v1/hook.js';
 import { taskIdOf } from '../../shared/mapreduce/ids.js';
 import { listedBy } from '../configurator/task-files.fixture.js';
 import { simulate, SimulatedJob } from './simulated-job.fixture.js';
@@ -10,7 +10,7 @@ const attemptId = (job: SimulatedJob, index: number) =>
 
 /** One more heartbeat, naming maps `from` up to `to`, each of 1024 MB for a second. */
 function tell(job: SimulatedJob, state: string, from: number, to: number, finalState = '') {
-  const last = job.core.jobs.find(job.spec.id)!.lastHeartbeat;
+  const last = job.core.jobs.find(job.spec.id)!.lastReport;
   const attempts = Array.from({ length: to - from }, (_, nth) =>
     AttemptReport.create({
       attemptId: attemptId(job, from + nth),
@@ -41,7 +41,7 @@ test('old successes leave memory, yet are stored, counted once and not taken for
   expect(new Set([...ended, ...latest.values()]).size).toBe(514);
   expect(ended[0]).toMatchObject({ id: attemptId(job, 0), state: 'failed' });
 
-  job.core.jobs.taskReport(ReportTaskRequest.create({ attemptId: attemptId(job, 1), elapsedMs: 5 }));
+  job.core.jobs.taskReport(TaskReport.create({ attemptId: attemptId(job, 1), elapsedMs: 5 }));
   tell(job, '', 0, 0, 'SUCCEEDED');
   const { attempts, taskGbSeconds } = job.core.jobs.detail(job.spec.id)!;
   expect([attempts.length, taskGbSeconds]).toEqual([2000, 2000]);
@@ -61,7 +61,7 @@ test('with many tasks running, jobs and tasks call less often, and only a last r
   const job = started();
   const { jobs } = job.core;
   const report = (interim: boolean) =>
-    jobs.taskReport(ReportTaskRequest.create({ attemptId: attemptId(job, 0), liveHeapBytes: 2 ** 26, interim }));
+    jobs.taskReport(TaskReport.create({ attemptId: attemptId(job, 0), liveHeapBytes: 2 ** 26, interim }));
   const liveHeapMb = () => jobs.find(job.spec.id)!.monitor.attempts.get(attemptId(job, 0))!.liveHeapMb;
 
   tell(job, 'RUNNING', 0, 200);
@@ -137,6 +137,6 @@ test.each([
   job.step();
   tell(job, 'RUNNING', 0, running);
   job.core.jobs.sweep(job.clock.nowMs);
-  job.core.jobs.find(job.spec.id)!.lastHeartbeat.demands[0]!.completed = completed;
+  job.core.jobs.find(job.spec.id)!.lastReport.demands[0]!.completed = completed;
   expect(tell(job, '', 0, 0).reportRestMs).toBe(restMs);
 });

@@ -1,6 +1,6 @@
 /** After this long a job leaves the master's memory, and its end counts as unknown unless YARN says that it lives. */
 export const GIVE_UP_AFTER_MS = 120_000;
-/** A heartbeat may take this much longer than one and a half of the job's last interval. */
+/** A report may take this much longer than one and a half of the job's last interval. */
 const SLACK_MS = 1500;
 const ASK_AGAIN_MS = 3000;
 const MOST_ASKED_AT_ONCE = 8;
@@ -13,7 +13,7 @@ interface Watch {
   askedMs: number;
 }
 
-/** Knows which jobs have missed their heartbeats. Only those are worth a question to the ResourceManager. */
+/** Knows which jobs have missed their reports. Only those are worth a question to the ResourceManager. */
 export class Silence {
   private readonly watches = new Map<string, Watch>();
 

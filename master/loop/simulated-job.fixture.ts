@@ -1,12 +1,13 @@
 import type { JobDescription } from '../../shared/generated/mronline/v1/hook.js';
-import { StreamSamplesRequest } from '../../shared/generated/mronline/v1/telemetry.js';
+import { Policy } from '../../shared/generated/mronline/v1/policy.js';
+import { HostSample } from '../../shared/generated/mronline/v1/telemetry.js';
 import { sum } from '../../shared/statistics.js';
 import { BYTES_PER_MB as MB } from '../../shared/units.js';
-import { limitFileOf } from '../configurator/configurations.js';
-import { listedBy } from '../configurator/task-files.fixture.js';
+import { limitFileOf } from '../configurator/task-files.js';
 import { ApplicationMaster, type Launch } from '../engines/mapreduce/application-master.fixture.js';
-import { testCore } from './core.fixture.js';
-import type { Core } from './core.js';
+import { sentBy, testCore } from './core.fixture.js';
+import type { Core, CoreOptions } from './core.js';
+import { SimulatedAgent } from './simulated-agent.fixture.js';
 import { countersOf, memoryOf, PROGRAM, type SimulatedTask, taskReportOf } from './simulated-task.fixture.js';
 
 const SIMULATION = {
@@ -76,11 +77,11 @@ export class SimulatedJob extends ApplicationMaster<SimulatedTask> {
     for (const task of this.running) this.advance(task);
 
     this.callMaster();
-    if (this.response.descriptionWanted) this.callMaster();
+    if (this.descriptionWanted) this.callMaster();
     // YARN serves a job's asks before its increases, and stops at the first for which there is no room.
     this.unmetAsks = 0;
-    this.followPlans();
-    for (const { containerId, containerMb } of this.response.resizes) {
+    this.followPolicy();
+    for (const { containerId, containerMb } of this.policy.resizes) {
       const resized = this.running.find(({ report }) => report.containerId === containerId)!;
       const addedMb = containerMb - resized.report.containerMb;
       if (addedMb > 0 && (this.unmetAsks > 0 || addedMb > this.freeMb)) continue;
@@ -106,7 +107,8 @@ export class SimulatedJob extends ApplicationMaster<SimulatedTask> {
       ...launch,
       settings: this.settingsOf(launch),
       forgivable: configuration?.forgivable ?? false,
-      wrapped: configuration !== undefined || this.response.wrapsTasks,
+      awaited: this.policy.stages.some(({ stageId, awaitsTaskReports }) => stageId === type && awaitsTaskReports),
+      wrapped: configuration !== undefined || this.policy.wrapsTasks,
       doneMs: 0,
       ranMs: 0,
       limitMb: configuration?.hold ? report.containerMb : 0,
@@ -116,8 +118,16 @@ export class SimulatedJob extends ApplicationMaster<SimulatedTask> {
 
   private callMaster(): void {
     const headroomMb = Math.max(0, this.freeMb) + this.freeElsewhereMb;
-    const request = this.heartbeat({ applicationMasterLiveHeapMb: 50, clusterNodes: 1, headroomMb });
-    this.hear(this.core.jobs.heartbeat(request));
+    const { jobs, commits } = this.core;
+    const caller = { node: NODE, userId: 0 };
+    const report = this.nextReport({ caller, applicationMasterLiveHeapMb: 50, clusterNodes: 1, headroomMb });
+    const sent = sentBy(this.core);
+    const sentBefore = sent.length;
+    this.acknowledge(jobs.report(report));
+    commits.commit();
+    const content = sent.slice(sentBefore).findLast(({ delivery }) => delivery.content?.$case === 'policy')
+      ?.delivery.content;
+    this.policy = content?.$case === 'policy' ? content.value.policy! : Policy.create();
   }
 
   private get mapsRemain() {
@@ -135,7 +145,7 @@ export class SimulatedJob extends ApplicationMaster<SimulatedTask> {
 
   private readLimits(): void {
     const holding = this.running.filter(({ limitMb }) => limitMb > 0);
-    const files = holding.length > 0 ? listedBy(this.core.files).files : [];
+    const files = holding.length > 0 ? this.core.files.filesOn(NODE) : [];
     for (const task of holding) {
       const file = files.find(({ name }) => name === limitFileOf(task.report.attemptId));
       task.limitMb = Number(Object.values(file?.properties ?? {})[0] ?? task.limitMb);
@@ -145,8 +155,7 @@ export class SimulatedJob extends ApplicationMaster<SimulatedTask> {
   /** The diagnostics with which it dies now, if it does. */
   private deathOf(task: SimulatedTask): string | undefined {
     const { properties, failsWith } = this.spec;
-    if (this.response.abandonedAttemptIds.includes(task.report.attemptId))
-      return 'Its node had no room for it to grow.';
+    if (this.policy.abandonedAttemptIds.includes(task.report.attemptId)) return 'Its node had no room for it to grow.';
     const { outOfHeap, residentMb } = memoryOf(this.spec, task);
     if (outOfHeap) return 'Error: Java heap space';
     const enforced = properties['yarn.nodemanager.resource.memory.enforced'] === 'false';
@@ -157,17 +166,15 @@ export class SimulatedJob extends ApplicationMaster<SimulatedTask> {
 
   private sample(share: number): void {
     const { cores, demand } = this.spec;
-    const tick = StreamSamplesRequest.create({
-      node: NODE,
-      sequence: this.sequence,
+    SimulatedAgent.of(this.core, NODE).tick({
       timeMs: this.clock.nowMs,
       runnableThreads: Math.round(this.onNode.length * demand),
-      host: {
+      host: HostSample.create({
         cores,
         cpuBusyShare: (share * this.onNode.length) / cores,
         memoryTotalBytes: 16_384 * MB,
         memoryAvailableBytes: 12_000 * MB,
-      },
+      }),
       containers: this.onNode.map((task) => ({
         containerId: task.report.containerId,
         attemptId: task.report.attemptId,
@@ -178,8 +185,6 @@ export class SimulatedJob extends ApplicationMaster<SimulatedTask> {
         stopped: memoryOf(this.spec, task).held,
       })),
     });
-    this.core.nodes.add(tick, this.core.now());
-    this.core.nodes.sweep(this.core.now());
   }
 
   private advance(task: SimulatedTask): void {
@@ -187,14 +192,15 @@ export class SimulatedJob extends ApplicationMaster<SimulatedTask> {
     const diagnostics = this.deathOf(task);
     const done =
       diagnostics === undefined && task.doneMs >= spec.cpuMs(task) && (task.type === 'map' || !this.mapsRemain);
-    if (task.wrapped) this.core.jobs.taskReport(taskReportOf(spec, task, clock.nowMs, done));
+    if (task.wrapped)
+      SimulatedAgent.of(this.core, NODE).taskReport(taskReportOf(spec, task, clock.nowMs, done), clock.nowMs);
     if (diagnostics !== undefined) this.die(task, diagnostics);
     if (done) this.end(task, { state: 'SUCCEEDED', counters: countersOf(spec, task) });
   }
 }
 
 /** A simulated job on a master of its own. */
-export function simulate(spec: ConstructorParameters<typeof SimulatedJob>[1] = {}) {
-  const master = testCore();
+export function simulate(spec: ConstructorParameters<typeof SimulatedJob>[1] = {}, options?: Partial<CoreOptions>) {
+  const master = testCore(undefined, options);
   return Object.assign(new SimulatedJob(master.core, spec, master.clock), { master });
 }

@@ -1,6 +1,6 @@
 import type { TaskSettings } from '../../shared/catalogue.js';
 import { longLivedMb } from '../../shared/constraints.js';
-import { ReportTaskRequest } from '../../shared/generated/mronline/v1/hook.js';
+import { TaskReport } from '../../shared/generated/mronline/v1/hook.js';
 import { BYTES_PER_MB as MB } from '../../shared/units.js';
 import { fileProperties } from '../configurator/configurations.js';
 import type { Launch } from '../engines/mapreduce/application-master.fixture.js';
@@ -14,6 +14,7 @@ export interface SimulatedTask extends Launch {
   forgivable: boolean;
   /** Whether our code runs in it, and so reports. */
   wrapped: boolean;
+  awaited: boolean;
   doneMs: number;
   ranMs: number;
   /** The size below which it is held, and the time that it has been; both 0 for a task that nothing holds. */
@@ -64,7 +65,7 @@ export function taskReportOf(program: Program, task: SimulatedTask, nowMs: numbe
   const { type, report, settings } = task;
   const { liveHeapMb, outsideMb } = memoryOf(program, task);
   const bytesFor = (_: unknown, index: number) => Math.round((partitionMb(program, index) * MB) / program.maps);
-  return ReportTaskRequest.create({
+  return TaskReport.create({
     attemptId: report.attemptId,
     properties: fileProperties(type === 'map' ? MAP_STAGE : REDUCE_STAGE, settings),
     liveHeapBytes: liveHeapMb * MB,
@@ -72,6 +73,8 @@ export function taskReportOf(program: Program, task: SimulatedTask, nowMs: numbe
     nonHeapBytes: outsideMb * MB,
     holdLimitMb: task.limitMb,
     usesClassArchive: program.usesClassArchive(task),
+    interim: !succeeded,
+    awaited: task.awaited,
     elapsedMs: nowMs - report.startMs,
     partitionBytes: succeeded && type === 'map' ? Array.from({ length: program.reduces }, bytesFor) : [],
   });

@@ -1,20 +1,15 @@
 import type { Logger } from 'pino';
-import type { TaskSettings } from '../../shared/catalogue.js';
 import { messageOf } from '../../shared/errors.js';
-import {
-  type HeartbeatRequest,
-  HeartbeatResponse,
-  type JobDescription,
-  type ReportTaskRequest,
-} from '../../shared/generated/mronline/v1/hook.js';
+import type { JobDescription, JobReport, TaskReport } from '../../shared/generated/mronline/v1/hook.js';
 import { createRandom } from '../../shared/random.js';
 import { capitalized } from '../../shared/text.js';
-import { Configurations, fileProperties, limitFileOf, type PlanResponse } from '../configurator/configurations.js';
-import type { TaskFiles } from '../configurator/task-files.js';
+import { type Addressee, JobConfigurator } from '../configurator/job-configurator.js';
+import { USUAL_TERMS } from '../configurator/policy.js';
+import type { Deliver, TaskFiles } from '../configurator/task-files.js';
 import type { Attempt } from '../domain/attempt.js';
-import { isSource, type JobProfile, perStage, type PerStage } from '../domain/job.js';
+import { type JobProfile, perStage, type PerStage } from '../domain/job.js';
 import type { JobPlan } from '../domain/plan.js';
-import { type Explain, runningIn, type Situation } from '../domain/situation.js';
+import { type Explain, progressOf, runningIn, type Situation } from '../domain/situation.js';
 import { END_STATES, type JobState, type JobSummary } from '../domain/views.js';
 import type { Engine } from '../engines/engine.js';
 import {
@@ -24,9 +19,12 @@ import {
   type NodeSite,
   surpriseIn,
 } from '../monitor/cluster-traits.js';
+import type { ContainerUsage } from '../monitor/container-usage.js';
 import { JobMonitor, noteChildren } from '../monitor/job-monitor.js';
 import type { NodeTable } from '../monitor/node-table.js';
 import type { Fate } from '../monitor/resource-manager.js';
+import type { WatchList } from '../monitor/watch-list.js';
+import type { JobTotals } from '../store/job-rows.js';
 import type { JobStore } from '../store/job-store.js';
 import type { KnowledgeStore } from '../store/knowledge-store.js';
 import type { MemoryKills } from '../store/memory-kills.js';
@@ -36,23 +34,29 @@ import { TUNING_STOPPED } from '../tuner/deaths.js';
 import { RUNS_ONCE, runsOnceNote } from '../tuner/job-notes.js';
 import { JobTuner } from '../tuner/job-tuner.js';
 import type { RescueLimits } from '../tuner/rescue.js';
+import { FIRST_RESULTS } from '../tuner/stage-tuner.js';
 import { noUserValues, type UserValues } from '../tuner/user-values.js';
+import type { Commits, Unsaved } from './commits.js';
 import type { Control } from './control/control.js';
 import { describePause } from './control/describe.js';
 import { leftOutBecause } from './control/rollout.js';
-import { CoreClaims } from './core-claims.js';
+import type { CoreClaims } from './core-claims.js';
 import type { Fitter } from './fitter.js';
 import { JobRecord } from './job-record.js';
 import { RememberedJob } from './knowledge/remembered-job.js';
 import { missedTasks } from './parameters/parameter-rules.js';
-import type { Throttle } from './throttle.js';
+import type { StepTimes } from './step-times.js';
 
 /** What all jobs share. */
 export interface JobServices {
   control: Control;
   nodes: NodeTable;
+  watchList: WatchList;
   files: TaskFiles;
+  deliver: Deliver;
   store: JobStore;
+  commits: Commits;
+  times: StepTimes;
   storeHealth: StoreHealth;
   knowledge: KnowledgeStore;
   memoryKills: MemoryKills;
@@ -70,13 +74,15 @@ export interface JobServices {
 
 /** What the running jobs have in common. */
 export interface Commons {
-  throttle: Throttle;
   fitter: Fitter;
   claims: CoreClaims;
+  /** The jobs that are due a pass, though they have not reported. */
+  changed: Set<TunedJob>;
+  /** Whether slow work for one job would hold up another. */
+  isShared: () => boolean;
 }
 
-const ENOUGH_TASKS = 16;
-/** From a dead ApplicationMaster's last heartbeat until YARN has ended the job or started the next one. */
+/** From a dead ApplicationMaster's last report until YARN has ended the job or started the next one. */
 const KILLED_WITHIN_MS = 10_000;
 
 /** One running job's loop: monitor, tuner, configurator, store. */
@@ -88,25 +94,31 @@ export class TunedJob {
   state: JobState = 'RUNNING';
   /** Whether the last write to the store succeeded. */
   saved = true;
-  /** As of the last heartbeat. */
+  /** As of the last pass. */
   situation: Situation;
   private readonly siteEnforcement: Enforcement;
   private readonly record: JobRecord;
-  private readonly configurations: Configurations;
+  private readonly configurator: JobConfigurator;
   private readonly remembered?: RememberedJob;
   private readonly seenProblems = new Set<string>();
+  /** By the master's clock. */
+  private reportCameMs: number;
+  /** The ApplicationMaster's clock at the last pass. */
+  private applicationMasterTimeMs: number;
   private wasPaused = false;
   private markedHarmed = false;
 
   constructor(
     private readonly services: JobServices & Commons,
     readonly engine: Engine,
-    public lastHeartbeat: HeartbeatRequest,
+    public lastReport: JobReport,
     description: JobDescription,
   ) {
-    const { nodes, files, store, rescueLimits, clusterProperties, now } = services;
-    const job = engine.describe(lastHeartbeat.jobId, description);
+    const { nodes, store, rescueLimits, clusterProperties, now } = services;
+    const job = engine.describe(lastReport.jobId, description);
     this.job = job;
+    this.reportCameMs = now();
+    this.applicationMasterTimeMs = lastReport.timeMs;
     this.userValuesOf = perStage(job, noUserValues);
     job.watchOnlyBecause ??= leftOutBecause(services.control.state.rollout, job);
     const cluster = clusterTraits(clusterProperties() ?? description.properties, description, services.nodeSites?.());
@@ -115,16 +127,16 @@ export class TunedJob {
     this.record = new JobRecord(job, engine, store);
     if (job.options.useKnowledge && job.options.mode !== 'off') {
       const options = { ...services, job, cluster, explain: this.explain };
-      this.remembered = this.guarded('recalling earlier runs', () => new RememberedJob(options, lastHeartbeat));
+      this.remembered = this.guarded('recalling earlier runs', () => new RememberedJob(options, lastReport));
     }
     for (const stage of job.stages) {
       if (this.record.hasDecided(RUNS_ONCE, stage) && !stage.runsOnceBecause) noteChildren(job, stage);
     }
-    files.startJob(job.id);
-    this.configurations = new Configurations({
+    this.configurator = new JobConfigurator({
+      ...services,
       job,
+      names: engine,
       cluster,
-      files,
       known: store.configurations(job.id),
       onNew: (named) => this.record.addConfiguration(named),
     });
@@ -133,9 +145,9 @@ export class TunedJob {
       names: engine,
       cluster,
       nodes,
-      choiceOf: (id) => this.configurations.choiceOf(id),
+      choiceOf: (id) => this.configurator.configurations.choiceOf(id),
     });
-    this.situation = this.monitor.situation(lastHeartbeat, now(), services.claims.ofOthers(job.id));
+    this.situation = this.observe();
     const { userValuesOf, explain } = this;
     this.tuner = new JobTuner({
       job,
@@ -147,30 +159,31 @@ export class TunedJob {
       explain,
       stoppedEarlier: this.record.hasDecided(TUNING_STOPPED),
       random: createRandom(job.startMs),
-      fitElsewhere: (request) => (services.throttle.shared ? services.fitter.fit(request) : undefined),
+      fitElsewhere: (request) =>
+        services.isShared() ? services.fitter.fit(request, () => services.changed.add(this)) : undefined,
     });
     this.takeUserValues(new Map([...(this.remembered?.pins ?? []), ...services.userValueStore.load(job.id)]));
   }
 
   readonly explain: Explain = (decision) => this.record.addDecision(decision, this.services.now());
 
-  /** One tuning pass. Without a plan, the answer leaves new tasks to Hadoop. */
-  heartbeat(request: HeartbeatRequest): HeartbeatResponse {
-    const { throttle } = this.services;
-    const ended = this.runMonitor(request);
-    this.recordProgress(request);
-    const plan = this.guarded('tuning', () => this.runTuner());
-    const response = plan && this.guarded('tuning', () => this.runConfigurator(plan));
-    this.explainMissedUserValues();
-    this.learn(ended);
-    this.flush(throttle.totalsRestMs);
-    return {
-      ...(response ?? HeartbeatResponse.create()),
-      reportRestMs: this.restsFromLaunch ? throttle.reportRestMs : 0,
-    };
+  takeReport(report: JobReport, sender: Addressee): void {
+    this.configurator.addressee = sender;
+    this.reportCameMs = this.services.now();
+    this.pass(report);
   }
 
-  taskReport(report: ReportTaskRequest): void {
+  /** For news from anywhere but the ApplicationMaster. One whose lease has run out would follow no policy. */
+  replan(): void {
+    if (this.state === 'RUNNING' && this.services.now() - this.reportCameMs < USUAL_TERMS.leaseMs) this.pass();
+  }
+
+  containerEnded(usage: ContainerUsage): void {
+    const attempt = this.monitor.addLastUsage(usage);
+    if (attempt) this.storeAgain(attempt);
+  }
+
+  taskReport(report: TaskReport): void {
     const attempt = this.monitor.addTaskReport(report);
     if (!attempt) return;
     if (report.liveChangesOffReason !== '') {
@@ -185,20 +198,17 @@ export class TunedJob {
       const message = "Tasks start from an archive of the classes that their node's first task loaded.";
       this.explain({ rule: 'class-archive', message });
     }
+    const { succeeded } = progressOf(this.situation, attempt.stage);
+    const isAwaited = succeeded <= FIRST_RESULTS || this.job.options.mode === 'aggressive';
+    if (!report.interim && isAwaited) this.services.changed.add(this);
     if (attempt.state !== 'running') {
-      this.record.addEnded(attempt);
+      this.storeAgain(attempt);
       return;
     }
-    if (this.services.control.pause || this.services.throttle.liveChangesLeft <= 0) return;
+    if (this.services.control.pause || !report.interim) return;
     const values = this.guarded('tuning', () => this.tuner.liveChangeFor(attempt));
-    if (!values) return;
-    this.services.throttle.liveChangesLeft--;
-    this.changeLive(attempt, values);
-  }
-
-  /** The attempt's settings follow only once the task reports that it runs with them. */
-  changeLive(attempt: Attempt, values: Partial<TaskSettings>): void {
-    this.services.files.write(this.job.id, attempt.id, fileProperties(attempt.stage, values));
+    // The attempt's settings follow only once the task reports that it runs with them.
+    if (values) this.configurator.changeLive(attempt, values);
   }
 
   /** Values that have been checked and stored. */
@@ -206,7 +216,7 @@ export class TunedJob {
     const { job, engine, userValuesOf } = this;
     for (const [scope, values] of scopes) {
       const [attempt, task] = [engine.taskOfAttempt(job, scope), engine.taskOf(job, scope)];
-      if (attempt) this.services.files.write(job.id, scope, fileProperties(attempt.stage, values));
+      if (attempt) this.configurator.changeLive({ id: scope, stage: attempt.stage, sampledBy: '' }, values);
       else if (task && Object.keys(values).length > 0) userValuesOf(task.stage).byTask.set(scope, values);
       else if (task) userValuesOf(task.stage).byTask.delete(scope);
       else if (job.stages.some(({ id }) => id === scope)) userValuesOf({ id: scope }).forAll = values;
@@ -215,61 +225,114 @@ export class TunedJob {
 
   /** YARN kills an ApplicationMaster's tasks with it. After a longer silence they may have ended in any way. */
   loseApplicationMaster(goneByMs = Infinity): void {
-    const killed = goneByMs - this.lastHeartbeat.timeMs <= KILLED_WITHIN_MS;
+    const killed = goneByMs - this.lastReport.timeMs <= KILLED_WITHIN_MS;
+    this.record.countEnded(this.situation, Infinity);
     this.record.addLastHeard(this.situation, killed ? 'killed' : 'running');
     this.flush();
   }
 
-  /** Writes what has happened so far to the store. */
-  flush(totalsRestMs = 0): void {
-    const due = this.record.due(this.situation.nowMs, this.state, totalsRestMs);
-    if (!due) return;
+  /** Writes all that has happened so far, at once and on this thread: for the rare moments when it must be readable. */
+  flush(): void {
     this.saved = false;
     this.guarded('saving', () => {
-      if (due === 'news') this.record.saveNews();
-      else this.record.save(this.situation, this.summary(), this.tuner.strategyOf);
+      this.services.commits.finishWriting();
+      const { rows, settle } = this.record.takeUnsaved(this.situation, this.totals());
+      try {
+        this.services.times.time('store', () => this.services.store.write([rows]));
+      } catch (caught) {
+        settle(caught);
+        throw caught;
+      }
       this.saved = true;
     });
   }
 
-  /** Brings `situation` up to date, and returns the attempts that have just ended. */
-  private runMonitor(request: HeartbeatRequest): Attempt[] {
-    const { files, control, claims, now } = this.services;
-    this.noteGivingUp(request);
-    const ended = this.monitor.addHeartbeat(request);
-    for (const attempt of ended) {
-      this.guarded('saving', () => this.record.addEnded(attempt));
-      files.retire(this.job.id, attempt.id);
-      files.retire(this.job.id, limitFileOf(attempt.id));
-      this.guarded('counting failures', () => control.attemptEnded(this.job.id, attempt));
-    }
-    this.lastHeartbeat = { ...request, attempts: [], description: undefined };
-    this.situation = this.monitor.situation(request, now(), claims.ofOthers(this.job.id));
-    this.takeSurprises(request, ended);
+  takeUnsaved(): Unsaved | undefined {
+    const { record, situation } = this;
+    const totalsDue = record.areTotalsDue(situation);
+    if (!totalsDue && !record.hasNews) return undefined;
+    const taken = this.guarded('saving', () => record.takeUnsaved(situation, totalsDue ? this.totals() : undefined));
+    return (
+      taken && {
+        rows: taken.rows,
+        settle: (failure) => {
+          taken.settle(failure);
+          this.saved = failure === undefined;
+          if (failure !== undefined) this.noteFault('saving', failure);
+        },
+      }
+    );
+  }
+
+  /** One tuning pass. Without a plan, the policy leaves new tasks to Hadoop. */
+  private pass(report?: JobReport): void {
+    const { times, changed, commits } = this.services;
+    changed.delete(this);
+    const ended = times.time('monitor', () => this.runMonitor(report));
+    const plan = this.guarded('tuning', () => times.time('tuner', () => this.runTuner()));
+    this.guarded('tuning', () => times.time('configurator', () => this.runConfigurator(plan)));
+    this.explainMissedUserValues();
+    this.learn(ended);
+    if (this.state === 'RUNNING') commits.add(this);
+    else this.flush();
+  }
+
+  /** Brings `situation` and the record up to date, and returns the attempts that have just ended. */
+  private runMonitor(report?: JobReport): Attempt[] {
+    const ended = report ? this.takeAttempts(report) : [];
+    this.situation = this.observe();
+    this.takeSurprises(report?.attempts ?? [], ended);
+    this.state = END_STATES.find((state) => state === this.lastReport.finalState) ?? 'RUNNING';
+    const running = this.state === 'RUNNING';
+    this.record.countEnded(this.situation, running ? this.applicationMasterTimeMs : Infinity);
+    if (running) this.record.addStarted(this.situation);
+    else this.record.addLastHeard(this.situation, 'killed');
     return ended;
   }
 
-  /** The hook follows no plan from then on, so the job can only be watched. */
-  private noteGivingUp({ gaveUpBecause }: HeartbeatRequest): void {
+  private takeAttempts(report: JobReport): Attempt[] {
+    this.noteGivingUp(report);
+    const ended = this.monitor.addJobReport(report);
+    for (const attempt of ended) {
+      this.guarded('saving', () => this.record.addEnded(attempt));
+      this.configurator.endAttempt(attempt);
+      this.guarded('counting failures', () => this.services.control.attemptEnded(this.job.id, attempt));
+    }
+    this.lastReport = { ...report, attempts: [], description: undefined };
+    return ended;
+  }
+
+  private observe(): Situation {
+    const { claims, watchList, now } = this.services;
+    const nowMs = now();
+    this.applicationMasterTimeMs = this.lastReport.timeMs + nowMs - this.reportCameMs;
+    return this.monitor.advanceTo(this.lastReport, {
+      nowMs,
+      applicationMasterTimeMs: this.applicationMasterTimeMs,
+      othersClaim: claims.ofOthers(this.job.id),
+      seesEachSecond: watchList.hasAll,
+    });
+  }
+
+  private storeAgain(attempt: Attempt): void {
+    this.guarded('saving', () => this.record.addEnded(attempt));
+    this.services.commits.add(this);
+  }
+
+  /** The hook follows no policy from then on, so the job can only be watched. */
+  private noteGivingUp({ gaveUpBecause }: JobReport): void {
     if (!gaveUpBecause || this.job.watchOnlyBecause) return;
     this.job.watchOnlyBecause = gaveUpBecause.slice(0, 200);
     const message = `Nothing is changed from here on: ${this.job.watchOnlyBecause}. What follows is advice.`;
     this.explain({ rule: 'hook-gave-up', message });
   }
 
-  private recordProgress({ finalState }: HeartbeatRequest): void {
-    this.record.countEnded(this.situation);
-    this.state = END_STATES.find((state) => state === finalState) ?? 'RUNNING';
-    if (this.state === 'RUNNING') this.record.addStarted(this.situation);
-    else this.record.addLastHeard(this.situation, 'killed');
-  }
-
-  private runTuner(): Omit<JobPlan, 'claim'> | undefined {
+  private runTuner(): JobPlan | undefined {
     if (this.state !== 'RUNNING') {
       this.tuner.settle(this.situation);
       return undefined;
     }
-    const { control, claims, throttle } = this.services;
+    const { control, claims } = this.services;
     const { pause } = control;
     if (pause && !this.job.watchOnlyBecause) {
       this.wasPaused = true;
@@ -277,15 +340,13 @@ export class TunedJob {
     } else if (this.wasPaused) {
       this.explain({ rule: 'paused', message: 'Tuning has been resumed.' });
     }
-    const { claim, ...plan } = pause
-      ? this.tuner.planWhilePaused(this.situation)
-      : this.tuner.plan(this.situation, throttle.leastHeartbeatMs);
-    claims.set(this.job.id, claim);
+    const plan = pause ? this.tuner.planWhilePaused(this.situation) : this.tuner.plan(this.situation);
+    claims.set(this.job.id, plan.claim);
     return plan;
   }
 
-  private runConfigurator(plan: Omit<JobPlan, 'claim'>): PlanResponse {
-    return this.configurations.response(plan, this.situation.nowMs);
+  private runConfigurator(plan: JobPlan | undefined): void {
+    if (this.state === 'RUNNING') this.configurator.send(plan, this.lastReport, this.monitor.attempts);
   }
 
   private explainMissedUserValues(): void {
@@ -301,16 +362,8 @@ export class TunedJob {
     if (this.state !== 'RUNNING') this.guarded('learning', () => this.remember());
   }
 
-  /** A task that rests from its launch is known by its last report alone, which can come late or be lost. */
-  private get restsFromLaunch(): boolean {
-    const measured = this.situation.progress.some(
-      ({ stage, completed }) => isSource(stage) && completed >= ENOUGH_TASKS,
-    );
-    return measured && this.job.options.mode !== 'aggressive' && this.services.throttle.skipsFirstReports;
-  }
-
   /** What the job's attempts show that neither its description nor the site files did. */
-  private takeSurprises({ attempts }: HeartbeatRequest, ended: readonly Attempt[]): void {
+  private takeSurprises(attempts: JobReport['attempts'], ended: readonly Attempt[]): void {
     const { job, cluster, nowMs } = this.situation;
     const { memoryKills } = this.services;
     for (const { diagnostics } of attempts) {
@@ -336,7 +389,7 @@ export class TunedJob {
   }
 
   private summary(): JobSummary {
-    const durationMs = Math.max(0, this.lastHeartbeat.timeMs - this.record.startMs);
+    const durationMs = Math.max(0, this.applicationMasterTimeMs - this.record.startMs);
     const leftAloneBecause =
       this.job.watchOnlyBecause ?? this.tuner.stoppedBecause ?? (this.wasPaused ? 'tuning was paused' : undefined);
     return {
@@ -345,33 +398,40 @@ export class TunedJob {
     };
   }
 
+  private totals(): JobTotals {
+    return this.record.totals(this.situation, this.summary(), this.tuner.strategyOf);
+  }
+
   private remember(): void {
     this.remembered?.end({
       situation: this.situation,
       summary: this.summary(),
       totals: this.record.runTotals,
       strategyOf: this.tuner.strategyOf,
-      heartbeat: this.lastHeartbeat,
+      lastReport: this.lastReport,
       steered:
         this.wasPaused ||
-        this.lastHeartbeat.gaveUpBecause !== undefined ||
+        this.lastReport.gaveUpBecause !== undefined ||
         this.record.startMs < this.job.startMs ||
         this.services.userValueStore.load(this.job.id).size > 0,
     });
   }
 
-  /** A fault of ours, or a full disk, leaves the job to Hadoop for this heartbeat and is logged once. */
+  /** A fault of ours, or a full disk, leaves the job to Hadoop for this pass and is logged once. */
   private guarded<Result>(activity: string, action: () => Result): Result | undefined {
     try {
       return action();
     } catch (caught) {
-      this.services.storeHealth.notice(caught);
-      const message = `The master failed at ${activity} (${messageOf(caught)}); the job goes on.`;
-      if (!this.seenProblems.has(message))
-        this.services.log.error({ jobId: this.lastHeartbeat.jobId, err: caught }, message);
-      this.seenProblems.add(message);
-      this.explain({ rule: `fault:${activity}`, message });
+      this.noteFault(activity, caught);
       return undefined;
     }
+  }
+
+  private noteFault(activity: string, caught: unknown): void {
+    this.services.storeHealth.notice(caught);
+    const message = `The master failed at ${activity} (${messageOf(caught)}); the job goes on.`;
+    if (!this.seenProblems.has(message)) this.services.log.error({ jobId: this.job.id, err: caught }, message);
+    this.seenProblems.add(message);
+    this.explain({ rule: `fault:${activity}`, message });
   }
 }

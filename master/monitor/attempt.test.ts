@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { AttemptReport, ReportTaskRequest } from '../../shared/generated/mronline/v1/hook.js';
+import { AttemptReport, TaskReport } from '../../shared/generated/mronline/v1/hook.js';
 import { MAPREDUCE } from '../engines/mapreduce/engine.js';
 import { PLAIN_JOB } from '../engines/mapreduce/job.fixture.js';
 import { addAttemptReport, addTaskReport, newAttempt } from './attempt.js';
@@ -9,7 +9,7 @@ const attemptId = 'attempt_1800000000000_0001_r_000000_0';
 test("a reducer's input is not taken from an early report, whichever of its end and its last report comes first", () => {
   const end = AttemptReport.create({ attemptId, state: 'SUCCEEDED', counters: { REDUCE_SHUFFLE_BYTES: 300 } });
   const fetched = (elapsedMs: number, fetchedBytes: number) =>
-    ReportTaskRequest.create({ attemptId, elapsedMs, shuffle: { fetchedBytes } });
+    TaskReport.create({ attemptId, elapsedMs, shuffle: { fetchedBytes } });
   const reducer = newAttempt(end, MAPREDUCE.taskOfAttempt(PLAIN_JOB, attemptId)!);
   addTaskReport(reducer, fetched(1000, 5));
   addAttemptReport(reducer, end, MAPREDUCE.countersOf(reducer.stage), 0);

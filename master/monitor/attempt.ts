@@ -1,5 +1,5 @@
 import { classifyFailure } from '../../shared/failure.js';
-import type { AttemptReport, ReportTaskRequest } from '../../shared/generated/mronline/v1/hook.js';
+import type { AttemptReport, TaskReport } from '../../shared/generated/mronline/v1/hook.js';
 import { errorIdOf } from '../../shared/harm.js';
 import { readSettings } from '../../shared/settings.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
@@ -58,6 +58,7 @@ export function newAttempt(report: AttemptReport, task: Task & { isFirst: boolea
     usesClassArchive: false,
     contention: 1,
     reportedAtMs: 0,
+    heapIsProvisional: false,
     sortBuffer: undefined,
     shuffle: undefined,
   };
@@ -110,6 +111,7 @@ export function addTime(attempt: Attempt, applicationMasterTimeMs: number): void
 }
 
 export function addUsage(attempt: Attempt, usage: ContainerUsage): void {
+  if (usage.samples === 0) return;
   attempt.cpuMs = Math.max(attempt.cpuMs, usage.cpuMs);
   attempt.peakRssMb = Math.max(attempt.peakRssMb, usage.peakRssMb);
   attempt.peakVirtualMb = Math.max(attempt.peakVirtualMb, usage.peakVirtualMb);
@@ -124,15 +126,19 @@ export function addUsage(attempt: Attempt, usage: ContainerUsage): void {
   attempt.nodeIsShortOfMemory = usage.nodeIsShortOfMemory;
 }
 
-export function addTaskReport(attempt: Attempt, report: ReportTaskRequest): void {
+export function addTaskReport(attempt: Attempt, report: TaskReport): void {
   if (report.elapsedMs < attempt.reportedAtMs) return;
-  const { containerMb, vcores } = attempt.settings;
-  // The task's copy of these two keys is the job's, whatever container it was given.
-  attempt.settings = Object.assign({ ...attempt.settings }, readSettings(attempt.stage, report.properties), {
-    containerMb,
-    vcores,
-  });
-  attempt.confirmed ||= Object.keys(report.properties).length > 0;
+  if (Object.keys(report.properties).length > 0) {
+    const { containerMb, vcores } = attempt.settings;
+    // The task's copy of these two keys is the job's, whatever container it was given.
+    attempt.settings = Object.assign({ ...attempt.settings }, readSettings(attempt.stage, report.properties), {
+      containerMb,
+      vcores,
+    });
+    attempt.confirmed = true;
+  }
+  attempt.sampledBy ||= report.caller?.node ?? '';
+  attempt.heapIsProvisional = report.folded;
   attempt.liveHeapMb = report.liveHeapBytes / BYTES_PER_MB;
   attempt.committedHeapMb = report.committedHeapBytes / BYTES_PER_MB;
   attempt.nonHeapMb = report.nonHeapBytes / BYTES_PER_MB;

@@ -1,19 +1,19 @@
-import type { ContainerSample } from '../../shared/generated/mronline/v1/telemetry.js';
+import type { ContainerSummary } from '../../shared/generated/mronline/v1/telemetry.js';
 import { jobOfContainer } from '../../shared/hadoop-ids.js';
-import { BYTES_PER_MB } from '../../shared/units.js';
 
 const RECENT_SAMPLES = 6;
 
-const perSecond = (now: number, before: number, elapsedMs: number) => (Math.max(0, now - before) * 1000) / elapsedMs;
-
 /**
- * One container's samples, folded as they come. Nothing new lives from one sample to the next, as that is dear to the
+ * One container's summaries, joined as they come. Nothing new lives from one to the next, as that is dear to the
  * garbage collector: so the figures stay numbers, and one that is unknown is NaN.
  */
 export class ContainerUsage {
   attemptId = '';
   /** The name of the agent that samples it. */
   node = '';
+  /** Its size, where a job has told us of it; else 0. */
+  containerMb = 0;
+  samples = 0;
   cpuMs = 0;
   cpuCores = 0;
   readBytesPerSecond = Number.NaN;
@@ -24,20 +24,18 @@ export class ContainerUsage {
   stopped = false;
   nodeIsShortOfMemory = false;
   readonly recentRssMb: number[] = [];
-  /** By the master's clock. */
-  seenMs = 0;
-  /** Later samples of this container go to a new record. */
+  /** Later summaries of this container go to a new record. */
   forgotten = false;
-  private readBytes = Number.NaN;
-  private writtenBytes = Number.NaN;
-  private samples = 0;
   private rssSumMb = 0;
   private threadsPerCoreSum = 0;
-  private lastTimeMs = 0;
 
   readonly jobId: string;
 
-  constructor(readonly containerId: string) {
+  /** `seenMs` is by the master's clock. */
+  constructor(
+    readonly containerId: string,
+    public seenMs: number,
+  ) {
     this.jobId = jobOfContainer(containerId) ?? '';
   }
 
@@ -49,29 +47,22 @@ export class ContainerUsage {
     return Math.max(1, this.threadsPerCoreSum / Math.max(1, this.samples));
   }
 
-  /** Samples must come in order of time. */
-  add(sample: ContainerSample, timeMs: number, threadsPerCore: number): void {
-    const { readBytes = Number.NaN, writtenBytes = Number.NaN } = sample;
-    const elapsedMs = timeMs - this.lastTimeMs;
-    if (this.samples > 0 && elapsedMs > 0) {
-      const cores = perSecond(sample.cpuMs, this.cpuMs, elapsedMs) / 1000;
-      this.cpuCores = this.samples === 1 ? cores : (this.cpuCores + cores) / 2;
-      this.readBytesPerSecond = perSecond(readBytes, this.readBytes, elapsedMs);
-      this.writtenBytesPerSecond = perSecond(writtenBytes, this.writtenBytes, elapsedMs);
+  /** Summaries must come in order of time, and each once. */
+  add(summary: ContainerSummary): void {
+    for (const rssMb of summary.rssMb) {
+      this.peakRssMb = Math.max(this.peakRssMb, rssMb);
+      this.rssSumMb += rssMb;
+      if (this.recentRssMb.push(rssMb) > RECENT_SAMPLES) this.recentRssMb.shift();
     }
-    const rssMb = sample.rssBytes / BYTES_PER_MB;
-    this.peakRssMb = Math.max(this.peakRssMb, rssMb);
-    this.peakVirtualMb = Math.max(this.peakVirtualMb, sample.virtualBytes / BYTES_PER_MB);
-    if (this.recentRssMb.push(rssMb) > RECENT_SAMPLES) this.recentRssMb.shift();
-    this.rssSumMb += rssMb;
-    this.threadsPerCoreSum += Math.max(1, threadsPerCore);
-    this.hasChildProcesses ||= sample.childProcesses > 0;
-    this.stopped = sample.stopped;
-    this.samples++;
-    if (this.attemptId !== sample.attemptId) this.attemptId = sample.attemptId;
-    this.cpuMs = sample.cpuMs;
-    this.readBytes = readBytes;
-    this.writtenBytes = writtenBytes;
-    this.lastTimeMs = timeMs;
+    this.samples += summary.rssMb.length;
+    this.threadsPerCoreSum += summary.threadsPerCore * summary.rssMb.length;
+    this.peakVirtualMb = Math.max(this.peakVirtualMb, summary.peakVirtualMb);
+    this.hasChildProcesses ||= summary.hasChildProcesses;
+    this.stopped = summary.stopped;
+    if (this.attemptId !== summary.attemptId) this.attemptId = summary.attemptId;
+    this.cpuMs = summary.cpuMs;
+    this.cpuCores = summary.cpuCores;
+    this.readBytesPerSecond = summary.readBytesPerSecond ?? Number.NaN;
+    this.writtenBytesPerSecond = summary.writtenBytesPerSecond ?? Number.NaN;
   }
 }

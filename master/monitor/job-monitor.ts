@@ -1,14 +1,10 @@
-import {
-  AttemptReport,
-  Demand,
-  type HeartbeatRequest,
-  type ReportTaskRequest,
-} from '../../shared/generated/mronline/v1/hook.js';
+import { AttemptReport, Demand, type JobReport, type TaskReport } from '../../shared/generated/mronline/v1/hook.js';
 import { type Attempt, type Choice, teaches } from '../domain/attempt.js';
 import type { EngineNames } from '../domain/engine.js';
 import { type JobProfile, perStage, type PerStage, type Stage, stagesFedBy, taskCountOf } from '../domain/job.js';
 import type { ClusterTraits, CoreClaim, Situation, StageProgress } from '../domain/situation.js';
 import { addAttemptReport, addTaskReport, addUsage, newAttempt } from './attempt.js';
+import type { ContainerUsage } from './container-usage.js';
 import type { NodeTable } from './node-table.js';
 import { StageRecord } from './stage-record.js';
 
@@ -23,11 +19,24 @@ export interface JobMonitorOptions {
 /** Reports that come before the ApplicationMaster has named their attempt. They are few, and soon claimed. */
 const MOST_EARLY_REPORTS = 10_000;
 
+/** A task sends its last report as its JVM exits, just after it has told its ApplicationMaster of its success. */
+const LAST_REPORT_WITHIN_MS = 1500;
+const LATEST_ENDS = 32;
+
+/** What a pass knows beyond the job's last report. */
+export interface Moment {
+  nowMs: number;
+  /** The ApplicationMaster's clock, as far as it can be told. */
+  applicationMasterTimeMs: number;
+  othersClaim: CoreClaim;
+  seesEachSecond: boolean;
+}
+
 /** Joins all that is heard of one job into one record for each attempt. */
 export class JobMonitor {
   readonly attempts = new Map<string, Attempt>();
   private readonly recordOf: PerStage<StageRecord>;
-  private readonly earlyReports = new Map<string, ReportTaskRequest>();
+  private readonly earlyReports = new Map<string, TaskReport>();
 
   constructor(private readonly options: JobMonitorOptions) {
     const { job } = options;
@@ -35,12 +44,12 @@ export class JobMonitor {
   }
 
   /** Returns the attempts that have just ended, or whose end has changed. */
-  addHeartbeat(heartbeat: HeartbeatRequest): Attempt[] {
+  addJobReport({ attempts, timeMs }: JobReport): Attempt[] {
     const { job, names, nodes } = this.options;
     // Before the new ends are added, so that each is seen whole for at least one pass.
-    for (const stage of job.stages) this.recordOf(stage).thin(this.attempts);
+    for (const stage of job.stages) this.recordOf(stage).thin(this.attempts, timeMs);
     const ended: Attempt[] = [];
-    for (const report of heartbeat.attempts) {
+    for (const report of attempts) {
       const attempt = this.attempts.get(report.attemptId) ?? this.addAttempt(report);
       if (!attempt) continue;
       const record = this.recordOf(attempt.stage);
@@ -48,21 +57,22 @@ export class JobMonitor {
       const stateBefore = attempt.state;
       const usage = report.state !== 'RUNNING' && nodes.usageOf(attempt.containerId);
       if (usage) addUsage(attempt, usage);
-      addAttemptReport(attempt, report, names.countersOf(attempt.stage), heartbeat.timeMs);
+      addAttemptReport(attempt, report, names.countersOf(attempt.stage), timeMs);
       const early = this.earlyReports.get(attempt.id);
       if (early && this.earlyReports.delete(attempt.id)) this.addTaskReport(early);
       if (attempt.state !== stateBefore) ended.push(attempt);
       if (attempt.state !== 'running') record.end(attempt);
     }
-    for (const stage of job.stages) this.recordOf(stage).refreshRunning(nodes, heartbeat.timeMs);
     return ended;
   }
 
   /** Returns the attempt, once the ApplicationMaster has named it. */
-  addTaskReport(report: ReportTaskRequest): Attempt | undefined {
+  addTaskReport(report: TaskReport): Attempt | undefined {
     const attempt = this.attempts.get(report.attemptId);
     if (!attempt) {
-      if (this.earlyReports.size < MOST_EARLY_REPORTS) this.earlyReports.set(report.attemptId, report);
+      const properties = { ...this.earlyReports.get(report.attemptId)?.properties, ...report.properties };
+      if (this.earlyReports.size < MOST_EARLY_REPORTS)
+        this.earlyReports.set(report.attemptId, { ...report, properties });
       return undefined;
     }
     const record = this.recordOf(attempt.stage);
@@ -72,10 +82,25 @@ export class JobMonitor {
     return attempt;
   }
 
-  situation(heartbeat: HeartbeatRequest, nowMs: number, othersClaim: CoreClaim): Situation {
-    const { job, cluster, nodes, choiceOf } = this.options;
+  /** Returns the attempt, if it had ended before these last samples came. */
+  addLastUsage(usage: ContainerUsage): Attempt | undefined {
+    const attempt = this.attempts.get(usage.attemptId);
+    if (attempt?.containerId !== usage.containerId || attempt.state === 'running') return undefined;
+    const { cpuMs, peakRssMb } = attempt;
+    addUsage(attempt, usage);
+    return attempt.cpuMs > cpuMs || attempt.peakRssMb > peakRssMb ? attempt : undefined;
+  }
+
+  /** Brings the running attempts up to that moment. */
+  advanceTo(report: JobReport, { nowMs, applicationMasterTimeMs, othersClaim, seesEachSecond }: Moment): Situation {
+    const { job, names, cluster, nodes, choiceOf } = this.options;
+    const lacksLastReport = ({ state, confirmed, heapIsProvisional, startMs, durationMs }: Attempt) =>
+      state === 'succeeded' &&
+      (!confirmed || heapIsProvisional) &&
+      applicationMasterTimeMs - startMs - durationMs < LAST_REPORT_WITHIN_MS;
     const progressIn = (stage: Stage): StageProgress => {
-      const demand = heartbeat.demands.find(({ stageId }) => stageId === stage.id) ?? Demand.create();
+      const demand = report.demands.find(({ stageId }) => stageId === stage.id) ?? Demand.create();
+      this.recordOf(stage).refreshRunning(nodes, applicationMasterTimeMs, nowMs);
       const { running, ended, baseline, latest, partitions } = this.recordOf(stage);
       return {
         stage,
@@ -83,13 +108,14 @@ export class JobMonitor {
         completed: demand.completed,
         // The hook reads the two counts one after the other, while tasks go on ending.
         succeeded: Math.max(0, demand.completed - demand.unsuccessful),
-        retryingTaskIds: demand.retryingTaskIds,
+        retryingTaskIds: demand.retryIds.flatMap((id) => names.taskOfAttempt(job, id)?.taskId ?? []),
         starting: demand.startingConfigurationIds.map(choiceOf),
         running: [...running.keys()],
         ended,
         baseline: baseline.filter(teaches),
         latest,
         partitions,
+        awaitsLastReport: !seesEachSecond && ended.slice(-LATEST_ENDS).some(lacksLastReport),
       };
     };
     return {
@@ -97,11 +123,12 @@ export class JobMonitor {
       job,
       cluster,
       nodes: nodes.nodeLoads,
-      clusterNodes: heartbeat.clusterNodes || nodes.nodeLoads.length,
+      clusterNodes: report.clusterNodes || nodes.nodeLoads.length,
       applications: nodes.applications,
+      seesEachSecond,
       othersClaim,
-      headroomMb: heartbeat.headroomMb,
-      knowsHeadroom: heartbeat.clusterNodes > 0,
+      headroomMb: report.headroomMb,
+      knowsHeadroom: report.clusterNodes > 0,
       progress: job.stages.map(progressIn),
     };
   }

@@ -9,35 +9,36 @@ import type { NodeLoad } from '../domain/situation.js';
 import type { ContainerView, NodeView } from '../domain/views.js';
 import { ContainerUsage } from './container-usage.js';
 
-const QUIET_AFTER_MS = 5000;
+/** A node is quiet once its next summary is this late. */
+const QUIET_AFTER_MS = 4000;
+const USUAL_SUMMARY_MS = 5000;
 const FORGET_NODE_AFTER_MS = 24 * 3600_000;
 /** An ended container's usage is kept until its job has surely reported the end. */
 const FORGET_CONTAINER_AFTER_MS = 30_000;
 const FORGET_EVERY_MS = 10_000;
-const CLOCK_STEP_MS = 600_000;
-const CLOCK_TICKS = 8;
+const CLOCK_SUMMARIES = 8;
 
 class NodeState {
   machine = '';
+  /** Of the agent's present run, and its last batch that was taken in. */
+  runId = '';
   sequence = 0;
-  timeMs = -Infinity;
   seenMs = 0;
+  nextSummaryMs = USUAL_SUMMARY_MS;
   host = HostSample.create();
   health?: AgentHealth;
   containerCores = 0;
-  /** Of the latest ticks. Delay only lowers one, so the greatest is the truest. */
+  /** Of the latest summaries. Delay only lowers one, so the greatest is the truest. */
   readonly clockOffsetsMs: number[] = [];
-  readonly containers: ContainerUsage[] = [];
+  containers: ContainerUsage[] = [];
   readonly hostName: string;
 
   constructor(readonly name: string) {
     this.hostName = name.replace(/:\d+$/, '');
   }
 
-  /** Unless the node's clock was set back. */
-  isBehind({ sequence, timeMs }: StreamSamplesRequest): boolean {
-    const behindMs = this.timeMs - timeMs;
-    return behindMs >= 0 && behindMs <= CLOCK_STEP_MS && sequence !== this.sequence + 1;
+  isQuiet(nowMs: number): boolean {
+    return nowMs - this.seenMs > this.nextSummaryMs + QUIET_AFTER_MS;
   }
 }
 
@@ -74,42 +75,57 @@ export class NodeTable {
   private loads: NodeLoad[] = [];
   private forgotMs = 0;
 
-  /** Repeated and late ticks are dropped. */
-  add(tick: StreamSamplesRequest, nowMs: number): void {
-    const node = this.nodes.get(tick.node) ?? new NodeState(tick.node);
-    if (tick.node === '' || node.isBehind(tick)) return;
-    this.nodes.set(node.name, node);
-    node.machine = tick.machine;
-    node.sequence = tick.sequence;
-    node.timeMs = tick.timeMs;
-    node.seenMs = nowMs;
-    node.host = tick.host ?? node.host;
-    node.health = tick.health;
-    if (node.clockOffsetsMs.push(tick.timeMs - nowMs) > CLOCK_TICKS) node.clockOffsetsMs.shift();
+  get size(): number {
+    return this.nodes.size;
+  }
 
-    const threadsPerCore = node.host.cores > 0 ? tick.runnableThreads / node.host.cores : 1;
+  /** Takes a stream's first message. */
+  greet({ node: name, machine, runId, health }: StreamSamplesRequest, nowMs: number): void {
+    const node = this.nodeNamed(name);
+    if (node.runId !== runId) node.sequence = 0;
+    Object.assign(node, { machine, runId, health, seenMs: nowMs });
+  }
+
+  /** Gives the record of each of its containers, or nothing for a batch that has come before. */
+  add(batch: StreamSamplesRequest, nowMs: number): ContainerUsage[] | undefined {
+    const node = this.nodeNamed(batch.node);
+    if (batch.sequence <= node.sequence) return undefined;
+    node.sequence = batch.sequence;
+    node.host = batch.host ?? node.host;
     const shortOfMemory = node.host.memoryAvailableBytes < node.host.memoryTotalBytes * KEPT_FREE_MEMORY_SHARE;
-    node.containerCores = 0;
-    tick.containers.forEach((sample, place) => {
-      // Most are where they were in the last tick, which spares a search of the whole cluster's.
-      let usage = node.containers[place];
-      if (usage?.containerId !== sample.containerId || usage.forgotten) {
-        usage = node.containers[place] = this.containers.get(sample.containerId) ?? this.meet(sample.containerId);
-      }
-      usage.add(sample, tick.timeMs, threadsPerCore);
+    const usages = batch.containers.map((summary) => {
+      const usage = this.expect(summary.containerId, nowMs);
+      usage.add(summary);
       usage.seenMs = nowMs;
       usage.node = node.name;
       usage.nodeIsShortOfMemory = shortOfMemory;
-      node.containerCores += usage.cpuCores;
+      return usage;
     });
-    node.containers.length = tick.containers.length;
+    if (batch.nextSummaryMs === 0) return usages;
+
+    node.seenMs = nowMs;
+    node.nextSummaryMs = Math.min(batch.nextSummaryMs, USUAL_SUMMARY_MS);
+    node.health = batch.health;
+    if (node.clockOffsetsMs.push(batch.timeMs - nowMs) > CLOCK_SUMMARIES) node.clockOffsetsMs.shift();
+    node.containers = usages.filter((_, at) => !batch.containers[at]?.ended);
+    node.containerCores = node.containers.reduce((cores, { cpuCores }) => cores + cpuCores, 0);
+    return usages;
   }
 
+  /** Once an agent has sampled it. */
   usageOf(containerId: string): ContainerUsage | undefined {
-    return this.containers.get(containerId);
+    const usage = this.containers.get(containerId);
+    return usage?.samples ? usage : undefined;
   }
 
-  /** As of the last sweep, so that every job's heartbeat shares one list. */
+  /** The record to which its samples go. */
+  expect(containerId: string, nowMs: number): ContainerUsage {
+    let usage = this.containers.get(containerId);
+    if (!usage) this.containers.set(containerId, (usage = new ContainerUsage(containerId, nowMs)));
+    return usage;
+  }
+
+  /** As of the last sweep, so that every job's pass shares one list. */
   get nodeLoads(): readonly NodeLoad[] {
     return this.loads;
   }
@@ -117,9 +133,7 @@ export class NodeTable {
   /** Call about once a second. */
   sweep(nowMs: number): void {
     if (Math.abs(nowMs - this.forgotMs) >= FORGET_EVERY_MS) this.forgetOld(nowMs);
-    const reporting = [...this.nodes.values()].filter(
-      ({ seenMs, host }) => nowMs - seenMs <= QUIET_AFTER_MS && host.cores > 0,
-    );
+    const reporting = [...this.nodes.values()].filter((node) => !node.isQuiet(nowMs) && node.host.cores > 0);
     const jobIds = new Set<string>();
     for (const { containers } of reporting) for (const { jobId } of containers) jobIds.add(jobId);
     this.applications = jobIds.size;
@@ -142,7 +156,7 @@ export class NodeTable {
       const { name, health, host, seenMs, clockOffsetsMs, containers } = node;
       const view: HostView = {
         node: name,
-        quiet: nowMs - seenMs > QUIET_AFTER_MS,
+        quiet: node.isQuiet(nowMs),
         lastSeenMs: seenMs,
         cores: host.cores,
         cpuBusyShare: host.cpuBusyShare,
@@ -153,7 +167,7 @@ export class NodeTable {
         memoryTotalMb: Math.round(host.memoryTotalBytes / BYTES_PER_MB),
         memoryAvailableMb: Math.round(host.memoryAvailableBytes / BYTES_PER_MB),
         release: health?.release,
-        clockOffsetMs: Math.max(...clockOffsetsMs),
+        clockOffsetMs: clockOffsetsMs.length > 0 ? Math.max(...clockOffsetsMs) : 0,
         certificateExpiresMs: health?.certificateExpiresMs,
         natsConnected: health?.natsConnected,
         agentProblems: health?.problems ?? [],
@@ -162,10 +176,10 @@ export class NodeTable {
     }
   }
 
-  private meet(containerId: string): ContainerUsage {
-    const usage = new ContainerUsage(containerId);
-    this.containers.set(containerId, usage);
-    return usage;
+  private nodeNamed(name: string): NodeState {
+    let node = this.nodes.get(name);
+    if (!node) this.nodes.set(name, (node = new NodeState(name)));
+    return node;
   }
 
   private forgetOld(nowMs: number): void {

@@ -8,10 +8,15 @@ import type { NodeTable } from './node-table.js';
 
 /** Twice what the tuner learns from. */
 const ENDED_KEPT_WHOLE = 512;
+/** By then an ended attempt's last samples and its own last report have come. */
+const SETTLES_WITHIN_MS = 8000;
 const BASELINE_KEPT = 16;
 /** The next run is sized for the largest tasks, which start first. Steps of this size keep their number small. */
 const RECORD_STEP = 1.02;
 const RECORD_FIELDS = ['inputBytes', 'outputBytes', 'liveHeapMb'] as const;
+
+export const isSettled = ({ startMs, durationMs }: Attempt, applicationMasterTimeMs: number): boolean =>
+  applicationMasterTimeMs - startMs - durationMs >= SETTLES_WITHIN_MS;
 
 /** The attempts of one stage. */
 export class StageRecord {
@@ -36,12 +41,13 @@ export class StageRecord {
     this.oldSuccess.state = 'succeeded';
   }
 
-  /** A heartbeat names a running attempt only when there is news of it. */
-  refreshRunning(nodes: NodeTable, applicationMasterTimeMs: number): void {
+  /** A report names a running attempt only when there is news of it. */
+  refreshRunning(nodes: NodeTable, applicationMasterTimeMs: number, nowMs: number): void {
     this.running.forEach((known, attempt) => {
-      const usage = known && !known.forgotten ? known : nodes.usageOf(attempt.containerId);
+      const usage = known && !known.forgotten ? known : nodes.expect(attempt.containerId, nowMs);
       if (usage !== known) this.running.set(attempt, usage);
-      if (usage) addUsage(attempt, usage);
+      usage.containerMb = attempt.settings.containerMb;
+      addUsage(attempt, usage);
       addTime(attempt, applicationMasterTimeMs);
     });
   }
@@ -65,9 +71,10 @@ export class StageRecord {
     };
   }
 
-  thin(attempts: Map<string, Attempt>): void {
+  thin(attempts: Map<string, Attempt>, applicationMasterTimeMs: number): void {
     for (; this.thinned < this.ended.length - ENDED_KEPT_WHOLE; this.thinned++) {
       const attempt = this.ended[this.thinned];
+      if (attempt && !isSettled(attempt, applicationMasterTimeMs)) return;
       if (attempt?.state !== 'succeeded' || attempt.choice?.label === 'rescue' || this.raiseRecords(attempt)) continue;
       this.ended[this.thinned] = this.oldSuccess;
       attempts.set(attempt.id, this.oldSuccess);

@@ -11,7 +11,9 @@ import { followHistory } from '../offline/history/follow.js';
 import { claimDataFolder } from '../store/data-folder.js';
 import { cannotOpen, isDamage, openDatabase, storePath } from '../store/database.js';
 import type { Retention } from '../store/job-store.js';
+import { startWriter } from '../store/writer.js';
 import type { RescueLimits } from '../tuner/rescue.js';
+import { AgentLinks } from './agent-links.js';
 import { startGrpcServer } from './grpc-server.js';
 import { createHttpServer } from './http-server.js';
 import { Ownership } from './ownership.js';
@@ -30,6 +32,7 @@ export interface MasterOptions {
   containerUsers?: string[];
   historyServerUrl?: string;
   rescueLimits: RescueLimits;
+  smallClusterNodes?: number;
   retention: Retention;
   log: Logger;
 }
@@ -41,6 +44,8 @@ export interface Master {
   stop(): Promise<void>;
 }
 
+/** Between two looks for changed jobs, and between two commits. */
+const TURN_MS = 100;
 const SWEEP_INTERVAL_MS = 1000;
 const PROBE_INTERVAL_MS = 2000;
 const CLUSTER_INTERVAL_MS = 30_000;
@@ -83,19 +88,26 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
   try {
     const database = openDatabase(dataDirectory);
     closers.push(() => database.close());
+    const writer = await startWriter(database.name);
+    closers.push(writer.close);
     const broadcasts = connectBroadcasts({
       url: options.natsUrl,
       credentials: security.identity,
       onProblem: (problem) => log.warn(problem),
+      onChange: () => links.sendFilesAgain(),
     });
     closers.push(broadcasts.close);
+    const links: AgentLinks = new AgentLinks(broadcasts, (node) => core.files.filesOn(node));
     let clusterProperties: Record<string, string> | undefined;
     const resourceManager = resourceManagerUrls && new ResourceManager(resourceManagerUrls);
     closers.push(() => resourceManager?.close());
     const nodeSettings = resourceManager && new NodeSettings((node) => resourceManager.nodeProperties(node));
-    const core = createCore({
+    const core: Core = createCore({
       database,
+      writer,
       broadcasts,
+      deliver: links.deliver,
+      smallClusterNodes: options.smallClusterNodes,
       rescueLimits,
       clusterProperties: () => clusterProperties,
       nodeSites: () => nodeSettings?.sites ?? [],
@@ -103,13 +115,16 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
       now: Date.now,
       log,
     });
+    closers.push(() => {
+      for (const job of core.jobs.running) job.flush();
+    });
     const lookUp = resourceManager?.application.bind(resourceManager);
     // Only on one machine does a user's number mean the same to agent and master.
     const isBelieved = ({ userId, userName = '' }: Caller) =>
       !security.identity && (isOwnUser(userId) || containerUsers.includes(userName));
     const ownership = new Ownership({ lookUp, containerUsers, isBelieved, now: Date.now, log });
     if (security.identity && !lookUp) log.warn("No job will be tuned: checking a job's owner needs --resource-manager");
-    const grpc = await startGrpcServer(core, options.grpc, security, { ownership, broadcastKey: broadcasts.key });
+    const grpc = await startGrpcServer({ core, links, ownership }, options.grpc, security);
     closers.push(grpc.close);
     const http = createHttpServer(core, security);
     closers.push(() => http.close());
@@ -120,7 +135,10 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
     closers.push(() => core.storeHealth.close());
     const every = (intervalMs: number, what: string, chore: () => unknown) =>
       closers.push(repeat(log, what, intervalMs, chore));
-    every(PROBE_INTERVAL_MS, 'probe the store', () => core.storeHealth.probe());
+    every(TURN_MS, 'plan for the jobs that changed', () => core.jobs.planChanged());
+    every(TURN_MS, "store the jobs' news", () => core.times.time('store', () => core.commits.commit()));
+    // Just after a commit, when the writing thread holds no lock.
+    every(PROBE_INTERVAL_MS, 'probe the store', () => core.commits.whenStored(() => core.storeHealth.probe()));
     every(PROBE_INTERVAL_MS, 'scan the store for damage', () => core.storeHealth.scanIfDue());
     every(SWEEP_INTERVAL_MS, 'sweep nodes and jobs', () => {
       core.nodes.sweep(Date.now());

@@ -2,30 +2,23 @@ import { promisify } from 'node:util';
 import { logVerbosity, Server, ServerCredentials, setLogVerbosity } from '@grpc/grpc-js';
 import { type Address, formatAddress } from '../../shared/address.js';
 import { badInput } from '../../shared/errors.js';
-import { HookServiceService } from '../../shared/generated/mronline/v1/hook.js';
 import { ParameterServiceService } from '../../shared/generated/mronline/v1/parameters.js';
-import { ListTaskFilesResponse, TaskFileServiceService } from '../../shared/generated/mronline/v1/task_files.js';
 import { TelemetryServiceService } from '../../shared/generated/mronline/v1/telemetry.js';
-import type { Core } from '../loop/core.js';
 import { watchAcceptedSockets } from './accepted-sockets.js';
-import { createHookService } from './hook-service.js';
-import type { Ownership } from './ownership.js';
+import type { StreamServices } from './agent-stream.js';
 import { createParameterService } from './parameter-service.js';
 import { agentOf, type Call, type CallSecurity } from './peers.js';
 import type { Security } from './security.js';
 import { createTelemetryService } from './telemetry-service.js';
-import { unary } from './unary.js';
 
-/** A job's last heartbeat tells a restarted master of every attempt at once. */
+/** A job's last report tells a restarted master of every attempt at once. */
 const LARGEST_MESSAGE_BYTES = 64 * 2 ** 20;
 
 export async function startGrpcServer(
-  core: Core,
+  services: StreamServices,
   address: Address,
   security: Security,
-  { ownership, broadcastKey }: { ownership?: Ownership; broadcastKey?: Buffer } = {},
 ): Promise<{ port: number; close: () => void }> {
-  const { files, log } = core;
   // The library would print its own line beside our error, and outside the structured log.
   setLogVerbosity(logVerbosity.NONE);
   const server = new Server({
@@ -44,15 +37,8 @@ export async function startGrpcServer(
     },
   };
   const anyAgent = (call: Call) => agentOf(call, callSecurity);
-  server.addService(TelemetryServiceService, createTelemetryService(core, anyAgent));
-  server.addService(HookServiceService, createHookService(core, anyAgent, ownership));
-  const listTaskFiles = { ...TaskFileServiceService.listTaskFiles, responseSerialize: (bytes: Buffer) => bytes };
-  const encodedKey = ListTaskFilesResponse.encode(ListTaskFilesResponse.create({ broadcastKey })).finish();
-  server.addService(
-    { listTaskFiles },
-    { listTaskFiles: unary(log, anyAgent, () => Buffer.concat([files.encodedList(), encodedKey])) },
-  );
-  server.addService(ParameterServiceService, createParameterService(core, callSecurity));
+  server.addService(TelemetryServiceService, createTelemetryService(services, anyAgent));
+  server.addService(ParameterServiceService, createParameterService(services.core, callSecurity));
 
   const pem = security.identity?.pem;
   const credentials = pem

@@ -36,11 +36,25 @@ export function addJobRoutes(server: FastifyInstance, core: Core, jobReader: Job
     handle: ({ caller, id }) => jobReader.detail(reachableJobId(core, caller, id)),
   });
 
+  async function listNodes(caller: ApiCaller, node: string | undefined, watch: boolean) {
+    const nodes = await nodeViewsFor(core, caller, node);
+    if (watch)
+      core.watchList.watch(
+        nodes.map((view) => view.node),
+        core.now(),
+      );
+    return { nodes };
+  }
+
   addOperation(server, 'GET /api/v1/nodes', {
     summary: 'Nodes and their containers',
     perUser: true,
+    query: z.object({
+      node: text,
+      watch: z.stringbool().optional().describe("Asks the agents for each second's samples."),
+    }),
     answer: NodeList,
-    handle: async ({ caller }) => ({ nodes: await nodeViewsFor(core, caller) }),
+    handle: ({ caller, query }) => listNodes(caller, query.node, query.watch ?? false),
   });
 
   addOperation(server, `GET ${TELEMETRY_PATH}`, {
@@ -48,6 +62,6 @@ export function addJobRoutes(server: FastifyInstance, core: Core, jobReader: Job
     perUser: true,
     query: z.object({ node: text }),
     answer: NodeList,
-    handle: async ({ caller, query: { node } }) => ({ nodes: await nodeViewsFor(core, caller, node) }),
+    handle: ({ caller, query }) => listNodes(caller, query.node, true),
   });
 }

@@ -8,6 +8,7 @@ import type { Core } from '../loop/core.js';
 import { type NodeReading, residentMbOf } from '../monitor/node-table.js';
 import { STORE_FAULTS } from '../store/store-faults.js';
 import { loadOf } from './cluster-page.js';
+import { addLoopMetrics } from './loop-metrics.js';
 import { sizeMbOf, visitNodes } from './node-readings.js';
 
 /** Of the containers whose size is known. */
@@ -51,6 +52,7 @@ export function addMetrics(server: FastifyInstance, core: Core, ownExpiresMs?: n
     registers,
   });
 
+  server.addHook('onClose', addLoopMetrics(registry, core));
   server.addHook('onResponse', (request, reply, done) => {
     const labels = { route: request.routeOptions.url ?? 'none', status: `${Math.floor(reply.statusCode / 100)}xx` };
     requests.observe(labels, reply.elapsedTime / 1000);

@@ -7,8 +7,7 @@ import { type ApiCaller, mayReach } from './access.js';
 
 const NODES_PER_TURN = 100;
 
-export const sizeMbOf = ({ jobs }: Core, { containerId, attemptId }: ContainerUsage) =>
-  jobs.containerMb(containerId, attemptId);
+export const sizeMbOf = ({ jobs }: Core, usage: ContainerUsage) => usage.containerMb || jobs.applicationMasterMb(usage);
 
 /** Agents are answered in between. */
 export async function visitNodes(nodes: readonly NodeReading[], visit: (node: NodeReading) => void): Promise<void> {

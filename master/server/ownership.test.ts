@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { HeartbeatRequest, ReportTaskRequest } from '../../shared/generated/mronline/v1/hook.js';
+import { JobReport, TaskReport } from '../../shared/generated/mronline/v1/hook.js';
 import { Ownership } from './ownership.js';
 
 const JOB = 'job_1800000000000_0001';
@@ -21,7 +21,7 @@ function setUp(containerUsers: string[] = []) {
       applicationMasterContainerId: containerOf(attempt, jobId),
       description: { user: 'bob' },
     };
-    return ownership.admitHeartbeat(HeartbeatRequest.create(fields), agent);
+    return ownership.admitHeartbeat(JobReport.create(fields), agent);
   };
   return { clock, lookUp, warn, ownership, beat };
 }
@@ -36,7 +36,7 @@ test('being first gains nothing, and the user is the one that YARN names', async
   expect(lookUp).toHaveBeenCalledTimes(1);
 
   const report = (userName: string, node: string) =>
-    ownership.admitReport(JOB, ReportTaskRequest.create({ caller: { node, userName, userId: 77 } }), agent, 'two:8041');
+    ownership.admitReport(JOB, TaskReport.create({ caller: { node, userName, userId: 77 } }), agent, 'two:8041');
   expect(() => report('mallory', 'two')).toThrow('belongs to another user');
   expect(() => report('ann', 'one')).toThrow('another node');
   expect(report('ann', 'two')?.caller?.userId).toBe((await beat('ann')).caller?.userId);

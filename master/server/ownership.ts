@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { hostOfNode } from '../../shared/address.js';
 import { allowancesBy } from '../../shared/allowance.js';
 import { badInput, messageOf } from '../../shared/errors.js';
-import type { Caller, HeartbeatRequest, ReportTaskRequest } from '../../shared/generated/mronline/v1/hook.js';
+import type { Caller, JobReport, TaskReport } from '../../shared/generated/mronline/v1/hook.js';
 import { isJobId, jobOfContainer } from '../../shared/hadoop-ids.js';
 import type { Application } from '../monitor/resource-manager.js';
 import { type AgentPeer, Denial } from './peers.js';
@@ -29,7 +29,7 @@ interface Known {
   logged: Set<string>;
 }
 
-/** Within the relay's deadline. A slower answer serves the next heartbeat. */
+/** Within the time for which a hook holds its first tasks back. A slower answer serves the next report. */
 const WAIT_MS = 500;
 const ASK_AGAIN_MS = 2000;
 const FORGET_AFTER_MS = 600_000;
@@ -47,12 +47,12 @@ export class Ownership {
 
   constructor(private readonly options: OwnershipOptions) {}
 
-  /** Gives the heartbeat with YARN's word for its user, or refuses it, whereupon the job runs untuned. */
-  async admitHeartbeat(request: HeartbeatRequest, agent: AgentPeer): Promise<HeartbeatRequest> {
+  /** Gives the report with YARN's word for its user, or refuses it, whereupon the job runs untuned. */
+  async admitJobReport(request: JobReport, agent: AgentPeer): Promise<JobReport> {
     const { jobId, caller, description, applicationMasterContainerId: containerId } = request;
     if (caller && this.options.isBelieved?.(caller)) return request;
     if (!isJobId(jobId) || jobOfContainer(containerId) !== jobId) {
-      throw badInput(`the heartbeat of ${JSON.stringify(jobId.slice(0, 60))} names no container of that job`);
+      throw badInput(`the report of ${JSON.stringify(jobId.slice(0, 60))} names no container of that job`);
     }
     const known = this.jobs.get(jobId) ?? this.meet(jobId, caller);
     if (known.application?.applicationMaster?.containerId !== containerId) await this.ask(jobId, known);
@@ -60,7 +60,7 @@ export class Ownership {
     const { application, problem = 'no answer yet' } = known;
     const refuse = (reason: string, code?: status) => {
       if (!known.logged.has(reason) && known.logged.size < MOST_LINES_A_JOB) {
-        this.options.log.warn({ jobId, caller }, `A heartbeat was refused, so its sender runs untuned: ${reason}`);
+        this.options.log.warn({ jobId, caller }, `A job's report was refused, so its sender runs untuned: ${reason}`);
         known.logged.add(reason);
       }
       return new Denial(`${jobId} is not tuned for this caller: ${reason}`, code);
@@ -83,18 +83,12 @@ export class Ownership {
     return { ...request, caller: vouched(caller), description: description && { ...description, user: owner } };
   }
 
-  /** `node` is where the attempt runs, once its ApplicationMaster has said so. Undefined for a job not yet admitted. */
-  admitReport(
-    jobId: string,
-    report: ReportTaskRequest,
-    agent: AgentPeer,
-    node?: string,
-  ): ReportTaskRequest | undefined {
+  /** `node` is where the attempt runs, once its ApplicationMaster has said so. Undefined for a report that is refused. */
+  admitTaskReport(jobId: string, report: TaskReport, agent: AgentPeer, node?: string): TaskReport | undefined {
     if (report.caller && this.options.isBelieved?.(report.caller)) return report;
     const owner = this.jobs.get(jobId)?.application?.owner;
-    if (owner === undefined) return undefined;
-    if (!this.actsFor(report.caller, owner)) throw new Denial(`${jobId} belongs to another user`);
-    if (node && !isOn(node, report.caller, agent)) throw new Denial(`${report.attemptId} runs on another node`);
+    if (owner === undefined || !this.actsFor(report.caller, owner)) return undefined;
+    if (node && !isOn(node, report.caller, agent)) return undefined;
     return { ...report, caller: vouched(report.caller) };
   }
 

@@ -39,7 +39,7 @@ export function addPageRoutes(server: FastifyInstance, core: Core, jobReader: Jo
     perUser: true,
     query: JobQuery.pick({ search: true, limit: true }),
     answer: Page,
-    handle({ caller, query }) {
+    async handle({ caller, query }) {
       const nodes = readingsFor(core, caller);
       if (load.length === 0) {
         const first = loadOf(
@@ -48,7 +48,12 @@ export function addPageRoutes(server: FastifyInstance, core: Core, jobReader: Jo
         );
         if (first) load = [first];
       }
-      return clusterPage(nodes, (usage) => sizeMbOf(core, usage), load, query);
+      const page = await clusterPage(nodes, (usage) => sizeMbOf(core, usage), load, query);
+      core.watchList.watch(
+        page.containers.map(({ node }) => node),
+        core.now(),
+      );
+      return page;
     },
   });
 
@@ -64,6 +69,10 @@ export function addPageRoutes(server: FastifyInstance, core: Core, jobReader: Jo
     summary: "The dashboard's page of one job",
     perUser: true,
     answer: Page,
-    handle: ({ caller, id }) => jobReader.page(reachableJobId(core, caller, id)),
+    handle({ caller, id }) {
+      const jobId = reachableJobId(core, caller, id);
+      core.jobs.watch(jobId);
+      return jobReader.page(jobId);
+    },
   });
 }

@@ -41,6 +41,15 @@ function keepPrivate(path: string): void {
   for (const file of filesOfStore(path)) if (existsSync(file)) chmodSync(file, OWNER_ONLY);
 }
 
+export function connectToWrite(path: string): Database {
+  const database = new Sqlite(path, { fileMustExist: true });
+  // A committed write then survives the master's death, without a wait for the disk at each one.
+  database.pragma('journal_mode = WAL');
+  database.pragma('synchronous = NORMAL');
+  database.pragma('foreign_keys = ON');
+  return database;
+}
+
 /** Creates the store if need be, and brings its format up to date. */
 export function openDatabase(dataDirectory: string): Database {
   const path = storePath(dataDirectory);
@@ -54,11 +63,7 @@ export function openDatabase(dataDirectory: string): Database {
     const steps = MIGRATIONS.slice(format);
     // The master of an earlier release does not lock its folder.
     if (steps.length > 0) refuseIfInUse(path);
-    const database = new Sqlite(path);
-    // A committed write then survives the master's death, without a wait for the disk at each heartbeat.
-    database.pragma('journal_mode = WAL');
-    database.pragma('synchronous = NORMAL');
-    database.pragma('foreign_keys = ON');
+    const database = connectToWrite(path);
     database.transaction(() => {
       for (const step of steps) database.exec(step);
       if (steps.length > 0) database.pragma(`user_version = ${MIGRATIONS.length}`);

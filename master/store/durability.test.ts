@@ -9,7 +9,7 @@ import { execa } from 'execa';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { askMaster } from '../../shared/client/ask-master.js';
 import { createParameterClient } from '../../shared/client/parameter-client.js';
-import { type HeartbeatRequest, HookServiceClient } from '../../shared/generated/mronline/v1/hook.js';
+import { type JobReport, HookServiceClient } from '../../shared/generated/mronline/v1/hook.js';
 import { PACKAGE_DIRECTORY } from '../../shared/package-files.js';
 import { testCore } from '../loop/core.fixture.js';
 import { simulate } from '../loop/simulated-job.fixture.js';
@@ -37,7 +37,7 @@ it('loses nothing acknowledged when the master is killed', async () => {
   const { master, url } = JSON.parse(String(await once(child.stdout, 'data')));
   const hook = new HookServiceClient(master, credentials.createInsecure());
   const client = createParameterClient({ master });
-  const heartbeat = promisify<HeartbeatRequest, unknown>(hook.heartbeat.bind(hook));
+  const heartbeat = promisify<JobReport, unknown>(hook.heartbeat.bind(hook));
   await heartbeat(first!);
   await client.setJobParameters(id, { 'io.sort.mb': 64 });
   for (const request of rest) await heartbeat(request);

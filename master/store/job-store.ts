@@ -3,19 +3,8 @@ import { MS_PER_DAY } from '../../shared/units.js';
 import type { NamedChoice } from '../domain/plan.js';
 import type { AttemptView, DecisionView, JobDetail, JobSettings, JobState, JobSummary } from '../domain/views.js';
 import type { Database } from './database.js';
+import { type JobNews, type JobRows, type JobTotals, prepareWriting, rowsOf } from './job-rows.js';
 import { Tables } from './tables.js';
-
-/** What one heartbeat adds to a job's record. */
-export interface JobNews {
-  attempts: AttemptView[];
-  configurations: NamedChoice[];
-  decisions: DecisionView[];
-}
-
-export interface JobUpdate extends JobNews {
-  summary: JobSummary;
-  settings: JobSettings;
-}
 
 export interface JobFilter {
   run?: string;
@@ -32,7 +21,7 @@ export interface Retention {
   jobs: number;
 }
 
-/** A large job is read and written in parts of this size, so that heartbeats are answered in between. */
+/** A large job is read and written in parts of this size, so that jobs are tuned in between. */
 export const ATTEMPTS_PER_TURN = 500;
 
 /** Between two jobs of a chain, the client computes splits and YARN starts an ApplicationMaster. */
@@ -41,36 +30,20 @@ const CHAIN_GAP_MS = 120_000;
 const LONGEST_STAGE_MS = 7 * MS_PER_DAY;
 
 export class JobStore extends Tables {
-  readonly save: (update: JobUpdate) => void;
-  /** For a job that has been saved before. */
-  readonly saveNews: (jobId: string, news: JobNews) => void;
+  readonly write: (batch: readonly JobRows[]) => void;
   readonly holds: (jobId: string, attempt: Pick<AttemptView, 'id' | 'state'>) => boolean;
 
   constructor(database: Database) {
     super(database);
-    const saveJob = database.prepare(
-      `INSERT INTO jobs (id, name, user, queue, state, run_id, start_ms, summary, settings)
-       VALUES (:id, :name, :user, :queue, :state, :runId, :startMs, :summary, :settings)
-       ON CONFLICT (id) DO UPDATE SET state = excluded.state, summary = excluded.summary, settings = excluded.settings`,
-    );
-    const saveAttempt = database.prepare('INSERT OR REPLACE INTO attempts VALUES (?, ?, ?)');
-    const saveConfiguration = database.prepare('INSERT OR IGNORE INTO configurations VALUES (?, ?, ?)');
-    const saveDecision = database.prepare('INSERT INTO decisions VALUES (?, ?)');
+    this.write = prepareWriting(database);
     const findAttempt = database.prepare(
       "SELECT 1 FROM attempts WHERE job_id = ? AND id = ? AND attempt ->> 'state' = ?",
     );
     this.holds = (jobId, { id, state }) => findAttempt.get(jobId, id, state) !== undefined;
-    const addNews = (jobId: string, { attempts, configurations, decisions }: JobNews) => {
-      for (const attempt of attempts) saveAttempt.run(jobId, attempt.id, JSON.stringify(attempt));
-      for (const named of configurations) saveConfiguration.run(jobId, named.id, JSON.stringify(named));
-      for (const decision of decisions) saveDecision.run(jobId, JSON.stringify(decision));
-    };
-    this.saveNews = database.transaction(addNews);
-    this.save = database.transaction(({ summary, settings, ...news }: JobUpdate) => {
-      const texts = { summary: JSON.stringify(summary), settings: JSON.stringify(settings) };
-      saveJob.run({ ...summary, runId: summary.runId ?? null, ...texts });
-      addNews(summary.id, news);
-    });
+  }
+
+  save(update: JobTotals & JobNews): void {
+    this.write([rowsOf(update.summary.id, update, update)]);
   }
 
   /** Newest first. */

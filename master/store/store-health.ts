@@ -82,7 +82,7 @@ export class StoreHealth {
       }
       // A write-ahead log that has already grown is written over in place, so a write alone would hide a full disk.
       if (isDiskFull(dirname(database.name))) return { fault: 'disk-full', detail: 'little or no room is left' };
-      // Heartbeats must not wait while some other program holds the store.
+      // Tuning must not wait while some other program holds the store.
       database.pragma('busy_timeout = 0');
       database.pragma(`user_version = ${formatOf(database)}`);
       return undefined;

@@ -5,7 +5,8 @@ export abstract class Tables {
   constructor(protected readonly database: Database) {}
 
   atomically<Result>(action: () => Result): Result {
-    return this.database.transaction(action)();
+    // Otherwise one that reads first would fail at once if the writing thread had committed in between.
+    return this.database.transaction(action).immediate();
   }
 
   protected run(statement: string, ...values: unknown[]): void {

@@ -4,7 +4,7 @@ import { maximum } from '../../shared/statistics.js';
 import { type Attempt, ranAsOwn } from '../domain/attempt.js';
 import { type JobProfile, perStage, type PerStage, type Stage } from '../domain/job.js';
 import type { Lesson } from '../domain/lessons.js';
-import type { JobPlan } from '../domain/plan.js';
+import type { JobPlan, StageLaunches } from '../domain/plan.js';
 import { type ClusterTraits, type Explain, type Situation, upstreamOf } from '../domain/situation.js';
 import { createAggressive } from './aggressive/aggressive.js';
 import { addClaims, NO_CLAIM } from './capacity.js';
@@ -23,7 +23,7 @@ import { StageTuner } from './stage-tuner.js';
 import type { Strategy, StrategyOptions } from './strategy.js';
 import { type UserValues, userValuesFor } from './user-values.js';
 
-const NO_PLAN: JobPlan = {
+const NO_PLAN: Omit<JobPlan, 'followsClosely'> = {
   resizes: [],
   limits: [],
   abandonedAttemptIds: [],
@@ -52,12 +52,14 @@ export interface JobTunerOptions {
   fitElsewhere?: StrategyOptions['fitElsewhere'];
 }
 
-const STOCK_HEARTBEAT_MS = 1000;
 const QUICK_HEARTBEAT_MS = 200;
 /** While tasks are held back, the next ask is only being looked out for. */
 const WATCHFUL_HEARTBEAT_MS = 500;
 /** Beside longer tasks, a second lost at each handover is not worth five times the calls to the ResourceManager. */
 const SHORT_TASK_MS = 60_000;
+
+/** Among more, quicker heartbeats would be a load on the ResourceManager, and others' tasks fill a core that idles. */
+const MOST_APPLICATIONS_TO_QUICKEN = 50;
 
 /** All tuning of one job. It does no I/O: situations in, plans and decisions out. */
 export class JobTuner {
@@ -98,35 +100,31 @@ export class JobTuner {
     return this.deaths.stoppedBecause;
   }
 
-  /** `leastHeartbeatMs` is how often the master can afford to hear from each job. */
-  plan(situation: Situation, leastHeartbeatMs = 0): JobPlan {
+  plan(situation: Situation): JobPlan {
     const { job } = situation;
     if (job.watchOnlyBecause) {
       // Room for one task draws the strategy's reasons without starting a trial that could never run.
       const advice = job.stages.flatMap((stage) => this.strategyOf(stage).propose(withNothingWaiting(situation), 1));
       advice.flatMap(({ reasons = [] }) => reasons).forEach(this.options.explain);
       // An earlier master may have tuned it.
-      return { ...NO_PLAN, ...this.resizing.plan(situation, 'ours') };
+      return this.planForOurContainers(situation);
     }
     this.deaths.count(situation);
     const stopped = this.stoppedBecause !== undefined;
-    const plans = job.stages.map((stage) => ({ stage, ...this.tunerOf(stage).plan(situation, stopped) }));
+    const plans = job.stages.map((stage) => this.tunerOf(stage).plan(situation, stopped));
     const claims = plans.map(({ claim }) => claim);
-    const asking = plans.some(({ batches }) => batches.length > 0) || !situation.knowsHeadroom;
+    const asking = plans.some(isAsking) || !situation.knowsHeadroom;
     const resizePlan = this.resizing.plan(situation, stopped ? 'growth' : 'all');
     const avoidedHosts = this.hotSpots.hostsToAvoid(situation, asking);
     return {
-      launches: plans.map(({ stage, batches }) => ({
-        stage,
-        batches,
-        liveChanges: !stopped && !stage.runsOnceBecause,
-      })),
+      launches: plans,
       claim: { ...claims.reduce((all, claim) => addClaims(all, claim)), jobs: maximum(claims.map(({ jobs }) => jobs)) },
       ...resizePlan,
       // YARN makes no increase on a host that the job avoids.
       avoidedHosts: this.resizing.isGrowing ? [] : avoidedHosts,
       holdsSpeculation: fillsCores(situation),
-      heartbeatMs: this.heartbeatMs(situation, asking, leastHeartbeatMs),
+      heartbeatMs: this.heartbeatMs(situation, asking),
+      followsClosely: this.followsClosely(situation),
       wrapsTasks: !stopped,
       sortsByPrefix: job.options.prefixSort,
       archivesClasses: !stopped && archivesClasses(situation),
@@ -137,7 +135,7 @@ export class JobTuner {
   planWhilePaused(situation: Situation): JobPlan {
     this.deaths.count(situation);
     this.settle(situation);
-    return { ...NO_PLAN, ...this.resizing.plan(situation, 'ours') };
+    return this.planForOurContainers(situation);
   }
 
   /** Takes in the attempts that have ended, where no plan is wanted. */
@@ -160,19 +158,31 @@ export class JobTuner {
     return change.values;
   }
 
-  private heartbeatMs(situation: Situation, asking: boolean, leastMs: number): number {
-    const { progress, job, nowMs } = situation;
-    if (leastMs >= STOCK_HEARTBEAT_MS) return 0;
-    if (this.resizing.isGrowing) return Math.max(leastMs, QUICK_HEARTBEAT_MS);
+  private planForOurContainers(situation: Situation): JobPlan {
+    return { ...NO_PLAN, ...this.resizing.plan(situation, 'ours'), followsClosely: this.followsClosely(situation) };
+  }
+
+  private followsClosely({ seesEachSecond }: Situation): boolean {
+    return seesEachSecond || this.resizing.isGrowing;
+  }
+
+  private heartbeatMs(situation: Situation, asking: boolean): number {
+    const { progress, job, nowMs, applications, knowsHeadroom } = situation;
+    if (!knowsHeadroom) return QUICK_HEARTBEAT_MS;
+    if (applications > MOST_APPLICATIONS_TO_QUICKEN) return 0;
+    if (this.resizing.isGrowing) return QUICK_HEARTBEAT_MS;
     const taskMs = currentTaskMs(situation);
     const short = (Number.isNaN(taskMs) ? nowMs - job.startMs : taskMs) < SHORT_TASK_MS;
     const unstarted = progress.some(({ stage, latest }) => latest.size < stage.count);
     if (!short || !unstarted) return 0;
     const message = `While short tasks wait, the job asks for containers as often as every ${QUICK_HEARTBEAT_MS} ms, so that cores do not idle between them.`;
     this.options.explain({ rule: 'heartbeat', message });
-    return Math.max(leastMs, asking ? QUICK_HEARTBEAT_MS : WATCHFUL_HEARTBEAT_MS);
+    return asking ? QUICK_HEARTBEAT_MS : WATCHFUL_HEARTBEAT_MS;
   }
 }
+
+const isAsking = ({ room, batches, retries }: StageLaunches) =>
+  (room.now > 0 && batches.length > 0) || retries.some(({ choice }) => choice);
 
 /** Of the last stage that has all its input and in which a task has ended; NaN before any has. */
 function currentTaskMs(situation: Situation): number {

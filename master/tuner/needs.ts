@@ -8,7 +8,7 @@ import type { Needs } from '../domain/lessons.js';
 import { fullestBufferMb } from '../domain/settings.js';
 import type { StageProgress } from '../domain/situation.js';
 
-/** Bounds the work of a heartbeat, and lets sizes follow a job whose tasks change as it goes. */
+/** Bounds the work of a pass, and lets sizes follow a job whose tasks change as it goes. */
 const WINDOW_ATTEMPTS = 256;
 const LEAST_SERIAL_TASKS = 2;
 /** What G1's tables and threads take beside a heap of the stock size. Any more is taken to be the program's. */
@@ -78,7 +78,7 @@ export function needsOf(ended: readonly Attempt[]): Needs | undefined {
   const measured = ended
     .filter(teaches)
     .map(withHeapEstimate)
-    .filter(({ liveHeapMb, peakRssMb }) => liveHeapMb > 0 && peakRssMb > 0);
+    .filter(({ liveHeapMb, peakRssMb, heapIsProvisional }) => liveHeapMb > 0 && peakRssMb > 0 && !heapIsProvisional);
   if (measured.length === 0) return undefined;
   const deaths = ended.filter(
     ({ state, cause }) => (state === 'forgiven' || state === 'failed') && !isNodeFault(cause),

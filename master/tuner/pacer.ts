@@ -1,6 +1,7 @@
 import { clamp, mean, sum } from '../../shared/statistics.js';
 import { type Attempt, ranAsOwn } from '../domain/attempt.js';
 import type { Stage } from '../domain/job.js';
+import type { Room } from '../domain/plan.js';
 import {
   type CoreClaim,
   type Explain,
@@ -27,10 +28,10 @@ const REFUSED_MS = 4000;
 const SQUEEZED_MS = 10_000;
 
 export interface Pace {
-  /** Fresh tasks that may start now with the job's own container size. */
-  room: number;
+  /** For tasks with the job's own container size. */
+  room: Room;
   /** And with a smaller one, with which YARN would let more run than it does untuned. */
-  roomIfSmaller: number;
+  roomIfSmaller: Room;
   /** Whether all that may run now would surely fit at the job's own size. */
   couldAllGrow: boolean;
   claim: CoreClaim;
@@ -72,7 +73,9 @@ export class Pacer {
     const active = progress.running.length + progress.starting.length;
     const limit = this.coreLimit.update(situation, capacity);
     // A limit above the cores already keeps them busy through a handover.
-    const withHandovers = Math.min(limit, capacity?.cores ?? limit) + (limit < Infinity ? leaving(progress) : 0);
+    const withHandovers =
+      Math.min(limit, capacity?.cores ?? limit) +
+      (limit < Infinity && situation.seesEachSecond ? leaving(progress) : 0);
     const room = clamp(Math.max(limit, withHandovers) - active, 0, progress.waiting);
 
     const spare = this.spareTasks(situation, capacity);
@@ -86,8 +89,8 @@ export class Pacer {
     const roomIfSmaller = Math.min(room, Math.max(0, dueAtOnce - active, spare.tasks));
     const extraTasks = clamp(active + roomIfSmaller - dueAtOnce, 0, spare.unseenTasks + roomIfSmaller);
     return {
-      room,
-      roomIfSmaller,
+      room: { atOnce: limit, now: room },
+      roomIfSmaller: { atOnce: Math.min(limit, dueAtOnce), now: roomIfSmaller },
       couldAllGrow: active + roomIfSmaller <= this.surelyFitting(situation),
       claim: {
         jobs: Number(room > 0 && spare.wanted),

@@ -11,7 +11,8 @@ import { growthFor, type RescueLimits } from './rescue.js';
 import { keepsSizeBecause, ownContainerMb, peakChargedMb } from './reservation.js';
 
 const CALM_AFTER_GROWTH_MS = 10_000;
-const UNSAMPLED_MS = 8000;
+/** Two summaries have been missed. */
+const UNSAMPLED_MS = 12_000;
 /** An increase stands unchanged this long, since asking anew gives up the place that YARN keeps for it on its node. */
 const ASK_STANDS_MS = 10_000;
 /** An increase is overdue within these bounds. For a task that is held there is no upper one. */

@@ -3,7 +3,7 @@ import { differ } from '../../shared/settings.js';
 import { maximum } from '../../shared/statistics.js';
 import { type Choice, type Proposal, ranAsOwn } from '../domain/attempt.js';
 import type { Stage } from '../domain/job.js';
-import type { Batch } from '../domain/plan.js';
+import type { Batch, Room, StageLaunches } from '../domain/plan.js';
 import { type CoreClaim, type Explain, progressOf, type Situation } from '../domain/situation.js';
 import { LargerAsks } from './larger-asks.js';
 import { ownResized } from './own-resized.js';
@@ -26,6 +26,9 @@ export interface StageTunerOptions {
   explain: Explain;
 }
 
+/** A stage's sizes rest on its first tasks, so the news of these does not wait. */
+export const FIRST_RESULTS = 8;
+
 /** Needs are computed from tasks that have ended, but one that is running may already have shown more. */
 function withRoomForPeers(situation: Situation, stage: Stage, choice: Choice): Choice {
   const { cluster } = situation;
@@ -41,7 +44,7 @@ function withRoomForPeers(situation: Situation, stage: Stage, choice: Choice): C
     : choice;
 }
 
-/** Turns a strategy's wishes for one stage into what may start now: paced, vetted, and under the user's values. */
+/** Turns a strategy's wishes for one stage into a plan: paced, vetted, and under the user's values. */
 export class StageTuner {
   private readonly pacer: Pacer;
   private readonly largerAsks: LargerAsks;
@@ -52,28 +55,40 @@ export class StageTuner {
   }
 
   /** Once `stopped`, tasks get no settings but the user's and a rescue's. */
-  plan(situation: Situation, stopped: boolean): { batches: Batch[]; claim: CoreClaim } {
+  plan(situation: Situation, stopped: boolean): StageLaunches & { claim: CoreClaim } {
+    const { stage } = this.options;
+    const { waiting, running, succeeded } = progressOf(situation, stage);
     const pace = this.pacer.pace(situation);
-    const named = this.namedTasks(situation, stopped);
+    const retries = this.retries(situation);
+    const named = this.usersTasks(situation, stopped);
     const namedIds = new Set(named.flatMap((batch) => batch.taskIds ?? []));
     const fresh = this.freshTasks(situation, pace, stopped).filter(
       (batch) => !batch.taskIds?.some((id) => namedIds.has(id)),
     );
-    const batches = [...named, ...this.largerAsks.bounded(situation, fresh)];
-    return { batches: batches.filter((batch) => batch.count > 0 || batch.taskIds), claim: pace.claim };
+    const batches = [...named, ...this.largerAsks.bounded(situation, fresh)].filter(
+      (batch) => batch.count > 0 || batch.taskIds,
+    );
+    const awaitsEnds = succeeded < FIRST_RESULTS || situation.job.options.mode === 'aggressive';
+    return {
+      stage,
+      room: this.roomFor(situation, batches, pace),
+      batches,
+      retries,
+      liveChanges: !stopped && !stage.runsOnceBecause,
+      awaitsEnds,
+      // What a job's last tasks report after its end is not recorded.
+      awaitsTaskReports: awaitsEnds || (stage.outputs.length === 0 && waiting <= running.length),
+      claim: pace.claim,
+    };
   }
 
   private freshTasks(situation: Situation, pace: Pace, stopped: boolean): Batch[] {
     const { stage, strategy, userValues, explain } = this.options;
-    const proposed = strategy.propose(situation, this.roomNow(situation, pace));
-    const safe = proposed.map((batch) => ({
-      ...batch,
-      choice: stopped ? undefined : this.choiceFor(situation, batch.choice, pace),
-    }));
-    const batches = this.paced(situation, safe, pace).map((batch) => ({
-      ...batch,
-      choice: this.underUser(situation, batch.choice, userValues.forAll),
-    }));
+    const proposed = strategy.propose(situation, this.freeToStart(situation));
+    const batches = proposed.map((batch) => {
+      const safe = stopped ? undefined : this.choiceFor(situation, batch.choice, pace);
+      return { ...batch, choice: this.underUser(situation, safe, userValues.forAll) };
+    });
     for (const [at, { choice, count, taskIds, reasons }] of batches.entries()) {
       const wish = proposed[at]?.choice;
       const asProposed = choice && wish && !differ(stage, wish.settings, choice.settings);
@@ -83,27 +98,23 @@ export class StageTuner {
   }
 
   /** Smaller containers must not let more tasks run at once than the pacer allows. */
-  private paced(situation: Situation, batches: Batch[], { roomIfSmaller }: Pace): Batch[] {
+  private roomFor(situation: Situation, batches: readonly Batch[], { room, roomIfSmaller }: Pace): Room {
     const { stage } = this.options;
     const isSmaller = ({ settings }: { settings: TaskSettings }) =>
       settings.containerMb < ownContainerMb(situation, stage);
     // Memory that running containers have given back would let in more tasks of any size.
     const shrunk = progressOf(situation, stage).running.some(isSmaller);
-    let room = roomIfSmaller;
-    return batches.map((batch) => {
-      const count = shrunk || (batch.choice && isSmaller(batch.choice)) ? Math.min(batch.count, room) : batch.count;
-      room = Math.max(0, room - count - (batch.taskIds?.length ?? 0));
-      return { ...batch, count };
-    });
+    return shrunk || batches.some(({ choice }) => choice && isSmaller(choice)) ? roomIfSmaller : room;
   }
 
-  private roomNow(situation: Situation, { room }: Pace): number {
+  private freeToStart(situation: Situation): number {
     const { stage, rules, explain } = this.options;
+    const { waiting } = progressOf(situation, stage);
     // The first sizes depend on the headroom, which is one heartbeat away.
-    if (!situation.knowsHeadroom || room === 0) return 0;
+    if (!situation.knowsHeadroom || waiting === 0) return 0;
     const reason = rules.waitsBecause?.(situation);
     if (reason) explain({ ...reason, stage });
-    return reason ? 0 : room;
+    return reason ? 0 : waiting;
   }
 
   /** A test run compares its trials with tasks that have nothing of ours, not even a smaller container. */
@@ -117,29 +128,32 @@ export class StageTuner {
       : vetted(situation, stage, ownResized(situation, stage, couldAllGrow, earlierPeakMb));
   }
 
-  /** Retries that need more than the job's own settings, and tasks for which the user has set values. */
-  private namedTasks(situation: Situation, stopped: boolean): Batch[] {
-    const { stage, rules, userValues, rescueLimits, explain, strategy } = this.options;
-    const progress = progressOf(situation, stage);
-    const retries = progress.retryingTaskIds.flatMap((taskId): Batch[] => {
-      const last = progress.latest.get(taskId);
+  /** Every retry that waits: with more than the job's own settings if it needs that, or with the user's values. */
+  private retries(situation: Situation): Batch[] {
+    const { stage, userValues, rescueLimits, explain } = this.options;
+    const { retryingTaskIds, latest } = progressOf(situation, stage);
+    const choiceFor = (taskId: string) => {
+      const last = latest.get(taskId);
       // After a death under changed settings, the user's included, the job's own come first.
-      if (!last || last.state === 'forgiven') return [];
+      if (!last || last.state === 'forgiven') return undefined;
       const choice = rescueFor(situation, last, rescueLimits, explain);
-      const kept =
-        last.state === 'failed' ? choice : this.underUser(situation, choice, userValuesFor(userValues, taskId));
-      return kept ? [{ choice: kept, count: 0, taskIds: [taskId] }] : [];
-    });
-    const chosen = [...userValues.byTask.keys()].filter((taskId) => !progress.latest.has(taskId));
-    if (chosen.length === 0 || rules.waitsBecause?.(situation)) return retries;
+      return last.state === 'failed' ? choice : this.underUser(situation, choice, userValuesFor(userValues, taskId));
+    };
+    return retryingTaskIds.map((taskId) => ({ choice: choiceFor(taskId), count: 0, taskIds: [taskId] }));
+  }
+
+  /** Tasks yet to start for which the user has set values. */
+  private usersTasks(situation: Situation, stopped: boolean): Batch[] {
+    const { stage, rules, userValues, strategy } = this.options;
+    const chosen = [...userValues.byTask.keys()].filter((taskId) => !progressOf(situation, stage).latest.has(taskId));
+    if (chosen.length === 0 || rules.waitsBecause?.(situation)) return [];
     const best = stopped ? undefined : strategy.best(situation);
     const tuned = best && vetted(situation, stage, { label: 'user', settings: best });
-    const firsts = chosen.map((taskId) => ({
+    return chosen.map((taskId) => ({
       choice: this.underUser(situation, tuned, userValuesFor(userValues, taskId)),
       count: 0,
       taskIds: [taskId],
     }));
-    return [...retries, ...firsts];
   }
 
   private underUser(

@@ -10,9 +10,9 @@ import type { SearchState } from './search/search.js';
 import type { StageRules } from './stage-rules.js';
 
 export interface Strategy {
-  /** Called at every heartbeat. `room` is how many fresh tasks may start now; fewer holds the rest back. */
+  /** Called in every pass. `room` is how many fresh tasks wait and are free to start; fewer holds the rest back. */
   propose(situation: Situation, room: number): Batch<Proposal>[];
-  /** Takes in ended attempts at a heartbeat that wants no tasks, such as a job's last. */
+  /** Takes in ended attempts in a pass that wants no tasks, such as a job's last. */
   settle?(situation: Situation): void;
   /** The settings it now thinks best; absent while it knows none better than the job's own. */
   best(situation: Situation): TaskSettings | undefined;
@@ -31,7 +31,7 @@ export interface FitRequest {
   seed: number;
 }
 
-/** Filled in between heartbeats. One that is done without a state has failed. */
+/** Filled in between passes. One that is done without a state has failed. */
 export interface Fit {
   done: boolean;
   state?: SearchState;

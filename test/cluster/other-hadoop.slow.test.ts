@@ -10,7 +10,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { fetchHadoop, findJavaHome } from '../../deploy/sandbox/downloads.js';
 import { LIGHT_JVM_FLAGS } from '../../deploy/sandbox/shell.js';
 import { defines } from '../../shared/defines.js';
-import { ReportTaskRequest } from '../../shared/generated/mronline/v1/hook.js';
+import { TaskReport } from '../../shared/generated/mronline/v1/hook.js';
 import { HOOK_JAR_FILE, TEST_JOBS_JAR } from '../../shared/package-files.js';
 import { configuration } from './task-side.fixture.js';
 
@@ -19,10 +19,10 @@ const FACTOR = 'mapreduce.task.io.sort.factor';
 /** Runs a task where Hadoop has another name for one field or method, checks its work, and gives its last report. */
 async function runTask(letter: string, renamed: string) {
   const directory = await mkdtemp(join(tmpdir(), 'mronline-other-'));
-  const reports: ReportTaskRequest[] = [];
+  const reports: TaskReport[] = [];
   const server = createServer((request, response) => {
     void json(request).then((body) => {
-      reports.push(ReportTaskRequest.fromJSON(body));
+      reports.push(TaskReport.fromJSON(body));
       response.end('{}');
     });
   });

@@ -8,17 +8,16 @@ beforeAll(async () => {
 });
 
 const SMALL = { 'workload.maps': 1, 'workload.reduces': 0, 'mapreduce.map.memory.mb': 512 };
-/** Only the task's own thread names the heap, and any thread may be the first to find it full. */
-const OUT_OF_HEAP = /Java heap space|Halting due to Out Of Memory Error|OutOfMemoryError thrown from the Uncaught/;
 
 describe.concurrent('a job that fails untuned', () => {
   test('for want of heap succeeds on a retry with more', async () => {
-    const job = { ...SMALL, 'workload.map.heap.mb': 500, 'mapreduce.map.maxattempts': 2 };
+    // One array, so that the error strikes the task's own thread and leaves the JVM room to name it.
+    const job = { ...SMALL, 'workload.map.array.mb': 500, 'mapreduce.map.maxattempts': 2 };
     const [untuned, { detail }] = await Promise.all([
       startWorkload(cluster, job, { untuned: true }).finished,
       runWorkload(cluster, job),
     ]);
-    expect([untuned.exitCode, untuned.output]).toEqual([1, expect.stringMatching(OUT_OF_HEAP)]);
+    expect([untuned.exitCode, untuned.output]).toEqual([1, expect.stringContaining('Java heap space')]);
     expect(detail.attempts).toMatchObject([
       // It had been in a smaller container.
       { state: 'forgiven', cause: 'heap', heapMb: 410 },

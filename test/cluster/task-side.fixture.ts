@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import { defines } from '../../shared/defines.js';
-import { ReportTaskRequest } from '../../shared/generated/mronline/v1/hook.js';
+import { TaskReport } from '../../shared/generated/mronline/v1/hook.js';
 import { parseAttemptId } from '../../shared/mapreduce/ids.js';
 import { HOOK_JAR_FILE, TEST_JOBS_JAR } from '../../shared/package-files.js';
 import { shellQuoted } from '../../shared/shell.js';
@@ -28,11 +28,11 @@ export function configuration(id: string, values: Properties): Properties {
  */
 export async function taskSide(cluster: Cluster, launches: Record<string, Properties>) {
   const directory = await mkdtemp(join(tmpdir(), 'mronline-task-'));
-  const reports: ReportTaskRequest[] = [];
-  let answer: (report: ReportTaskRequest) => Promise<void> = async () => {};
+  const reports: TaskReport[] = [];
+  let answer: (report: TaskReport) => Promise<void> = async () => {};
   const server = createServer((request, response) => {
     void json(request).then(async (body) => {
-      const report = ReportTaskRequest.fromJSON(body);
+      const report = TaskReport.fromJSON(body);
       reports.push(report);
       await answer(report);
       response.end('{}');
@@ -70,7 +70,7 @@ exec ${shellQuoted(join(cluster.sandbox.javaHome, 'bin', 'java'))} $flags "\${@/
     lastReport: (name: string) => reportsOf(name).at(-1)!,
     /** The reply to each report waits for `listener`. */
     onReport: (listener: typeof answer) => (answer = listener),
-    change: ({ attemptId }: ReportTaskRequest, values: Properties) =>
+    change: ({ attemptId }: TaskReport, values: Properties) =>
       writeTaskFile(parseAttemptId(attemptId)!.jobId, attemptId, values),
     start(properties: Properties, { job = 'Workload', options = [] as string[] } = {}) {
       const output = freshPath('task-side');

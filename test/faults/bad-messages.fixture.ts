@@ -8,8 +8,8 @@ import { Client, credentials, status } from '@grpc/grpc-js';
 import { connect } from 'nats';
 import { expect } from 'vitest';
 import { LOOPBACK } from '../../deploy/sandbox/layout.js';
-import { HeartbeatRequest, HookServiceService } from '../../shared/generated/mronline/v1/hook.js';
-import { Broadcast } from '../../shared/generated/mronline/v1/task_files.js';
+import { JobReport, HookServiceService } from '../../shared/generated/mronline/v1/hook.js';
+import { Broadcast } from '../../shared/generated/mronline/v1/delivery.js';
 import { StreamSamplesRequest, TelemetryServiceService } from '../../shared/generated/mronline/v1/telemetry.js';
 import type { Campaign } from './campaign.fixture.js';
 import type { GatedJob } from './gated-job.fixture.js';
@@ -66,7 +66,7 @@ export async function troubleMaster(campaign: Campaign, job: GatedJob): Promise<
   const call = (path: string, bytes: Buffer) =>
     new Promise((resolve) => client.makeUnaryRequest(path, asIs, asIs, bytes, (error) => resolve(error?.code)));
   const caller = { node: sandbox.nodes[0]!.id, userId: process.getuid!() };
-  const late = HeartbeatRequest.create({ ...lateHeartbeat(job, job.applicationMasters().at(-1)!), caller });
+  const late = JobReport.create({ ...lateHeartbeat(job, job.applicationMasters().at(-1)!), caller });
   expect.soft(await call(heartbeat.path, heartbeat.requestSerialize(late))).toBe(status.INVALID_ARGUMENT);
   expect.soft(await call(heartbeat.path, Buffer.alloc(0))).toBe(status.INVALID_ARGUMENT);
   for (const { path } of [heartbeat, reportTask]) expect.soft(await call(path, CUT_SHORT)).toBe(status.INTERNAL);

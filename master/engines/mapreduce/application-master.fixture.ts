@@ -1,12 +1,11 @@
 import { DEFAULT_SETTINGS, type TaskSettings } from '../../../shared/catalogue.js';
 import {
   AttemptReport,
-  type Configuration,
-  HeartbeatRequest,
-  HeartbeatResponse,
   type JobDescription,
-  Slot,
+  JobReport,
+  type Receipt,
 } from '../../../shared/generated/mronline/v1/hook.js';
+import { type Configuration, Policy, type Slot } from '../../../shared/generated/mronline/v1/policy.js';
 import { readJvmOptions } from '../../../shared/jvm-options.js';
 import { parseTaskId, TASK_TYPES, taskIdOf, type TaskType } from '../../../shared/mapreduce/ids.js';
 import { KINDS } from '../../../shared/parameters.js';
@@ -15,7 +14,8 @@ import { BYTES_PER_MB } from '../../../shared/units.js';
 import { describeJob, type Shape } from './job.fixture.js';
 
 const MOST_ATTEMPTS = 4;
-const MOST_SUCCESSES_PER_HEARTBEAT = 1000;
+const MOST_SUCCESSES_PER_REPORT = 1000;
+const MOST_COUNTED_LABELS = 64;
 
 export interface Submission extends Required<Shape> {
   id: string;
@@ -39,20 +39,29 @@ function tasksOf(count: number) {
   const fresh = new Set(Array(count).keys());
   /** The number of each waiting task's next attempt, by its index. */
   const retrying = new Map<number, number>();
-  return { count, fresh, retrying, succeeded: 0, failedForGood: 0 };
+  return {
+    count,
+    fresh,
+    retrying,
+    succeeded: 0,
+    failedForGood: 0,
+    granted: 0,
+    grantedByLabel: new Map<string, number>(),
+  };
 }
 
-/** Hadoop's ApplicationMaster with the hook in it. A subclass plays YARN and the tasks, and carries the heartbeats. */
+/** Hadoop's ApplicationMaster with the hook in it. A subclass plays YARN and the tasks, and carries reports and policies. */
 export abstract class ApplicationMaster<Task extends Launch = Launch> {
   readonly launched: Task[] = [];
   running: Task[] = [];
-  response = HeartbeatResponse.create();
+  policy = Policy.create();
   finalState = '';
   protected readonly tasks;
   protected readonly description: JobDescription;
   protected sequence = 0;
+  protected descriptionWanted = false;
   private unacknowledged = new Set<AttemptReport>();
-  /** The reports of the last heartbeat that have not changed since. */
+  /** The attempts of the last report that have not changed since. */
   private sent = new Set<AttemptReport>();
 
   constructor(
@@ -66,20 +75,39 @@ export abstract class ApplicationMaster<Task extends Launch = Launch> {
   /** Starts the task and names its node, or gives nothing where YARN has no container for it. */
   protected abstract grant(launch: Launch): Task | undefined;
 
-  launchByPlan(type: TaskType): void {
-    const { fresh, retrying } = this.askedFor(type);
-    const plan = this.response.plans.find(({ stageId }) => stageId === type);
-    const slots = plan?.slots ?? [Slot.create({ count: fresh.size })];
-    const named = new Map(slots.flatMap((slot) => slot.taskIds.map((id) => [parseTaskId(id)!.index, slot] as const)));
+  launchByPolicy(type: TaskType): void {
+    const tasks = this.askedFor(type);
+    const { fresh, retrying, grantedByLabel } = tasks;
     const launch = (index: number, slot?: Slot) => {
       const task = this.grant(this.launchOf(type, index, slot?.configuration));
       return task && this.start(task);
     };
-    const namedFresh = [...named.keys()].filter((index) => fresh.has(index));
-    for (const index of [...namedFresh, ...retrying.keys()]) launch(index, named.get(index));
+    const stage = this.policy.stages.find(({ stageId }) => stageId === type);
+    if (!stage) {
+      for (const index of [...retrying.keys()]) launch(index);
+      for (const index of fresh) if (!launch(index)) break;
+      return;
+    }
+    const { slots, atOnce = Infinity, grantedUpTo } = stage;
+    const active = this.running.filter((task) => task.type === type).length;
+    let room = Math.max(atOnce - active, grantedUpTo - tasks.granted);
+    for (const index of [...retrying.keys()]) {
+      // One that the master has yet to hear of waits for the next policy.
+      const slot = slots.find(({ retryIds }) => retryIds.includes(this.attemptIdOf(type, index)));
+      if (slot) launch(index, slot);
+    }
+    const named = new Map(slots.flatMap((slot) => slot.taskIds.map((id) => [parseTaskId(id)!.index, slot] as const)));
+    for (const [index, slot] of named) if (fresh.has(index) && room-- > 0) launch(index, slot);
     for (const slot of slots) {
-      let left = slot.count;
-      for (const index of fresh) if (!named.has(index) && (left-- === 0 || !launch(index, slot))) break;
+      const { label, quota = Infinity } = slot;
+      for (const index of fresh) {
+        const granted = grantedByLabel.get(label) ?? 0;
+        if (named.has(index)) continue;
+        if (granted >= quota || room-- <= 0 || !launch(index, slot)) break;
+        grantedByLabel.delete(label);
+        grantedByLabel.set(label, granted + 1);
+        if (grantedByLabel.size > MOST_COUNTED_LABELS) grantedByLabel.delete(grantedByLabel.keys().next().value!);
+      }
     }
   }
 
@@ -91,13 +119,13 @@ export abstract class ApplicationMaster<Task extends Launch = Launch> {
   }
 
   /** `fields` are what it knows of the cluster and of its own JVM. */
-  protected heartbeat(fields: Partial<HeartbeatRequest>): HeartbeatRequest {
+  protected nextReport(fields: Partial<JobReport>): JobReport {
     if (Object.values(this.tasks).every(({ succeeded, count }) => succeeded === count)) this.finalState = 'SUCCEEDED';
     const reports = [...this.unacknowledged];
-    // Older successes wait, but for the last heartbeat, which has no next one.
-    let waiting = this.finalState ? 0 : reports.filter(isSuccess).length - MOST_SUCCESSES_PER_HEARTBEAT;
+    // Older successes wait, but for the last report, which has no next one.
+    let waiting = this.finalState ? 0 : reports.filter(isSuccess).length - MOST_SUCCESSES_PER_REPORT;
     this.sent = new Set(reports.filter((report) => !isSuccess(report) || waiting-- <= 0));
-    return HeartbeatRequest.create({
+    return JobReport.create({
       jobId: this.submission.id,
       engine: 'mapreduce',
       sequence: ++this.sequence,
@@ -106,28 +134,32 @@ export abstract class ApplicationMaster<Task extends Launch = Launch> {
       applicationMasterContainerId: this.containerId(1),
       demands: TASK_TYPES.map((type) => this.demandFor(type)),
       attempts: [...this.sent],
-      description: this.response.descriptionWanted && this.description,
+      description: this.descriptionWanted ? this.description : undefined,
       ...fields,
     });
   }
 
-  /** Takes the answer to the last heartbeat. */
-  protected hear(response: HeartbeatResponse): void {
-    this.response = response;
-    if (response.descriptionWanted) this.unacknowledged = new Set(this.launched.map(({ report }) => report));
+  /** Takes the receipt for the last report. */
+  protected acknowledge({ descriptionWanted }: Receipt): void {
+    this.descriptionWanted = descriptionWanted !== undefined;
+    if (descriptionWanted) this.unacknowledged = new Set(this.launched.map(({ report }) => report));
     else for (const report of this.sent) this.unacknowledged.delete(report);
   }
 
-  protected followPlans(): void {
-    if (!this.response.withholdsAsks) for (const type of TASK_TYPES) this.launchByPlan(type);
+  protected get hasUnreportedAttempts(): boolean {
+    return this.unacknowledged.size > 0;
+  }
+
+  protected followPolicy(): void {
+    if (!this.policy.withholdsAsks) for (const type of TASK_TYPES) this.launchByPolicy(type);
   }
 
   protected launchOf(type: TaskType, index: number, configuration?: Configuration): Launch {
-    const { id, ownMb, splitMb, applicationAttempt = 1 } = this.submission;
+    const { ownMb, splitMb } = this.submission;
     const attempt = this.tasks[type].retrying.get(index) ?? 0;
     const containerMb = configuration?.containerMb ?? ownMb;
     const report = AttemptReport.create({
-      attemptId: `${taskIdOf(id, type, index).replace('task', 'attempt')}_${1000 * (applicationAttempt - 1) + attempt}`,
+      attemptId: this.attemptIdOf(type, index),
       containerId: this.containerId(this.launched.length + 2),
       configurationId: configuration?.id,
       containerMb,
@@ -154,6 +186,7 @@ export abstract class ApplicationMaster<Task extends Launch = Launch> {
   protected start(task: Task): Task {
     this.tasks[task.type].fresh.delete(task.index);
     this.tasks[task.type].retrying.delete(task.index);
+    this.tasks[task.type].granted++;
     this.launched.push(task);
     this.running.push(task);
     this.unacknowledged.add(task.report);
@@ -192,17 +225,26 @@ export abstract class ApplicationMaster<Task extends Launch = Launch> {
 
   private demandFor(type: TaskType) {
     const { fresh, retrying } = this.askedFor(type);
-    const { succeeded, failedForGood } = this.tasks[type];
+    const { succeeded, failedForGood, granted, grantedByLabel } = this.tasks[type];
     return {
       stageId: type,
       waiting: fresh.size,
-      retryingTaskIds: [...retrying.keys()].map((index) => taskIdOf(this.submission.id, type, index)),
+      retryIds: [...retrying.keys()].map((index) => this.attemptIdOf(type, index)),
+      granted,
+      grantedByLabel: Object.fromEntries(grantedByLabel),
       completed: succeeded + failedForGood,
       unsuccessful: failedForGood,
     };
   }
 
-  private containerId(number: number): string {
+  /** Of the task's next attempt. */
+  private attemptIdOf(type: TaskType, index: number): string {
+    const { id, applicationAttempt = 1 } = this.submission;
+    const number = 1000 * (applicationAttempt - 1) + (this.tasks[type].retrying.get(index) ?? 0);
+    return `${taskIdOf(id, type, index).replace('task', 'attempt')}_${number}`;
+  }
+
+  protected containerId(number: number): string {
     const { id, applicationAttempt = 1 } = this.submission;
     return `${id.replace('job', 'container')}_0${applicationAttempt}_${String(number).padStart(6, '0')}`;
   }

@@ -1,6 +1,6 @@
 import { digestOf } from '../../../shared/digest.js';
 import { messageOf } from '../../../shared/errors.js';
-import type { HeartbeatRequest } from '../../../shared/generated/mronline/v1/hook.js';
+import type { JobReport } from '../../../shared/generated/mronline/v1/hook.js';
 import { applicationAttemptOf } from '../../../shared/hadoop-ids.js';
 import { formatChanges, formatSettings } from '../../../shared/settings.js';
 import { type JobProfile, type PerStage, taskCountOf } from '../../domain/job.js';
@@ -36,7 +36,7 @@ export interface JobEnd {
   summary: JobSummary;
   totals: RunTotals;
   strategyOf: PerStage<Strategy>;
-  heartbeat: HeartbeatRequest;
+  lastReport: JobReport;
   /** Whether the run was disturbed: by values through the parameter API, a pause, or a new ApplicationMaster. */
   steered: boolean;
 }
@@ -76,7 +76,7 @@ export class RememberedJob {
 
   constructor(
     private readonly options: RememberedJobOptions,
-    heartbeat: HeartbeatRequest,
+    report: JobReport,
   ) {
     const { knowledge, job, explain } = options;
     this.id = knowledge.atomically(() => this.enrol());
@@ -103,13 +103,13 @@ export class RememberedJob {
       explain({ rule: 'knowledge-used', message, evidence });
     }
     this.pins = job.watchOnlyBecause ? new Map<string, never>() : this.checkedPins(pinned);
-    this.noteApplicationMaster(heartbeat, 0, false);
+    this.noteApplicationMaster(report, 0, false);
   }
 
   /** Does nothing for a job that was forgotten while it ran, or whose end is told twice. */
   end(end: JobEnd): void {
     const { knowledge, job, explain } = this.options;
-    const { situation, summary, totals, heartbeat, steered } = end;
+    const { situation, summary, totals, lastReport: report, steered } = end;
     const { id, state, startMs, durationMs, gbSeconds, mode, goal } = summary;
     if (state === 'RUNNING' || state === 'UNKNOWN' || knowledge.enrolled(id)?.ended !== 0) return;
     const used = job.watchOnlyBecause ? {} : this.lessons;
@@ -133,7 +133,7 @@ export class RememberedJob {
       if (memory) knowledge.saveMemory(this.id, memory);
       const usedLessons = Object.keys(used).length > 0;
       knowledge.addRun(this.id, { id, state, startMs, durationMs, gbSeconds, inputBytes, mode, usedLessons, outcome });
-      this.noteApplicationMaster(heartbeat, durationMs, outcome === 'relearned');
+      this.noteApplicationMaster(report, durationMs, outcome === 'relearned');
     });
     explain(decision);
   }
@@ -170,11 +170,11 @@ export class RememberedJob {
     return pins;
   }
 
-  private noteApplicationMaster(heartbeat: HeartbeatRequest, durationMs: number, changed: boolean): void {
+  private noteApplicationMaster(report: JobReport, durationMs: number, changed: boolean): void {
     const { knowledge, nodes, job, cluster, now } = this.options;
     const { commandKey, runId } = job.options;
     if (commandKey === undefined || runId === undefined) return;
-    const containerId = heartbeat.applicationMasterContainerId;
+    const containerId = report.applicationMasterContainerId;
     const usage = nodes.usageOf(containerId);
     knowledge.saveCommandJob(commandKey, job.id, {
       runId,
@@ -185,7 +185,7 @@ export class RememberedJob {
       seenMs: now(),
       tasks: taskCountOf(job.stages),
       containerMb: job.applicationMasterMb,
-      liveHeapMb: heartbeat.applicationMasterLiveHeapMb,
+      liveHeapMb: report.applicationMasterLiveHeapMb,
       peakRssMb: usage?.peakRssMb ?? 0,
       virtualNeedMb: (usage?.peakVirtualMb ?? 0) / (cluster.virtualRatio ?? Infinity),
       limits: cluster.limits,

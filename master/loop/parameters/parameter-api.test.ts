@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
-import { ReportTaskRequest } from '../../../shared/generated/mronline/v1/hook.js';
+import { TaskReport } from '../../../shared/generated/mronline/v1/hook.js';
 import { taskIdOf } from '../../../shared/mapreduce/ids.js';
 import { listedBy } from '../../configurator/task-files.fixture.js';
 import { stagesWithMapOption } from '../../engines/mapreduce/job.fixture.js';
@@ -24,9 +24,9 @@ async function started(spec: Parameters<typeof simulate>[0] = {}) {
   return { job, ...(await serve(job.core)) };
 }
 
-function report(job: SimulatedJob, taskId: string, state: Parameters<typeof ReportTaskRequest.create>[0]) {
+function report(job: SimulatedJob, taskId: string, state: Parameters<typeof TaskReport.create>[0]) {
   const attemptId = `${taskId.replace('task', 'attempt')}_0`;
-  job.core.jobs.taskReport(ReportTaskRequest.create({ ...state, attemptId, elapsedMs: 1e6 }));
+  job.core.jobs.taskReport(TaskReport.create({ ...state, attemptId, elapsedMs: 1e6 }));
   return attemptId;
 }
 

@@ -53,6 +53,7 @@ export class ParameterApi {
     const values = [...change].map(([parameter, value]) => `${parameter.name}=${formatValue(parameter, value)}`);
     const message = `A user set ${values.join(', ')} for ${whom}.`;
     tuned.explain({ rule: `user-values:${++this.changeCount}`, message, evidence: { tasks } });
+    tuned.replan();
     tuned.flush();
     return tasks;
   }

@@ -24,7 +24,7 @@ export function createAggressive(options: StrategyOptions): Strategy {
       if (!ended && !early) return skewed.length > 0 ? skewed : run.batches(situation, room);
       const settings = starved ? undefined : sizer?.settings(verdict.preferences);
       const choice = settings && { label: 'best', settings };
-      return [...skewed, { choice, count: room - skewed.length }];
+      return [...skewed, { choice, count: Infinity }];
     },
 
     settle: (situation) => run.settle(situation),

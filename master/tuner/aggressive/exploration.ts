@@ -109,7 +109,7 @@ export class Exploration {
     return this.search.done;
   }
 
-  /** Undefined while the points are being chosen elsewhere: ask again at the next heartbeat. */
+  /** Undefined while the points are being chosen elsewhere: ask again in the next pass. */
   ask(most: number): (Trial & { preferences: Preferences })[] | undefined {
     this.fitting ??= this.startFit(most);
     const { fit, sinceMs = 0 } = this.fitting ?? {};

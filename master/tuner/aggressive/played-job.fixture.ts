@@ -1,9 +1,11 @@
 import type { Field, TaskSettings } from '../../../shared/catalogue.js';
-import { Configuration, HeartbeatResponse, ReportTaskRequest } from '../../../shared/generated/mronline/v1/hook.js';
+import { JobReport, Receipt, TaskReport } from '../../../shared/generated/mronline/v1/hook.js';
+import { Configuration } from '../../../shared/generated/mronline/v1/policy.js';
 import { parseTaskId, type TaskType } from '../../../shared/mapreduce/ids.js';
 import { createRandom, normal } from '../../../shared/random.js';
 import { sum } from '../../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
+import { policyOf } from '../../configurator/policy.js';
 import type { Attempt, Choice } from '../../domain/attempt.js';
 import { type Cautions, type JobProfile, perStage } from '../../domain/job.js';
 import type { Lesson } from '../../domain/lessons.js';
@@ -88,6 +90,7 @@ class PlayedJob extends ApplicationMaster {
   private readonly random;
   private readonly choices = new Map<string, Choice>();
   private readonly needsMs = new Map<Launch, number>();
+  private lastReport = JobReport.create();
   private readonly decisions: Decision[] = [];
 
   constructor(private readonly script: Script) {
@@ -153,32 +156,32 @@ class PlayedJob extends ApplicationMaster {
   /** Tells the monitor the news. The script stands in for what agents and tasks would measure. */
   private observe(): Situation {
     const { job, monitor } = this;
-    const heartbeat = this.heartbeat({ clusterNodes: 2, headroomMb: this.headroomMb });
-    const ended = monitor.addHeartbeat(heartbeat);
-    this.hear(this.response);
+    const report = (this.lastReport = this.nextReport({ clusterNodes: 2, headroomMb: this.headroomMb }));
+    const ended = monitor.addJobReport(report);
+    this.acknowledge(Receipt.create());
+    const { nowMs } = this.clock;
+    const moment = { nowMs, applicationMasterTimeMs: nowMs, othersClaim: NO_CLAIM, seesEachSecond: true };
+    monitor.advanceTo(report, moment);
     const { count } = this.tasks.reduce;
     const partitionBytes = Array<number>(count).fill(job.largestSplitBytes / count);
     for (const { id, state } of ended)
-      if (state === 'succeeded') monitor.addTaskReport(ReportTaskRequest.create({ attemptId: id, partitionBytes }));
+      if (state === 'succeeded') monitor.addTaskReport(TaskReport.create({ attemptId: id, partitionBytes }));
     for (const attempt of this.running.map(this.attemptOf)) Object.assign(attempt, measurements(job, attempt));
     for (const attempt of ended) Object.assign(attempt, measurements(job, attempt), this.script.fate?.(attempt));
-    return monitor.situation(heartbeat, this.clock.nowMs, NO_CLAIM);
+    return monitor.advanceTo(report, moment);
   }
 
   private readonly attemptOf = ({ report }: Launch) => this.monitor.attempts.get(report.attemptId)!;
 
   private follow(tuner: JobTuner, situation: Situation): void {
-    const configurationOf = (choice: Choice) => {
+    const configurationOf = (_: unknown, choice: Choice) => {
       const id = String(this.choices.size);
       this.choices.set(id, choice);
       return Configuration.create({ id, containerMb: choice.settings.containerMb });
     };
-    const plans = tuner.plan(situation).launches?.map(({ stage, batches }) => ({
-      stageId: stage.id,
-      slots: batches.map((batch) => ({ ...batch, configuration: batch.choice && configurationOf(batch.choice) })),
-    }));
-    this.hear(HeartbeatResponse.create({ plans }));
-    this.followPlans();
+    const taskIdOf = (attemptId: string) => MAPREDUCE.taskOfAttempt(this.job, attemptId)?.taskId;
+    this.policy = policyOf(tuner.plan(situation), { report: this.lastReport, configurationOf, taskIdOf });
+    this.followPolicy();
   }
 
   private advance(task: Launch): void {

@@ -22,7 +22,7 @@ export function unstartedTasks(situation: Situation, stage: Stage): number {
 
 /** Whether a task is under way that is worth waiting for. */
 export function isBusy(progress: StageProgress): boolean {
-  if (progress.starting.length + progress.retryingTaskIds.length > 0) return true;
+  if (progress.starting.length + progress.retryingTaskIds.length > 0 || progress.awaitsLastReport) return true;
   const typicalMs = typicalDurationMs(progress);
   const patienceMs = Number.isNaN(typicalMs)
     ? FIRST_TASK_PATIENCE_MS
@@ -61,7 +61,7 @@ export class Wave {
     return [...ended.slice(this.firstEnded), ...running].filter(({ id }) => !this.earlierIds.has(id));
   }
 
-  /** What has yet to get a container. It is asked for again at each heartbeat, so pacing only delays it. */
+  /** What has yet to get a container. It is asked for again in each plan, so pacing only delays it. */
   batches(situation: Situation, room: number): Batch<Proposal>[] {
     const { stage, trials, ownTasks } = this;
     // A task's later attempts are Hadoop's doing, and take no place in the wave.

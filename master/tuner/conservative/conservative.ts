@@ -13,7 +13,7 @@ export function createConservative(options: StrategyOptions): Strategy {
   return {
     propose(situation, room) {
       const sizer = room > 0 ? createSizer(situation, options) : undefined;
-      if (!sizer) return [{ count: room }];
+      if (!sizer) return [{ count: room > 0 ? Infinity : 0 }];
       ladder.advance(situation, sizer);
 
       const { preferences } = ladder.incumbent;

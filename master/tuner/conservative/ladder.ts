@@ -57,10 +57,10 @@ export class Ladder {
     }
   }
 
-  /** How `room` tasks are shared between the arms. */
+  /** The challenger's share of `room` tasks. The incumbent gets all the rest. */
   share(situation: Situation, room: number): [Arm, number][] {
     const { challenger, incumbent } = this;
-    if (!challenger) return [[incumbent, room]];
+    if (!challenger) return [[incumbent, Infinity]];
     const { running, starting } = progressOf(situation, this.options.stage);
     const fresh = running.filter((attempt) => attempt.startMs >= challenger.sinceMs).map((attempt) => attempt.choice);
     const begun = [...starting, ...fresh].filter((choice) => isOf(challenger, choice));
@@ -68,7 +68,7 @@ export class Ladder {
     const trials = Math.max(0, Math.min(room, wanted));
     return [
       [challenger, trials],
-      [incumbent, room - trials],
+      [incumbent, Infinity],
     ];
   }
 

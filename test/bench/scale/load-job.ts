@@ -1,5 +1,5 @@
 import { ApplicationMaster, type Launch } from '../../../master/engines/mapreduce/application-master.fixture.js';
-import { HeartbeatRequest, HeartbeatResponse, HookServiceService } from '../../../shared/generated/mronline/v1/hook.js';
+import { JobReport, Policy, HookServiceService } from '../../../shared/generated/mronline/v1/hook.js';
 import type { Mode } from '../../../shared/job-options.js';
 import type { TaskType } from '../../../shared/mapreduce/ids.js';
 import type { Random } from '../../../shared/random.js';
@@ -129,11 +129,11 @@ export class LoadJob extends ApplicationMaster {
       clusterNodes: around.nodes.length,
       headroomMb: (shape.containers - this.running.length) * OWN_CONTAINER_MB,
     });
-    const encoded = HeartbeatRequest.encode(request).finish();
+    const encoded = JobReport.encode(request).finish();
     const [askedMs, askedAt] = [Date.now(), performance.now()];
     node.connection.call(HookServiceService.heartbeat.path, [encoded], (reply) => {
       around.onPlan(performance.now() - askedAt);
-      const response = reply && HeartbeatResponse.decode(reply);
+      const response = reply && Policy.decode(reply);
       if (response) this.hear(response);
       if (response?.descriptionWanted) {
         this.callMaster();

@@ -2,11 +2,7 @@ import { fileProperties } from '../../../master/configurator/configurations.js';
 import type { Launch } from '../../../master/engines/mapreduce/application-master.fixture.js';
 import { MAP_STAGE, REDUCE_STAGE } from '../../../master/engines/mapreduce/job.fixture.js';
 import type { TaskSettings } from '../../../shared/catalogue.js';
-import {
-  HookServiceService,
-  ReportTaskRequest,
-  ReportTaskResponse,
-} from '../../../shared/generated/mronline/v1/hook.js';
+import { HookServiceService, TaskReport, ReportTaskResponse } from '../../../shared/generated/mronline/v1/hook.js';
 import type { TaskType } from '../../../shared/mapreduce/ids.js';
 import { BYTES_PER_MB as MB } from '../../../shared/units.js';
 import { type Container, newContainer, type SimulatedNode } from './simulated-node.js';
@@ -16,8 +12,8 @@ export const USER_ID = process.getuid!();
 const RECORDS = 1_000_000;
 const REPORT_MS = 1000;
 
-const reportPiece = (fields: Parameters<typeof ReportTaskRequest.create>[0]): Uint8Array =>
-  ReportTaskRequest.encode(ReportTaskRequest.create(fields)).finish();
+const reportPiece = (fields: Parameters<typeof TaskReport.create>[0]): Uint8Array =>
+  TaskReport.encode(TaskReport.create(fields)).finish();
 
 /** Those that the master reads, and as many others as a real task has. */
 export const COUNTERS = {

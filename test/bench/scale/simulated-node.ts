@@ -1,5 +1,5 @@
 import type { ClientHttp2Stream } from 'node:http2';
-import { TaskFileServiceService } from '../../../shared/generated/mronline/v1/task_files.js';
+import { TaskFileServiceService } from '../../../shared/generated/mronline/v1/delivery.js';
 import {
   ContainerSample,
   StreamSamplesRequest,

@@ -6,18 +6,6 @@
 
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
-import {
-  type CallOptions,
-  type ChannelCredentials,
-  Client,
-  type ClientOptions,
-  type ClientUnaryCall,
-  type handleUnaryCall,
-  makeGenericClientConstructor,
-  type Metadata,
-  type ServiceError,
-  type UntypedServiceImplementation,
-} from "@grpc/grpc-js";
 import { Evidence } from "./evidence.js";
 
 export const protobufPackage = "mronline.v1";
@@ -33,10 +21,11 @@ export interface Caller {
   userName?: string | undefined;
 }
 
-export interface HeartbeatRequest {
+/** From an ApplicationMaster, on a thread of the hook's own. Relay path: /v1/job-report. */
+export interface JobReport {
   caller: Caller | undefined;
   jobId: string;
-  /** Rises with each heartbeat of one ApplicationMaster, so that a late one can be dropped. */
+  /** Rises with each report of one ApplicationMaster, so that a late one can be dropped. */
   sequence: number;
   /** Sent when the master asks for it. Every attempt so far then counts as unacknowledged again. */
   description:
@@ -56,7 +45,7 @@ export interface HeartbeatRequest {
   clusterNodes: number;
   /** The framework that runs the job: "mapreduce". */
   engine: string;
-  /** Present once the hook follows no more plans. */
+  /** Present once the hook follows no more policies. */
   gaveUpBecause?: string | undefined;
 }
 
@@ -65,14 +54,23 @@ export interface Demand {
   stageId: string;
   /** Tasks never yet launched for which Hadoop is asking. */
   waiting: number;
-  /** Tasks whose second or later attempt waits. */
-  retryingTaskIds: string[];
+  /** Second and later attempts that wait. */
+  retryIds: string[];
   /** The configuration of each container granted but not yet launched; empty text for the job's own. */
   startingConfigurationIds: string[];
   /** Tasks that will not run again, however they ended. */
   completed: number;
   /** Those of them that failed for good or were killed. */
   unsuccessful: number;
+  /** Containers that this ApplicationMaster has taken for the stage so far. */
+  granted: number;
+  /** Those of them that slots gave, for the latest 64 labels. */
+  grantedByLabel: { [key: string]: number };
+}
+
+export interface Demand_GrantedByLabelEntry {
+  key: string;
+  value: number;
 }
 
 export interface JobDescription {
@@ -101,7 +99,7 @@ export interface JobDescription {
   schedulesVcores: boolean;
   applicationMasterMb: number;
   hadoopVersion: string;
-  /** Why the hook can only watch this job; empty when it can carry out plans. */
+  /** Why the hook can only watch this job; empty when it can carry out policies. */
   watchOnlyReason: string;
   /** The wanted node keys, from the site files of the ApplicationMaster's own node. */
   nodeProperties: { [key: string]: string };
@@ -162,33 +160,10 @@ export interface AttemptReport_CountersEntry {
   value: number;
 }
 
-export interface HeartbeatResponse {
-  /** Present when the master does not know the job. Nothing else is then set. */
-  descriptionWanted:
-    | DescriptionWanted
-    | undefined;
-  /** A stage without a plan is left to Hadoop. */
-  plans: LaunchPlan[];
-  /** Said again until each has happened. An increase that is no longer named is withdrawn. */
-  resizes: Resize[];
-  /** Held attempts whose node has no room. They are killed and forgiven. */
-  abandonedAttemptIds: string[];
-  /** Hosts on which no new container is wanted for now. */
-  avoidedHosts: string[];
-  /** The interval between calls to the ResourceManager; 0 for the job's own. */
-  heartbeatMs: number;
-  /** False for a job that is watched, paused or no longer tuned: new tasks then get nothing of ours. */
-  wrapsTasks: boolean;
-  /** Whether speculative attempts wait, as no core is free for them. */
-  holdsSpeculation: boolean;
-  /** Tasks launched now make no report but their last for this long. 0 while the master can take them all. */
-  reportRestMs: number;
-  /** Whether maps that are prepared for live changes may sort by key prefixes. */
-  sortsByPrefix: boolean;
-  /** Whether each node archives the classes that its first task loads, for later tasks to start from. */
-  archivesClasses: boolean;
-  /** Whether no new container is asked for. YARN serves a job's asks before its increases, which can keep those waiting. */
-  withholdsAsks: boolean;
+/** The relay's answer to a job's report, once the master has stored what it brought. */
+export interface Receipt {
+  /** Present when the master does not know the job, and has taken nothing in. */
+  descriptionWanted: DescriptionWanted | undefined;
 }
 
 export interface DescriptionWanted {
@@ -197,69 +172,11 @@ export interface DescriptionWanted {
   nodeKeys: string[];
 }
 
-/**
- * What may start now, beyond what runs or is starting. No slots holds every fresh task back.
- * A retry that no slot names starts at once, with the job's own settings and size.
- */
-export interface LaunchPlan {
-  stageId: string;
-  slots: Slot[];
-  /** Whether these tasks may be prepared for changes while they run. */
-  liveChanges: boolean;
-}
-
-export interface Slot {
-  /** Absent for the job's own settings. */
-  configuration:
-    | Configuration
-    | undefined;
-  /** Containers for whichever fresh tasks Hadoop picks. */
-  count: number;
-  /** Tasks that must run with this configuration. */
-  taskIds: string[];
-}
-
-export interface Configuration {
-  id: string;
-  containerMb: number;
-  vcores: number;
-  jvmFlags: string[];
-  /** The same values as in its file, so that a task whose file is missing still has buffers that fit its heap. */
-  properties: { [key: string]: string };
-  /** Whether an attempt that dies under it is forgiven, once for each task. */
-  forgivable: boolean;
-  /** False where only the container and the initial heap differ from the job's own, and for a rescue. */
-  changesProgram: boolean;
-  /** Whether its container is resized as it runs. */
-  resizable: boolean;
-  /** Present where the task is to be held near its container's limit. */
-  hold:
-    | Hold
-    | undefined;
-  /** Whether an attempt that does little but collect garbage is ended. */
-  endsThrashing: boolean;
-}
-
-export interface Configuration_PropertiesEntry {
-  key: string;
-  value: string;
-}
-
-export interface Hold {
-  /** The address space that YARN allows, in percent of the container; 0 where it is not checked. */
-  virtualPercent: number;
-  watchesChildren: boolean;
-}
-
-export interface Resize {
-  containerId: string;
-  containerMb: number;
-}
-
-export interface ReportTaskRequest {
+/** From a task's JVM. Relay path: /v1/task-report. */
+export interface TaskReport {
   caller: Caller | undefined;
   attemptId: string;
-  /** The values in force, by catalogue name, live changes included. */
+  /** The values in force, by catalogue name, live changes included. The agent leaves them out while they stay the same. */
   properties: { [key: string]: string };
   /** The most heap in use after any collection so far; before the first, the heap in use. */
   liveHeapBytes: number;
@@ -281,15 +198,19 @@ export interface ReportTaskRequest {
     | undefined;
   /** Since the JVM started. */
   elapsedMs: number;
-  /** Whether the task goes on, and will rest if the answer says so. */
+  /** Whether the task goes on. */
   interim: boolean;
   /** Whether its JVM started from the job's class archive. */
   usesClassArchive: boolean;
   /** The container size below which it is held; 0 for a task that nothing holds. */
   holdLimitMb: number;
+  /** Whether the tuner waits for this task's last report, which the agent then sends at once. */
+  awaited: boolean;
+  /** Set by the agent where it passes on only some interim reports, so that the task may have moved far since. */
+  folded: boolean;
 }
 
-export interface ReportTaskRequest_PropertiesEntry {
+export interface TaskReport_PropertiesEntry {
   key: string;
   value: string;
 }
@@ -313,11 +234,6 @@ export interface ShuffleState {
   fetchedOutputs: number;
   /** Whether any of it has gone to disk. */
   spilled: boolean;
-}
-
-export interface ReportTaskResponse {
-  /** No report but the task's last is wanted for this long. 0 while the master can take them all. */
-  restMs: number;
 }
 
 function createBaseCaller(): Caller {
@@ -429,7 +345,7 @@ export const Caller: MessageFns<Caller> = {
   },
 };
 
-function createBaseHeartbeatRequest(): HeartbeatRequest {
+function createBaseJobReport(): JobReport {
   return {
     caller: undefined,
     jobId: "",
@@ -448,8 +364,8 @@ function createBaseHeartbeatRequest(): HeartbeatRequest {
   };
 }
 
-export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
-  encode(message: HeartbeatRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const JobReport: MessageFns<JobReport> = {
+  encode(message: JobReport, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.caller !== undefined) {
       Caller.encode(message.caller, writer.uint32(10).fork()).join();
     }
@@ -495,7 +411,7 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): HeartbeatRequest {
+  decode(input: BinaryReader | Uint8Array, length?: number): JobReport {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -504,7 +420,7 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseHeartbeatRequest();
+      const message = createBaseJobReport();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -632,7 +548,7 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
     }
   },
 
-  fromJSON(object: any): HeartbeatRequest {
+  fromJSON(object: any): JobReport {
     return {
       caller: isSet(object.caller) ? Caller.fromJSON(object.caller) : undefined,
       jobId: isSet(object.jobId)
@@ -685,7 +601,7 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
     };
   },
 
-  toJSON(message: HeartbeatRequest): unknown {
+  toJSON(message: JobReport): unknown {
     const obj: any = {};
     if (message.caller !== undefined) {
       obj.caller = Caller.toJSON(message.caller);
@@ -732,11 +648,11 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
     return obj;
   },
 
-  create(base?: DeepPartial<HeartbeatRequest>): HeartbeatRequest {
-    return HeartbeatRequest.fromPartial(base ?? {});
+  create(base?: DeepPartial<JobReport>): JobReport {
+    return JobReport.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<HeartbeatRequest>): HeartbeatRequest {
-    const message = createBaseHeartbeatRequest();
+  fromPartial(object: DeepPartial<JobReport>): JobReport {
+    const message = createBaseJobReport();
     message.caller = (object.caller !== undefined && object.caller !== null)
       ? Caller.fromPartial(object.caller)
       : undefined;
@@ -760,7 +676,16 @@ export const HeartbeatRequest: MessageFns<HeartbeatRequest> = {
 };
 
 function createBaseDemand(): Demand {
-  return { stageId: "", waiting: 0, retryingTaskIds: [], startingConfigurationIds: [], completed: 0, unsuccessful: 0 };
+  return {
+    stageId: "",
+    waiting: 0,
+    retryIds: [],
+    startingConfigurationIds: [],
+    completed: 0,
+    unsuccessful: 0,
+    granted: 0,
+    grantedByLabel: {},
+  };
 }
 
 export const Demand: MessageFns<Demand> = {
@@ -771,7 +696,7 @@ export const Demand: MessageFns<Demand> = {
     if (message.waiting !== 0) {
       writer.uint32(8).uint32(message.waiting);
     }
-    for (const v of message.retryingTaskIds) {
+    for (const v of message.retryIds) {
       writer.uint32(18).string(v!);
     }
     for (const v of message.startingConfigurationIds) {
@@ -783,6 +708,12 @@ export const Demand: MessageFns<Demand> = {
     if (message.unsuccessful !== 0) {
       writer.uint32(40).uint32(message.unsuccessful);
     }
+    if (message.granted !== 0) {
+      writer.uint32(56).uint32(message.granted);
+    }
+    globalThis.Object.entries(message.grantedByLabel).forEach(([key, value]: [string, number]) => {
+      Demand_GrantedByLabelEntry.encode({ key: key as any, value }, writer.uint32(66).fork()).join();
+    });
     return writer;
   },
 
@@ -820,7 +751,7 @@ export const Demand: MessageFns<Demand> = {
               break;
             }
 
-            message.retryingTaskIds.push(reader.string());
+            message.retryIds.push(reader.string());
             continue;
           }
           case 3: {
@@ -847,6 +778,25 @@ export const Demand: MessageFns<Demand> = {
             message.unsuccessful = reader.uint32();
             continue;
           }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.granted = reader.uint32();
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            const entry8 = Demand_GrantedByLabelEntry.decode(reader, reader.uint32());
+            if (entry8.value !== undefined) {
+              message.grantedByLabel[entry8.key] = entry8.value;
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -867,10 +817,10 @@ export const Demand: MessageFns<Demand> = {
         ? globalThis.String(object.stage_id)
         : "",
       waiting: isSet(object.waiting) ? globalThis.Number(object.waiting) : 0,
-      retryingTaskIds: globalThis.Array.isArray(object?.retryingTaskIds)
-        ? object.retryingTaskIds.map((e: any) => globalThis.String(e))
-        : globalThis.Array.isArray(object?.retrying_task_ids)
-        ? object.retrying_task_ids.map((e: any) => globalThis.String(e))
+      retryIds: globalThis.Array.isArray(object?.retryIds)
+        ? object.retryIds.map((e: any) => globalThis.String(e))
+        : globalThis.Array.isArray(object?.retry_ids)
+        ? object.retry_ids.map((e: any) => globalThis.String(e))
         : [],
       startingConfigurationIds: globalThis.Array.isArray(object?.startingConfigurationIds)
         ? object.startingConfigurationIds.map((e: any) => globalThis.String(e))
@@ -879,6 +829,34 @@ export const Demand: MessageFns<Demand> = {
         : [],
       completed: isSet(object.completed) ? globalThis.Number(object.completed) : 0,
       unsuccessful: isSet(object.unsuccessful) ? globalThis.Number(object.unsuccessful) : 0,
+      granted: isSet(object.granted) ? globalThis.Number(object.granted) : 0,
+      grantedByLabel: isObject(object.grantedByLabel)
+        ? (globalThis.Object.entries(object.grantedByLabel) as [string, any][]).reduce(
+          (acc: { [key: string]: number }, [key, value]: [string, any]) => {
+            globalThis.Object.defineProperty(acc, key, {
+              value: globalThis.Number(value),
+              enumerable: true,
+              configurable: true,
+              writable: true,
+            });
+            return acc;
+          },
+          {},
+        )
+        : isObject(object.granted_by_label)
+        ? (globalThis.Object.entries(object.granted_by_label) as [string, any][]).reduce(
+          (acc: { [key: string]: number }, [key, value]: [string, any]) => {
+            globalThis.Object.defineProperty(acc, key, {
+              value: globalThis.Number(value),
+              enumerable: true,
+              configurable: true,
+              writable: true,
+            });
+            return acc;
+          },
+          {},
+        )
+        : {},
     };
   },
 
@@ -890,8 +868,8 @@ export const Demand: MessageFns<Demand> = {
     if (message.waiting !== 0) {
       obj.waiting = Math.round(message.waiting);
     }
-    if (message.retryingTaskIds?.length) {
-      obj.retryingTaskIds = message.retryingTaskIds;
+    if (message.retryIds?.length) {
+      obj.retryIds = message.retryIds;
     }
     if (message.startingConfigurationIds?.length) {
       obj.startingConfigurationIds = message.startingConfigurationIds;
@@ -901,6 +879,18 @@ export const Demand: MessageFns<Demand> = {
     }
     if (message.unsuccessful !== 0) {
       obj.unsuccessful = Math.round(message.unsuccessful);
+    }
+    if (message.granted !== 0) {
+      obj.granted = Math.round(message.granted);
+    }
+    if (message.grantedByLabel) {
+      const entries = globalThis.Object.entries(message.grantedByLabel) as [string, number][];
+      if (entries.length > 0) {
+        obj.grantedByLabel = {};
+        entries.forEach(([k, v]) => {
+          obj.grantedByLabel[k] = Math.round(v);
+        });
+      }
     }
     return obj;
   },
@@ -912,10 +902,105 @@ export const Demand: MessageFns<Demand> = {
     const message = createBaseDemand();
     message.stageId = object.stageId ?? "";
     message.waiting = object.waiting ?? 0;
-    message.retryingTaskIds = object.retryingTaskIds?.map((e) => e) || [];
+    message.retryIds = object.retryIds?.map((e) => e) || [];
     message.startingConfigurationIds = object.startingConfigurationIds?.map((e) => e) || [];
     message.completed = object.completed ?? 0;
     message.unsuccessful = object.unsuccessful ?? 0;
+    message.granted = object.granted ?? 0;
+    message.grantedByLabel = (globalThis.Object.entries(object.grantedByLabel ?? {}) as [string, number][]).reduce(
+      (acc: { [key: string]: number }, [key, value]: [string, number]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.Number(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    return message;
+  },
+};
+
+function createBaseDemand_GrantedByLabelEntry(): Demand_GrantedByLabelEntry {
+  return { key: "", value: 0 };
+}
+
+export const Demand_GrantedByLabelEntry: MessageFns<Demand_GrantedByLabelEntry> = {
+  encode(message: Demand_GrantedByLabelEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== 0) {
+      writer.uint32(16).uint32(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Demand_GrantedByLabelEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDemand_GrantedByLabelEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.value = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Demand_GrantedByLabelEntry {
+    return {
+      key: isSet(object.key) ? globalThis.String(object.key) : "",
+      value: isSet(object.value) ? globalThis.Number(object.value) : 0,
+    };
+  },
+
+  toJSON(message: Demand_GrantedByLabelEntry): unknown {
+    const obj: any = {};
+    if (message.key !== "") {
+      obj.key = message.key;
+    }
+    if (message.value !== 0) {
+      obj.value = Math.round(message.value);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Demand_GrantedByLabelEntry>): Demand_GrantedByLabelEntry {
+    return Demand_GrantedByLabelEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Demand_GrantedByLabelEntry>): Demand_GrantedByLabelEntry {
+    const message = createBaseDemand_GrantedByLabelEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? 0;
     return message;
   },
 };
@@ -2308,65 +2393,19 @@ export const AttemptReport_CountersEntry: MessageFns<AttemptReport_CountersEntry
   },
 };
 
-function createBaseHeartbeatResponse(): HeartbeatResponse {
-  return {
-    descriptionWanted: undefined,
-    plans: [],
-    resizes: [],
-    abandonedAttemptIds: [],
-    avoidedHosts: [],
-    heartbeatMs: 0,
-    wrapsTasks: false,
-    holdsSpeculation: false,
-    reportRestMs: 0,
-    sortsByPrefix: false,
-    archivesClasses: false,
-    withholdsAsks: false,
-  };
+function createBaseReceipt(): Receipt {
+  return { descriptionWanted: undefined };
 }
 
-export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
-  encode(message: HeartbeatResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const Receipt: MessageFns<Receipt> = {
+  encode(message: Receipt, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.descriptionWanted !== undefined) {
       DescriptionWanted.encode(message.descriptionWanted, writer.uint32(10).fork()).join();
-    }
-    for (const v of message.plans) {
-      LaunchPlan.encode(v!, writer.uint32(130).fork()).join();
-    }
-    for (const v of message.resizes) {
-      Resize.encode(v!, writer.uint32(34).fork()).join();
-    }
-    for (const v of message.abandonedAttemptIds) {
-      writer.uint32(42).string(v!);
-    }
-    for (const v of message.avoidedHosts) {
-      writer.uint32(50).string(v!);
-    }
-    if (message.heartbeatMs !== 0) {
-      writer.uint32(56).uint32(message.heartbeatMs);
-    }
-    if (message.wrapsTasks !== false) {
-      writer.uint32(112).bool(message.wrapsTasks);
-    }
-    if (message.holdsSpeculation !== false) {
-      writer.uint32(72).bool(message.holdsSpeculation);
-    }
-    if (message.reportRestMs !== 0) {
-      writer.uint32(88).uint32(message.reportRestMs);
-    }
-    if (message.sortsByPrefix !== false) {
-      writer.uint32(96).bool(message.sortsByPrefix);
-    }
-    if (message.archivesClasses !== false) {
-      writer.uint32(104).bool(message.archivesClasses);
-    }
-    if (message.withholdsAsks !== false) {
-      writer.uint32(120).bool(message.withholdsAsks);
     }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): HeartbeatResponse {
+  decode(input: BinaryReader | Uint8Array, length?: number): Receipt {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -2375,7 +2414,7 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseHeartbeatResponse();
+      const message = createBaseReceipt();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -2385,94 +2424,6 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
             }
 
             message.descriptionWanted = DescriptionWanted.decode(reader, reader.uint32());
-            continue;
-          }
-          case 16: {
-            if (tag !== 130) {
-              break;
-            }
-
-            message.plans.push(LaunchPlan.decode(reader, reader.uint32()));
-            continue;
-          }
-          case 4: {
-            if (tag !== 34) {
-              break;
-            }
-
-            message.resizes.push(Resize.decode(reader, reader.uint32()));
-            continue;
-          }
-          case 5: {
-            if (tag !== 42) {
-              break;
-            }
-
-            message.abandonedAttemptIds.push(reader.string());
-            continue;
-          }
-          case 6: {
-            if (tag !== 50) {
-              break;
-            }
-
-            message.avoidedHosts.push(reader.string());
-            continue;
-          }
-          case 7: {
-            if (tag !== 56) {
-              break;
-            }
-
-            message.heartbeatMs = reader.uint32();
-            continue;
-          }
-          case 14: {
-            if (tag !== 112) {
-              break;
-            }
-
-            message.wrapsTasks = reader.bool();
-            continue;
-          }
-          case 9: {
-            if (tag !== 72) {
-              break;
-            }
-
-            message.holdsSpeculation = reader.bool();
-            continue;
-          }
-          case 11: {
-            if (tag !== 88) {
-              break;
-            }
-
-            message.reportRestMs = reader.uint32();
-            continue;
-          }
-          case 12: {
-            if (tag !== 96) {
-              break;
-            }
-
-            message.sortsByPrefix = reader.bool();
-            continue;
-          }
-          case 13: {
-            if (tag !== 104) {
-              break;
-            }
-
-            message.archivesClasses = reader.bool();
-            continue;
-          }
-          case 15: {
-            if (tag !== 120) {
-              break;
-            }
-
-            message.withholdsAsks = reader.bool();
             continue;
           }
         }
@@ -2487,123 +2438,32 @@ export const HeartbeatResponse: MessageFns<HeartbeatResponse> = {
     }
   },
 
-  fromJSON(object: any): HeartbeatResponse {
+  fromJSON(object: any): Receipt {
     return {
       descriptionWanted: isSet(object.descriptionWanted)
         ? DescriptionWanted.fromJSON(object.descriptionWanted)
         : isSet(object.description_wanted)
         ? DescriptionWanted.fromJSON(object.description_wanted)
         : undefined,
-      plans: globalThis.Array.isArray(object?.plans) ? object.plans.map((e: any) => LaunchPlan.fromJSON(e)) : [],
-      resizes: globalThis.Array.isArray(object?.resizes) ? object.resizes.map((e: any) => Resize.fromJSON(e)) : [],
-      abandonedAttemptIds: globalThis.Array.isArray(object?.abandonedAttemptIds)
-        ? object.abandonedAttemptIds.map((e: any) => globalThis.String(e))
-        : globalThis.Array.isArray(object?.abandoned_attempt_ids)
-        ? object.abandoned_attempt_ids.map((e: any) => globalThis.String(e))
-        : [],
-      avoidedHosts: globalThis.Array.isArray(object?.avoidedHosts)
-        ? object.avoidedHosts.map((e: any) => globalThis.String(e))
-        : globalThis.Array.isArray(object?.avoided_hosts)
-        ? object.avoided_hosts.map((e: any) => globalThis.String(e))
-        : [],
-      heartbeatMs: isSet(object.heartbeatMs)
-        ? globalThis.Number(object.heartbeatMs)
-        : isSet(object.heartbeat_ms)
-        ? globalThis.Number(object.heartbeat_ms)
-        : 0,
-      wrapsTasks: isSet(object.wrapsTasks)
-        ? globalThis.Boolean(object.wrapsTasks)
-        : isSet(object.wraps_tasks)
-        ? globalThis.Boolean(object.wraps_tasks)
-        : false,
-      holdsSpeculation: isSet(object.holdsSpeculation)
-        ? globalThis.Boolean(object.holdsSpeculation)
-        : isSet(object.holds_speculation)
-        ? globalThis.Boolean(object.holds_speculation)
-        : false,
-      reportRestMs: isSet(object.reportRestMs)
-        ? globalThis.Number(object.reportRestMs)
-        : isSet(object.report_rest_ms)
-        ? globalThis.Number(object.report_rest_ms)
-        : 0,
-      sortsByPrefix: isSet(object.sortsByPrefix)
-        ? globalThis.Boolean(object.sortsByPrefix)
-        : isSet(object.sorts_by_prefix)
-        ? globalThis.Boolean(object.sorts_by_prefix)
-        : false,
-      archivesClasses: isSet(object.archivesClasses)
-        ? globalThis.Boolean(object.archivesClasses)
-        : isSet(object.archives_classes)
-        ? globalThis.Boolean(object.archives_classes)
-        : false,
-      withholdsAsks: isSet(object.withholdsAsks)
-        ? globalThis.Boolean(object.withholdsAsks)
-        : isSet(object.withholds_asks)
-        ? globalThis.Boolean(object.withholds_asks)
-        : false,
     };
   },
 
-  toJSON(message: HeartbeatResponse): unknown {
+  toJSON(message: Receipt): unknown {
     const obj: any = {};
     if (message.descriptionWanted !== undefined) {
       obj.descriptionWanted = DescriptionWanted.toJSON(message.descriptionWanted);
     }
-    if (message.plans?.length) {
-      obj.plans = message.plans.map((e) => LaunchPlan.toJSON(e));
-    }
-    if (message.resizes?.length) {
-      obj.resizes = message.resizes.map((e) => Resize.toJSON(e));
-    }
-    if (message.abandonedAttemptIds?.length) {
-      obj.abandonedAttemptIds = message.abandonedAttemptIds;
-    }
-    if (message.avoidedHosts?.length) {
-      obj.avoidedHosts = message.avoidedHosts;
-    }
-    if (message.heartbeatMs !== 0) {
-      obj.heartbeatMs = Math.round(message.heartbeatMs);
-    }
-    if (message.wrapsTasks !== false) {
-      obj.wrapsTasks = message.wrapsTasks;
-    }
-    if (message.holdsSpeculation !== false) {
-      obj.holdsSpeculation = message.holdsSpeculation;
-    }
-    if (message.reportRestMs !== 0) {
-      obj.reportRestMs = Math.round(message.reportRestMs);
-    }
-    if (message.sortsByPrefix !== false) {
-      obj.sortsByPrefix = message.sortsByPrefix;
-    }
-    if (message.archivesClasses !== false) {
-      obj.archivesClasses = message.archivesClasses;
-    }
-    if (message.withholdsAsks !== false) {
-      obj.withholdsAsks = message.withholdsAsks;
-    }
     return obj;
   },
 
-  create(base?: DeepPartial<HeartbeatResponse>): HeartbeatResponse {
-    return HeartbeatResponse.fromPartial(base ?? {});
+  create(base?: DeepPartial<Receipt>): Receipt {
+    return Receipt.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<HeartbeatResponse>): HeartbeatResponse {
-    const message = createBaseHeartbeatResponse();
+  fromPartial(object: DeepPartial<Receipt>): Receipt {
+    const message = createBaseReceipt();
     message.descriptionWanted = (object.descriptionWanted !== undefined && object.descriptionWanted !== null)
       ? DescriptionWanted.fromPartial(object.descriptionWanted)
       : undefined;
-    message.plans = object.plans?.map((e) => LaunchPlan.fromPartial(e)) || [];
-    message.resizes = object.resizes?.map((e) => Resize.fromPartial(e)) || [];
-    message.abandonedAttemptIds = object.abandonedAttemptIds?.map((e) => e) || [];
-    message.avoidedHosts = object.avoidedHosts?.map((e) => e) || [];
-    message.heartbeatMs = object.heartbeatMs ?? 0;
-    message.wrapsTasks = object.wrapsTasks ?? false;
-    message.holdsSpeculation = object.holdsSpeculation ?? false;
-    message.reportRestMs = object.reportRestMs ?? 0;
-    message.sortsByPrefix = object.sortsByPrefix ?? false;
-    message.archivesClasses = object.archivesClasses ?? false;
-    message.withholdsAsks = object.withholdsAsks ?? false;
     return message;
   },
 };
@@ -2717,764 +2577,7 @@ export const DescriptionWanted: MessageFns<DescriptionWanted> = {
   },
 };
 
-function createBaseLaunchPlan(): LaunchPlan {
-  return { stageId: "", slots: [], liveChanges: false };
-}
-
-export const LaunchPlan: MessageFns<LaunchPlan> = {
-  encode(message: LaunchPlan, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.stageId !== "") {
-      writer.uint32(26).string(message.stageId);
-    }
-    for (const v of message.slots) {
-      Slot.encode(v!, writer.uint32(10).fork()).join();
-    }
-    if (message.liveChanges !== false) {
-      writer.uint32(16).bool(message.liveChanges);
-    }
-    return writer;
-  },
-
-  decode(input: BinaryReader | Uint8Array, length?: number): LaunchPlan {
-    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
-    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
-    if (previousRecursionDepth >= 100) {
-      throw new globalThis.Error("protobuf decode recursion limit exceeded");
-    }
-    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
-    try {
-      const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseLaunchPlan();
-      while (reader.pos < end) {
-        const tag = reader.uint32();
-        switch (tag >>> 3) {
-          case 3: {
-            if (tag !== 26) {
-              break;
-            }
-
-            message.stageId = reader.string();
-            continue;
-          }
-          case 1: {
-            if (tag !== 10) {
-              break;
-            }
-
-            message.slots.push(Slot.decode(reader, reader.uint32()));
-            continue;
-          }
-          case 2: {
-            if (tag !== 16) {
-              break;
-            }
-
-            message.liveChanges = reader.bool();
-            continue;
-          }
-        }
-        if ((tag & 7) === 4 || tag === 0) {
-          break;
-        }
-        reader.skip(tag & 7);
-      }
-      return message;
-    } finally {
-      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
-    }
-  },
-
-  fromJSON(object: any): LaunchPlan {
-    return {
-      stageId: isSet(object.stageId)
-        ? globalThis.String(object.stageId)
-        : isSet(object.stage_id)
-        ? globalThis.String(object.stage_id)
-        : "",
-      slots: globalThis.Array.isArray(object?.slots) ? object.slots.map((e: any) => Slot.fromJSON(e)) : [],
-      liveChanges: isSet(object.liveChanges)
-        ? globalThis.Boolean(object.liveChanges)
-        : isSet(object.live_changes)
-        ? globalThis.Boolean(object.live_changes)
-        : false,
-    };
-  },
-
-  toJSON(message: LaunchPlan): unknown {
-    const obj: any = {};
-    if (message.stageId !== "") {
-      obj.stageId = message.stageId;
-    }
-    if (message.slots?.length) {
-      obj.slots = message.slots.map((e) => Slot.toJSON(e));
-    }
-    if (message.liveChanges !== false) {
-      obj.liveChanges = message.liveChanges;
-    }
-    return obj;
-  },
-
-  create(base?: DeepPartial<LaunchPlan>): LaunchPlan {
-    return LaunchPlan.fromPartial(base ?? {});
-  },
-  fromPartial(object: DeepPartial<LaunchPlan>): LaunchPlan {
-    const message = createBaseLaunchPlan();
-    message.stageId = object.stageId ?? "";
-    message.slots = object.slots?.map((e) => Slot.fromPartial(e)) || [];
-    message.liveChanges = object.liveChanges ?? false;
-    return message;
-  },
-};
-
-function createBaseSlot(): Slot {
-  return { configuration: undefined, count: 0, taskIds: [] };
-}
-
-export const Slot: MessageFns<Slot> = {
-  encode(message: Slot, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.configuration !== undefined) {
-      Configuration.encode(message.configuration, writer.uint32(10).fork()).join();
-    }
-    if (message.count !== 0) {
-      writer.uint32(16).uint32(message.count);
-    }
-    for (const v of message.taskIds) {
-      writer.uint32(26).string(v!);
-    }
-    return writer;
-  },
-
-  decode(input: BinaryReader | Uint8Array, length?: number): Slot {
-    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
-    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
-    if (previousRecursionDepth >= 100) {
-      throw new globalThis.Error("protobuf decode recursion limit exceeded");
-    }
-    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
-    try {
-      const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseSlot();
-      while (reader.pos < end) {
-        const tag = reader.uint32();
-        switch (tag >>> 3) {
-          case 1: {
-            if (tag !== 10) {
-              break;
-            }
-
-            message.configuration = Configuration.decode(reader, reader.uint32());
-            continue;
-          }
-          case 2: {
-            if (tag !== 16) {
-              break;
-            }
-
-            message.count = reader.uint32();
-            continue;
-          }
-          case 3: {
-            if (tag !== 26) {
-              break;
-            }
-
-            message.taskIds.push(reader.string());
-            continue;
-          }
-        }
-        if ((tag & 7) === 4 || tag === 0) {
-          break;
-        }
-        reader.skip(tag & 7);
-      }
-      return message;
-    } finally {
-      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
-    }
-  },
-
-  fromJSON(object: any): Slot {
-    return {
-      configuration: isSet(object.configuration) ? Configuration.fromJSON(object.configuration) : undefined,
-      count: isSet(object.count) ? globalThis.Number(object.count) : 0,
-      taskIds: globalThis.Array.isArray(object?.taskIds)
-        ? object.taskIds.map((e: any) => globalThis.String(e))
-        : globalThis.Array.isArray(object?.task_ids)
-        ? object.task_ids.map((e: any) => globalThis.String(e))
-        : [],
-    };
-  },
-
-  toJSON(message: Slot): unknown {
-    const obj: any = {};
-    if (message.configuration !== undefined) {
-      obj.configuration = Configuration.toJSON(message.configuration);
-    }
-    if (message.count !== 0) {
-      obj.count = Math.round(message.count);
-    }
-    if (message.taskIds?.length) {
-      obj.taskIds = message.taskIds;
-    }
-    return obj;
-  },
-
-  create(base?: DeepPartial<Slot>): Slot {
-    return Slot.fromPartial(base ?? {});
-  },
-  fromPartial(object: DeepPartial<Slot>): Slot {
-    const message = createBaseSlot();
-    message.configuration = (object.configuration !== undefined && object.configuration !== null)
-      ? Configuration.fromPartial(object.configuration)
-      : undefined;
-    message.count = object.count ?? 0;
-    message.taskIds = object.taskIds?.map((e) => e) || [];
-    return message;
-  },
-};
-
-function createBaseConfiguration(): Configuration {
-  return {
-    id: "",
-    containerMb: 0,
-    vcores: 0,
-    jvmFlags: [],
-    properties: {},
-    forgivable: false,
-    changesProgram: false,
-    resizable: false,
-    hold: undefined,
-    endsThrashing: false,
-  };
-}
-
-export const Configuration: MessageFns<Configuration> = {
-  encode(message: Configuration, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.id !== "") {
-      writer.uint32(10).string(message.id);
-    }
-    if (message.containerMb !== 0) {
-      writer.uint32(16).uint32(message.containerMb);
-    }
-    if (message.vcores !== 0) {
-      writer.uint32(24).uint32(message.vcores);
-    }
-    for (const v of message.jvmFlags) {
-      writer.uint32(34).string(v!);
-    }
-    globalThis.Object.entries(message.properties).forEach(([key, value]: [string, string]) => {
-      Configuration_PropertiesEntry.encode({ key: key as any, value }, writer.uint32(42).fork()).join();
-    });
-    if (message.forgivable !== false) {
-      writer.uint32(48).bool(message.forgivable);
-    }
-    if (message.changesProgram !== false) {
-      writer.uint32(88).bool(message.changesProgram);
-    }
-    if (message.resizable !== false) {
-      writer.uint32(64).bool(message.resizable);
-    }
-    if (message.hold !== undefined) {
-      Hold.encode(message.hold, writer.uint32(74).fork()).join();
-    }
-    if (message.endsThrashing !== false) {
-      writer.uint32(80).bool(message.endsThrashing);
-    }
-    return writer;
-  },
-
-  decode(input: BinaryReader | Uint8Array, length?: number): Configuration {
-    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
-    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
-    if (previousRecursionDepth >= 100) {
-      throw new globalThis.Error("protobuf decode recursion limit exceeded");
-    }
-    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
-    try {
-      const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseConfiguration();
-      while (reader.pos < end) {
-        const tag = reader.uint32();
-        switch (tag >>> 3) {
-          case 1: {
-            if (tag !== 10) {
-              break;
-            }
-
-            message.id = reader.string();
-            continue;
-          }
-          case 2: {
-            if (tag !== 16) {
-              break;
-            }
-
-            message.containerMb = reader.uint32();
-            continue;
-          }
-          case 3: {
-            if (tag !== 24) {
-              break;
-            }
-
-            message.vcores = reader.uint32();
-            continue;
-          }
-          case 4: {
-            if (tag !== 34) {
-              break;
-            }
-
-            message.jvmFlags.push(reader.string());
-            continue;
-          }
-          case 5: {
-            if (tag !== 42) {
-              break;
-            }
-
-            const entry5 = Configuration_PropertiesEntry.decode(reader, reader.uint32());
-            if (entry5.value !== undefined) {
-              message.properties[entry5.key] = entry5.value;
-            }
-            continue;
-          }
-          case 6: {
-            if (tag !== 48) {
-              break;
-            }
-
-            message.forgivable = reader.bool();
-            continue;
-          }
-          case 11: {
-            if (tag !== 88) {
-              break;
-            }
-
-            message.changesProgram = reader.bool();
-            continue;
-          }
-          case 8: {
-            if (tag !== 64) {
-              break;
-            }
-
-            message.resizable = reader.bool();
-            continue;
-          }
-          case 9: {
-            if (tag !== 74) {
-              break;
-            }
-
-            message.hold = Hold.decode(reader, reader.uint32());
-            continue;
-          }
-          case 10: {
-            if (tag !== 80) {
-              break;
-            }
-
-            message.endsThrashing = reader.bool();
-            continue;
-          }
-        }
-        if ((tag & 7) === 4 || tag === 0) {
-          break;
-        }
-        reader.skip(tag & 7);
-      }
-      return message;
-    } finally {
-      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
-    }
-  },
-
-  fromJSON(object: any): Configuration {
-    return {
-      id: isSet(object.id) ? globalThis.String(object.id) : "",
-      containerMb: isSet(object.containerMb)
-        ? globalThis.Number(object.containerMb)
-        : isSet(object.container_mb)
-        ? globalThis.Number(object.container_mb)
-        : 0,
-      vcores: isSet(object.vcores) ? globalThis.Number(object.vcores) : 0,
-      jvmFlags: globalThis.Array.isArray(object?.jvmFlags)
-        ? object.jvmFlags.map((e: any) => globalThis.String(e))
-        : globalThis.Array.isArray(object?.jvm_flags)
-        ? object.jvm_flags.map((e: any) => globalThis.String(e))
-        : [],
-      properties: isObject(object.properties)
-        ? (globalThis.Object.entries(object.properties) as [string, any][]).reduce(
-          (acc: { [key: string]: string }, [key, value]: [string, any]) => {
-            globalThis.Object.defineProperty(acc, key, {
-              value: globalThis.String(value),
-              enumerable: true,
-              configurable: true,
-              writable: true,
-            });
-            return acc;
-          },
-          {},
-        )
-        : {},
-      forgivable: isSet(object.forgivable) ? globalThis.Boolean(object.forgivable) : false,
-      changesProgram: isSet(object.changesProgram)
-        ? globalThis.Boolean(object.changesProgram)
-        : isSet(object.changes_program)
-        ? globalThis.Boolean(object.changes_program)
-        : false,
-      resizable: isSet(object.resizable) ? globalThis.Boolean(object.resizable) : false,
-      hold: isSet(object.hold) ? Hold.fromJSON(object.hold) : undefined,
-      endsThrashing: isSet(object.endsThrashing)
-        ? globalThis.Boolean(object.endsThrashing)
-        : isSet(object.ends_thrashing)
-        ? globalThis.Boolean(object.ends_thrashing)
-        : false,
-    };
-  },
-
-  toJSON(message: Configuration): unknown {
-    const obj: any = {};
-    if (message.id !== "") {
-      obj.id = message.id;
-    }
-    if (message.containerMb !== 0) {
-      obj.containerMb = Math.round(message.containerMb);
-    }
-    if (message.vcores !== 0) {
-      obj.vcores = Math.round(message.vcores);
-    }
-    if (message.jvmFlags?.length) {
-      obj.jvmFlags = message.jvmFlags;
-    }
-    if (message.properties) {
-      const entries = globalThis.Object.entries(message.properties) as [string, string][];
-      if (entries.length > 0) {
-        obj.properties = {};
-        entries.forEach(([k, v]) => {
-          obj.properties[k] = v;
-        });
-      }
-    }
-    if (message.forgivable !== false) {
-      obj.forgivable = message.forgivable;
-    }
-    if (message.changesProgram !== false) {
-      obj.changesProgram = message.changesProgram;
-    }
-    if (message.resizable !== false) {
-      obj.resizable = message.resizable;
-    }
-    if (message.hold !== undefined) {
-      obj.hold = Hold.toJSON(message.hold);
-    }
-    if (message.endsThrashing !== false) {
-      obj.endsThrashing = message.endsThrashing;
-    }
-    return obj;
-  },
-
-  create(base?: DeepPartial<Configuration>): Configuration {
-    return Configuration.fromPartial(base ?? {});
-  },
-  fromPartial(object: DeepPartial<Configuration>): Configuration {
-    const message = createBaseConfiguration();
-    message.id = object.id ?? "";
-    message.containerMb = object.containerMb ?? 0;
-    message.vcores = object.vcores ?? 0;
-    message.jvmFlags = object.jvmFlags?.map((e) => e) || [];
-    message.properties = (globalThis.Object.entries(object.properties ?? {}) as [string, string][]).reduce(
-      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
-        if (value !== undefined) {
-          acc[key] = globalThis.String(value);
-        }
-        return acc;
-      },
-      {},
-    );
-    message.forgivable = object.forgivable ?? false;
-    message.changesProgram = object.changesProgram ?? false;
-    message.resizable = object.resizable ?? false;
-    message.hold = (object.hold !== undefined && object.hold !== null) ? Hold.fromPartial(object.hold) : undefined;
-    message.endsThrashing = object.endsThrashing ?? false;
-    return message;
-  },
-};
-
-function createBaseConfiguration_PropertiesEntry(): Configuration_PropertiesEntry {
-  return { key: "", value: "" };
-}
-
-export const Configuration_PropertiesEntry: MessageFns<Configuration_PropertiesEntry> = {
-  encode(message: Configuration_PropertiesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.key !== "") {
-      writer.uint32(10).string(message.key);
-    }
-    if (message.value !== "") {
-      writer.uint32(18).string(message.value);
-    }
-    return writer;
-  },
-
-  decode(input: BinaryReader | Uint8Array, length?: number): Configuration_PropertiesEntry {
-    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
-    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
-    if (previousRecursionDepth >= 100) {
-      throw new globalThis.Error("protobuf decode recursion limit exceeded");
-    }
-    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
-    try {
-      const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseConfiguration_PropertiesEntry();
-      while (reader.pos < end) {
-        const tag = reader.uint32();
-        switch (tag >>> 3) {
-          case 1: {
-            if (tag !== 10) {
-              break;
-            }
-
-            message.key = reader.string();
-            continue;
-          }
-          case 2: {
-            if (tag !== 18) {
-              break;
-            }
-
-            message.value = reader.string();
-            continue;
-          }
-        }
-        if ((tag & 7) === 4 || tag === 0) {
-          break;
-        }
-        reader.skip(tag & 7);
-      }
-      return message;
-    } finally {
-      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
-    }
-  },
-
-  fromJSON(object: any): Configuration_PropertiesEntry {
-    return {
-      key: isSet(object.key) ? globalThis.String(object.key) : "",
-      value: isSet(object.value) ? globalThis.String(object.value) : "",
-    };
-  },
-
-  toJSON(message: Configuration_PropertiesEntry): unknown {
-    const obj: any = {};
-    if (message.key !== "") {
-      obj.key = message.key;
-    }
-    if (message.value !== "") {
-      obj.value = message.value;
-    }
-    return obj;
-  },
-
-  create(base?: DeepPartial<Configuration_PropertiesEntry>): Configuration_PropertiesEntry {
-    return Configuration_PropertiesEntry.fromPartial(base ?? {});
-  },
-  fromPartial(object: DeepPartial<Configuration_PropertiesEntry>): Configuration_PropertiesEntry {
-    const message = createBaseConfiguration_PropertiesEntry();
-    message.key = object.key ?? "";
-    message.value = object.value ?? "";
-    return message;
-  },
-};
-
-function createBaseHold(): Hold {
-  return { virtualPercent: 0, watchesChildren: false };
-}
-
-export const Hold: MessageFns<Hold> = {
-  encode(message: Hold, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.virtualPercent !== 0) {
-      writer.uint32(8).uint32(message.virtualPercent);
-    }
-    if (message.watchesChildren !== false) {
-      writer.uint32(16).bool(message.watchesChildren);
-    }
-    return writer;
-  },
-
-  decode(input: BinaryReader | Uint8Array, length?: number): Hold {
-    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
-    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
-    if (previousRecursionDepth >= 100) {
-      throw new globalThis.Error("protobuf decode recursion limit exceeded");
-    }
-    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
-    try {
-      const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseHold();
-      while (reader.pos < end) {
-        const tag = reader.uint32();
-        switch (tag >>> 3) {
-          case 1: {
-            if (tag !== 8) {
-              break;
-            }
-
-            message.virtualPercent = reader.uint32();
-            continue;
-          }
-          case 2: {
-            if (tag !== 16) {
-              break;
-            }
-
-            message.watchesChildren = reader.bool();
-            continue;
-          }
-        }
-        if ((tag & 7) === 4 || tag === 0) {
-          break;
-        }
-        reader.skip(tag & 7);
-      }
-      return message;
-    } finally {
-      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
-    }
-  },
-
-  fromJSON(object: any): Hold {
-    return {
-      virtualPercent: isSet(object.virtualPercent)
-        ? globalThis.Number(object.virtualPercent)
-        : isSet(object.virtual_percent)
-        ? globalThis.Number(object.virtual_percent)
-        : 0,
-      watchesChildren: isSet(object.watchesChildren)
-        ? globalThis.Boolean(object.watchesChildren)
-        : isSet(object.watches_children)
-        ? globalThis.Boolean(object.watches_children)
-        : false,
-    };
-  },
-
-  toJSON(message: Hold): unknown {
-    const obj: any = {};
-    if (message.virtualPercent !== 0) {
-      obj.virtualPercent = Math.round(message.virtualPercent);
-    }
-    if (message.watchesChildren !== false) {
-      obj.watchesChildren = message.watchesChildren;
-    }
-    return obj;
-  },
-
-  create(base?: DeepPartial<Hold>): Hold {
-    return Hold.fromPartial(base ?? {});
-  },
-  fromPartial(object: DeepPartial<Hold>): Hold {
-    const message = createBaseHold();
-    message.virtualPercent = object.virtualPercent ?? 0;
-    message.watchesChildren = object.watchesChildren ?? false;
-    return message;
-  },
-};
-
-function createBaseResize(): Resize {
-  return { containerId: "", containerMb: 0 };
-}
-
-export const Resize: MessageFns<Resize> = {
-  encode(message: Resize, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.containerId !== "") {
-      writer.uint32(10).string(message.containerId);
-    }
-    if (message.containerMb !== 0) {
-      writer.uint32(16).uint32(message.containerMb);
-    }
-    return writer;
-  },
-
-  decode(input: BinaryReader | Uint8Array, length?: number): Resize {
-    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
-    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
-    if (previousRecursionDepth >= 100) {
-      throw new globalThis.Error("protobuf decode recursion limit exceeded");
-    }
-    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
-    try {
-      const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseResize();
-      while (reader.pos < end) {
-        const tag = reader.uint32();
-        switch (tag >>> 3) {
-          case 1: {
-            if (tag !== 10) {
-              break;
-            }
-
-            message.containerId = reader.string();
-            continue;
-          }
-          case 2: {
-            if (tag !== 16) {
-              break;
-            }
-
-            message.containerMb = reader.uint32();
-            continue;
-          }
-        }
-        if ((tag & 7) === 4 || tag === 0) {
-          break;
-        }
-        reader.skip(tag & 7);
-      }
-      return message;
-    } finally {
-      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
-    }
-  },
-
-  fromJSON(object: any): Resize {
-    return {
-      containerId: isSet(object.containerId)
-        ? globalThis.String(object.containerId)
-        : isSet(object.container_id)
-        ? globalThis.String(object.container_id)
-        : "",
-      containerMb: isSet(object.containerMb)
-        ? globalThis.Number(object.containerMb)
-        : isSet(object.container_mb)
-        ? globalThis.Number(object.container_mb)
-        : 0,
-    };
-  },
-
-  toJSON(message: Resize): unknown {
-    const obj: any = {};
-    if (message.containerId !== "") {
-      obj.containerId = message.containerId;
-    }
-    if (message.containerMb !== 0) {
-      obj.containerMb = Math.round(message.containerMb);
-    }
-    return obj;
-  },
-
-  create(base?: DeepPartial<Resize>): Resize {
-    return Resize.fromPartial(base ?? {});
-  },
-  fromPartial(object: DeepPartial<Resize>): Resize {
-    const message = createBaseResize();
-    message.containerId = object.containerId ?? "";
-    message.containerMb = object.containerMb ?? 0;
-    return message;
-  },
-};
-
-function createBaseReportTaskRequest(): ReportTaskRequest {
+function createBaseTaskReport(): TaskReport {
   return {
     caller: undefined,
     attemptId: "",
@@ -3490,11 +2593,13 @@ function createBaseReportTaskRequest(): ReportTaskRequest {
     interim: false,
     usesClassArchive: false,
     holdLimitMb: 0,
+    awaited: false,
+    folded: false,
   };
 }
 
-export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
-  encode(message: ReportTaskRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const TaskReport: MessageFns<TaskReport> = {
+  encode(message: TaskReport, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.caller !== undefined) {
       Caller.encode(message.caller, writer.uint32(10).fork()).join();
     }
@@ -3502,7 +2607,7 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
       writer.uint32(18).string(message.attemptId);
     }
     globalThis.Object.entries(message.properties).forEach(([key, value]: [string, string]) => {
-      ReportTaskRequest_PropertiesEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
+      TaskReport_PropertiesEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
     });
     if (message.liveHeapBytes !== 0) {
       writer.uint32(40).uint64(message.liveHeapBytes);
@@ -3541,10 +2646,16 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
     if (message.holdLimitMb !== 0) {
       writer.uint32(128).uint32(message.holdLimitMb);
     }
+    if (message.awaited !== false) {
+      writer.uint32(136).bool(message.awaited);
+    }
+    if (message.folded !== false) {
+      writer.uint32(144).bool(message.folded);
+    }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): ReportTaskRequest {
+  decode(input: BinaryReader | Uint8Array, length?: number): TaskReport {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -3553,7 +2664,7 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseReportTaskRequest();
+      const message = createBaseTaskReport();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -3578,7 +2689,7 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
               break;
             }
 
-            const entry3 = ReportTaskRequest_PropertiesEntry.decode(reader, reader.uint32());
+            const entry3 = TaskReport_PropertiesEntry.decode(reader, reader.uint32());
             if (entry3.value !== undefined) {
               message.properties[entry3.key] = entry3.value;
             }
@@ -3682,6 +2793,22 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
             message.holdLimitMb = reader.uint32();
             continue;
           }
+          case 17: {
+            if (tag !== 136) {
+              break;
+            }
+
+            message.awaited = reader.bool();
+            continue;
+          }
+          case 18: {
+            if (tag !== 144) {
+              break;
+            }
+
+            message.folded = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3694,7 +2821,7 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
     }
   },
 
-  fromJSON(object: any): ReportTaskRequest {
+  fromJSON(object: any): TaskReport {
     return {
       caller: isSet(object.caller) ? Caller.fromJSON(object.caller) : undefined,
       attemptId: isSet(object.attemptId)
@@ -3763,10 +2890,12 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
         : isSet(object.hold_limit_mb)
         ? globalThis.Number(object.hold_limit_mb)
         : 0,
+      awaited: isSet(object.awaited) ? globalThis.Boolean(object.awaited) : false,
+      folded: isSet(object.folded) ? globalThis.Boolean(object.folded) : false,
     };
   },
 
-  toJSON(message: ReportTaskRequest): unknown {
+  toJSON(message: TaskReport): unknown {
     const obj: any = {};
     if (message.caller !== undefined) {
       obj.caller = Caller.toJSON(message.caller);
@@ -3816,14 +2945,20 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
     if (message.holdLimitMb !== 0) {
       obj.holdLimitMb = Math.round(message.holdLimitMb);
     }
+    if (message.awaited !== false) {
+      obj.awaited = message.awaited;
+    }
+    if (message.folded !== false) {
+      obj.folded = message.folded;
+    }
     return obj;
   },
 
-  create(base?: DeepPartial<ReportTaskRequest>): ReportTaskRequest {
-    return ReportTaskRequest.fromPartial(base ?? {});
+  create(base?: DeepPartial<TaskReport>): TaskReport {
+    return TaskReport.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<ReportTaskRequest>): ReportTaskRequest {
-    const message = createBaseReportTaskRequest();
+  fromPartial(object: DeepPartial<TaskReport>): TaskReport {
+    const message = createBaseTaskReport();
     message.caller = (object.caller !== undefined && object.caller !== null)
       ? Caller.fromPartial(object.caller)
       : undefined;
@@ -3852,16 +2987,18 @@ export const ReportTaskRequest: MessageFns<ReportTaskRequest> = {
     message.interim = object.interim ?? false;
     message.usesClassArchive = object.usesClassArchive ?? false;
     message.holdLimitMb = object.holdLimitMb ?? 0;
+    message.awaited = object.awaited ?? false;
+    message.folded = object.folded ?? false;
     return message;
   },
 };
 
-function createBaseReportTaskRequest_PropertiesEntry(): ReportTaskRequest_PropertiesEntry {
+function createBaseTaskReport_PropertiesEntry(): TaskReport_PropertiesEntry {
   return { key: "", value: "" };
 }
 
-export const ReportTaskRequest_PropertiesEntry: MessageFns<ReportTaskRequest_PropertiesEntry> = {
-  encode(message: ReportTaskRequest_PropertiesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const TaskReport_PropertiesEntry: MessageFns<TaskReport_PropertiesEntry> = {
+  encode(message: TaskReport_PropertiesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.key !== "") {
       writer.uint32(10).string(message.key);
     }
@@ -3871,7 +3008,7 @@ export const ReportTaskRequest_PropertiesEntry: MessageFns<ReportTaskRequest_Pro
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): ReportTaskRequest_PropertiesEntry {
+  decode(input: BinaryReader | Uint8Array, length?: number): TaskReport_PropertiesEntry {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -3880,7 +3017,7 @@ export const ReportTaskRequest_PropertiesEntry: MessageFns<ReportTaskRequest_Pro
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseReportTaskRequest_PropertiesEntry();
+      const message = createBaseTaskReport_PropertiesEntry();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -3912,14 +3049,14 @@ export const ReportTaskRequest_PropertiesEntry: MessageFns<ReportTaskRequest_Pro
     }
   },
 
-  fromJSON(object: any): ReportTaskRequest_PropertiesEntry {
+  fromJSON(object: any): TaskReport_PropertiesEntry {
     return {
       key: isSet(object.key) ? globalThis.String(object.key) : "",
       value: isSet(object.value) ? globalThis.String(object.value) : "",
     };
   },
 
-  toJSON(message: ReportTaskRequest_PropertiesEntry): unknown {
+  toJSON(message: TaskReport_PropertiesEntry): unknown {
     const obj: any = {};
     if (message.key !== "") {
       obj.key = message.key;
@@ -3930,11 +3067,11 @@ export const ReportTaskRequest_PropertiesEntry: MessageFns<ReportTaskRequest_Pro
     return obj;
   },
 
-  create(base?: DeepPartial<ReportTaskRequest_PropertiesEntry>): ReportTaskRequest_PropertiesEntry {
-    return ReportTaskRequest_PropertiesEntry.fromPartial(base ?? {});
+  create(base?: DeepPartial<TaskReport_PropertiesEntry>): TaskReport_PropertiesEntry {
+    return TaskReport_PropertiesEntry.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<ReportTaskRequest_PropertiesEntry>): ReportTaskRequest_PropertiesEntry {
-    const message = createBaseReportTaskRequest_PropertiesEntry();
+  fromPartial(object: DeepPartial<TaskReport_PropertiesEntry>): TaskReport_PropertiesEntry {
+    const message = createBaseTaskReport_PropertiesEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? "";
     return message;
@@ -4197,155 +3334,6 @@ export const ShuffleState: MessageFns<ShuffleState> = {
     message.spilled = object.spilled ?? false;
     return message;
   },
-};
-
-function createBaseReportTaskResponse(): ReportTaskResponse {
-  return { restMs: 0 };
-}
-
-export const ReportTaskResponse: MessageFns<ReportTaskResponse> = {
-  encode(message: ReportTaskResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.restMs !== 0) {
-      writer.uint32(8).uint32(message.restMs);
-    }
-    return writer;
-  },
-
-  decode(input: BinaryReader | Uint8Array, length?: number): ReportTaskResponse {
-    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
-    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
-    if (previousRecursionDepth >= 100) {
-      throw new globalThis.Error("protobuf decode recursion limit exceeded");
-    }
-    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
-    try {
-      const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseReportTaskResponse();
-      while (reader.pos < end) {
-        const tag = reader.uint32();
-        switch (tag >>> 3) {
-          case 1: {
-            if (tag !== 8) {
-              break;
-            }
-
-            message.restMs = reader.uint32();
-            continue;
-          }
-        }
-        if ((tag & 7) === 4 || tag === 0) {
-          break;
-        }
-        reader.skip(tag & 7);
-      }
-      return message;
-    } finally {
-      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
-    }
-  },
-
-  fromJSON(object: any): ReportTaskResponse {
-    return {
-      restMs: isSet(object.restMs)
-        ? globalThis.Number(object.restMs)
-        : isSet(object.rest_ms)
-        ? globalThis.Number(object.rest_ms)
-        : 0,
-    };
-  },
-
-  toJSON(message: ReportTaskResponse): unknown {
-    const obj: any = {};
-    if (message.restMs !== 0) {
-      obj.restMs = Math.round(message.restMs);
-    }
-    return obj;
-  },
-
-  create(base?: DeepPartial<ReportTaskResponse>): ReportTaskResponse {
-    return ReportTaskResponse.fromPartial(base ?? {});
-  },
-  fromPartial(object: DeepPartial<ReportTaskResponse>): ReportTaskResponse {
-    const message = createBaseReportTaskResponse();
-    message.restMs = object.restMs ?? 0;
-    return message;
-  },
-};
-
-/** What the hook says and hears. It posts each request as JSON to its node's agent, which relays it here. */
-export type HookServiceService = typeof HookServiceService;
-export const HookServiceService = {
-  /** From an ApplicationMaster, before each of its calls to the ResourceManager. Relay path: /v1/heartbeat. */
-  heartbeat: {
-    path: "/mronline.v1.HookService/Heartbeat" as const,
-    requestStream: false as const,
-    responseStream: false as const,
-    requestSerialize: (value: HeartbeatRequest): Buffer => Buffer.from(HeartbeatRequest.encode(value).finish()),
-    requestDeserialize: (value: Buffer): HeartbeatRequest => HeartbeatRequest.decode(value),
-    responseSerialize: (value: HeartbeatResponse): Buffer => Buffer.from(HeartbeatResponse.encode(value).finish()),
-    responseDeserialize: (value: Buffer): HeartbeatResponse => HeartbeatResponse.decode(value),
-  },
-  /** From a task's JVM. Relay path: /v1/task-report. */
-  reportTask: {
-    path: "/mronline.v1.HookService/ReportTask" as const,
-    requestStream: false as const,
-    responseStream: false as const,
-    requestSerialize: (value: ReportTaskRequest): Buffer => Buffer.from(ReportTaskRequest.encode(value).finish()),
-    requestDeserialize: (value: Buffer): ReportTaskRequest => ReportTaskRequest.decode(value),
-    responseSerialize: (value: ReportTaskResponse): Buffer => Buffer.from(ReportTaskResponse.encode(value).finish()),
-    responseDeserialize: (value: Buffer): ReportTaskResponse => ReportTaskResponse.decode(value),
-  },
-} as const;
-
-export interface HookServiceServer extends UntypedServiceImplementation {
-  /** From an ApplicationMaster, before each of its calls to the ResourceManager. Relay path: /v1/heartbeat. */
-  heartbeat: handleUnaryCall<HeartbeatRequest, HeartbeatResponse>;
-  /** From a task's JVM. Relay path: /v1/task-report. */
-  reportTask: handleUnaryCall<ReportTaskRequest, ReportTaskResponse>;
-}
-
-export interface HookServiceClient extends Client {
-  /** From an ApplicationMaster, before each of its calls to the ResourceManager. Relay path: /v1/heartbeat. */
-  heartbeat(
-    request: HeartbeatRequest,
-    callback: (error: ServiceError | null, response: HeartbeatResponse) => void,
-  ): ClientUnaryCall;
-  heartbeat(
-    request: HeartbeatRequest,
-    metadata: Metadata,
-    callback: (error: ServiceError | null, response: HeartbeatResponse) => void,
-  ): ClientUnaryCall;
-  heartbeat(
-    request: HeartbeatRequest,
-    metadata: Metadata,
-    options: Partial<CallOptions>,
-    callback: (error: ServiceError | null, response: HeartbeatResponse) => void,
-  ): ClientUnaryCall;
-  /** From a task's JVM. Relay path: /v1/task-report. */
-  reportTask(
-    request: ReportTaskRequest,
-    callback: (error: ServiceError | null, response: ReportTaskResponse) => void,
-  ): ClientUnaryCall;
-  reportTask(
-    request: ReportTaskRequest,
-    metadata: Metadata,
-    callback: (error: ServiceError | null, response: ReportTaskResponse) => void,
-  ): ClientUnaryCall;
-  reportTask(
-    request: ReportTaskRequest,
-    metadata: Metadata,
-    options: Partial<CallOptions>,
-    callback: (error: ServiceError | null, response: ReportTaskResponse) => void,
-  ): ClientUnaryCall;
-}
-
-export const HookServiceClient = makeGenericClientConstructor(
-  HookServiceService,
-  "mronline.v1.HookService",
-) as unknown as {
-  new (address: string, credentials: ChannelCredentials, options?: Partial<ClientOptions>): HookServiceClient;
-  service: typeof HookServiceService;
-  serviceName: string;
 };
 
 function floatToJson(value: number | null | undefined): number | string | null | undefined {

@@ -17,55 +17,111 @@ import {
   type Metadata,
   type UntypedServiceImplementation,
 } from "@grpc/grpc-js";
+import { Delivery } from "./delivery.js";
+import { JobReport, Receipt, TaskReport } from "./hook.js";
 
 export const protobufPackage = "mronline.v1";
 
 export const protobufFileName = "mronline/v1/telemetry.proto";
 
-/** One tick of one agent. */
+/**
+ * A stream's first message names its agent, and the agent waits for the answer. Each later one is a batch of news,
+ * which the agent keeps until it is acknowledged, or one job's report, which the hook keeps, or `hears_nats`.
+ * The call's name, `node` and `health` stay the same in every release, so that `doctor` can tell that releases differ.
+ */
 export interface StreamSamplesRequest {
   /** The NodeManager's id, host:port, or the host alone where it has one NodeManager. */
   node: string;
-  /** Rises by one each tick. It starts again when the agent does. */
+  /** Rises by one with each batch, from 1. It is 0 in any other message. */
   sequence: number;
   /** The agent's clock, since the epoch. */
   timeMs: number;
-  containers: ContainerSample[];
   /** Present every five seconds. */
   host:
     | HostSample
     | undefined;
-  /** Threads on the machine that are running or waiting for a core, the agent's own left out. */
-  runnableThreads: number;
+  /** Present in a batch that sums up every container of the node, and in a stream's first message. */
   health:
     | AgentHealth
     | undefined;
   /** The same for agents that share a machine, so that its cores are counted once. */
   machine: string;
+  /** Differs for each start of an agent, whose sequence then begins again. */
+  runId: string;
+  containers: ContainerSummary[];
+  taskReports: TaskReport[];
+  jobReport:
+    | RelayedReport
+    | undefined;
+  /** In a batch that sums up every container, the time until the next such batch. Otherwise 0. */
+  nextSummaryMs: number;
+  /** Whether the agent has this stream's key and is subscribed to its subject. Said only when it changes. */
+  hearsNats?: boolean | undefined;
 }
 
-/** Acknowledges every tick up to this one. */
+export interface RelayedReport {
+  id: number;
+  report: JobReport | undefined;
+}
+
 export interface StreamSamplesResponse {
+  /** Acknowledges every batch up to this one. What they brought has been stored. */
   sequence: number;
+  outcomes: Outcome[];
+  /** In a stream's first response. It opens what is published for this stream. */
+  sealKey: Uint8Array;
+  /** Whether a summary is wanted each second. */
+  watched: boolean;
+  /** By container id, the sizes that the agent's last summary had wrong. */
+  containerMb: { [key: string]: number };
+  deliveries: Delivery[];
 }
 
-/** A container's whole process tree. Totals run from its start and never fall. */
-export interface ContainerSample {
+export interface StreamSamplesResponse_ContainerMbEntry {
+  key: string;
+  value: number;
+}
+
+/** Of a relayed report. */
+export interface Outcome {
+  id: number;
+  /** Absent for a report that was refused. */
+  receipt:
+    | Receipt
+    | undefined;
+  /** gRPC's status code, and the reason. */
+  refusalCode: number;
+  refusal: string;
+}
+
+/** A container's whole process tree, over the samples taken since its last summary. */
+export interface ContainerSummary {
   containerId: string;
   /** Empty for an ApplicationMaster or another framework's container. */
   attemptId: string;
+  /** From its start. */
   cpuMs: number;
-  rssBytes: number;
-  virtualBytes: number;
+  /** Of late. */
+  cpuCores: number;
+  /** One for each sample, oldest first. None where the summary only tells of its end. */
+  rssMb: number[];
+  peakVirtualMb: number;
+  /** The mean number of threads that wanted each core of the machine, counting a sample as at least 1. */
+  threadsPerCore: number;
   /** Storage I/O. Absent where the agent may not read it. */
-  readBytes?: number | undefined;
-  writtenBytes?:
+  readBytesPerSecond?: number | undefined;
+  writtenBytesPerSecond?:
     | number
     | undefined;
-  /** Programs that its JVM has started, and that were there at the last sample too. */
-  childProcesses: number;
+  /** Whether its JVM has started a program that lasted from one sample to the next. */
+  hasChildProcesses: boolean;
   /** Whether its JVM is stopped, as one is that is held at its limit. */
   stopped: boolean;
+  ended: boolean;
+  /** Whether it is near its limit, or has changed in another way that cannot wait. */
+  alarm: boolean;
+  /** Its size as the agent knows it; 0 until the master has said. */
+  containerMb: number;
 }
 
 export interface HostSample {
@@ -83,7 +139,6 @@ export interface HostSample {
 export interface AgentHealth {
   /** Collectors or writers whose last try failed, each as a sentence. */
   problems: string[];
-  /** It keeps its number in every release, so that `doctor` can tell that releases differ. */
   release: string;
   natsConnected: boolean;
   /** Since the epoch. Absent without credentials. */
@@ -95,11 +150,15 @@ function createBaseStreamSamplesRequest(): StreamSamplesRequest {
     node: "",
     sequence: 0,
     timeMs: 0,
-    containers: [],
     host: undefined,
-    runnableThreads: 0,
     health: undefined,
     machine: "",
+    runId: "",
+    containers: [],
+    taskReports: [],
+    jobReport: undefined,
+    nextSummaryMs: 0,
+    hearsNats: undefined,
   };
 }
 
@@ -114,20 +173,32 @@ export const StreamSamplesRequest: MessageFns<StreamSamplesRequest> = {
     if (message.timeMs !== 0) {
       writer.uint32(24).uint64(message.timeMs);
     }
-    for (const v of message.containers) {
-      ContainerSample.encode(v!, writer.uint32(34).fork()).join();
-    }
     if (message.host !== undefined) {
       HostSample.encode(message.host, writer.uint32(42).fork()).join();
-    }
-    if (message.runnableThreads !== 0) {
-      writer.uint32(48).uint32(message.runnableThreads);
     }
     if (message.health !== undefined) {
       AgentHealth.encode(message.health, writer.uint32(58).fork()).join();
     }
     if (message.machine !== "") {
       writer.uint32(66).string(message.machine);
+    }
+    if (message.runId !== "") {
+      writer.uint32(74).string(message.runId);
+    }
+    for (const v of message.containers) {
+      ContainerSummary.encode(v!, writer.uint32(82).fork()).join();
+    }
+    for (const v of message.taskReports) {
+      TaskReport.encode(v!, writer.uint32(90).fork()).join();
+    }
+    if (message.jobReport !== undefined) {
+      RelayedReport.encode(message.jobReport, writer.uint32(98).fork()).join();
+    }
+    if (message.nextSummaryMs !== 0) {
+      writer.uint32(104).uint32(message.nextSummaryMs);
+    }
+    if (message.hearsNats !== undefined) {
+      writer.uint32(112).bool(message.hearsNats);
     }
     return writer;
   },
@@ -169,28 +240,12 @@ export const StreamSamplesRequest: MessageFns<StreamSamplesRequest> = {
             message.timeMs = longToNumber(reader.uint64());
             continue;
           }
-          case 4: {
-            if (tag !== 34) {
-              break;
-            }
-
-            message.containers.push(ContainerSample.decode(reader, reader.uint32()));
-            continue;
-          }
           case 5: {
             if (tag !== 42) {
               break;
             }
 
             message.host = HostSample.decode(reader, reader.uint32());
-            continue;
-          }
-          case 6: {
-            if (tag !== 48) {
-              break;
-            }
-
-            message.runnableThreads = reader.uint32();
             continue;
           }
           case 7: {
@@ -207,6 +262,54 @@ export const StreamSamplesRequest: MessageFns<StreamSamplesRequest> = {
             }
 
             message.machine = reader.string();
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.runId = reader.string();
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.containers.push(ContainerSummary.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.taskReports.push(TaskReport.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 12: {
+            if (tag !== 98) {
+              break;
+            }
+
+            message.jobReport = RelayedReport.decode(reader, reader.uint32());
+            continue;
+          }
+          case 13: {
+            if (tag !== 104) {
+              break;
+            }
+
+            message.nextSummaryMs = reader.uint32();
+            continue;
+          }
+          case 14: {
+            if (tag !== 112) {
+              break;
+            }
+
+            message.hearsNats = reader.bool();
             continue;
           }
         }
@@ -230,17 +333,37 @@ export const StreamSamplesRequest: MessageFns<StreamSamplesRequest> = {
         : isSet(object.time_ms)
         ? globalThis.Number(object.time_ms)
         : 0,
-      containers: globalThis.Array.isArray(object?.containers)
-        ? object.containers.map((e: any) => ContainerSample.fromJSON(e))
-        : [],
       host: isSet(object.host) ? HostSample.fromJSON(object.host) : undefined,
-      runnableThreads: isSet(object.runnableThreads)
-        ? globalThis.Number(object.runnableThreads)
-        : isSet(object.runnable_threads)
-        ? globalThis.Number(object.runnable_threads)
-        : 0,
       health: isSet(object.health) ? AgentHealth.fromJSON(object.health) : undefined,
       machine: isSet(object.machine) ? globalThis.String(object.machine) : "",
+      runId: isSet(object.runId)
+        ? globalThis.String(object.runId)
+        : isSet(object.run_id)
+        ? globalThis.String(object.run_id)
+        : "",
+      containers: globalThis.Array.isArray(object?.containers)
+        ? object.containers.map((e: any) => ContainerSummary.fromJSON(e))
+        : [],
+      taskReports: globalThis.Array.isArray(object?.taskReports)
+        ? object.taskReports.map((e: any) => TaskReport.fromJSON(e))
+        : globalThis.Array.isArray(object?.task_reports)
+        ? object.task_reports.map((e: any) => TaskReport.fromJSON(e))
+        : [],
+      jobReport: isSet(object.jobReport)
+        ? RelayedReport.fromJSON(object.jobReport)
+        : isSet(object.job_report)
+        ? RelayedReport.fromJSON(object.job_report)
+        : undefined,
+      nextSummaryMs: isSet(object.nextSummaryMs)
+        ? globalThis.Number(object.nextSummaryMs)
+        : isSet(object.next_summary_ms)
+        ? globalThis.Number(object.next_summary_ms)
+        : 0,
+      hearsNats: isSet(object.hearsNats)
+        ? globalThis.Boolean(object.hearsNats)
+        : isSet(object.hears_nats)
+        ? globalThis.Boolean(object.hears_nats)
+        : undefined,
     };
   },
 
@@ -255,20 +378,32 @@ export const StreamSamplesRequest: MessageFns<StreamSamplesRequest> = {
     if (message.timeMs !== 0) {
       obj.timeMs = Math.round(message.timeMs);
     }
-    if (message.containers?.length) {
-      obj.containers = message.containers.map((e) => ContainerSample.toJSON(e));
-    }
     if (message.host !== undefined) {
       obj.host = HostSample.toJSON(message.host);
-    }
-    if (message.runnableThreads !== 0) {
-      obj.runnableThreads = Math.round(message.runnableThreads);
     }
     if (message.health !== undefined) {
       obj.health = AgentHealth.toJSON(message.health);
     }
     if (message.machine !== "") {
       obj.machine = message.machine;
+    }
+    if (message.runId !== "") {
+      obj.runId = message.runId;
+    }
+    if (message.containers?.length) {
+      obj.containers = message.containers.map((e) => ContainerSummary.toJSON(e));
+    }
+    if (message.taskReports?.length) {
+      obj.taskReports = message.taskReports.map((e) => TaskReport.toJSON(e));
+    }
+    if (message.jobReport !== undefined) {
+      obj.jobReport = RelayedReport.toJSON(message.jobReport);
+    }
+    if (message.nextSummaryMs !== 0) {
+      obj.nextSummaryMs = Math.round(message.nextSummaryMs);
+    }
+    if (message.hearsNats !== undefined) {
+      obj.hearsNats = message.hearsNats;
     }
     return obj;
   },
@@ -281,27 +416,135 @@ export const StreamSamplesRequest: MessageFns<StreamSamplesRequest> = {
     message.node = object.node ?? "";
     message.sequence = object.sequence ?? 0;
     message.timeMs = object.timeMs ?? 0;
-    message.containers = object.containers?.map((e) => ContainerSample.fromPartial(e)) || [];
     message.host = (object.host !== undefined && object.host !== null)
       ? HostSample.fromPartial(object.host)
       : undefined;
-    message.runnableThreads = object.runnableThreads ?? 0;
     message.health = (object.health !== undefined && object.health !== null)
       ? AgentHealth.fromPartial(object.health)
       : undefined;
     message.machine = object.machine ?? "";
+    message.runId = object.runId ?? "";
+    message.containers = object.containers?.map((e) => ContainerSummary.fromPartial(e)) || [];
+    message.taskReports = object.taskReports?.map((e) => TaskReport.fromPartial(e)) || [];
+    message.jobReport = (object.jobReport !== undefined && object.jobReport !== null)
+      ? RelayedReport.fromPartial(object.jobReport)
+      : undefined;
+    message.nextSummaryMs = object.nextSummaryMs ?? 0;
+    message.hearsNats = object.hearsNats ?? undefined;
+    return message;
+  },
+};
+
+function createBaseRelayedReport(): RelayedReport {
+  return { id: 0, report: undefined };
+}
+
+export const RelayedReport: MessageFns<RelayedReport> = {
+  encode(message: RelayedReport, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== 0) {
+      writer.uint32(8).uint32(message.id);
+    }
+    if (message.report !== undefined) {
+      JobReport.encode(message.report, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RelayedReport {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRelayedReport();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.id = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.report = JobReport.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): RelayedReport {
+    return {
+      id: isSet(object.id) ? globalThis.Number(object.id) : 0,
+      report: isSet(object.report) ? JobReport.fromJSON(object.report) : undefined,
+    };
+  },
+
+  toJSON(message: RelayedReport): unknown {
+    const obj: any = {};
+    if (message.id !== 0) {
+      obj.id = Math.round(message.id);
+    }
+    if (message.report !== undefined) {
+      obj.report = JobReport.toJSON(message.report);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<RelayedReport>): RelayedReport {
+    return RelayedReport.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RelayedReport>): RelayedReport {
+    const message = createBaseRelayedReport();
+    message.id = object.id ?? 0;
+    message.report = (object.report !== undefined && object.report !== null)
+      ? JobReport.fromPartial(object.report)
+      : undefined;
     return message;
   },
 };
 
 function createBaseStreamSamplesResponse(): StreamSamplesResponse {
-  return { sequence: 0 };
+  return { sequence: 0, outcomes: [], sealKey: new Uint8Array(0), watched: false, containerMb: {}, deliveries: [] };
 }
 
 export const StreamSamplesResponse: MessageFns<StreamSamplesResponse> = {
   encode(message: StreamSamplesResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.sequence !== 0) {
       writer.uint32(8).uint64(message.sequence);
+    }
+    for (const v of message.outcomes) {
+      Outcome.encode(v!, writer.uint32(18).fork()).join();
+    }
+    if (message.sealKey.length !== 0) {
+      writer.uint32(26).bytes(message.sealKey);
+    }
+    if (message.watched !== false) {
+      writer.uint32(32).bool(message.watched);
+    }
+    globalThis.Object.entries(message.containerMb).forEach(([key, value]: [string, number]) => {
+      StreamSamplesResponse_ContainerMbEntry.encode({ key: key as any, value }, writer.uint32(42).fork()).join();
+    });
+    for (const v of message.deliveries) {
+      Delivery.encode(v!, writer.uint32(50).fork()).join();
     }
     return writer;
   },
@@ -327,6 +570,49 @@ export const StreamSamplesResponse: MessageFns<StreamSamplesResponse> = {
             message.sequence = longToNumber(reader.uint64());
             continue;
           }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.outcomes.push(Outcome.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.sealKey = reader.bytes();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.watched = reader.bool();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            const entry5 = StreamSamplesResponse_ContainerMbEntry.decode(reader, reader.uint32());
+            if (entry5.value !== undefined) {
+              message.containerMb[entry5.key] = entry5.value;
+            }
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.deliveries.push(Delivery.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -340,13 +626,73 @@ export const StreamSamplesResponse: MessageFns<StreamSamplesResponse> = {
   },
 
   fromJSON(object: any): StreamSamplesResponse {
-    return { sequence: isSet(object.sequence) ? globalThis.Number(object.sequence) : 0 };
+    return {
+      sequence: isSet(object.sequence) ? globalThis.Number(object.sequence) : 0,
+      outcomes: globalThis.Array.isArray(object?.outcomes) ? object.outcomes.map((e: any) => Outcome.fromJSON(e)) : [],
+      sealKey: isSet(object.sealKey)
+        ? bytesFromBase64(object.sealKey)
+        : isSet(object.seal_key)
+        ? bytesFromBase64(object.seal_key)
+        : new Uint8Array(0),
+      watched: isSet(object.watched) ? globalThis.Boolean(object.watched) : false,
+      containerMb: isObject(object.containerMb)
+        ? (globalThis.Object.entries(object.containerMb) as [string, any][]).reduce(
+          (acc: { [key: string]: number }, [key, value]: [string, any]) => {
+            globalThis.Object.defineProperty(acc, key, {
+              value: globalThis.Number(value),
+              enumerable: true,
+              configurable: true,
+              writable: true,
+            });
+            return acc;
+          },
+          {},
+        )
+        : isObject(object.container_mb)
+        ? (globalThis.Object.entries(object.container_mb) as [string, any][]).reduce(
+          (acc: { [key: string]: number }, [key, value]: [string, any]) => {
+            globalThis.Object.defineProperty(acc, key, {
+              value: globalThis.Number(value),
+              enumerable: true,
+              configurable: true,
+              writable: true,
+            });
+            return acc;
+          },
+          {},
+        )
+        : {},
+      deliveries: globalThis.Array.isArray(object?.deliveries)
+        ? object.deliveries.map((e: any) => Delivery.fromJSON(e))
+        : [],
+    };
   },
 
   toJSON(message: StreamSamplesResponse): unknown {
     const obj: any = {};
     if (message.sequence !== 0) {
       obj.sequence = Math.round(message.sequence);
+    }
+    if (message.outcomes?.length) {
+      obj.outcomes = message.outcomes.map((e) => Outcome.toJSON(e));
+    }
+    if (message.sealKey.length !== 0) {
+      obj.sealKey = base64FromBytes(message.sealKey);
+    }
+    if (message.watched !== false) {
+      obj.watched = message.watched;
+    }
+    if (message.containerMb) {
+      const entries = globalThis.Object.entries(message.containerMb) as [string, number][];
+      if (entries.length > 0) {
+        obj.containerMb = {};
+        entries.forEach(([k, v]) => {
+          obj.containerMb[k] = Math.round(v);
+        });
+      }
+    }
+    if (message.deliveries?.length) {
+      obj.deliveries = message.deliveries.map((e) => Delivery.toJSON(e));
     }
     return obj;
   },
@@ -357,57 +703,39 @@ export const StreamSamplesResponse: MessageFns<StreamSamplesResponse> = {
   fromPartial(object: DeepPartial<StreamSamplesResponse>): StreamSamplesResponse {
     const message = createBaseStreamSamplesResponse();
     message.sequence = object.sequence ?? 0;
+    message.outcomes = object.outcomes?.map((e) => Outcome.fromPartial(e)) || [];
+    message.sealKey = object.sealKey ?? new Uint8Array(0);
+    message.watched = object.watched ?? false;
+    message.containerMb = (globalThis.Object.entries(object.containerMb ?? {}) as [string, number][]).reduce(
+      (acc: { [key: string]: number }, [key, value]: [string, number]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.Number(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    message.deliveries = object.deliveries?.map((e) => Delivery.fromPartial(e)) || [];
     return message;
   },
 };
 
-function createBaseContainerSample(): ContainerSample {
-  return {
-    containerId: "",
-    attemptId: "",
-    cpuMs: 0,
-    rssBytes: 0,
-    virtualBytes: 0,
-    readBytes: undefined,
-    writtenBytes: undefined,
-    childProcesses: 0,
-    stopped: false,
-  };
+function createBaseStreamSamplesResponse_ContainerMbEntry(): StreamSamplesResponse_ContainerMbEntry {
+  return { key: "", value: 0 };
 }
 
-export const ContainerSample: MessageFns<ContainerSample> = {
-  encode(message: ContainerSample, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.containerId !== "") {
-      writer.uint32(10).string(message.containerId);
+export const StreamSamplesResponse_ContainerMbEntry: MessageFns<StreamSamplesResponse_ContainerMbEntry> = {
+  encode(message: StreamSamplesResponse_ContainerMbEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
     }
-    if (message.attemptId !== "") {
-      writer.uint32(18).string(message.attemptId);
-    }
-    if (message.cpuMs !== 0) {
-      writer.uint32(24).uint64(message.cpuMs);
-    }
-    if (message.rssBytes !== 0) {
-      writer.uint32(32).uint64(message.rssBytes);
-    }
-    if (message.virtualBytes !== 0) {
-      writer.uint32(40).uint64(message.virtualBytes);
-    }
-    if (message.readBytes !== undefined) {
-      writer.uint32(48).uint64(message.readBytes);
-    }
-    if (message.writtenBytes !== undefined) {
-      writer.uint32(56).uint64(message.writtenBytes);
-    }
-    if (message.childProcesses !== 0) {
-      writer.uint32(64).uint32(message.childProcesses);
-    }
-    if (message.stopped !== false) {
-      writer.uint32(72).bool(message.stopped);
+    if (message.value !== 0) {
+      writer.uint32(16).uint32(message.value);
     }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): ContainerSample {
+  decode(input: BinaryReader | Uint8Array, length?: number): StreamSamplesResponse_ContainerMbEntry {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -416,7 +744,270 @@ export const ContainerSample: MessageFns<ContainerSample> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseContainerSample();
+      const message = createBaseStreamSamplesResponse_ContainerMbEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.value = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): StreamSamplesResponse_ContainerMbEntry {
+    return {
+      key: isSet(object.key) ? globalThis.String(object.key) : "",
+      value: isSet(object.value) ? globalThis.Number(object.value) : 0,
+    };
+  },
+
+  toJSON(message: StreamSamplesResponse_ContainerMbEntry): unknown {
+    const obj: any = {};
+    if (message.key !== "") {
+      obj.key = message.key;
+    }
+    if (message.value !== 0) {
+      obj.value = Math.round(message.value);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<StreamSamplesResponse_ContainerMbEntry>): StreamSamplesResponse_ContainerMbEntry {
+    return StreamSamplesResponse_ContainerMbEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<StreamSamplesResponse_ContainerMbEntry>): StreamSamplesResponse_ContainerMbEntry {
+    const message = createBaseStreamSamplesResponse_ContainerMbEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? 0;
+    return message;
+  },
+};
+
+function createBaseOutcome(): Outcome {
+  return { id: 0, receipt: undefined, refusalCode: 0, refusal: "" };
+}
+
+export const Outcome: MessageFns<Outcome> = {
+  encode(message: Outcome, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== 0) {
+      writer.uint32(8).uint32(message.id);
+    }
+    if (message.receipt !== undefined) {
+      Receipt.encode(message.receipt, writer.uint32(18).fork()).join();
+    }
+    if (message.refusalCode !== 0) {
+      writer.uint32(24).uint32(message.refusalCode);
+    }
+    if (message.refusal !== "") {
+      writer.uint32(34).string(message.refusal);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Outcome {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseOutcome();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.id = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.receipt = Receipt.decode(reader, reader.uint32());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.refusalCode = reader.uint32();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.refusal = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): Outcome {
+    return {
+      id: isSet(object.id) ? globalThis.Number(object.id) : 0,
+      receipt: isSet(object.receipt) ? Receipt.fromJSON(object.receipt) : undefined,
+      refusalCode: isSet(object.refusalCode)
+        ? globalThis.Number(object.refusalCode)
+        : isSet(object.refusal_code)
+        ? globalThis.Number(object.refusal_code)
+        : 0,
+      refusal: isSet(object.refusal) ? globalThis.String(object.refusal) : "",
+    };
+  },
+
+  toJSON(message: Outcome): unknown {
+    const obj: any = {};
+    if (message.id !== 0) {
+      obj.id = Math.round(message.id);
+    }
+    if (message.receipt !== undefined) {
+      obj.receipt = Receipt.toJSON(message.receipt);
+    }
+    if (message.refusalCode !== 0) {
+      obj.refusalCode = Math.round(message.refusalCode);
+    }
+    if (message.refusal !== "") {
+      obj.refusal = message.refusal;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<Outcome>): Outcome {
+    return Outcome.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Outcome>): Outcome {
+    const message = createBaseOutcome();
+    message.id = object.id ?? 0;
+    message.receipt = (object.receipt !== undefined && object.receipt !== null)
+      ? Receipt.fromPartial(object.receipt)
+      : undefined;
+    message.refusalCode = object.refusalCode ?? 0;
+    message.refusal = object.refusal ?? "";
+    return message;
+  },
+};
+
+function createBaseContainerSummary(): ContainerSummary {
+  return {
+    containerId: "",
+    attemptId: "",
+    cpuMs: 0,
+    cpuCores: 0,
+    rssMb: [],
+    peakVirtualMb: 0,
+    threadsPerCore: 0,
+    readBytesPerSecond: undefined,
+    writtenBytesPerSecond: undefined,
+    hasChildProcesses: false,
+    stopped: false,
+    ended: false,
+    alarm: false,
+    containerMb: 0,
+  };
+}
+
+export const ContainerSummary: MessageFns<ContainerSummary> = {
+  encode(message: ContainerSummary, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.containerId !== "") {
+      writer.uint32(10).string(message.containerId);
+    }
+    if (message.attemptId !== "") {
+      writer.uint32(18).string(message.attemptId);
+    }
+    if (message.cpuMs !== 0) {
+      writer.uint32(25).double(message.cpuMs);
+    }
+    if (message.cpuCores !== 0) {
+      writer.uint32(37).float(message.cpuCores);
+    }
+    if (message.rssMb.length !== 0) {
+      writer.uint32(42).fork();
+      for (const v of message.rssMb) {
+        writer.float(v);
+      }
+      writer.join();
+    }
+    if (message.peakVirtualMb !== 0) {
+      writer.uint32(53).float(message.peakVirtualMb);
+    }
+    if (message.threadsPerCore !== 0) {
+      writer.uint32(61).float(message.threadsPerCore);
+    }
+    if (message.readBytesPerSecond !== undefined) {
+      writer.uint32(69).float(message.readBytesPerSecond);
+    }
+    if (message.writtenBytesPerSecond !== undefined) {
+      writer.uint32(77).float(message.writtenBytesPerSecond);
+    }
+    if (message.hasChildProcesses !== false) {
+      writer.uint32(80).bool(message.hasChildProcesses);
+    }
+    if (message.stopped !== false) {
+      writer.uint32(88).bool(message.stopped);
+    }
+    if (message.ended !== false) {
+      writer.uint32(96).bool(message.ended);
+    }
+    if (message.alarm !== false) {
+      writer.uint32(104).bool(message.alarm);
+    }
+    if (message.containerMb !== 0) {
+      writer.uint32(112).uint32(message.containerMb);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ContainerSummary {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseContainerSummary();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -437,59 +1028,109 @@ export const ContainerSample: MessageFns<ContainerSample> = {
             continue;
           }
           case 3: {
-            if (tag !== 24) {
+            if (tag !== 25) {
               break;
             }
 
-            message.cpuMs = longToNumber(reader.uint64());
+            message.cpuMs = reader.double();
             continue;
           }
           case 4: {
-            if (tag !== 32) {
+            if (tag !== 37) {
               break;
             }
 
-            message.rssBytes = longToNumber(reader.uint64());
+            message.cpuCores = reader.float();
             continue;
           }
           case 5: {
-            if (tag !== 40) {
-              break;
+            if (tag === 45) {
+              message.rssMb.push(reader.float());
+
+              continue;
             }
 
-            message.virtualBytes = longToNumber(reader.uint64());
-            continue;
+            if (tag === 42) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.rssMb.push(reader.float());
+              }
+
+              continue;
+            }
+
+            break;
           }
           case 6: {
-            if (tag !== 48) {
+            if (tag !== 53) {
               break;
             }
 
-            message.readBytes = longToNumber(reader.uint64());
+            message.peakVirtualMb = reader.float();
             continue;
           }
           case 7: {
-            if (tag !== 56) {
+            if (tag !== 61) {
               break;
             }
 
-            message.writtenBytes = longToNumber(reader.uint64());
+            message.threadsPerCore = reader.float();
             continue;
           }
           case 8: {
-            if (tag !== 64) {
+            if (tag !== 69) {
               break;
             }
 
-            message.childProcesses = reader.uint32();
+            message.readBytesPerSecond = reader.float();
             continue;
           }
           case 9: {
-            if (tag !== 72) {
+            if (tag !== 77) {
+              break;
+            }
+
+            message.writtenBytesPerSecond = reader.float();
+            continue;
+          }
+          case 10: {
+            if (tag !== 80) {
+              break;
+            }
+
+            message.hasChildProcesses = reader.bool();
+            continue;
+          }
+          case 11: {
+            if (tag !== 88) {
               break;
             }
 
             message.stopped = reader.bool();
+            continue;
+          }
+          case 12: {
+            if (tag !== 96) {
+              break;
+            }
+
+            message.ended = reader.bool();
+            continue;
+          }
+          case 13: {
+            if (tag !== 104) {
+              break;
+            }
+
+            message.alarm = reader.bool();
+            continue;
+          }
+          case 14: {
+            if (tag !== 112) {
+              break;
+            }
+
+            message.containerMb = reader.uint32();
             continue;
           }
         }
@@ -504,7 +1145,7 @@ export const ContainerSample: MessageFns<ContainerSample> = {
     }
   },
 
-  fromJSON(object: any): ContainerSample {
+  fromJSON(object: any): ContainerSummary {
     return {
       containerId: isSet(object.containerId)
         ? globalThis.String(object.containerId)
@@ -521,36 +1162,53 @@ export const ContainerSample: MessageFns<ContainerSample> = {
         : isSet(object.cpu_ms)
         ? globalThis.Number(object.cpu_ms)
         : 0,
-      rssBytes: isSet(object.rssBytes)
-        ? globalThis.Number(object.rssBytes)
-        : isSet(object.rss_bytes)
-        ? globalThis.Number(object.rss_bytes)
+      cpuCores: isSet(object.cpuCores)
+        ? globalThis.Number(object.cpuCores)
+        : isSet(object.cpu_cores)
+        ? globalThis.Number(object.cpu_cores)
         : 0,
-      virtualBytes: isSet(object.virtualBytes)
-        ? globalThis.Number(object.virtualBytes)
-        : isSet(object.virtual_bytes)
-        ? globalThis.Number(object.virtual_bytes)
+      rssMb: globalThis.Array.isArray(object?.rssMb)
+        ? object.rssMb.map((e: any) => globalThis.Number(e))
+        : globalThis.Array.isArray(object?.rss_mb)
+        ? object.rss_mb.map((e: any) => globalThis.Number(e))
+        : [],
+      peakVirtualMb: isSet(object.peakVirtualMb)
+        ? globalThis.Number(object.peakVirtualMb)
+        : isSet(object.peak_virtual_mb)
+        ? globalThis.Number(object.peak_virtual_mb)
         : 0,
-      readBytes: isSet(object.readBytes)
-        ? globalThis.Number(object.readBytes)
-        : isSet(object.read_bytes)
-        ? globalThis.Number(object.read_bytes)
+      threadsPerCore: isSet(object.threadsPerCore)
+        ? globalThis.Number(object.threadsPerCore)
+        : isSet(object.threads_per_core)
+        ? globalThis.Number(object.threads_per_core)
+        : 0,
+      readBytesPerSecond: isSet(object.readBytesPerSecond)
+        ? globalThis.Number(object.readBytesPerSecond)
+        : isSet(object.read_bytes_per_second)
+        ? globalThis.Number(object.read_bytes_per_second)
         : undefined,
-      writtenBytes: isSet(object.writtenBytes)
-        ? globalThis.Number(object.writtenBytes)
-        : isSet(object.written_bytes)
-        ? globalThis.Number(object.written_bytes)
+      writtenBytesPerSecond: isSet(object.writtenBytesPerSecond)
+        ? globalThis.Number(object.writtenBytesPerSecond)
+        : isSet(object.written_bytes_per_second)
+        ? globalThis.Number(object.written_bytes_per_second)
         : undefined,
-      childProcesses: isSet(object.childProcesses)
-        ? globalThis.Number(object.childProcesses)
-        : isSet(object.child_processes)
-        ? globalThis.Number(object.child_processes)
-        : 0,
+      hasChildProcesses: isSet(object.hasChildProcesses)
+        ? globalThis.Boolean(object.hasChildProcesses)
+        : isSet(object.has_child_processes)
+        ? globalThis.Boolean(object.has_child_processes)
+        : false,
       stopped: isSet(object.stopped) ? globalThis.Boolean(object.stopped) : false,
+      ended: isSet(object.ended) ? globalThis.Boolean(object.ended) : false,
+      alarm: isSet(object.alarm) ? globalThis.Boolean(object.alarm) : false,
+      containerMb: isSet(object.containerMb)
+        ? globalThis.Number(object.containerMb)
+        : isSet(object.container_mb)
+        ? globalThis.Number(object.container_mb)
+        : 0,
     };
   },
 
-  toJSON(message: ContainerSample): unknown {
+  toJSON(message: ContainerSummary): unknown {
     const obj: any = {};
     if (message.containerId !== "") {
       obj.containerId = message.containerId;
@@ -559,43 +1217,63 @@ export const ContainerSample: MessageFns<ContainerSample> = {
       obj.attemptId = message.attemptId;
     }
     if (message.cpuMs !== 0) {
-      obj.cpuMs = Math.round(message.cpuMs);
+      obj.cpuMs = floatToJson(message.cpuMs);
     }
-    if (message.rssBytes !== 0) {
-      obj.rssBytes = Math.round(message.rssBytes);
+    if (message.cpuCores !== 0) {
+      obj.cpuCores = floatToJson(message.cpuCores);
     }
-    if (message.virtualBytes !== 0) {
-      obj.virtualBytes = Math.round(message.virtualBytes);
+    if (message.rssMb?.length) {
+      obj.rssMb = message.rssMb.map((e) => floatToJson(e));
     }
-    if (message.readBytes !== undefined) {
-      obj.readBytes = Math.round(message.readBytes);
+    if (message.peakVirtualMb !== 0) {
+      obj.peakVirtualMb = floatToJson(message.peakVirtualMb);
     }
-    if (message.writtenBytes !== undefined) {
-      obj.writtenBytes = Math.round(message.writtenBytes);
+    if (message.threadsPerCore !== 0) {
+      obj.threadsPerCore = floatToJson(message.threadsPerCore);
     }
-    if (message.childProcesses !== 0) {
-      obj.childProcesses = Math.round(message.childProcesses);
+    if (message.readBytesPerSecond !== undefined) {
+      obj.readBytesPerSecond = floatToJson(message.readBytesPerSecond);
+    }
+    if (message.writtenBytesPerSecond !== undefined) {
+      obj.writtenBytesPerSecond = floatToJson(message.writtenBytesPerSecond);
+    }
+    if (message.hasChildProcesses !== false) {
+      obj.hasChildProcesses = message.hasChildProcesses;
     }
     if (message.stopped !== false) {
       obj.stopped = message.stopped;
     }
+    if (message.ended !== false) {
+      obj.ended = message.ended;
+    }
+    if (message.alarm !== false) {
+      obj.alarm = message.alarm;
+    }
+    if (message.containerMb !== 0) {
+      obj.containerMb = Math.round(message.containerMb);
+    }
     return obj;
   },
 
-  create(base?: DeepPartial<ContainerSample>): ContainerSample {
-    return ContainerSample.fromPartial(base ?? {});
+  create(base?: DeepPartial<ContainerSummary>): ContainerSummary {
+    return ContainerSummary.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<ContainerSample>): ContainerSample {
-    const message = createBaseContainerSample();
+  fromPartial(object: DeepPartial<ContainerSummary>): ContainerSummary {
+    const message = createBaseContainerSummary();
     message.containerId = object.containerId ?? "";
     message.attemptId = object.attemptId ?? "";
     message.cpuMs = object.cpuMs ?? 0;
-    message.rssBytes = object.rssBytes ?? 0;
-    message.virtualBytes = object.virtualBytes ?? 0;
-    message.readBytes = object.readBytes ?? undefined;
-    message.writtenBytes = object.writtenBytes ?? undefined;
-    message.childProcesses = object.childProcesses ?? 0;
+    message.cpuCores = object.cpuCores ?? 0;
+    message.rssMb = object.rssMb?.map((e) => e) || [];
+    message.peakVirtualMb = object.peakVirtualMb ?? 0;
+    message.threadsPerCore = object.threadsPerCore ?? 0;
+    message.readBytesPerSecond = object.readBytesPerSecond ?? undefined;
+    message.writtenBytesPerSecond = object.writtenBytesPerSecond ?? undefined;
+    message.hasChildProcesses = object.hasChildProcesses ?? false;
     message.stopped = object.stopped ?? false;
+    message.ended = object.ended ?? false;
+    message.alarm = object.alarm ?? false;
+    message.containerMb = object.containerMb ?? 0;
     return message;
   },
 };
@@ -943,7 +1621,7 @@ export const AgentHealth: MessageFns<AgentHealth> = {
   },
 };
 
-/** Agents stream their samples to the master. */
+/** Each agent keeps one stream, which carries all that its node has to say. */
 export type TelemetryServiceService = typeof TelemetryServiceService;
 export const TelemetryServiceService = {
   streamSamples: {
@@ -980,6 +1658,31 @@ export const TelemetryServiceClient = makeGenericClientConstructor(
   serviceName: string;
 };
 
+function bytesFromBase64(b64: string): Uint8Array {
+  if ((globalThis as any).Buffer) {
+    return Uint8Array.from((globalThis as any).Buffer.from(b64, "base64"));
+  } else {
+    const bin = globalThis.atob(b64);
+    const arr = new Uint8Array(bin.length);
+    for (let i = 0; i < bin.length; ++i) {
+      arr[i] = bin.charCodeAt(i);
+    }
+    return arr;
+  }
+}
+
+function base64FromBytes(arr: Uint8Array): string {
+  if ((globalThis as any).Buffer) {
+    return (globalThis as any).Buffer.from(arr).toString("base64");
+  } else {
+    const bin: string[] = [];
+    arr.forEach((byte) => {
+      bin.push(globalThis.String.fromCharCode(byte));
+    });
+    return globalThis.btoa(bin.join(""));
+  }
+}
+
 function floatToJson(value: number | null | undefined): number | string | null | undefined {
   return typeof value === "number" && !globalThis.Number.isFinite(value) ? globalThis.String(value) : value;
 }
@@ -1002,6 +1705,10 @@ function longToNumber(int64: { toString(): string }): number {
     throw new globalThis.Error("Value is smaller than Number.MIN_SAFE_INTEGER");
   }
   return num;
+}
+
+function isObject(value: any): boolean {
+  return typeof value === "object" && value !== null;
 }
 
 function isSet(value: any): boolean {

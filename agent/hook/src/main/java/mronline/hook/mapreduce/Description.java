@@ -48,7 +48,7 @@ final class Description {
     this.registration = registration;
   }
 
-  /** Empty where plans can be carried out. */
+  /** Empty where policies can be carried out. */
   private String watchOnlyReason() {
     if (conf.getInt(MRJobConfig.MR_NUM_OPPORTUNISTIC_MAPS_PERCENT, 0) > 0) {
       return "the job uses opportunistic containers";

@@ -6,17 +6,24 @@ import static mronline.hook.Reflection.value;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import mronline.hook.Reflection;
 import org.apache.hadoop.mapreduce.JobCounter;
+import org.apache.hadoop.mapreduce.TaskID;
+import org.apache.hadoop.mapreduce.TypeConverter;
 import org.apache.hadoop.mapreduce.split.JobSplit.TaskSplitMetaInfo;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptState;
+import org.apache.hadoop.mapreduce.v2.api.records.TaskId;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
 import org.apache.hadoop.mapreduce.v2.app.AppContext;
 import org.apache.hadoop.mapreduce.v2.app.MRAppMaster;
@@ -28,6 +35,7 @@ import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptEventType;
 import org.apache.hadoop.mapreduce.v2.app.job.impl.MapTaskImpl;
 import org.apache.hadoop.mapreduce.v2.app.job.impl.TaskAttemptImpl;
 import org.apache.hadoop.mapreduce.v2.app.rm.RMContainerAllocator;
+import org.apache.hadoop.mapreduce.v2.util.MRBuilderUtils;
 import org.apache.hadoop.yarn.event.EventHandler;
 import org.apache.hadoop.yarn.util.RackResolver;
 
@@ -36,12 +44,12 @@ import org.apache.hadoop.yarn.util.RackResolver;
  * that lacks one is left alone.
  */
 final class Internals implements Queues {
-  private static final double LEAST_SLEEP_SHARE = 0.25;
-
   final AppContext context;
   final MRAppMaster applicationMaster;
   final Map<Class<?>, EventHandler<?>> eventHandlers;
-  private final Object allocator;
+  /** Its monitor guards the queues. */
+  final Object allocator;
+
   private final Field heartbeatMs;
   private final int ownHeartbeatMs;
   private final Map<TaskAttemptId, Object> maps;
@@ -51,6 +59,9 @@ final class Internals implements Queues {
   private final Map<String, LinkedList<TaskAttemptId>> mapsByRack;
   private final List<TaskAttemptId> putFirstByUs = new ArrayList<>();
   private final Set<TaskAttemptId> unlisted = new HashSet<>();
+  /** Later attempts that have been scheduled and may still wait, oldest first. */
+  private final Queue<TaskAttemptId> retries = new ConcurrentLinkedQueue<>();
+
   private final Field hosts;
   private final Field racks;
   private final Field split = field(MapTaskImpl.class, "taskSplitMetaInfo", TaskSplitMetaInfo.class);
@@ -74,8 +85,36 @@ final class Internals implements Queues {
   }
 
   @Override
-  public Iterable<TaskAttemptId> waiting(TaskType type) {
+  public Collection<TaskAttemptId> waiting(TaskType type) {
     return (type == TaskType.MAP ? maps : reduces).keySet();
+  }
+
+  void noteRetry(TaskAttemptId attempt) {
+    retries.add(attempt);
+  }
+
+  @Override
+  public List<TaskAttemptId> waitingRetries(TaskType type) {
+    List<TaskAttemptId> found = new ArrayList<>();
+    for (Iterator<TaskAttemptId> known = retries.iterator(); known.hasNext(); ) {
+      TaskAttemptId attempt = known.next();
+      if (attempt.getTaskId().getTaskType() != type) {
+        continue;
+      }
+      if (waiting(type).contains(attempt)) {
+        found.add(attempt);
+      } else if (stateOf(attempt) != TaskAttemptStateInternal.UNASSIGNED && stateOf(attempt) != TaskAttemptStateInternal.NEW) {
+        known.remove();
+      }
+    }
+    return found;
+  }
+
+  @Override
+  public TaskAttemptId waitingFirstAttempt(String taskId) {
+    TaskId task = TypeConverter.toYarn(TaskID.forName(taskId));
+    TaskAttemptId attempt = MRBuilderUtils.newTaskAttemptId(task, Ids.firstNumber(context.getApplicationAttemptId()));
+    return waiting(task.getTaskType()).contains(attempt) ? attempt : null;
   }
 
   @Override
@@ -99,6 +138,10 @@ final class Internals implements Queues {
 
   private boolean taskHas(TaskAttemptId one, TaskAttemptState state) {
     return taskOf(one).getAttempts().values().stream().anyMatch(attempt -> attempt.getState() == state);
+  }
+
+  TaskAttemptState shownStateOf(TaskAttemptId attempt) {
+    return taskOf(attempt).getAttempt(attempt).getState();
   }
 
   private Task taskOf(TaskAttemptId attempt) {
@@ -161,13 +204,9 @@ final class Internals implements Queues {
     return task instanceof MapTaskImpl ? Math.max(0, Reflection.<TaskSplitMetaInfo>value(split, task).getInputDataLength()) : 0;
   }
 
-  /**
-   * Never slower than the job's own, to which 0 returns. Our time comes out of Hadoop's sleep: otherwise jobs that a
-   * slow master had answered together would call it together ever after.
-   */
-  void setHeartbeatMs(int wantedMs, long spentMs) {
-    int intervalMs = wantedMs > 0 ? Math.min(wantedMs, ownHeartbeatMs) : ownHeartbeatMs;
-    Reflection.set(heartbeatMs, allocator, (int) Math.max(intervalMs * LEAST_SLEEP_SHARE, intervalMs - spentMs));
+  /** Never slower than the job's own, to which 0 returns. */
+  void setHeartbeatMs(int wantedMs) {
+    Reflection.set(heartbeatMs, allocator, wantedMs > 0 ? Math.min(wantedMs, ownHeartbeatMs) : ownHeartbeatMs);
   }
 
   private static <T> T read(Object owner, String name) throws NoSuchFieldException {

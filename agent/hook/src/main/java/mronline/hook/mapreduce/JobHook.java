@@ -8,12 +8,14 @@ import mronline.hook.yarn.Allocation;
 import mronline.hook.yarn.AskTable;
 import mronline.hook.yarn.Grant;
 import mronline.hook.yarn.Grants;
-import mronline.hook.yarn.Heartbeats;
 import mronline.hook.yarn.HookJar;
+import mronline.hook.yarn.Lease;
 import mronline.hook.yarn.MasterLink;
 import mronline.hook.yarn.NodeManagers;
-import mronline.hook.yarn.Plan;
+import mronline.hook.yarn.Policy;
+import mronline.hook.yarn.Reports;
 import mronline.hook.yarn.Resizer;
+import mronline.hook.yarn.StagePolicy;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
@@ -34,8 +36,8 @@ import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The hook's life in an ApplicationMaster. It carries out plans and reports; it decides nothing. */
-public final class JobHook {
+/** The hook's life in an ApplicationMaster. It carries out policies and reports; it decides nothing. */
+public final class JobHook implements Bookkeeping.Listener {
   private static final Logger LOG = LoggerFactory.getLogger(JobHook.class);
   /** A call to a node that is down takes minutes, and must not hold up the growth of containers on others. */
   private static final int NODE_MANAGER_THREADS = 16;
@@ -49,11 +51,15 @@ public final class JobHook {
   private final Grants<TaskAttemptId> grants = new Grants<>();
   private final Allocation<TaskAttemptId> allocation;
   private final Launcher launcher;
-  private final Heartbeats heartbeats;
+  private final Placements placements;
+  private final Reports reports;
+  private final Lease lease = new Lease(Time::monotonicNow);
   private final MasterLink link;
   private final boolean heartbeatIsFinal;
   private volatile Resource largestContainer;
-  private volatile Plan plan = Plan.NONE;
+  /** As of the last call to the ResourceManager. */
+  private volatile Policy policy = Policy.NONE;
+  private volatile Throwable linkFault;
   private volatile boolean finished;
 
   private JobHook(AppContext context, Configuration conf, Job job, RegisterApplicationMasterResponse registration)
@@ -62,14 +68,15 @@ public final class JobHook {
     largestContainer = registration.getMaximumResourceCapability();
     Executor background = Executors.newFixedThreadPool(NODE_MANAGER_THREADS, new Daemon.DaemonFactory());
     Resizer resizer = new Resizer(grants, NodeManagers.of(conf), background, Time::monotonicNow);
-    allocation = new Allocation<>(new AskTable(Placements.PRIORITIES), new Placements(internals), grants, resizer);
+    placements = new Placements(internals, grants);
+    allocation = new Allocation<>(new AskTable(Placements.PRIORITIES), placements, grants, resizer);
     HookJar jar = new HookJar(conf, conf.get(MRJobConfig.MAPREDUCE_JOB_DIR), context.getApplicationAttemptId());
     launcher = new Launcher(grants, jar::addTo, internals::followsFailure, job.getTotalMaps(), job.getTotalReduces());
-    heartbeats = new JobHeartbeats(job, internals, grants, new Description(conf, job, internals, registration));
-    link = new MasterLink(heartbeats);
+    reports = new JobReports(job, internals, grants, new Description(conf, job, internals, registration));
+    link = new MasterLink(reports, lease, () -> largestContainer, fault -> linkFault = fault);
     heartbeatIsFinal = conf.getFinalParameters().contains(MRJobConfig.MR_AM_TO_RM_HEARTBEAT_INTERVAL_MS);
     Forgiveness forgiveness = new Forgiveness(grants, internals::stateOf, internals.attemptHandler());
-    internals.eventHandlers.put(TaskAttemptEventType.class, new Bookkeeping(grants, forgiveness));
+    internals.eventHandlers.put(TaskAttemptEventType.class, new Bookkeeping(grants, internals::shownStateOf, this, forgiveness));
   }
 
   public static void offer(AppContext context, Configuration conf) {
@@ -98,8 +105,9 @@ public final class JobHook {
       Job job = context.getAllJobs().values().iterator().next();
       if (!job.isUber()) {
         current = new JobHook(context, offeredConf, job, registration);
-        // Before the allocator first sleeps, since the plan may shorten that sleep.
-        current.renewPlan();
+        current.link.start();
+        // Before the allocator first sleeps, since the policy may shorten that sleep.
+        current.takePolicy();
       }
     } catch (ReflectiveOperationException | URISyntaxException | RuntimeException | LinkageError problem) {
       LOG.warn("This ApplicationMaster is not as mronline expects, so the job runs untuned", problem);
@@ -107,48 +115,59 @@ public final class JobHook {
   }
 
   public AllocateResponse allocate(ApplicationMasterProtocol resourceManager, AllocateRequest request) throws IOException, YarnException {
-    renewPlan();
-    AllocateResponse response = allocation.call(resourceManager, request, plan);
-    heartbeats.noteCluster(response);
+    takePolicy();
+    AllocateResponse response = allocation.call(resourceManager, request, policy);
+    reports.noteCluster(response);
+    lease.noteIdle(placements.holdsEverythingBack());
+    link.nudge();
     return response;
   }
 
   public void beforeLaunch(StartContainersRequest request) {
     for (StartContainerRequest start : request.getStartContainerRequests()) {
-      launcher.prepare(start, plan);
+      launcher.prepare(start, policy);
     }
+    link.nudge();
   }
 
   /** Hadoop repeats the call until the ResourceManager confirms; the master is told once. */
   public void beforeFinish(FinalApplicationStatus status) {
     if (!finished && status != FinalApplicationStatus.UNDEFINED) {
       finished = true;
-      exchange(status.name());
+      link.finish(status.name());
     }
   }
 
-  private void renewPlan() {
-    long startMs = Time.monotonicNow();
+  @Override
+  public void retryScheduled(TaskAttemptId attempt) {
+    internals.noteRetry(attempt);
+  }
+
+  @Override
+  public void ended(Grant<TaskAttemptId> grant, boolean succeeded) {
+    StagePolicy stage = policy.stages.get(grant.stageId);
+    if (!succeeded || (stage != null && stage.awaitsEnds)) {
+      link.reportAtOnce();
+    } else {
+      link.nudge();
+    }
+  }
+
+  private void takePolicy() {
+    if (linkFault != null && !allocation.retired) {
+      allocation.retire(linkFault);
+    }
     // A retired hook still reports, so that the master hears how the job ends.
-    Plan answered = finished ? Plan.NONE : exchange("");
-    plan = launcher.problem == null && !allocation.retired ? answered : Plan.NONE;
-    internals.setHeartbeatMs(heartbeatIsFinal ? 0 : plan.heartbeatMs, Time.monotonicNow() - startMs);
+    reports.gaveUpBecause = allocation.retired ? "the hook met a fault in the ApplicationMaster" : launcher.problem;
+    policy = finished || reports.gaveUpBecause != null ? Policy.NONE : lease.current();
+    internals.setHeartbeatMs(heartbeatIsFinal ? 0 : policy.heartbeatMs);
+    if (policy.abandonedAttemptIds.isEmpty()) {
+      return;
+    }
     for (Grant<TaskAttemptId> grant : grants.held()) {
-      if (grant.attempt != null && plan.abandonedAttemptIds.remove(grant.attempt.toString())) {
+      if (grant.attempt != null && policy.abandonedAttemptIds.remove(grant.attempt.toString())) {
         internals.context.getEventHandler().handle(new Forgiveness.Abandon(grant.attempt));
       }
-    }
-  }
-
-  private Plan exchange(String finalState) {
-    heartbeats.gaveUpBecause = allocation.retired ? "the hook met a fault in the ApplicationMaster" : launcher.problem;
-    try {
-      return link.exchange(finalState, largestContainer);
-    } catch (RuntimeException | LinkageError problem) {
-      if (!allocation.retired) {
-        allocation.retire(problem);
-      }
-      return Plan.NONE;
     }
   }
 }

@@ -15,7 +15,8 @@ import mronline.hook.task.Settings;
 import mronline.hook.task.TaskMain;
 import mronline.hook.yarn.Grant;
 import mronline.hook.yarn.Grants;
-import mronline.hook.yarn.Plan;
+import mronline.hook.yarn.Policy;
+import mronline.hook.yarn.StagePolicy;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.mapreduce.TaskAttemptID;
 import org.apache.hadoop.mapreduce.TypeConverter;
@@ -47,7 +48,7 @@ final class Launcher {
   private final long maps;
   private final long reduces;
   private final AtomicLong launchedMaps = new AtomicLong();
-  /** Why tasks cannot be wrapped, after which no plan is followed; null while they can. */
+  /** Why tasks cannot be wrapped, after which no policy is followed; null while they can. */
   volatile String problem;
 
   Launcher(Grants<TaskAttemptId> grants, JarSender jar, Predicate<TaskAttemptId> followsFailure, long maps, long reduces) {
@@ -59,21 +60,21 @@ final class Launcher {
   }
 
   /** Never throws: after a fault of ours the launch is as Hadoop made it. */
-  void prepare(StartContainerRequest request, Plan plan) {
+  void prepare(StartContainerRequest request, Policy policy) {
     try {
       ContainerTokenIdentifier token =
           ConverterUtils.<ContainerTokenIdentifier>convertFromYarn(request.getContainerToken(), (Text) null).decodeIdentifier();
       Grant<TaskAttemptId> grant = grants.of(token.getContainerID());
       // A call that Hadoop retries has been prepared already.
       if (grant != null && grant.attempt == null) {
-        bind(grant, request.getContainerLaunchContext(), plan);
+        bind(grant, request.getContainerLaunchContext(), policy);
       }
     } catch (IOException | RuntimeException | LinkageError failure) {
       giveUp(failure);
     }
   }
 
-  private void bind(Grant<TaskAttemptId> grant, ContainerLaunchContext launch, Plan plan) {
+  private void bind(Grant<TaskAttemptId> grant, ContainerLaunchContext launch, Policy policy) {
     String command = String.join(" ", launch.getCommands());
     Matcher main = MAIN_CLASS.matcher(command);
     // From here on Hadoop's counters follow the true size.
@@ -92,10 +93,10 @@ final class Launcher {
     }
 
     try {
-      if (problem == null && wraps(grant, attempt, plan)) {
+      if (problem == null && wraps(grant, attempt, policy)) {
         jar.addTo(launch);
-        List<String> options = options(grant, attempt, plan);
-        boolean archives = plan.archivesClasses && !Ids.isRetry(attempt) && ClassArchive.suits(command);
+        List<String> options = options(grant, attempt, policy);
+        boolean archives = policy.archivesClasses && !Ids.isRetry(attempt) && ClassArchive.suits(command);
         if (archives) {
           options.addAll(archiveOptions(grant, launch.getEnvironment()));
         }
@@ -117,8 +118,8 @@ final class Launcher {
   }
 
   /** After a failure a task runs with nothing of ours, so that no fault of ours can use up its attempts. */
-  private boolean wraps(Grant<TaskAttemptId> grant, TaskAttemptId attempt, Plan plan) {
-    return grant.configuration != null || (plan.wrapsTasks && !(Ids.isRetry(attempt) && followsFailure.test(attempt)));
+  private boolean wraps(Grant<TaskAttemptId> grant, TaskAttemptId attempt, Policy policy) {
+    return grant.configuration != null || (policy.wrapsTasks && !(Ids.isRetry(attempt) && followsFailure.test(attempt)));
   }
 
   private void giveUp(Throwable failure) {
@@ -133,18 +134,19 @@ final class Launcher {
     return mayUse ? Arrays.asList(listing, ClassArchive.usingOptions(environment)) : Collections.singletonList(listing);
   }
 
-  private List<String> options(Grant<TaskAttemptId> grant, TaskAttemptId attempt, Plan plan) {
+  private List<String> options(Grant<TaskAttemptId> grant, TaskAttemptId attempt, Policy policy) {
     List<String> options = new ArrayList<>(grant.configuration == null ? Collections.emptyList() : grant.configuration.options);
     if (grant.configuration != null && grant.configuration.hold != null) {
       options.add("-Dmronline.hold=" + grant.usableMb + "," + grant.ownMb + "," + grant.configuration.hold);
     }
+    StagePolicy stage = policy.stages.get(grant.stageId);
     // A retry runs on Hadoop's own collector and shuffle, in case ours had a part in the first attempt's end.
-    if (plan.stagesChangingLive.contains(grant.stageId) && !Ids.isRetry(attempt)) {
+    if (stage != null && stage.liveChanges && !Ids.isRetry(attempt)) {
       options.add("-Dmronline.live=true");
-      options.add("-Dmronline.sort.prefixes=" + plan.sortsByPrefix);
+      options.add("-Dmronline.sort.prefixes=" + policy.sortsByPrefix);
     }
-    if (plan.reportRestMs > 0) {
-      options.add("-Dmronline.rest.ms=" + plan.reportRestMs);
+    if (stage != null && stage.awaitsTaskReports) {
+      options.add("-Dmronline.awaited=true");
     }
     long stride = 1 + maps * reduces / MOST_PARTITION_SIZES;
     if (attempt.getTaskId().getTaskType() == TaskType.MAP && reduces > 0 && launchedMaps.getAndIncrement() % stride == 0) {

@@ -1,23 +1,26 @@
 package mronline.hook.mapreduce;
 
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import mronline.hook.yarn.AskTable;
 import mronline.hook.yarn.AskTable.Group;
 import mronline.hook.yarn.Grant;
+import mronline.hook.yarn.Grants;
 import mronline.hook.yarn.Patience;
-import mronline.hook.yarn.Plan;
-import mronline.hook.yarn.Plan.Slot;
+import mronline.hook.yarn.Policy;
+import mronline.hook.yarn.StagePolicy;
+import mronline.hook.yarn.StagePolicy.Slot;
+import mronline.hook.yarn.Tally;
 import mronline.hook.yarn.TaskConfiguration;
-import org.apache.hadoop.mapreduce.TaskID;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
 import org.apache.hadoop.yarn.api.records.Container;
@@ -27,7 +30,8 @@ import org.apache.hadoop.yarn.api.records.ResourceRequest;
 
 /**
  * One heartbeat's asks for one task type, and the matching of what is granted. Hadoop picks the task after the grant,
- * so tasks that need a particular size are steered to it, and kept from the containers of the others.
+ * so tasks that need a particular size are steered to it, and kept from the containers of the others. Its work
+ * does not grow with the number of tasks that wait.
  */
 final class Placement {
   /** The priorities at which Hadoop asks. */
@@ -37,33 +41,52 @@ final class Placement {
 
   private final TaskType type;
   private final String stageId;
-  private final Plan plan;
+  private final Policy policy;
+  /** Null for a stage that is left to Hadoop. */
+  private final StagePolicy stage;
+
   private final AskTable asks;
   private final Queues queues;
+  private final Tally tally;
+  private final int active;
   private final Patience patience;
   private final boolean withheld;
   private final Group stock;
   private final Map<TaskAttemptId, Group> steered = new LinkedHashMap<>();
+  private final Map<TaskAttemptId, TaskConfiguration> steeredConfigurations = new HashMap<>();
   private final Map<Slot, Group> fresh = new LinkedHashMap<>();
-  /** The attempts that may take a container of a fresh slot, in Hadoop's order. */
-  private final Deque<TaskAttemptId> freshWaiting = new ArrayDeque<>();
+  private final Map<Slot, Integer> freshLeft = new HashMap<>();
+  /** The waiting attempts that may not take a container of a fresh slot. */
+  private final Set<TaskAttemptId> setApart = new HashSet<>();
   /** The attempts that are to take the containers of this heartbeat, in the order of those. */
   private final List<TaskAttemptId> matched = new ArrayList<>();
 
-  private int freshAllowed;
+  private Iterator<TaskAttemptId> unmatched;
 
-  Placement(TaskType type, Plan plan, AskTable asks, Queues queues, Patience patience, boolean withheld) {
+  Placement(TaskType type, Policy policy, AskTable asks, Queues queues, Grants<TaskAttemptId> grants, Patience patience, boolean withheld) {
     this.type = type;
     this.stageId = Ids.stageOf(type);
     this.withheld = withheld;
     this.patience = patience;
-    this.plan = plan;
+    this.policy = policy;
     this.asks = asks;
     this.queues = queues;
+    stage = policy.stages.get(stageId);
+    tally = grants.tallyOf(stageId);
+    active = grants.active(stageId);
     stock = asks.stock(type == TaskType.MAP ? MAP : REDUCE);
     if (takesOver() && !withheld) {
       ask();
     }
+  }
+
+  /** Whether tasks wait on our word. */
+  boolean holdsBack() {
+    return takesOver() && !queues.waiting(type).isEmpty();
+  }
+
+  boolean isUnderWay() {
+    return active > 0 || !steered.isEmpty() || !fresh.isEmpty();
   }
 
   /** The priorities at which our asks replace Hadoop's. */
@@ -76,61 +99,78 @@ final class Placement {
   }
 
   private boolean takesOver() {
-    return stock != null && (withheld || plan.slots.containsKey(stageId));
+    return stock != null && (withheld || stage != null);
   }
 
   private void ask() {
     // Hadoop's own counts carry the job's limit on running tasks.
     int allowed = priorities().stream().map(asks::stock).mapToInt(group -> group == null ? 0 : group.total()).sum();
-    // Spelling out each waiting task's id at every heartbeat would be slow.
-    BitSet namedIndexes = new BitSet();
-    plan.byTaskId.keySet().forEach(taskId -> namedIndexes.set(TaskID.forName(taskId).getId()));
-    List<TaskAttemptId> named = new ArrayList<>();
-    for (TaskAttemptId attempt : queues.waiting(type)) {
-      boolean isNamed = namedIndexes.get(attempt.getTaskId().getId()) && plan.byTaskId.containsKey(attempt.getTaskId().toString());
-      (Ids.isRetry(attempt) || isNamed ? named : freshWaiting).add(attempt);
+    List<TaskAttemptId> retries = queues.waitingRetries(type);
+    Map<TaskAttemptId, TaskConfiguration> named = new LinkedHashMap<>();
+    stage.byTaskId.forEach(
+        (taskId, configuration) -> {
+          TaskAttemptId attempt = queues.waitingFirstAttempt(taskId);
+          if (attempt != null) {
+            named.put(attempt, configuration);
+          }
+        });
+    setApart.addAll(retries);
+    setApart.addAll(named.keySet());
+    int freshWaiting = queues.waiting(type).size() - setApart.size();
+    if (type == TaskType.MAP) {
+      retries.forEach(queues::putMapLast);
+      named.keySet().forEach(queues::putMapLast);
     }
-    for (TaskAttemptId attempt : named) {
+
+    for (TaskAttemptId attempt : retries) {
+      String id = attempt.toString();
       // As without us, a speculative attempt waits behind the tasks that have not run at all.
-      boolean waits = (!freshWaiting.isEmpty() || plan.holdsSpeculation) && queues.isSpeculative(attempt);
-      if (!waits && steered.size() < allowed) {
-        askFor(attempt);
-      }
-      if (type == TaskType.MAP) {
-        queues.putMapLast(attempt);
+      boolean waits = (freshWaiting > 0 || policy.holdsSpeculation) && queues.isSpeculative(attempt);
+      if (!waits && steered.size() < allowed && (stage.byRetryId.containsKey(id) || !patience.stillWaitsForPolicy(attempt))) {
+        askFor(attempt, stage.byRetryId.get(id));
       }
     }
-    allowed = Math.min(allowed - steered.size(), freshWaiting.size());
-    freshAllowed = allowed;
-    for (Slot slot : plan.slots.get(stageId)) {
-      int count = Math.min(slot.remaining, allowed);
+    int room = Math.min(allowed - steered.size(), stage.room(active, tally.total));
+    for (TaskAttemptId attempt : named.keySet()) {
+      if (room > 0) {
+        room--;
+        askFor(attempt, named.get(attempt));
+      }
+    }
+    askForFresh(Math.min(room, freshWaiting));
+  }
+
+  private void askForFresh(int room) {
+    int left = room;
+    Map<String, Integer> askedByLabel = new HashMap<>();
+    for (Slot slot : stage.slots) {
+      int count = Math.min(left, slot.remaining(tally.of(slot.label) + askedByLabel.getOrDefault(slot.label, 0)));
       if (count > 0) {
-        allowed -= count;
+        left -= count;
+        askedByLabel.merge(slot.label, count, Integer::sum);
         Group group = asks.ours(stock, stock.priority, false, slot.configuration);
         int total = group.total() + count;
         // Each size may go wherever Hadoop has input; only the total is divided between them.
         group.wanted.putAll(stock.wanted);
         group.wanted.put(ResourceRequest.ANY, total);
         fresh.put(slot, group);
+        freshLeft.put(slot, count);
       }
     }
   }
 
-  private void askFor(TaskAttemptId attempt) {
+  private void askFor(TaskAttemptId attempt, TaskConfiguration named) {
+    boolean larger = named != null && named.containerMb > stock.size.getMemorySize();
+    TaskConfiguration configuration = larger && !patience.stillWaitsForLarger(attempt) ? null : named;
     int priority = type == TaskType.MAP ? RETRIED_MAP : REDUCE;
-    Group group = asks.ours(stock, priority, true, configurationOf(attempt));
+    Group group = asks.ours(stock, priority, true, configuration);
     group.wantOneMore(ResourceRequest.ANY);
     if (type == TaskType.MAP) {
       queues.hostsOf(attempt).forEach(group::wantOneMore);
       queues.racksOf(attempt).forEach(group::wantOneMore);
     }
     steered.put(attempt, group);
-  }
-
-  private TaskConfiguration configurationOf(TaskAttemptId attempt) {
-    TaskConfiguration named = plan.byTaskId.get(attempt.getTaskId().toString());
-    boolean larger = named != null && named.containerMb > stock.size.getMemorySize();
-    return larger && !patience.stillWaitsForLarger(attempt) ? null : named;
+    steeredConfigurations.put(attempt, configuration);
   }
 
   /** Null for a container that is no longer wanted. */
@@ -148,22 +188,34 @@ final class Placement {
     return grant;
   }
 
-  /** The slot that asked for it, or else one whose size it covers: the plan may have moved on since the ask. */
+  /** The slot that asked for it, or else one whose size it covers: the policy may have moved on since the ask. */
   private Grant<TaskAttemptId> matchFresh(Container container) {
     Slot slot =
         fresh.keySet().stream()
-            .filter(candidate -> candidate.remaining > 0 && covers(container, fresh.get(candidate)))
+            .filter(candidate -> freshLeft.get(candidate) > 0 && covers(container, fresh.get(candidate)))
             .min(Comparator.comparing(candidate -> fresh.get(candidate).id != container.getAllocationRequestId()))
             .orElse(null);
-    if (slot == null || freshAllowed == 0 || (pacedWithInput() && patience.declines(holdsInput(container)))) {
+    if (slot == null || (pacedWithInput() && patience.declines(holdsInput(container)))) {
       return null;
     }
-    slot.remaining--;
-    freshAllowed--;
-    if (type == TaskType.REDUCE) {
-      matched.add(freshWaiting.remove());
+    freshLeft.merge(slot, -1, Integer::sum);
+    tally.add(slot.label);
+    if (type == TaskType.REDUCE && !setApart.isEmpty()) {
+      matched.add(nextFresh());
     }
     return new Grant<>(container, stageId, stock.size.getMemorySize(), slot.configuration, null);
+  }
+
+  /** In Hadoop's order. */
+  private TaskAttemptId nextFresh() {
+    if (unmatched == null) {
+      unmatched = queues.waiting(type).iterator();
+    }
+    TaskAttemptId attempt = unmatched.next();
+    while (setApart.contains(attempt)) {
+      attempt = unmatched.next();
+    }
+    return attempt;
   }
 
   /** Whether fewer are asked for than Hadoop wants, and some host has their input. */
@@ -198,7 +250,7 @@ final class Placement {
     if (type == TaskType.MAP) {
       queues.correctLocalityCounter(attempt, host);
     }
-    return new Grant<>(container, stageId, stock.size.getMemorySize(), configurationOf(attempt), attempt);
+    return new Grant<>(container, stageId, stock.size.getMemorySize(), steeredConfigurations.get(attempt), attempt);
   }
 
   /** After all grants are matched: puts their tasks where Hadoop will take them, in the grants' order. */

@@ -1,13 +1,20 @@
 package mronline.hook.mapreduce;
 
+import java.util.Collection;
 import java.util.List;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
 
-/** The attempts that wait in Hadoop's allocator. They may be touched only inside its heartbeat, which holds its lock. */
+/** The attempts that wait in Hadoop's allocator. They may be touched only under its lock, which its heartbeat holds. */
 interface Queues {
   /** Attempts for which Hadoop is asking, in the order it would assign them. */
-  Iterable<TaskAttemptId> waiting(TaskType type);
+  Collection<TaskAttemptId> waiting(TaskType type);
+
+  /** Those of them that are not their task's first, found without a look at the others. */
+  List<TaskAttemptId> waitingRetries(TaskType type);
+
+  /** Null unless that task's first attempt waits. */
+  TaskAttemptId waitingFirstAttempt(String taskId);
 
   List<String> hostsOf(TaskAttemptId waitingMap);
 

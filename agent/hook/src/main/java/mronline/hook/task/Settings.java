@@ -9,7 +9,7 @@ import java.util.Properties;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A configuration's values, from the agent's file or else from the copy on the command line. */
+/** A task's values: those on its command line, and the changes in the agent's file for it. */
 public final class Settings {
   /** The settings could not be applied. No user code has run. */
   public static final int NOT_APPLIED_EXIT_CODE = 86;
@@ -25,19 +25,9 @@ public final class Settings {
 
   private Settings() {}
 
-  public static Map<String, String> load(String configurationId, File file, Parameters parameters) throws IOException {
+  public static Map<String, String> launched(String configurationId, Parameters parameters) throws IOException {
     Map<String, String> launched = parameters.valuesIn(System.getProperties(), LAUNCH_PREFIX);
-    try {
-      Map<String, String> filed = read(file, parameters);
-      if (filed.keySet().containsAll(launched.keySet())) {
-        LOG.info("mronline configuration {} (from the file): {}", configurationId, filed.toString());
-        return filed;
-      }
-      LOG.info("mronline passes over {}: it is incomplete", file);
-    } catch (IOException unusable) {
-      LOG.info("mronline passes over {}: {}", file, unusable.getMessage());
-    }
-    LOG.info("mronline configuration {} (from the launch): {}", configurationId, launched.toString());
+    LOG.info("mronline configuration {}: {}", configurationId, launched.toString());
     return launched;
   }
 

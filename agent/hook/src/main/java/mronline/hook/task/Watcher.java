@@ -5,8 +5,6 @@ import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import mronline.hook.Relay;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,7 +21,6 @@ public final class Watcher extends Thread {
   private static final int LAST_REPORT_MS = 500;
   /** Reports wait this long for the values in force, and then go without. */
   private static final int LOADING_PATIENCE_MS = 30_000;
-  private static final Pattern REST = Pattern.compile("\"restMs\":(\\d{1,6})");
 
   /** What only the engine knows of its task. The watcher's thread calls it. */
   public interface Task {
@@ -36,7 +33,7 @@ public final class Watcher extends Thread {
     /** Whether a prompt change could still spare it a trip to disk. */
     boolean isUrgent(long nowMs);
 
-    /** Its part of a report; see ReportTaskRequest in hook.proto. */
+    /** Its part of a report; see TaskReport in hook.proto. */
     JsonObject describe(boolean ended);
   }
 
@@ -44,6 +41,7 @@ public final class Watcher extends Thread {
   /** Null for a task that is not held at its limit. */
   private final Hold hold;
   private final boolean guarded = Boolean.getBoolean("mronline.ends.thrashing");
+  private final boolean awaited = Boolean.getBoolean("mronline.awaited");
   private final long startNanos = System.nanoTime();
   private final Relay relay = new Relay();
   private final NonHeapMeter nonHeap = new NonHeapMeter();
@@ -53,9 +51,7 @@ public final class Watcher extends Thread {
   private GcGuard guard;
   private String lastDelivered = "";
   private int backOffMs;
-  /** Asked for by a master with more tasks than it can hear from every second. */
-  private int restMs = Integer.getInteger("mronline.rest.ms", 0);
-  private long lastReportMs = restMs > 0 ? 0 : -REPORT_MS;
+  private long lastReportMs = -REPORT_MS;
   private boolean failureLogged;
 
   private Watcher(Task task, Hold hold) {
@@ -118,7 +114,7 @@ public final class Watcher extends Thread {
     }
     boolean loaded = task.poll(nowMs, last);
     heap.sample(task.sortBufferBytes());
-    int intervalMs = Math.max(Math.max(backOffMs, restMs), task.isUrgent(nowMs) ? URGENT_REPORT_MS : REPORT_MS);
+    int intervalMs = Math.max(backOffMs, task.isUrgent(nowMs) ? URGENT_REPORT_MS : REPORT_MS);
     if (last || (nowMs - lastReportMs >= intervalMs && (loaded || nowMs > LOADING_PATIENCE_MS))) {
       lastReportMs = nowMs;
       send(describe(nowMs, last), last);
@@ -139,11 +135,9 @@ public final class Watcher extends Thread {
     if (!last && content.equals(lastDelivered)) {
       return;
     }
-    report.put("elapsedMs", ManagementFactory.getRuntimeMXBean().getUptime()).put("interim", !last);
+    report.put("elapsedMs", ManagementFactory.getRuntimeMXBean().getUptime()).put("interim", !last).put("awaited", awaited);
     try {
-      byte[] reply = relay.post("/v1/task-report", report.toString().getBytes(StandardCharsets.UTF_8), DEADLINE_MS);
-      Matcher rest = REST.matcher(new String(reply, StandardCharsets.UTF_8));
-      restMs = rest.find() ? Integer.parseInt(rest.group(1)) : 0;
+      relay.post("/v1/task-report", report.toString().getBytes(StandardCharsets.UTF_8), DEADLINE_MS);
       lastDelivered = content;
       backOffMs = 0;
     } catch (IOException away) {

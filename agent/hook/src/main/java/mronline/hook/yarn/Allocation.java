@@ -21,14 +21,14 @@ import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Rewrites each call to the ResourceManager by a plan, and its answer into what Hadoop expects. */
+/** Rewrites each call to the ResourceManager by a policy, and its answer into what Hadoop expects. */
 public final class Allocation<A> {
   private static final Logger LOG = LoggerFactory.getLogger(Allocation.class);
   /** The last is a SIGKILL, as from the kernel. */
   private static final List<Integer> MEMORY_KILLS =
       Arrays.asList(ContainerExitStatus.KILLED_EXCEEDED_PMEM, ContainerExitStatus.KILLED_EXCEEDED_VMEM, 137);
 
-  /** After a fault of ours, no more plans are followed in this job. */
+  /** After a fault of ours, no more policies are followed in this job. */
   public volatile boolean retired;
 
   private final AskTable asks;
@@ -47,10 +47,10 @@ public final class Allocation<A> {
   }
 
   /** A fault of ours never reaches Hadoop: from then on its own asks stand. */
-  public AllocateResponse call(ApplicationMasterProtocol resourceManager, AllocateRequest request, Plan plan) throws IOException, YarnException {
+  public AllocateResponse call(ApplicationMasterProtocol resourceManager, AllocateRequest request, Policy policy) throws IOException, YarnException {
     AllocateResponse response;
     try {
-      response = resourceManager.allocate(rewriteOrRetire(request, plan));
+      response = resourceManager.allocate(rewriteOrRetire(request, policy));
     } catch (IOException | YarnException | RuntimeException problem) {
       resendEverything();
       // A refusal may be of one of our asks, and Hadoop gives up on a ResourceManager that keeps refusing.
@@ -71,29 +71,30 @@ public final class Allocation<A> {
     resizer.callFailed();
   }
 
+  /** Only from the allocator's thread. */
   public void retire(Throwable problem) {
     LOG.warn("The mronline hook failed, so the rest of the job runs untuned", problem);
     retired = true;
     resendEverything();
   }
 
-  private AllocateRequest rewriteOrRetire(AllocateRequest request, Plan plan) {
+  private AllocateRequest rewriteOrRetire(AllocateRequest request, Policy policy) {
     boolean wasRetired = retired;
     try {
-      return rewrite(request, wasRetired ? Plan.NONE : plan);
+      return rewrite(request, wasRetired ? Policy.NONE : policy);
     } catch (RuntimeException | LinkageError problem) {
       retire(problem);
-      return wasRetired ? request : rewriteOrRetire(request, plan);
+      return wasRetired ? request : rewriteOrRetire(request, policy);
     }
   }
 
   /** A copy, since Hadoop keeps using the objects in its request. */
-  private AllocateRequest rewrite(AllocateRequest request, Plan plan) {
+  private AllocateRequest rewrite(AllocateRequest request, Policy policy) {
     request.getReleaseList().forEach(grants::drop);
     List<ResourceRequest> sent = asks.absorb(request.getAskList());
-    List<UpdateContainerRequest> resizes = resizer.requests(plan);
-    boolean withheld = plan.withholdsAsks || (!plan.wrapsTasks && resizer.isRestoring());
-    sent.addAll(asks.changes(placer.ask(asks, plan, withheld)));
+    List<UpdateContainerRequest> resizes = resizer.requests(policy);
+    boolean withheld = policy.withholdsAsks || (!policy.wrapsTasks && resizer.isRestoring());
+    sent.addAll(asks.changes(placer.ask(asks, policy, withheld)));
 
     List<ContainerId> released = new ArrayList<>(request.getReleaseList());
     released.addAll(unwanted);
@@ -102,7 +103,7 @@ public final class Allocation<A> {
         .progress(request.getProgress())
         .askList(sent)
         .releaseList(released)
-        .resourceBlacklistRequest(avoidedHosts.merge(request.getResourceBlacklistRequest(), plan.avoidedHosts))
+        .resourceBlacklistRequest(avoidedHosts.merge(request.getResourceBlacklistRequest(), policy.avoidedHosts))
         .updateRequests(resizes)
         .build();
   }

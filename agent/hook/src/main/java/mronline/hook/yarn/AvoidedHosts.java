@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Set;
 import org.apache.hadoop.yarn.api.records.ResourceBlacklistRequest;
 
-/** Lays the hosts that a plan avoids over Hadoop's own blacklist, and takes back only what it added. */
+/** Lays the hosts that a policy avoids over Hadoop's own blacklist, and takes back only what it added. */
 final class AvoidedHosts {
   private final Set<String> hadoops = new HashSet<>();
   private final Set<String> everAvoided = new HashSet<>();

@@ -6,6 +6,9 @@ import org.apache.hadoop.yarn.api.records.Resource;
 
 /** A container that YARN has granted, from then until its attempt has ended. `A` is the engine's id of an attempt. */
 public final class Grant<A> {
+  /** Hadoop neither launches nor releases the container of an attempt that is killed in between. */
+  private static final long LONGEST_START_MS = 15_000;
+
   /** The object that Hadoop holds. Until launch it shows the job's own size, or Hadoop would release it. */
   public final Container container;
 
@@ -26,6 +29,8 @@ public final class Grant<A> {
   public volatile TaskConfiguration configuration;
   /** Null until launch. */
   public volatile A attempt;
+  /** Whether Hadoop shows its attempt as ended. */
+  public volatile boolean ended;
   /** It ended before any of the user's code ran, and through our doing. */
   public volatile boolean givenBack;
 
@@ -49,6 +54,11 @@ public final class Grant<A> {
     this.ownMb = ownMb;
     this.configuration = configuration;
     this.steeredTo = steeredTo;
+  }
+
+  /** Whether its task is running, or about to. */
+  boolean isActive(long nowMs) {
+    return attempt == null ? nowMs - grantedMs < LONGEST_START_MS : !ended;
   }
 
   public String configurationId() {

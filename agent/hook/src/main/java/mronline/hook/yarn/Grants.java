@@ -8,16 +8,19 @@ import java.util.stream.Collectors;
 import org.apache.hadoop.util.Time;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 
-/** The job's containers, shared by the allocator's, the launcher's and the dispatcher's threads. */
+/** The job's containers, shared by the allocator's, the launcher's, the dispatcher's and the reporter's threads. */
 public final class Grants<A> {
-  /** Hadoop neither launches nor releases the container of an attempt that is killed in between. */
-  private static final long LONGEST_START_MS = 15_000;
-
   private final Map<ContainerId, Grant<A>> held = new ConcurrentHashMap<>();
   private final Map<A, Grant<A>> launched = new ConcurrentHashMap<>();
   private final Map<A, Grant<A>> unacknowledged = new ConcurrentHashMap<>();
+  private final Map<String, Tally> tallies = new ConcurrentHashMap<>();
+
+  public Tally tallyOf(String stageId) {
+    return tallies.computeIfAbsent(stageId, unused -> new Tally());
+  }
 
   public void add(Grant<A> grant) {
+    tallyOf(grant.stageId).total++;
     held.put(grant.container.getId(), grant);
   }
 
@@ -33,7 +36,7 @@ public final class Grants<A> {
     held.remove(container);
   }
 
-  /** Under the lock that a heartbeat holds, so that the master sees a container as starting or running, and once. */
+  /** Under the lock that a report holds, so that the master sees a container as starting or running, and once. */
   public synchronized void launch(Grant<A> grant, A attempt) {
     grant.launchedMs = System.currentTimeMillis();
     grant.attempt = attempt;
@@ -44,8 +47,18 @@ public final class Grants<A> {
   public List<Grant<A>> starting(String stageId) {
     long nowMs = Time.monotonicNow();
     return held.values().stream()
-        .filter(grant -> grant.stageId.equals(stageId) && grant.attempt == null && nowMs - grant.grantedMs < LONGEST_START_MS)
+        .filter(grant -> grant.stageId.equals(stageId) && grant.attempt == null && grant.isActive(nowMs))
         .collect(Collectors.toList());
+  }
+
+  /** Its containers that are starting or running. */
+  public int active(String stageId) {
+    long nowMs = Time.monotonicNow();
+    int count = 0;
+    for (Grant<A> grant : held.values()) {
+      count += grant.stageId.equals(stageId) && grant.isActive(nowMs) ? 1 : 0;
+    }
+    return count;
   }
 
   public Collection<Grant<A>> held() {

@@ -3,66 +3,146 @@ package mronline.hook.yarn;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
-import java.net.SocketTimeoutException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import mronline.hook.Relay;
 import org.apache.hadoop.util.Time;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Trades a heartbeat for a plan. A plan outlives the master's silence by a short lease, and no longer. */
+/** Reports a job's changes and takes its policies, each on a thread of its own. Hadoop's threads only nudge it. */
 public final class MasterLink {
   private static final Logger LOG = LoggerFactory.getLogger(MasterLink.class);
-  private static final int DEADLINE_MS = 1200;
-  /** The last heartbeat has no next one to make up for it, and holds up no task. */
-  private static final int LAST_DEADLINE_MS = 4000;
-  private static final long LEASE_MS = 2500;
-  /** A frozen master costs each call the whole deadline, so it is not asked at every heartbeat. */
-  private static final long REST_AFTER_TIMEOUT_MS = 3000;
+  /** A receipt comes once the master has stored the report. */
+  private static final int DEADLINE_MS = 5000;
+  /** The last report has no next one to make up for it, and holds up no task. */
+  private static final long LAST_REPORT_MS = 3000;
+
+  private static final long LEAST_GAP_MS = 20;
+  private static final long RETRY_MS = 800;
+  /** Between reports while there is no policy, or one that leaves the job idle. */
+  private static final long WAITING_INTERVAL_MS = 800;
+  private static final int REPORTS_PER_LEASE = 4;
 
   private final ObjectMapper mapper = new ObjectMapper();
   private final Relay relay = new Relay();
-  private final Heartbeats heartbeats;
-  private Plan plan = Plan.NONE;
-  private long leaseEndMs;
-  private long restEndMs;
-  private boolean reachable = true;
+  private final Reports reports;
+  private final Lease lease;
+  private final Thread reporter = new Thread(this::keepReporting, "mronline reporter");
+  private final Thread listener;
+  private volatile String finalState = "";
+  private volatile boolean urgent = true;
+  private volatile boolean reachable = true;
+  private JsonNode descriptionWanted;
+  private long reportedMs;
 
-  public MasterLink(Heartbeats heartbeats) {
-    this.heartbeats = heartbeats;
+  /** `onFault` hears of a fault of ours, after which nothing more is reported. */
+  public MasterLink(Reports reports, Lease lease, Supplier<Resource> largestContainer, Consumer<Throwable> onFault) {
+    this.reports = reports;
+    this.lease = lease;
+    listener = new Thread(new PolicyListener(mapper, reports.containerId, lease, largestContainer), "mronline listener");
+    for (Thread thread : new Thread[] {reporter, listener}) {
+      thread.setDaemon(true);
+      // Hadoop's handler for uncaught errors would end the ApplicationMaster.
+      thread.setUncaughtExceptionHandler((dead, fault) -> onFault.accept(fault));
+    }
   }
 
-  /** `finalState` is empty while the job runs. */
-  public Plan exchange(String finalState, Resource largest) {
-    long startMs = Time.monotonicNow();
-    if (startMs >= restEndMs || !finalState.isEmpty()) {
-      try {
-        JsonNode answer = post(heartbeats.next(finalState, null));
-        if (answer.has("descriptionWanted")) {
-          answer = post(heartbeats.next(finalState, answer.get("descriptionWanted")));
+  public void start() {
+    listener.start();
+    reporter.start();
+  }
+
+  /** Something may have changed. */
+  public void nudge() {
+    LockSupport.unpark(reporter);
+  }
+
+  public void reportAtOnce() {
+    urgent = true;
+    nudge();
+  }
+
+  /** Has the job's end reported, waiting only briefly, and for just one more try where the master has been away. */
+  public void finish(String state) {
+    finalState = state;
+    reportAtOnce();
+    try {
+      reporter.join(reachable ? LAST_REPORT_MS : RETRY_MS + LEAST_GAP_MS);
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+    }
+    listener.interrupt();
+  }
+
+  private void keepReporting() {
+    for (; ; ) {
+      Policy policy = lease.current();
+      boolean waiting = policy.leaseMs == 0 || lease.isIdle();
+      long longestMs = waiting ? WAITING_INTERVAL_MS : policy.leaseMs / REPORTS_PER_LEASE;
+      long intervalMs = Math.min(longestMs, policy.leaseMs == 0 ? longestMs : policy.reportIntervalMs);
+      long ageMs = Time.monotonicNow() - reportedMs;
+      if (urgent || ageMs >= longestMs || reports.hasNews(ageMs >= intervalMs)) {
+        String state = finalState;
+        if (report(state) && !state.isEmpty()) {
+          return;
         }
-        heartbeats.acknowledge();
-        plan = new Plan(answer, largest);
-        leaseEndMs = Time.monotonicNow() + LEASE_MS;
-        if (!reachable) {
-          LOG.info("The mronline master answers again");
-        }
-        reachable = true;
-      } catch (IOException | IllegalArgumentException problem) {
-        boolean slow = problem instanceof SocketTimeoutException || Time.monotonicNow() - startMs > DEADLINE_MS / 2;
-        // One slow answer is a busy machine; only when the lease has run out too is the master taken for frozen.
-        restEndMs = slow && Time.monotonicNow() > leaseEndMs + LEASE_MS ? Time.monotonicNow() + REST_AFTER_TIMEOUT_MS : 0;
-        if (reachable) {
-          LOG.warn("No plan from the mronline master ({}); until it answers, tasks get the job's own settings", problem.toString());
-        }
-        reachable = false;
+        sleep(reachable ? LEAST_GAP_MS : RETRY_MS);
+      } else {
+        park((ageMs < intervalMs ? intervalMs : longestMs) - ageMs);
       }
     }
-    return Time.monotonicNow() <= leaseEndMs ? plan : Plan.NONE;
   }
 
-  private JsonNode post(JsonNode heartbeat) throws IOException {
-    int deadlineMs = heartbeat.path("finalState").asText().isEmpty() ? DEADLINE_MS : LAST_DEADLINE_MS;
-    return mapper.readTree(relay.post("/v1/heartbeat", mapper.writeValueAsBytes(heartbeat), deadlineMs));
+  /** Returns whether the master has taken it in. */
+  private boolean report(String state) {
+    urgent = false;
+    try {
+      lease.noteDescribing(descriptionWanted != null);
+      JsonNode report = reports.next(state, descriptionWanted);
+      lease.noteDescribing(false);
+      lease.noteSent(report.get("sequence").asLong());
+      reportedMs = Time.monotonicNow();
+      JsonNode receipt = mapper.readTree(relay.post("/v1/job-report", mapper.writeValueAsBytes(report), DEADLINE_MS));
+      if (!reachable) {
+        LOG.info("The mronline master answers again");
+      }
+      reachable = true;
+      descriptionWanted = receipt.get("descriptionWanted");
+    } catch (IOException problem) {
+      if (reachable) {
+        LOG.warn("No answer from the mronline master ({}); until there is one, tasks get the job's own settings", problem.toString());
+      }
+      reachable = false;
+      lease.noteUnreachable();
+      // The next report asks afresh, so that a master that stays away is not sent the description each time.
+      descriptionWanted = null;
+      urgent = true;
+      return false;
+    }
+    if (descriptionWanted != null) {
+      urgent = true;
+      return false;
+    }
+    if (reports.acknowledge()) {
+      urgent = true;
+    }
+    return true;
+  }
+
+  /** A nudge does not cut it short. */
+  private static void sleep(long ms) {
+    for (long endMs = Time.monotonicNow() + ms, leftMs = ms; leftMs > 0; leftMs = endMs - Time.monotonicNow()) {
+      park(leftMs);
+    }
+  }
+
+  private static void park(long ms) {
+    // Once interrupted, by the job's own code for one, a thread would not park again.
+    Thread.interrupted();
+    LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(ms));
   }
 }

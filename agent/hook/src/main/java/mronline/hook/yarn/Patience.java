@@ -7,11 +7,19 @@ import org.apache.hadoop.util.Time;
 /** How long the hook holds out for a better container than Hadoop would have taken. */
 public final class Patience {
   private static final long FOR_A_LARGER_CONTAINER_MS = 120_000;
+  private static final long FOR_A_POLICY_MS = 2500;
   private static final long FOR_A_LOCAL_CONTAINER_MS = 2000;
   private static final long AFTER_NO_LOCAL_CONTAINER_MS = 30_000;
 
   private final Map<Object, Long> askedLargerMs = new HashMap<>();
+  private final Map<Object, Long> unnamedSinceMs = new HashMap<>();
   private Long declinedSinceMs;
+
+  /** For a retry that no policy names yet. It may need more memory than the attempt that failed. */
+  public boolean stillWaitsForPolicy(Object attempt) {
+    long nowMs = Time.monotonicNow();
+    return nowMs - unnamedSinceMs.computeIfAbsent(attempt, unused -> nowMs) < FOR_A_POLICY_MS;
+  }
 
   /** A larger size may fit on no node, and YARN never says so. */
   public boolean stillWaitsForLarger(Object attempt) {

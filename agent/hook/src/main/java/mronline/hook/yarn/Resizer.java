@@ -70,7 +70,7 @@ public final class Resizer {
     this.clockMs = clockMs;
   }
 
-  synchronized List<UpdateContainerRequest> requests(Plan plan) {
+  synchronized List<UpdateContainerRequest> requests(Policy policy) {
     withdrawing.clear();
     Stream.of(increases.keySet(), refused, unshown.keySet()).forEach(ids -> ids.removeIf(id -> grants.of(id) == null));
     List<UpdateContainerRequest> requests = new ArrayList<>();
@@ -81,7 +81,7 @@ public final class Resizer {
     for (Grant<?> grant : grants.held()) {
       ContainerId id = grant.container.getId();
       long sizeMb = grant.size.getMemorySize();
-      long wantedMb = wantedMb(grant, plan);
+      long wantedMb = wantedMb(grant, policy);
       Increase increase = increases.get(id);
       if (increase != null) {
         if (increase.sizeMb != wantedMb) {
@@ -122,13 +122,13 @@ public final class Resizer {
   }
 
   /** With no master to watch it, a container gets the job's own size back, as far as the scheduler has room. */
-  private long wantedMb(Grant<?> grant, Plan plan) {
+  private long wantedMb(Grant<?> grant, Policy policy) {
     long sizeMb = grant.size.getMemorySize();
-    Long plannedMb = plan.sizesMb.get(grant.container.getId());
+    Long plannedMb = policy.sizesMb.get(grant.container.getId());
     if (plannedMb != null) {
       return plannedMb;
     }
-    boolean unwatched = !plan.wrapsTasks && grant.attempt != null && grant.configuration != null && grant.configuration.resizable;
+    boolean unwatched = !policy.wrapsTasks && grant.attempt != null && grant.configuration != null && grant.configuration.resizable;
     long lackMb = grant.ownMb - sizeMb;
     if (!unwatched || lackMb <= 0 || lackMb > headroomMb) {
       return sizeMb;

@@ -41,7 +41,7 @@ public final class TaskConfiguration {
 
   private static String checked(Pattern shape, String text) {
     if (!shape.matcher(text).matches()) {
-      throw new IllegalArgumentException("the plan holds a value that may not be passed to a task");
+      throw new IllegalArgumentException("the policy holds a value that may not be passed to a task");
     }
     return text;
   }

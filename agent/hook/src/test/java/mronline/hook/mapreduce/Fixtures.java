@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import mronline.hook.yarn.Grant;
-import mronline.hook.yarn.Plan;
+import mronline.hook.yarn.Policy;
 import mronline.hook.yarn.TaskConfiguration;
 import org.apache.hadoop.mapreduce.v2.api.records.JobId;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
@@ -19,7 +19,7 @@ import org.apache.hadoop.yarn.api.records.NodeId;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Resource;
 
-/** Ids and plans for the tests. The job's own containers have 1024 MB. */
+/** Ids and policies for the tests. The job's own containers have 1024 MB. */
 final class Fixtures {
   static final int OWN_MB = 1024;
   static final ApplicationAttemptId APPLICATION = ApplicationAttemptId.newInstance(ApplicationId.newInstance(1700000000000L, 1), 1);
@@ -40,8 +40,8 @@ final class Fixtures {
     }
   }
 
-  static Plan plan(String text, Object... values) {
-    return new Plan(json(text, values), Resource.newInstance(16_384, 8));
+  static Policy policy(String text, Object... values) {
+    return new Policy(json(text, values), Resource.newInstance(16_384, 8));
   }
 
   /** `more` holds further members, each with a comma before it. */

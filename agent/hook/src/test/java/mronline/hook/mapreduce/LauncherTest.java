@@ -2,7 +2,7 @@ package mronline.hook.mapreduce;
 
 import static mronline.hook.mapreduce.Fixtures.attempt;
 import static mronline.hook.mapreduce.Fixtures.configuration;
-import static mronline.hook.mapreduce.Fixtures.plan;
+import static mronline.hook.mapreduce.Fixtures.policy;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -14,7 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import mronline.hook.yarn.Grant;
 import mronline.hook.yarn.Grants;
-import mronline.hook.yarn.Plan;
+import mronline.hook.yarn.Policy;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
 import org.apache.hadoop.yarn.api.protocolrecords.StartContainerRequest;
@@ -25,7 +25,7 @@ import org.apache.hadoop.yarn.security.ContainerTokenIdentifier;
 import org.junit.jupiter.api.Test;
 
 class LauncherTest {
-  private static final Plan WRAPS = plan("{'wrapsTasks': true}");
+  private static final Policy WRAPS = policy("{'wrapsTasks': true}");
   private static final String SMALL = configuration(256, ", 'jvmFlags': ['-Xms160m']");
 
   private final Grants<TaskAttemptId> grants = new Grants<>();
@@ -41,13 +41,13 @@ class LauncherTest {
     return "java -Xmx820m org.apache.hadoop.mapred.YarnChild 10.0.0.1 4000 " + attempt + " 2 1>stdout";
   }
 
-  private String launch(Grant<TaskAttemptId> grant, TaskAttemptId attempt, Plan plan) throws IOException {
+  private String launch(Grant<TaskAttemptId> grant, TaskAttemptId attempt, Policy policy) throws IOException {
     grants.add(grant);
     byte[] identifier = new ContainerTokenIdentifier(grant.container.getId(), "node-1", "etl", grant.size, 0, 0, 0, Priority.UNDEFINED, 0).getBytes();
     Token token = Token.newInstance(identifier, ContainerTokenIdentifier.KIND.toString(), new byte[0], "10.0.0.2:8041");
     List<String> commands = Collections.singletonList(stockCommand(attempt));
     ContainerLaunchContext context = ContainerLaunchContext.newInstance(null, new HashMap<>(), commands, null, null, null);
-    launcher.prepare(StartContainerRequest.newInstance(context, token), plan);
+    launcher.prepare(StartContainerRequest.newInstance(context, token), policy);
     return String.join(" ", context.getCommands());
   }
 
@@ -60,7 +60,7 @@ class LauncherTest {
   @Test
   void withoutAPlanATaskHasNothingOfOurs() throws Exception {
     TaskAttemptId attempt = attempt(TaskType.MAP, 0, 0);
-    assertEquals(stockCommand(attempt), launch(Fixtures.grant(2, 1024, null), attempt, Plan.NONE));
+    assertEquals(stockCommand(attempt), launch(Fixtures.grant(2, 1024, null), attempt, Policy.NONE));
   }
 
   @Test

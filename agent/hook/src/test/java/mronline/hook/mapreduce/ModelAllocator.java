@@ -19,7 +19,7 @@ import mronline.hook.yarn.AskTable;
 import mronline.hook.yarn.Grant;
 import mronline.hook.yarn.Grants;
 import mronline.hook.yarn.NodeManagers;
-import mronline.hook.yarn.Plan;
+import mronline.hook.yarn.Policy;
 import mronline.hook.yarn.Resizer;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
@@ -65,12 +65,12 @@ final class ModelAllocator implements Queues {
     return attempt;
   }
 
-  void heartbeats(int count, Plan plan) throws IOException, YarnException {
+  void heartbeats(int count, Policy policy) throws IOException, YarnException {
     for (int beat = 0; beat < count; beat++) {
       nowMs += 1000;
       List<ResourceRequest> asks = Arrays.asList(ask(TaskType.MAP, Placement.MAP), ask(TaskType.REDUCE, Placement.REDUCE));
       AllocateRequest request = AllocateRequest.newInstance(0, 0, asks, released, ResourceBlacklistRequest.newInstance(null, null));
-      List<Container> granted = new ArrayList<>(allocation.call(scheduler, request, plan).getAllocatedContainers());
+      List<Container> granted = new ArrayList<>(allocation.call(scheduler, request, policy).getAllocatedContainers());
       released.clear();
       granted.sort(Comparator.comparing(container -> container.getPriority().getPriority() == Placement.MAP));
       granted.forEach(this::assign);

@@ -2,7 +2,7 @@ package mronline.hook.mapreduce;
 
 import static mronline.hook.mapreduce.Fixtures.freshSlot;
 import static mronline.hook.mapreduce.Fixtures.namedSlot;
-import static mronline.hook.mapreduce.Fixtures.plan;
+import static mronline.hook.mapreduce.Fixtures.policy;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.util.ArrayList;
@@ -11,7 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import mronline.hook.yarn.Plan;
+import mronline.hook.yarn.Policy;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
 import org.junit.jupiter.api.Test;
@@ -25,27 +25,27 @@ class PlacementTest {
     TaskAttemptId retry = job.add(TaskType.MAP, 0, 1);
     job.add(TaskType.MAP, 1, 0);
     job.add(TaskType.MAP, 2, 0);
-    job.heartbeats(2, plan("{'plans': [{'stageId': 'map', 'slots': [%s, %s]}]}", namedSlot(4096, retry), freshSlot(256, 2)));
+    job.heartbeats(2, policy("{'policies': [{'stageId': 'map', 'slots': [%s, %s]}]}", namedSlot(4096, retry), freshSlot(256, 2)));
     assertEquals("{m1_0=256, m2_0=256}", job.sizesMb().toString());
   }
 
   @Test
   void aSpeculativeAttemptWaitsForTheTasksThatHaveNotRun() throws Exception {
     job.add(TaskType.REDUCE, 0, 0);
-    job.heartbeats(2, Plan.NONE);
+    job.heartbeats(2, Policy.NONE);
     job.add(TaskType.REDUCE, 0, 1);
     job.add(TaskType.REDUCE, 1, 0);
-    job.heartbeats(2, plan("{'plans': [{'stageId': 'reduce', 'slots': [%s]}]}", freshSlot(256, 1)));
+    job.heartbeats(2, policy("{'policies': [{'stageId': 'reduce', 'slots': [%s]}]}", freshSlot(256, 1)));
     assertEquals("{r0_0=1024, r1_0=256}", job.sizesMb().toString());
-    job.heartbeats(2, plan("{'plans': [{'stageId': 'reduce', 'slots': []}]}"));
+    job.heartbeats(2, policy("{'policies': [{'stageId': 'reduce', 'slots': []}]}"));
     assertEquals(1024, job.sizesMb().get("r0_1"));
   }
 
   @Test
   void aContainerThatThePlanNoLongerWantsIsGivenBack() throws Exception {
     job.add(TaskType.MAP, 0, 0);
-    job.heartbeats(1, plan("{'plans': [{'stageId': 'map', 'slots': [%s]}]}", freshSlot(256, 1)));
-    job.heartbeats(3, Plan.NONE);
+    job.heartbeats(1, policy("{'policies': [{'stageId': 'map', 'slots': [%s]}]}", freshSlot(256, 1)));
+    job.heartbeats(3, Policy.NONE);
     assertEquals("{m0_0=1024}", job.sizesMb().toString());
     assertEquals(8192 - 1024, job.scheduler.freeMb);
   }
@@ -53,8 +53,8 @@ class PlacementTest {
   @Test
   void aFaultOfOursDoesNotReachHadoop() throws Exception {
     job.queuesBreak = true;
-    Plan plan = plan("{'plans': [{'stageId': 'map', 'slots': [%s]}]}", namedSlot(2048, job.add(TaskType.MAP, 0, 1)));
-    job.heartbeats(5, plan);
+    Policy policy = policy("{'policies': [{'stageId': 'map', 'slots': [%s]}]}", namedSlot(2048, job.add(TaskType.MAP, 0, 1)));
+    job.heartbeats(5, policy);
     assertEquals("{m0_1=1024}", job.sizesMb().toString());
   }
 
@@ -77,7 +77,7 @@ class PlacementTest {
       mixed.scheduler.freeMb = 0;
       for (int beat = 0; beat < 60; beat++) {
         mixed.scheduler.freeMb += 128 * random.nextInt(16);
-        mixed.heartbeats(1, plan("{'plans': [{'stageId': '%s', 'slots': [%s]}]}", Ids.stageOf(type), String.join(",", slots)));
+        mixed.heartbeats(1, policy("{'policies': [{'stageId': '%s', 'slots': [%s]}]}", Ids.stageOf(type), String.join(",", slots)));
       }
       Map<TaskAttemptId, Long> gotMb = new HashMap<>();
       mixed.assigned.forEach((attempt, grant) -> gotMb.put(attempt, grant.size.getMemorySize()));

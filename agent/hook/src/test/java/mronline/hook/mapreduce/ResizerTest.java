@@ -1,7 +1,7 @@
 package mronline.hook.mapreduce;
 
 import static mronline.hook.mapreduce.Fixtures.configuration;
-import static mronline.hook.mapreduce.Fixtures.plan;
+import static mronline.hook.mapreduce.Fixtures.policy;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -10,7 +10,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.Random;
 import mronline.hook.yarn.Grant;
-import mronline.hook.yarn.Plan;
+import mronline.hook.yarn.Policy;
 import mronline.hook.yarn.SizeHistory;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
@@ -24,12 +24,12 @@ class ResizerTest {
   @BeforeEach
   void startOneSmallMap() throws Exception {
     TaskAttemptId attempt = job.add(TaskType.MAP, 0, 0);
-    job.heartbeats(2, plan("{'plans': [{'stageId': 'map', 'slots': [{'count': 1, 'configuration': %s}]}]}", configuration(512, ", 'resizable': true")));
+    job.heartbeats(2, policy("{'policies': [{'stageId': 'map', 'slots': [{'count': 1, 'configuration': %s}]}]}", configuration(512, ", 'resizable': true")));
     grant = job.assigned.get(attempt);
   }
 
-  private Plan sizing(int sizeMb) {
-    return plan("{'wrapsTasks': true, 'resizes': [{'containerId': '%s', 'containerMb': %d}]}", grant.container.getId(), sizeMb);
+  private Policy sizing(int sizeMb) {
+    return policy("{'wrapsTasks': true, 'resizes': [{'containerId': '%s', 'containerMb': %d}]}", grant.container.getId(), sizeMb);
   }
 
   private long reservedMb() {
@@ -61,38 +61,38 @@ class ResizerTest {
     job.scheduler.freeMb = 0;
     job.heartbeats(20, sizing(896));
     assertEquals(1, job.scheduler.updatesSeen.size());
-    job.heartbeats(1, plan("{'wrapsTasks': true}"));
+    job.heartbeats(1, policy("{'wrapsTasks': true}"));
     assertEquals(Collections.emptyMap(), job.scheduler.waitingIncreasesMb);
   }
 
   @Test
   void withoutAMasterAContainerGetsTheJobsOwnSizeBack() throws Exception {
-    job.heartbeats(3, Plan.NONE);
+    job.heartbeats(3, Policy.NONE);
     assertEquals(1024, grant.usableMb);
   }
 
   @Test
   void andNewTasksDoNotTakeThatMemoryFirst() throws Exception {
     job.scheduler.freeMb = 1024;
-    job.heartbeats(1, plan("{'wrapsTasks': true}"));
+    job.heartbeats(1, policy("{'wrapsTasks': true}"));
     job.add(TaskType.MAP, 1, 0);
-    job.heartbeats(5, Plan.NONE);
+    job.heartbeats(5, Policy.NONE);
     assertEquals(Collections.singletonMap("m0_0", 1024L), job.sizesMb());
   }
 
   @Test
   void evenARetryWaitsWhileAsksAreWithheld() throws Exception {
     job.add(TaskType.MAP, 1, 1);
-    job.heartbeats(3, plan("{'wrapsTasks': true, 'withholdsAsks': true, 'plans': [{'stageId': 'map'}]}"));
+    job.heartbeats(3, policy("{'wrapsTasks': true, 'withholdsAsks': true, 'policies': [{'stageId': 'map'}]}"));
     assertEquals(1, job.assigned.size());
-    job.heartbeats(3, plan("{'wrapsTasks': true, 'plans': [{'stageId': 'map'}]}"));
+    job.heartbeats(3, policy("{'wrapsTasks': true, 'policies': [{'stageId': 'map'}]}"));
     assertEquals(2, job.assigned.size());
   }
 
   @Test
   void butNotAtThePriceOfBlockingAFullNode() throws Exception {
     job.scheduler.freeMb = 128;
-    job.heartbeats(3, Plan.NONE);
+    job.heartbeats(3, Policy.NONE);
     assertEquals(Collections.emptyMap(), job.scheduler.waitingIncreasesMb);
   }
 

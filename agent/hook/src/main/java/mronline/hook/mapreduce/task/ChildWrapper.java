@@ -64,7 +64,7 @@ public final class ChildWrapper {
     JobXml jobXml = JobXml.read(attempt.jobXml);
     Map<String, String> values = new TreeMap<>();
     if (configurationId != null) {
-      Map<String, String> settings = Settings.load(configurationId, attempt.taskFile(configurationId), Parameter::valuesIn);
+      Map<String, String> settings = Settings.launched(configurationId, Parameter::valuesIn);
       for (Map.Entry<String, String> setting : settings.entrySet()) {
         if (jobXml.isFinal(setting.getKey())) {
           LOG.info("mronline leaves {} alone: it is final", setting.getKey());

@@ -2,15 +2,19 @@ package mronline.hook.mapreduce;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import mronline.hook.yarn.Grant;
 import mronline.hook.yarn.Grants;
-import mronline.hook.yarn.Heartbeats;
+import mronline.hook.yarn.Reports;
+import mronline.hook.yarn.Tally;
 import org.apache.hadoop.mapreduce.Counter;
 import org.apache.hadoop.mapreduce.TaskCounter;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
@@ -20,8 +24,8 @@ import org.apache.hadoop.mapreduce.v2.app.job.Job;
 import org.apache.hadoop.mapreduce.v2.app.job.Task;
 import org.apache.hadoop.mapreduce.v2.app.job.TaskAttempt;
 
-/** A MapReduce job's part of each heartbeat. */
-final class JobHeartbeats extends Heartbeats {
+/** A MapReduce job's part of each report. */
+final class JobReports extends Reports {
   private static final int LONGEST_DIAGNOSTICS = 8000;
   private static final int MOST_SUCCESSES = 1000;
 
@@ -33,8 +37,10 @@ final class JobHeartbeats extends Heartbeats {
   private final Map<Grant<TaskAttemptId>, Integer> reportedEnded = new HashMap<>();
 
   private final Map<Grant<TaskAttemptId>, Long> reportedRunningMb = new HashMap<>();
+  private ArrayNode toldDemands = JsonNodeFactory.instance.arrayNode();
+  private boolean leftSome;
 
-  JobHeartbeats(Job job, Internals internals, Grants<TaskAttemptId> grants, Description description) {
+  JobReports(Job job, Internals internals, Grants<TaskAttemptId> grants, Description description) {
     this.job = job;
     this.internals = internals;
     this.grants = grants;
@@ -49,21 +55,65 @@ final class JobHeartbeats extends Heartbeats {
       grants.forgetAcknowledgements();
     }
     List<Grant<TaskAttemptId>> launched;
-    synchronized (grants) {
-      ArrayNode demands = json.putArray("demands");
-      writeDemand(demands.addObject(), TaskType.MAP, running);
-      writeDemand(demands.addObject(), TaskType.REDUCE, running);
-      launched = new ArrayList<>(grants.unacknowledged());
+    // An allocator that has stopped may never let go of its lock.
+    synchronized (running ? internals.allocator : this) {
+      synchronized (grants) {
+        toldDemands = demands(running);
+        launched = new ArrayList<>(grants.unacknowledged());
+      }
     }
+    json.set("demands", toldDemands);
     // After the demand, so that a retry is never reported ahead of the end that caused it.
     reportedEnded.clear();
     reportedRunningMb.clear();
     ArrayNode attempts = json.putArray("attempts");
-    // The last heartbeat has no next one to take what is left over.
-    (running ? nextPiece(launched) : launched).forEach(grant -> writeAttempt(attempts, grant));
+    // The last report has no next one to take what is left over.
+    List<Grant<TaskAttemptId>> piece = running ? nextPiece(launched) : launched;
+    leftSome = piece.size() < launched.size();
+    piece.forEach(grant -> writeAttempt(attempts, grant));
   }
 
-  /** Older successes wait for later heartbeats: a restarted master could not take a large job's all at once. */
+  @Override
+  protected boolean jobHasNews(boolean ofAnyKind) {
+    if (ofAnyKind && grants.unacknowledged().stream().anyMatch(grant -> grant.ended || grant.toldRunningMb != grant.usableMb)) {
+      return true;
+    }
+    ArrayNode demands;
+    synchronized (internals.allocator) {
+      demands = demands(true);
+    }
+    for (int at = 0; at < demands.size(); at++) {
+      if (isUrgent(demands.get(at), toldDemands.path(at))) {
+        return true;
+      }
+    }
+    return ofAnyKind && !demands.equals(toldDemands);
+  }
+
+  /** Tasks that have begun to wait need a policy, and the start of a stage's last task frees the next stage's. */
+  private static boolean isUrgent(JsonNode demand, JsonNode told) {
+    boolean waitedBefore = told.path("waiting").asInt() > 0;
+    if (demand.path("waiting").asInt() > 0 != waitedBefore) {
+      return true;
+    }
+    Set<JsonNode> toldIds = new HashSet<>();
+    told.path("retryIds").forEach(toldIds::add);
+    for (JsonNode id : demand.path("retryIds")) {
+      if (!toldIds.contains(id)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private ArrayNode demands(boolean running) {
+    ArrayNode demands = JsonNodeFactory.instance.arrayNode();
+    writeDemand(demands.addObject(), TaskType.MAP, running);
+    writeDemand(demands.addObject(), TaskType.REDUCE, running);
+    return demands;
+  }
+
+  /** Older successes wait for later reports: a restarted master could not take a large job's all at once. */
   private List<Grant<TaskAttemptId>> nextPiece(List<Grant<TaskAttemptId>> unacknowledged) {
     if (unacknowledged.size() <= MOST_SUCCESSES) {
       return unacknowledged;
@@ -81,30 +131,28 @@ final class JobHeartbeats extends Heartbeats {
   }
 
   @Override
-  protected void acknowledge() {
+  protected boolean acknowledge() {
     reportedEnded.forEach(grants::acknowledge);
     reportedRunningMb.forEach((grant, sizeMb) -> grant.toldRunningMb = sizeMb);
+    return leftSome;
   }
 
-  private void writeDemand(ObjectNode json, TaskType type, boolean insideAllocator) {
+  private void writeDemand(ObjectNode json, TaskType type, boolean running) {
     json.put("stageId", Ids.stageOf(type));
     json.put("completed", type == TaskType.MAP ? job.getCompletedMaps() : job.getCompletedReduces());
     json.put(
         "unsuccessful",
         type == TaskType.MAP ? job.getFailedMaps() + job.getKilledMaps() : job.getFailedReduces() + job.getKilledReduces());
-    if (!insideAllocator) {
+    if (!running) {
       return;
     }
-    int waiting = 0;
-    ArrayNode retrying = json.putArray("retryingTaskIds");
-    for (TaskAttemptId attempt : internals.waiting(type)) {
-      if (Ids.isRetry(attempt)) {
-        retrying.add(attempt.getTaskId().toString());
-      } else {
-        waiting++;
-      }
-    }
-    json.put("waiting", waiting);
+    List<TaskAttemptId> retries = internals.waitingRetries(type);
+    ArrayNode retryIds = json.putArray("retryIds");
+    retries.forEach(attempt -> retryIds.add(attempt.toString()));
+    Tally tally = grants.tallyOf(Ids.stageOf(type));
+    json.put("waiting", internals.waiting(type).size() - retries.size()).put("granted", tally.total);
+    ObjectNode byLabel = json.putObject("grantedByLabel");
+    tally.byLabel.forEach(byLabel::put);
     ArrayNode starting = json.putArray("startingConfigurationIds");
     grants.starting(Ids.stageOf(type)).forEach(grant -> starting.add(grant.configurationId()));
   }
@@ -113,8 +161,8 @@ final class JobHeartbeats extends Heartbeats {
     Task task = job.getTask(grant.attempt.getTaskId());
     TaskAttempt attempt = task.getAttempt(grant.attempt);
     int revision = grant.revision;
-    String state = attempt.getState().name();
-    boolean ended = state.equals("SUCCEEDED") || state.equals("FAILED") || state.equals("KILLED");
+    TaskAttemptState state = attempt.getState();
+    boolean ended = Bookkeeping.isEnd(state);
     long sizeMb = grant.usableMb;
     if (!ended && grant.toldRunningMb == sizeMb) {
       return;
@@ -128,7 +176,7 @@ final class JobHeartbeats extends Heartbeats {
         .put("configurationId", grant.configurationId())
         .put("containerMb", sizeMb)
         .put("meanContainerMb", grant.sizes.meanMb(startMs, attempt.getFinishTime(), nowMs))
-        .put("state", ended ? state : "RUNNING")
+        .put("state", ended ? state.name() : "RUNNING")
         .put("startMs", startMs > 0 ? startMs : nowMs)
         .put("splitBytes", internals.splitBytes(task));
     if (!ended) {
@@ -138,7 +186,7 @@ final class JobHeartbeats extends Heartbeats {
       return;
     }
     reportedEnded.put(grant, revision);
-    String diagnostics = state.equals("SUCCEEDED") ? "" : String.join("\n", attempt.getDiagnostics());
+    String diagnostics = state == TaskAttemptState.SUCCEEDED ? "" : String.join("\n", attempt.getDiagnostics());
     json.put("forgiven", grant.forgiven)
         .put("diedUnderOurSettings", grant.diedUnderOurSettings)
         .put("finishMs", attempt.getFinishTime())

@@ -5,28 +5,42 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryType;
+import java.util.Objects;
 import org.apache.hadoop.yarn.api.ApplicationConstants.Environment;
 import org.apache.hadoop.yarn.api.protocolrecords.AllocateResponse;
 
-/** Words an application's state for the master; see HeartbeatRequest in hook.proto. */
-public abstract class Heartbeats {
-  /** Why no more plans are followed; null while they are. */
+/** Words an application's state for the master; see JobReport in hook.proto. The reporter's thread calls it. */
+public abstract class Reports {
+  /** Why no more policies are followed; null while they are. */
   public volatile String gaveUpBecause;
 
+  final String containerId = System.getenv(Environment.CONTAINER_ID.name());
+  private volatile long headroomMb;
+  private volatile int clusterNodes;
   private long sequence;
-  private long headroomMb;
-  private int clusterNodes;
+  private long toldHeadroomMb;
+  private int toldClusterNodes;
+  private String toldGaveUpBecause;
   private long liveHeapBytes;
 
   /** Adds the job's id, stages and attempts, and its description if one is wanted. */
   protected abstract void writeJob(ObjectNode json, boolean running, JsonNode wanted);
 
-  /** The master has taken in the last heartbeat. */
-  protected abstract void acknowledge();
+  /** Whether its stages or attempts have changed since the last report: in any way, or in one that cannot wait. */
+  protected abstract boolean jobHasNews(boolean ofAnyKind);
+
+  /** The master has taken in the last report. Returns whether that left attempts for the next. */
+  protected abstract boolean acknowledge();
 
   public void noteCluster(AllocateResponse response) {
     headroomMb = response.getAvailableResources() == null ? 0 : Math.max(0, response.getAvailableResources().getMemorySize());
     clusterNodes = response.getNumClusterNodes();
+  }
+
+  boolean hasNews(boolean ofAnyKind) {
+    // No task is started until the master knows the headroom.
+    boolean urgent = (toldClusterNodes == 0 && clusterNodes > 0) || !Objects.equals(gaveUpBecause, toldGaveUpBecause);
+    return urgent || (ofAnyKind && headroomMb != toldHeadroomMb) || jobHasNews(ofAnyKind);
   }
 
   /** `wanted` is the master's request for a description, or null. */
@@ -37,13 +51,17 @@ public abstract class Heartbeats {
             .objectNode()
             .put("sequence", ++sequence)
             .put("finalState", finalState)
-            .put("gaveUpBecause", gaveUpBecause)
-            .put("headroomMb", headroomMb)
-            .put("clusterNodes", clusterNodes)
-            .put("timeMs", System.currentTimeMillis())
-            .put("applicationMasterContainerId", System.getenv(Environment.CONTAINER_ID.name()))
+            .put("applicationMasterContainerId", containerId)
             .put("applicationMasterLiveHeapMb", liveHeapBytes >> 20);
     writeJob(json, finalState.isEmpty(), wanted);
+    // Last, as a description can take seconds.
+    toldGaveUpBecause = gaveUpBecause;
+    toldClusterNodes = clusterNodes;
+    toldHeadroomMb = headroomMb;
+    json.put("gaveUpBecause", toldGaveUpBecause)
+        .put("headroomMb", toldHeadroomMb)
+        .put("clusterNodes", toldClusterNodes)
+        .put("timeMs", System.currentTimeMillis());
     return json;
   }
 

@@ -1,0 +1,80 @@
+import type { TaskReport } from '../../shared/generated/mronline/v1/hook.js';
+import type { HostSample, StreamSamplesRequest } from '../../shared/generated/mronline/v1/telemetry.js';
+import type { Tick } from '../sampler/ticks.js';
+import { ContainerFold } from './container-fold.js';
+import { TaskFolds } from './task-folds.js';
+
+export const TICK_MS = 1000;
+const TICKS_PER_SUMMARY = 5;
+
+export type Batch = Pick<StreamSamplesRequest, 'timeMs' | 'containers' | 'taskReports' | 'nextSummaryMs'> & {
+  host?: HostSample;
+};
+
+/** Folds a node's samples and its tasks' reports into batches, and decides which cannot wait for the next summary. */
+export class NodeNews {
+  /** Whether the master wants each second. */
+  watched = false;
+  readonly tasks = new TaskFolds();
+  private readonly folds = new Map<string, ContainerFold>();
+  private host?: HostSample;
+  private cores = 0;
+  private ticksLeft = 0;
+
+  /** The batch that is due now, if one is. */
+  addTick({ timeMs, containers, runnableThreads, host }: Tick): Batch | undefined {
+    this.host = host ?? this.host;
+    this.cores = host?.cores ?? this.cores;
+    for (const fold of this.folds.values()) fold.ended = true;
+    for (const sample of containers) {
+      const fold = this.folds.get(sample.containerId) ?? new ContainerFold(sample, timeMs);
+      this.folds.set(sample.containerId, fold);
+      fold.add(sample, timeMs, this.cores > 0 ? runnableThreads / this.cores : 1);
+    }
+    // A fresh reading of the host sets the pace, so that it never waits.
+    if (this.watched || host || --this.ticksLeft <= 0) return this.summary(timeMs);
+    const alarmed = this.takeContainers(({ alarm }) => alarm);
+    return alarmed.length > 0 ? { timeMs, containers: alarmed, taskReports: [], nextSummaryMs: 0 } : undefined;
+  }
+
+  /** For a report that `tasks` has taken. A last one takes its container's latest samples with it. */
+  batchAfter({ interim, awaited, attemptId }: TaskReport, timeMs: number): Batch | undefined {
+    if (!this.watched && (interim || !awaited)) return undefined;
+    return {
+      timeMs,
+      containers: interim ? [] : this.takeContainers((fold) => fold.attemptId === attemptId),
+      taskReports: this.tasks.take(this.watched ? 'all' : 'awaited', timeMs),
+      nextSummaryMs: 0,
+    };
+  }
+
+  noteSizes(sizesMb: Record<string, number>): void {
+    for (const [containerId, containerMb] of Object.entries(sizesMb)) {
+      const fold = this.folds.get(containerId);
+      if (fold) fold.containerMb = containerMb;
+    }
+  }
+
+  private summary(timeMs: number): Batch {
+    const { host, watched } = this;
+    this.host = undefined;
+    this.ticksLeft = TICKS_PER_SUMMARY;
+    return {
+      timeMs,
+      host,
+      containers: this.takeContainers(() => true),
+      taskReports: this.tasks.take(watched ? 'all' : 'news', timeMs),
+      nextSummaryMs: (watched ? 1 : TICKS_PER_SUMMARY) * TICK_MS,
+    };
+  }
+
+  private takeContainers(isDue: (fold: ContainerFold) => boolean): Batch['containers'] {
+    const summaries = [];
+    for (const [containerId, fold] of this.folds) {
+      if (!fold.hasNews || !isDue(fold)) continue;
+      summaries.push(fold.takeSummary());
+      if (fold.ended) this.folds.delete(containerId);
+    }
+    return summaries;
+  }
+}

@@ -1,0 +1,63 @@
+import type { NamedChoice } from '../domain/plan.js';
+import type { AttemptView, DecisionView, JobSettings, JobSummary } from '../domain/views.js';
+import type { Database } from './database.js';
+
+/** What a job adds to its record. */
+export interface JobNews {
+  attempts: AttemptView[];
+  configurations: NamedChoice[];
+  decisions: DecisionView[];
+}
+
+export interface JobTotals {
+  summary: JobSummary;
+  settings: JobSettings;
+}
+
+/** Plain texts, which pass to another thread far more cheaply than the objects would. */
+export interface JobRows {
+  jobId: string;
+  job?: (string | number | null)[];
+  /** Each id is followed by its JSON. */
+  attempts: string[];
+  configurations: string[];
+  decisions: string[];
+}
+
+const byId = (items: readonly { id: string }[]) => items.flatMap((item) => [item.id, JSON.stringify(item)]);
+
+function jobRow({ summary, settings }: JobTotals): JobRows['job'] {
+  const { id, name, user, queue, state, runId = null, startMs } = summary;
+  return [id, name, user, queue, state, runId, startMs, JSON.stringify(summary), JSON.stringify(settings)];
+}
+
+/** `totals` may be left out for a job that has been saved before. */
+export function rowsOf(jobId: string, news: JobNews, totals?: JobTotals): JobRows {
+  return {
+    jobId,
+    job: totals && jobRow(totals),
+    attempts: byId(news.attempts),
+    configurations: byId(news.configurations),
+    decisions: news.decisions.map((decision) => JSON.stringify(decision)),
+  };
+}
+
+/** Returns the function that writes several jobs' rows in one transaction. */
+export function prepareWriting(database: Database): (batch: readonly JobRows[]) => void {
+  const saveJob = database.prepare(
+    `INSERT INTO jobs (id, name, user, queue, state, run_id, start_ms, summary, settings) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+     ON CONFLICT (id) DO UPDATE SET state = excluded.state, summary = excluded.summary, settings = excluded.settings`,
+  );
+  const saveAttempt = database.prepare('INSERT OR REPLACE INTO attempts VALUES (?, ?, ?)');
+  const saveConfiguration = database.prepare('INSERT OR IGNORE INTO configurations VALUES (?, ?, ?)');
+  const saveDecision = database.prepare('INSERT INTO decisions VALUES (?, ?)');
+  return database.transaction((batch: readonly JobRows[]) => {
+    for (const { jobId, job, attempts, configurations, decisions } of batch) {
+      if (job) saveJob.run(job);
+      for (let at = 0; at < attempts.length; at += 2) saveAttempt.run(jobId, attempts[at], attempts[at + 1]);
+      for (let at = 0; at < configurations.length; at += 2)
+        saveConfiguration.run(jobId, configurations[at], configurations[at + 1]);
+      for (const decision of decisions) saveDecision.run(jobId, decision);
+    }
+  });
+}

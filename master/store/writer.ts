@@ -1,0 +1,56 @@
+import { once } from 'node:events';
+import { MessageChannel, receiveMessageOnPort, Worker } from 'node:worker_threads';
+import Sqlite from 'better-sqlite3';
+import { workerFileBeside } from '../../shared/worker-pool.js';
+import type { JobRows } from './job-rows.js';
+import type { WriteFailure, WriterData } from './write.worker.js';
+
+/** Commits one batch at a time. */
+export interface Writer {
+  /** `done` gets the error of a batch that was rolled back. */
+  write(batch: JobRows[], done: (failure?: Error) => void): void;
+  /** Holds this thread until the batch in hand is done, so that a write of its own cannot be overtaken by older news. */
+  finish(): void;
+}
+
+/** Beyond the time for which SQLite waits for another program's lock. */
+const LONGEST_WRITE_MS = 30_000;
+
+/** A writer with a thread and a connection of its own. */
+export async function startWriter(path: string): Promise<Writer & { close: () => Promise<void> }> {
+  const { port1: port, port2 } = new MessageChannel();
+  const answers = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
+  const workerData: WriterData = { path, port: port2, answers };
+  const { url, execArgv } = workerFileBeside(import.meta.url, 'write');
+  const worker = new Worker(url, { execArgv, workerData, transferList: [port2] });
+  const exited = once(worker, 'exit');
+  await Promise.race([once(port, 'message'), exited]);
+
+  let batches = 0;
+  let pending: ((failure?: Error) => void) | undefined;
+  function answer(failure: WriteFailure): void {
+    const done = pending;
+    pending = undefined;
+    done?.(failure && new Sqlite.SqliteError(failure.message, failure.code ?? 'SQLITE_ERROR'));
+  }
+  port.on('message', answer);
+
+  return {
+    write(batch, done) {
+      pending = done;
+      batches++;
+      port.postMessage(batch);
+    },
+    finish() {
+      if (!pending) return;
+      Atomics.wait(answers, 0, (batches - 1) | 0, LONGEST_WRITE_MS);
+      const received = receiveMessageOnPort(port);
+      if (!received) throw new Error('an earlier write to the store has not ended');
+      answer(received.message as WriteFailure);
+    },
+    async close() {
+      port.close();
+      await exited;
+    },
+  };
+}
