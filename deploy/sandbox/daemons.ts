@@ -173,8 +173,10 @@ function tunerDaemons(layout: Layout, natsServerFile: string): Daemon[] {
   const urls = urlsOf(layout);
   const natsPort = portOf(layout, 'nats');
   const natsFlags = toFlags({ addr: LOOPBACK, port: natsPort });
+  const { smallClusterNodes } = layout.options;
   const masterFlags = toFlags({
     'data-dir': join(layout.directory, 'master'),
+    ...(smallClusterNodes !== undefined && { 'small-cluster-nodes': smallClusterNodes }),
     grpc: addressOf(layout, 'masterGrpc'),
     http: addressOf(layout, 'masterWeb'),
     nats: urls.nats,

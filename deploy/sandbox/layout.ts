@@ -22,6 +22,8 @@ export interface SandboxOptions {
   /** Leaves out nats-server, the master and the agents. */
   hadoopOnly: boolean;
   kerberos: boolean;
+  /** The master's --small-cluster-nodes. 0 has it treat the sandbox as it would a large cluster. */
+  smallClusterNodes?: number;
   /** Site properties, which win over the sandbox's own. */
   properties: KeyValues;
 }

@@ -58,7 +58,7 @@ describe.concurrent('side by side', () => {
     expect(attemptsOf(detail, 'm_000001').map(({ state }) => state)).toEqual(['forgiven', 'failed', 'failed']);
   });
 
-  test('a task whose file is missing still gets buffers that fit its container', async () => {
+  test('a task whose node has no agent still gets buffers that fit its container', async () => {
     const data = { 'workload.maps': 2 };
     const { jobId, output, detail } = await runWorkload(cluster, {
       ...data,
@@ -66,14 +66,13 @@ describe.concurrent('side by side', () => {
       'mapreduce.task.io.sort.mb': 400,
       ...(await quirkyJava(cluster, { m_000001: 'MRONLINE_AGENT_DIR=$PWD/no-agent' })),
     });
-    const [first, second, reducer] = await cluster.attempts(jobId);
+    const [first, second] = await cluster.attempts(jobId);
     expect(attemptsOf(detail, 'm_000001')).toMatchObject([{ state: 'succeeded' }]);
     expect(attemptsOf(detail, 'm_000001')[0]!.containerMb).toBeLessThan(400);
     expect(await cluster.containerLog(first!.assignedContainerId!)).toContain('mapreduce.task.io.sort.mb: 400');
     expect(await cluster.containerLog(second!.assignedContainerId!)).toMatch(
-      /\(from the launch\)[^]*mapreduce.task.io.sort.mb: 8\n/,
+      /mronline configuration [^]*mapreduce.task.io.sort.mb: 8\n/,
     );
-    expect(await cluster.containerLog(reducer!.assignedContainerId!)).toContain('(from the file)');
     expect(await cluster.readOutput(output)).toBe(await untunedOutput(cluster, data));
   });
 
@@ -101,7 +100,7 @@ test('the master killed in mid-job leaves the job to finish with its own setting
   const job = startWorkload(cluster, { ...data, ...ONE_MAP_AT_ONCE, ...gate.properties });
   const jobId = await job.jobId();
   await vi.waitFor(async () => expect((await detailOf(cluster, jobId)).attempts).toHaveLength(2), PATIENTLY);
-  // Its last plan still holds the reducer back.
+  // Its last policy still holds the reducer back.
   await cluster.sandbox.kill('master');
   try {
     await gate.open(1);

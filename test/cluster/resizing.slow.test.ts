@@ -116,3 +116,22 @@ test.concurrent("without the master, a small container gets the job's own size b
     expect((await cluster.usage(jobId)).containers[1]).toMatchObject({ memoryMb: 384, lastMemoryMb: 3072 });
   });
 });
+
+test.concurrent('from summaries, as on a large cluster, a task grows before it is killed, and later tasks are sized', async () => {
+  await withOwnCluster({ smallClusterNodes: 0 }, async (cluster) => {
+    const late = await startSmall(cluster);
+    await late.gate.open();
+    expect(await late.exitCode()).toBe(0);
+    expect(await statesOf(cluster, late.jobId)).toEqual(['SUCCEEDED']);
+    expect((await detailOf(cluster, late.jobId)).attempts[0]!.containerMb).toBeGreaterThan(1000);
+
+    const data = { 'workload.maps': 5 };
+    const { output, detail } = await runWorkload(cluster, { ...data, ...CLOUD });
+    expect(detail.attempts.map(({ state, peakRssMb }) => [state, peakRssMb > 0])).toEqual(
+      Array(6).fill(['succeeded', true]),
+    );
+    expect(detail.attempts.at(-2)!.ranWith).toHaveProperty(['mapreduce.task.io.sort.mb']);
+    expect(detail.taskGbSeconds / detail.ownSizeGbSeconds).toBeLessThan(0.6);
+    expect(await cluster.readOutput(output)).toBe(await untunedOutput(cluster, data));
+  });
+});

@@ -66,7 +66,6 @@ exec ${shellQuoted(join(cluster.sandbox.javaHome, 'bin', 'java'))} $flags "\${@/
   return {
     directory,
     reportsOf,
-    writeTaskFile,
     lastReport: (name: string) => reportsOf(name).at(-1)!,
     /** The reply to each report waits for `listener`. */
     onReport: (listener: typeof answer) => (answer = listener),

@@ -30,10 +30,13 @@ test("the hook knows exactly the catalogue's Hadoop keys", async () => {
 
 test('each attempt runs with its own settings, or not at all, and reports what it really had', async () => {
   const side = await taskSide(cluster, {
-    m_000000_0: { ...configuration('whole', { [SORT_MB]: 1, [FACTOR]: 3 }), 'mronline.partitions': true },
-    m_000001_0: { ...configuration('partial', { [SORT_MB]: 1, [SPILL]: 1 }), 'mronline.live': true },
-    m_000002_0: configuration('missing', { [SORT_MB]: 'many' }),
-    r_000000_0: { ...configuration('missing', { [COPIES]: 2 }), 'mronline.live': true },
+    m_000000_0: {
+      ...configuration('large', { [SORT_MB]: 150, [FACTOR]: 3, 'mapreduce.job.reduces': 9 }),
+      'mronline.partitions': true,
+    },
+    m_000001_0: { ...configuration('small', { [SORT_MB]: 1, [SPILL]: 1 }), 'mronline.live': true },
+    m_000002_0: configuration('bad', { [SORT_MB]: 'many' }),
+    r_000000_0: { ...configuration('copies', { [COPIES]: 2 }), 'mronline.live': true },
   });
   const finals = join(side.directory, 'finals.xml');
   const property = (name: string, value: string | number) =>
@@ -63,40 +66,38 @@ test('each attempt runs with its own settings, or not at all, and reports what i
     { options: ['-conf', finals] },
   );
   const jobId = await job.jobId();
-  await side.writeTaskFile(jobId, 'whole', { [SORT_MB]: 150, [FACTOR]: 3, 'mapreduce.job.reduces': 9 });
-  await side.writeTaskFile(jobId, 'partial', { [SORT_MB]: 150 });
   const { exitCode, output } = await job.finished;
   expect(exitCode, output).toBe(0);
   const attempt = await attemptsOf(jobId);
 
   const logOf = (name: string) => cluster.containerLog(attempt(name).assignedContainerId!);
-  const sourceOf = async (name: string) => /mronline configuration \S+ \(from the (\w+)\)/.exec(await logOf(name))?.[1];
+  const configurationOf = async (name: string) => /mronline configuration (\w+):/.exec(await logOf(name))?.[1];
 
-  const filed = side.lastReport('m_000000_0');
-  expect(await sourceOf('m_000000_0')).toBe('file');
-  expect(filed.properties).toEqual({ [SORT_MB]: '150', [SPILL]: '0.80', [FACTOR]: '20' });
+  const large = side.lastReport('m_000000_0');
+  expect(await configurationOf('m_000000_0')).toBe('large');
+  expect(large.properties).toEqual({ [SORT_MB]: '150', [SPILL]: '0.80', [FACTOR]: '20' });
   expect(await logOf('m_000000_0')).toContain(`${SORT_MB}: 150`);
-  expect(filed.liveHeapBytes).toBeGreaterThan(150 * MB);
-  expect(filed.liveHeapBytes).toBeLessThan(220 * MB);
+  expect(large.liveHeapBytes).toBeGreaterThan(150 * MB);
+  expect(large.liveHeapBytes).toBeLessThan(220 * MB);
   // Half the keys and half of the rest.
-  expect(filed.partitionBytes).toHaveLength(2);
-  expect(filed.partitionBytes[0]! / (20_000 * 110)).toBeCloseTo(0.75, 1);
+  expect(large.partitionBytes).toHaveLength(2);
+  expect(large.partitionBytes[0]! / (20_000 * 110)).toBeCloseTo(0.75, 1);
 
-  const launched = side.lastReport('m_000001_0');
-  expect(await sourceOf('m_000001_0')).toBe('launch');
-  expect(launched.properties).toEqual({ [SORT_MB]: '1', [SPILL]: '0.9999', [FACTOR]: '20' });
-  expect(launched.sortBuffer!.spills).toBe(3);
-  expect((filed.nonHeapBytes - launched.nonHeapBytes) / (200 * MB)).toBeCloseTo(1, 0);
+  const small = side.lastReport('m_000001_0');
+  expect(await configurationOf('m_000001_0')).toBe('small');
+  expect(small.properties).toEqual({ [SORT_MB]: '1', [SPILL]: '0.9999', [FACTOR]: '20' });
+  expect(small.sortBuffer!.spills).toBe(3);
+  expect((large.nonHeapBytes - small.nonHeapBytes) / (200 * MB)).toBeCloseTo(1, 0);
 
   expect(attempt('m_000002_0').diagnostics).toContain('exit code 86');
   expect(side.reportsOf('m_000002_0')).toEqual([]);
   // It starts last, so its own value shows that no sibling wrote through the link to the shared job.xml.
   expect(side.lastReport('m_000002_1')).toMatchObject({ properties: { [SORT_MB]: '60' } });
-  expect(await sourceOf('m_000002_1')).toBeUndefined();
+  expect(await configurationOf('m_000002_1')).toBeUndefined();
 
   const reducer = side.lastReport('r_000000_0');
   expect(reducer).toMatchObject({ properties: { [COPIES]: '7' } });
-  expect(await sourceOf('r_000000_0')).toBe('launch');
+  expect(await configurationOf('r_000000_0')).toBe('copies');
   expect(reducer.liveChangesOffReason).toMatch(/plugin.class is final on this node/);
 });
 

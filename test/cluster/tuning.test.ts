@@ -1,6 +1,6 @@
-import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { spilledOnce } from '../../deploy/sandbox/records.js';
 import { defines } from '../../shared/defines.js';
 import { PACKAGE_DIRECTORY } from '../../shared/package-files.js';
@@ -11,7 +11,6 @@ import {
   detailOf,
   LIGHT,
   ONE_MAP_AT_ONCE,
-  PATIENTLY,
   runWorkload,
   startWorkload,
   untunedOutput,
@@ -69,9 +68,6 @@ describe.concurrent("Hadoop's examples", () => {
     const onFirstNode = maps.filter(({ nodeHttpAddress }) => nodeHttpAddress === cluster.sandbox.nodes[0]!.webAddress);
     expect(counters.DATA_LOCAL_MAPS ?? 0).toBe(onFirstNode.length);
 
-    const jobFolders = async () =>
-      (await Promise.all(cluster.sandbox.nodes.map((node) => readdir(join(node.agentDirectory, 'jobs'))))).flat();
-    await vi.waitFor(async () => expect(await jobFolders()).not.toContain(jobId), PATIENTLY);
     const shown = await cluster.succeed(['mronline', 'job', jobId]);
     expect(shown.stdout).toMatch(/A sort buffer of \d+ MB, spilling at 0.99/);
     expect((await cluster.succeed(['mronline', 'jobs'])).stdout).toMatch(

@@ -176,7 +176,7 @@ export class Campaign {
     for (let map = await job.held(); ; map = await job.advance()) {
       if (map.startMs < sinceMs) continue;
       place++;
-      if (job.mode === 'observe' || (await this.ranFromItsFile(map))) {
+      if (job.mode === 'observe' || map.configurationId !== '') {
         const { attemptId, configurationId } = map;
         await until(`samples of ${attemptId}`, async () =>
           (await job.detail()).attempts.some(
@@ -188,11 +188,6 @@ export class Campaign {
       }
       if (place === MOST_MAPS_TO_RESUME) throw new Error(`${place} maps of the ${job.mode} job ran untuned`);
     }
-  }
-
-  /** The copy on its command line would do for a task, but only the file shows that the agent works. */
-  private async ranFromItsFile({ configurationId, containerId }: Arrival): Promise<boolean> {
-    return (await this.cluster.containerLog(containerId)).includes(`configuration ${configurationId} (from the file)`);
   }
 }
 
