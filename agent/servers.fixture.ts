@@ -2,35 +2,35 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
-import {
-  type sendUnaryData,
-  Server,
-  ServerCredentials,
-  type ServerDuplexStream,
-  type ServiceError,
-} from '@grpc/grpc-js';
+import { Server, ServerCredentials, type ServerDuplexStream } from '@grpc/grpc-js';
 import { findNatsServer } from '../deploy/sandbox/downloads.js';
-import { type JobReport, Policy, HookServiceService, type TaskReport } from '../shared/generated/mronline/v1/hook.js';
-import { type ListTaskFilesResponse, TaskFileServiceService } from '../shared/generated/mronline/v1/delivery.js';
+import { Delivery } from '../shared/generated/mronline/v1/delivery.js';
+import type { JobReport } from '../shared/generated/mronline/v1/hook.js';
 import {
+  type Outcome,
   type StreamSamplesRequest,
-  type StreamSamplesResponse,
+  StreamSamplesResponse,
   TelemetryServiceService,
 } from '../shared/generated/mronline/v1/telemetry.js';
+import { Sealer } from '../shared/seal.js';
 
-/** The master's three services on a real socket, recording what arrives. It can stop and return on the same port. */
+type Stream = ServerDuplexStream<StreamSamplesRequest, StreamSamplesResponse>;
+
+/** The master's end of an agent's stream on a real socket, recording what arrives. It can return on the same port. */
 export class StandInMaster {
   port = 0;
-  /** While set, calls arrive and nothing is answered. */
-  frozen = false;
-  refusal: Partial<ServiceError> | undefined;
-  plan = Policy.create();
-  list: Omit<ListTaskFilesResponse, 'broadcastKey'> = { files: [], runningJobIds: [] };
-  broadcastKey = Buffer.alloc(32);
-  lists = 0;
-  readonly ticks: StreamSamplesRequest[] = [];
-  readonly heartbeats: JobReport[] = [];
-  readonly reports: TaskReport[] = [];
+  watched = false;
+  refusal: Pick<Outcome, 'refusalCode' | 'refusal'> | undefined;
+  /** Whether the latest stream's agent has said that it hears NATS. */
+  hearsNats = false;
+  onJobReport: ((report: JobReport) => void) | undefined;
+  readonly greetings: StreamSamplesRequest[] = [];
+  /** Repeats included. */
+  readonly batches: StreamSamplesRequest[] = [];
+  readonly jobReports: JobReport[] = [];
+  private sealer = new Sealer();
+  private withheld: (() => void)[] | undefined;
+  private stream: Stream | undefined;
   private server: Server | undefined;
 
   get address() {
@@ -39,34 +39,9 @@ export class StandInMaster {
 
   async start() {
     const server = new Server({ 'grpc.max_receive_message_length': -1 });
-    const recording =
-      <Request>(record: (request: Request) => unknown, reply: () => unknown) =>
-      ({ request }: { request: Request }, done: sendUnaryData<unknown>) => {
-        record(request);
-        if (!this.frozen) done(this.refusal ?? null, reply());
-      };
     server.addService(TelemetryServiceService, {
-      streamSamples: (stream: ServerDuplexStream<StreamSamplesRequest, StreamSamplesResponse>) =>
-        stream.on('data', (tick: StreamSamplesRequest) => {
-          this.ticks.push(tick);
-          if (!this.frozen) stream.write({ sequence: tick.sequence });
-        }),
-    });
-    server.addService(TaskFileServiceService, {
-      listTaskFiles: recording(
-        () => this.lists++,
-        () => ({ ...this.list, broadcastKey: this.broadcastKey }),
-      ),
-    });
-    server.addService(HookServiceService, {
-      heartbeat: recording(
-        (request: JobReport) => this.heartbeats.push(request),
-        () => this.plan,
-      ),
-      reportTask: recording(
-        (request: TaskReport) => this.reports.push(request),
-        () => ({ restMs: 0 }),
-      ),
+      streamSamples: (stream: Stream) =>
+        stream.on('data', (message: StreamSamplesRequest) => this.take(stream, message)),
     });
     this.port = await promisify(server.bindAsync.bind(server))(this.address, ServerCredentials.createInsecure());
     this.server = server;
@@ -75,6 +50,53 @@ export class StandInMaster {
 
   stop() {
     this.server?.forceShutdown();
+    this.withheld = undefined;
+    this.hearsNats = false;
+  }
+
+  /** Messages arrive, and their answers wait for `thaw`. */
+  freeze() {
+    this.withheld = [];
+  }
+
+  thaw() {
+    for (const write of this.withheld ?? []) write();
+    this.withheld = undefined;
+  }
+
+  /** Over the latest stream. */
+  deliver(content: Delivery['content']) {
+    this.answer({ deliveries: [{ content }] });
+  }
+
+  /** What to publish on NATS for the latest stream's agent. */
+  seal(content: Delivery['content']) {
+    return this.sealer.seal(Delivery.encode({ content }).finish());
+  }
+
+  private take(stream: Stream, message: StreamSamplesRequest) {
+    const { node, sequence, jobReport, hearsNats } = message;
+    this.hearsNats = hearsNats ?? this.hearsNats;
+    if (node !== '') {
+      this.greetings.push(message);
+      this.stream = stream;
+      this.sealer = new Sealer();
+      this.answer({ sealKey: this.sealer.key });
+    } else if (sequence > 0) {
+      this.batches.push(message);
+      this.answer({ sequence });
+    } else if (jobReport?.report) {
+      this.jobReports.push(jobReport.report);
+      const receipt = this.refusal ? undefined : { descriptionWanted: undefined };
+      this.answer({ outcomes: [{ id: jobReport.id, receipt, refusalCode: 0, refusal: '', ...this.refusal }] });
+      this.onJobReport?.(jobReport.report);
+    }
+  }
+
+  private answer(fields: Partial<StreamSamplesResponse>) {
+    const write = () => this.stream?.write({ ...StreamSamplesResponse.create(), watched: this.watched, ...fields });
+    if (this.withheld) this.withheld.push(write);
+    else write();
   }
 }
 
