@@ -68,7 +68,7 @@ public final class JobHook implements Bookkeeping.Listener {
     largestContainer = registration.getMaximumResourceCapability();
     Executor background = Executors.newFixedThreadPool(NODE_MANAGER_THREADS, new Daemon.DaemonFactory());
     Resizer resizer = new Resizer(grants, NodeManagers.of(conf), background, Time::monotonicNow);
-    placements = new Placements(internals, grants);
+    placements = new Placements(internals, grants, Time::monotonicNow);
     allocation = new Allocation<>(new AskTable(Placements.PRIORITIES), placements, grants, resizer);
     HookJar jar = new HookJar(conf, conf.get(MRJobConfig.MAPREDUCE_JOB_DIR), context.getApplicationAttemptId());
     launcher = new Launcher(grants, jar::addTo, internals::followsFailure, job.getTotalMaps(), job.getTotalReduces());

@@ -3,6 +3,7 @@ package mronline.hook.mapreduce;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.LongSupplier;
 import mronline.hook.yarn.AskTable;
 import mronline.hook.yarn.Grant;
 import mronline.hook.yarn.Grants;
@@ -19,11 +20,12 @@ final class Placements implements Placer<TaskAttemptId> {
 
   private final Queues queues;
   private final Grants<TaskAttemptId> grants;
-  private final Patience patience = new Patience();
+  private final Patience patience;
   private Placement maps;
   private Placement reduces;
 
-  Placements(Queues queues, Grants<TaskAttemptId> grants) {
+  Placements(Queues queues, Grants<TaskAttemptId> grants, LongSupplier clockMs) {
+    this.patience = new Patience(clockMs);
     this.queues = queues;
     this.grants = grants;
   }

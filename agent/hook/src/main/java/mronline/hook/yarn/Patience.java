@@ -2,7 +2,7 @@ package mronline.hook.yarn;
 
 import java.util.HashMap;
 import java.util.Map;
-import org.apache.hadoop.util.Time;
+import java.util.function.LongSupplier;
 
 /** How long the hook holds out for a better container than Hadoop would have taken. */
 public final class Patience {
@@ -13,17 +13,22 @@ public final class Patience {
 
   private final Map<Object, Long> askedLargerMs = new HashMap<>();
   private final Map<Object, Long> unnamedSinceMs = new HashMap<>();
+  private final LongSupplier clockMs;
   private Long declinedSinceMs;
+
+  public Patience(LongSupplier clockMs) {
+    this.clockMs = clockMs;
+  }
 
   /** For a retry that no policy names yet. It may need more memory than the attempt that failed. */
   public boolean stillWaitsForPolicy(Object attempt) {
-    long nowMs = Time.monotonicNow();
+    long nowMs = clockMs.getAsLong();
     return nowMs - unnamedSinceMs.computeIfAbsent(attempt, unused -> nowMs) < FOR_A_POLICY_MS;
   }
 
   /** A larger size may fit on no node, and YARN never says so. */
   public boolean stillWaitsForLarger(Object attempt) {
-    long nowMs = Time.monotonicNow();
+    long nowMs = clockMs.getAsLong();
     return nowMs - askedLargerMs.computeIfAbsent(attempt, unused -> nowMs) < FOR_A_LARGER_CONTAINER_MS;
   }
 
@@ -32,7 +37,7 @@ public final class Patience {
    * whichever node calls first. Where declining brings no local one either, all are taken for a while.
    */
   public boolean declines(boolean local) {
-    long nowMs = Time.monotonicNow();
+    long nowMs = clockMs.getAsLong();
     if (local) {
       declinedSinceMs = null;
       return false;

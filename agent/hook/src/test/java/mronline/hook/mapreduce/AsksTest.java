@@ -28,7 +28,7 @@ class AsksTest {
 
   @Test
   void aPlanReplacesHadoopsAsksAndGivesThemBackWhenItEnds() throws Exception {
-    job.heartbeats(1, policy("{'policies': [{'stageId': 'map', 'slots': [%s, %s]}]}", freshSlot(256, 1), freshSlot(512, 1)));
+    job.heartbeats(1, policy("{'stages': [{'stageId': 'map', 'slots': [%s, %s]}]}", freshSlot(256, 1), freshSlot(512, 1)));
     assertEquals(Arrays.asList(256L, 512L), job.scheduler.askedMb());
     job.heartbeats(1, Policy.NONE);
     assertEquals(Arrays.asList(1024L, 1024L, 1024L), job.scheduler.askedMb());
@@ -36,15 +36,15 @@ class AsksTest {
 
   @Test
   void noMoreAreAskedForThanHadoopWants() throws Exception {
-    job.heartbeats(1, policy("{'policies': [{'stageId': 'map', 'slots': [%s]}]}", freshSlot(256, 50)));
+    job.heartbeats(1, policy("{'stages': [{'stageId': 'map', 'slots': [%s]}]}", freshSlot(256, 50)));
     assertEquals(Collections.nCopies(3, 256L), job.scheduler.askedMb());
   }
 
   @Test
   void asksReachAResourceManagerThatAnsweredARepeatWithoutReadingIt() throws Exception {
     job.scheduler.dropsAnswer = true;
-    assertThrows(IOException.class, () -> job.heartbeats(1, policy("{'policies': [{'stageId': 'map', 'slots': [%s]}]}", freshSlot(256, 1))));
-    job.heartbeats(2, policy("{'policies': [{'stageId': 'map', 'slots': [%s]}]}", freshSlot(512, 2)));
+    assertThrows(IOException.class, () -> job.heartbeats(1, policy("{'stages': [{'stageId': 'map', 'slots': [%s]}]}", freshSlot(256, 1))));
+    job.heartbeats(2, policy("{'stages': [{'stageId': 'map', 'slots': [%s]}]}", freshSlot(512, 2)));
     assertEquals(Arrays.asList(512L, 512L), job.scheduler.askedMb());
   }
 
@@ -52,7 +52,7 @@ class AsksTest {
   void aRefusedAskIsNotRepeated() throws Exception {
     job.scheduler.maximumMb = 4096;
     job.scheduler.freeMb = 8192;
-    Policy tooLarge = policy("{'policies': [{'stageId': 'map', 'slots': [%s]}]}", namedSlot(8192, job.add(TaskType.MAP, 3, 1)));
+    Policy tooLarge = policy("{'stages': [{'stageId': 'map', 'slots': [%s]}]}", namedSlot(8192, job.add(TaskType.MAP, 3, 1)));
     assertThrows(InvalidResourceRequestException.class, () -> job.heartbeats(1, tooLarge));
     job.heartbeats(3, tooLarge);
     assertEquals("{m0_0=1024, m1_0=1024, m2_0=1024, m3_1=1024}", job.sizesMb().toString());
@@ -60,7 +60,7 @@ class AsksTest {
 
   @Test
   void aSizeThatWasOnceAllowedIsWithdrawnAfterTheMaximumFell() throws Exception {
-    job.heartbeats(1, policy("{'policies': [{'stageId': 'map', 'slots': [%s]}]}", freshSlot(8192, 1)));
+    job.heartbeats(1, policy("{'stages': [{'stageId': 'map', 'slots': [%s]}]}", freshSlot(8192, 1)));
     job.scheduler.maximumMb = 4096;
     job.heartbeats(1, Policy.NONE);
     job.allocation.resendEverything();

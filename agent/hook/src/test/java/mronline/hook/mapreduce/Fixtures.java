@@ -49,12 +49,13 @@ final class Fixtures {
     return String.format("{'id': 'map-%x', 'containerMb': %1$d, 'vcores': 1%s}", containerMb, more);
   }
 
-  static String freshSlot(int containerMb, int count) {
-    return String.format("{'count': %d, 'configuration': %s}", count, configuration(containerMb, ""));
+  static String freshSlot(int containerMb, int quota) {
+    return String.format("{'label': '%d', 'quota': %d, 'configuration': %s}", containerMb, quota, configuration(containerMb, ""));
   }
 
   static String namedSlot(int containerMb, TaskAttemptId attempt) {
-    return String.format("{'taskIds': ['%s'], 'configuration': %s}", attempt.getTaskId(), configuration(containerMb, ""));
+    String names = Ids.isRetry(attempt) ? "'retryIds': ['" + attempt + "']" : "'taskIds': ['" + attempt.getTaskId() + "']";
+    return String.format("{%s, 'quota': 0, 'configuration': %s}", names, configuration(containerMb, ""));
   }
 
   static Container container(long number, int sizeMb, int priority) {

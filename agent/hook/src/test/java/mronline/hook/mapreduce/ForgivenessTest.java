@@ -12,6 +12,7 @@ import java.util.List;
 import mronline.hook.yarn.Grant;
 import mronline.hook.yarn.Grants;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
+import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptState;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
 import org.apache.hadoop.mapreduce.v2.app.job.TaskAttemptStateInternal;
 import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptDiagnosticsUpdateEvent;
@@ -19,7 +20,7 @@ import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptEvent;
 import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptEventType;
 import org.junit.jupiter.api.Test;
 
-class ForgivenessTest {
+class ForgivenessTest implements Bookkeeping.Listener {
   private static final String TUNED = configuration(256, ", 'forgivable': true, 'changesProgram': true");
   private static final String ONLY_SMALLER = configuration(256, ", 'forgivable': true");
 
@@ -27,7 +28,16 @@ class ForgivenessTest {
   private final List<TaskAttemptEvent> heard = new ArrayList<>();
   private TaskAttemptStateInternal state = TaskAttemptStateInternal.RUNNING;
   private final Forgiveness forgiveness = new Forgiveness(grants, attempt -> state, heard::add);
+  private final List<Boolean> endsSucceeded = new ArrayList<>();
   private int containers = 1;
+
+  @Override
+  public void retryScheduled(TaskAttemptId attempt) {}
+
+  @Override
+  public void ended(Grant<TaskAttemptId> grant, boolean succeeded) {
+    endsSucceeded.add(succeeded);
+  }
 
   private Grant<TaskAttemptId> run(int task, int number, String configuration) {
     Grant<TaskAttemptId> grant = Fixtures.grant(++containers, 256, configuration);
@@ -101,9 +111,10 @@ class ForgivenessTest {
     state = TaskAttemptStateInternal.SUCCEEDED;
     grants.acknowledge(grant, grant.revision);
     int revisionInFlight = grant.revision;
-    new Bookkeeping(grants, forgiveness).handle(new TaskAttemptEvent(grant.attempt, TaskAttemptEventType.TA_TOO_MANY_FETCH_FAILURE));
+    new Bookkeeping(grants, attempt -> TaskAttemptState.FAILED, this, forgiveness).handle(new TaskAttemptEvent(grant.attempt, TaskAttemptEventType.TA_TOO_MANY_FETCH_FAILURE));
     grants.acknowledge(grant, revisionInFlight);
     assertEquals(Collections.singletonList(grant), new ArrayList<>(grants.unacknowledged()));
     assertEquals(TaskAttemptEventType.TA_TOO_MANY_FETCH_FAILURE, heard.get(0).getType());
+    assertEquals(Collections.singletonList(false), endsSucceeded);
   }
 }

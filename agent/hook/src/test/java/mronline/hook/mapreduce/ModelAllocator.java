@@ -5,6 +5,7 @@ import static mronline.hook.mapreduce.Fixtures.OWN_MB;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumMap;
@@ -13,6 +14,7 @@ import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import mronline.hook.yarn.Allocation;
 import mronline.hook.yarn.AskTable;
@@ -53,7 +55,7 @@ final class ModelAllocator implements Queues {
     waiting.put(TaskType.MAP, new LinkedList<>());
     waiting.put(TaskType.REDUCE, new LinkedList<>());
     Resizer resizer = new Resizer(grants, grown -> nodes.update(grown), Runnable::run, () -> nowMs);
-    allocation = new Allocation<>(new AskTable(Placements.PRIORITIES), new Placements(this), grants, resizer);
+    allocation = new Allocation<>(new AskTable(Placements.PRIORITIES), new Placements(this, grants, () -> nowMs), grants, resizer);
   }
 
   TaskAttemptId add(TaskType type, int task, int number) {
@@ -104,8 +106,19 @@ final class ModelAllocator implements Queues {
   }
 
   @Override
-  public Iterable<TaskAttemptId> waiting(TaskType type) {
+  public Collection<TaskAttemptId> waiting(TaskType type) {
     return waiting.get(type);
+  }
+
+  @Override
+  public List<TaskAttemptId> waitingRetries(TaskType type) {
+    return waiting.get(type).stream().filter(Ids::isRetry).collect(Collectors.toList());
+  }
+
+  @Override
+  public TaskAttemptId waitingFirstAttempt(String taskId) {
+    Stream<TaskAttemptId> all = waiting.values().stream().flatMap(List::stream);
+    return all.filter(attempt -> !Ids.isRetry(attempt) && attempt.getTaskId().toString().equals(taskId)).findFirst().orElse(null);
   }
 
   @Override

@@ -25,7 +25,7 @@ class PlacementTest {
     TaskAttemptId retry = job.add(TaskType.MAP, 0, 1);
     job.add(TaskType.MAP, 1, 0);
     job.add(TaskType.MAP, 2, 0);
-    job.heartbeats(2, policy("{'policies': [{'stageId': 'map', 'slots': [%s, %s]}]}", namedSlot(4096, retry), freshSlot(256, 2)));
+    job.heartbeats(2, policy("{'stages': [{'stageId': 'map', 'slots': [%s, %s]}]}", namedSlot(4096, retry), freshSlot(256, 2)));
     assertEquals("{m1_0=256, m2_0=256}", job.sizesMb().toString());
   }
 
@@ -33,18 +33,18 @@ class PlacementTest {
   void aSpeculativeAttemptWaitsForTheTasksThatHaveNotRun() throws Exception {
     job.add(TaskType.REDUCE, 0, 0);
     job.heartbeats(2, Policy.NONE);
-    job.add(TaskType.REDUCE, 0, 1);
+    TaskAttemptId speculative = job.add(TaskType.REDUCE, 0, 1);
     job.add(TaskType.REDUCE, 1, 0);
-    job.heartbeats(2, policy("{'policies': [{'stageId': 'reduce', 'slots': [%s]}]}", freshSlot(256, 1)));
+    job.heartbeats(2, policy("{'stages': [{'stageId': 'reduce', 'slots': [%s, %s]}]}", namedSlot(1024, speculative), freshSlot(256, 1)));
     assertEquals("{r0_0=1024, r1_0=256}", job.sizesMb().toString());
-    job.heartbeats(2, policy("{'policies': [{'stageId': 'reduce', 'slots': []}]}"));
+    job.heartbeats(5, policy("{'stages': [{'stageId': 'reduce', 'slots': []}]}"));
     assertEquals(1024, job.sizesMb().get("r0_1"));
   }
 
   @Test
   void aContainerThatThePlanNoLongerWantsIsGivenBack() throws Exception {
     job.add(TaskType.MAP, 0, 0);
-    job.heartbeats(1, policy("{'policies': [{'stageId': 'map', 'slots': [%s]}]}", freshSlot(256, 1)));
+    job.heartbeats(1, policy("{'stages': [{'stageId': 'map', 'slots': [%s]}]}", freshSlot(256, 1)));
     job.heartbeats(3, Policy.NONE);
     assertEquals("{m0_0=1024}", job.sizesMb().toString());
     assertEquals(8192 - 1024, job.scheduler.freeMb);
@@ -53,7 +53,7 @@ class PlacementTest {
   @Test
   void aFaultOfOursDoesNotReachHadoop() throws Exception {
     job.queuesBreak = true;
-    Policy policy = policy("{'policies': [{'stageId': 'map', 'slots': [%s]}]}", namedSlot(2048, job.add(TaskType.MAP, 0, 1)));
+    Policy policy = policy("{'stages': [{'stageId': 'map', 'slots': [%s]}]}", namedSlot(2048, job.add(TaskType.MAP, 0, 1)));
     job.heartbeats(5, policy);
     assertEquals("{m0_1=1024}", job.sizesMb().toString());
   }
@@ -77,7 +77,7 @@ class PlacementTest {
       mixed.scheduler.freeMb = 0;
       for (int beat = 0; beat < 60; beat++) {
         mixed.scheduler.freeMb += 128 * random.nextInt(16);
-        mixed.heartbeats(1, policy("{'policies': [{'stageId': '%s', 'slots': [%s]}]}", Ids.stageOf(type), String.join(",", slots)));
+        mixed.heartbeats(1, policy("{'stages': [{'stageId': '%s', 'slots': [%s]}]}", Ids.stageOf(type), String.join(",", slots)));
       }
       Map<TaskAttemptId, Long> gotMb = new HashMap<>();
       mixed.assigned.forEach((attempt, grant) -> gotMb.put(attempt, grant.size.getMemorySize()));

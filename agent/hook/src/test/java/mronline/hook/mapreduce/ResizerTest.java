@@ -24,7 +24,7 @@ class ResizerTest {
   @BeforeEach
   void startOneSmallMap() throws Exception {
     TaskAttemptId attempt = job.add(TaskType.MAP, 0, 0);
-    job.heartbeats(2, policy("{'policies': [{'stageId': 'map', 'slots': [{'count': 1, 'configuration': %s}]}]}", configuration(512, ", 'resizable': true")));
+    job.heartbeats(2, policy("{'stages': [{'stageId': 'map', 'slots': [{'quota': 1, 'configuration': %s}]}]}", configuration(512, ", 'resizable': true")));
     grant = job.assigned.get(attempt);
   }
 
@@ -83,9 +83,9 @@ class ResizerTest {
   @Test
   void evenARetryWaitsWhileAsksAreWithheld() throws Exception {
     job.add(TaskType.MAP, 1, 1);
-    job.heartbeats(3, policy("{'wrapsTasks': true, 'withholdsAsks': true, 'policies': [{'stageId': 'map'}]}"));
+    job.heartbeats(6, policy("{'wrapsTasks': true, 'withholdsAsks': true, 'stages': [{'stageId': 'map'}]}"));
     assertEquals(1, job.assigned.size());
-    job.heartbeats(3, policy("{'wrapsTasks': true, 'policies': [{'stageId': 'map'}]}"));
+    job.heartbeats(5, policy("{'wrapsTasks': true, 'stages': [{'stageId': 'map'}]}"));
     assertEquals(2, job.assigned.size());
   }
 
