@@ -5,8 +5,7 @@ import { BYTES_PER_MB as MB } from '../../shared/units.js';
 import { sortBufferMb } from '../domain/settings.js';
 import { CoreClaims } from '../loop/core-claims.js';
 import { Fitter } from '../loop/fitter.js';
-import { testCore } from '../loop/core.fixture.js';
-import { Throttle } from '../loop/throttle.js';
+import { policiesFrom, testCore } from '../loop/core.fixture.js';
 import { TunedJob } from '../loop/tuned-job.js';
 import { needsOf } from '../tuner/needs.js';
 import { withMemory } from '../tuner/sizing.js';
@@ -56,7 +55,7 @@ const engine: Engine = {
 
 test('a job of three stages is measured and planned stage by stage, along its edges', () => {
   const { core } = testCore();
-  const heartbeat = (...ended: string[]) =>
+  const reportOf = (...ended: string[]) =>
     JobReport.create({
       jobId: PLAIN_JOB.id,
       clusterNodes: 1,
@@ -69,16 +68,18 @@ test('a job of three stages is measured and planned stage by stage, along its ed
         counters: { fetched: 50 * MB, peak: 400 * MB },
       })),
     });
-  const commons = { throttle: new Throttle(), fitter: new Fitter(core.log), claims: new CoreClaims() };
+  const commons = { fitter: new Fitter(core.log), claims: new CoreClaims(), changed: new Set<TunedJob>(), isShared: () => false };
   const description = describeJob(
     { maps: 0, reduces: 0 },
     { properties: { 'yarn.scheduler.minimum-allocation-mb': '64' } },
   );
-  const job = new TunedJob({ ...core, ...commons }, engine, heartbeat(), description);
+  const job = new TunedJob({ ...core, ...commons }, engine, reportOf(), description);
   function computedAfter(attemptId: string, liveHeapMb: number, partitionBytes: number[]) {
     const properties = { 'mapreduce.task.io.sort.mb': '100' };
     job.taskReport(TaskReport.create({ attemptId, properties, liveHeapBytes: liveHeapMb * MB, partitionBytes }));
-    const { plans } = job.heartbeat(heartbeat(attemptId));
+    job.takeReport(reportOf(attemptId), { node: 'one', userId: 0 });
+    job.flush();
+    const plans = policiesFrom(core).at(-1)!.stages;
     expect(plans.map(({ stageId }) => stageId)).toEqual(IDS);
     return plans.map(({ slots }) => slots[0]!.configuration!.changesProgram);
   }
@@ -93,10 +94,10 @@ test('a job of three stages is measured and planned stage by stage, along its ed
   expect(core.store.decisions(PLAIN_JOB.id).filter(({ rule }) => rule === 'fault')).toEqual([]);
 });
 
-test.each(['', 'spark'])('a heartbeat for the engine %j is refused, and nothing is recorded', (name) => {
+test.each(['', 'spark'])('a report for the engine %j is refused, and nothing is recorded', (name) => {
   const { core } = testCore();
   const description = describeJob({ maps: 1, reduces: 0 });
   const request = JobReport.create({ jobId: PLAIN_JOB.id, engine: name, description });
-  expect(() => core.jobs.heartbeat(request)).toThrow('the hook, the agent and the master must be of one release');
+  expect(() => core.jobs.report(request)).toThrow('the hook, the agent and the master must be of one release');
   expect(core.store.summary(PLAIN_JOB.id)).toBeUndefined();
 });

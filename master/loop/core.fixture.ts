@@ -14,6 +14,10 @@ const deliveriesOf = new WeakMap<Core, { node: string; delivery: Delivery }[]>()
 /** All that a test's core has sent to agents. */
 export const sentBy = (core: Core) => deliveriesOf.get(core)!;
 
+/** The policies among them, oldest first. */
+export const policiesFrom = (core: Core) =>
+  sentBy(core).flatMap(({ delivery: { content } }) => (content?.$case === 'policy' ? [content.value.policy!] : []));
+
 /** Commits at once, on the test's own thread and connection. */
 function inlineWriter(database: Database): Writer {
   const write = prepareWriting(database);
@@ -55,4 +59,11 @@ export function testCore(
   });
   deliveriesOf.set(core, deliveries);
   return { core, clock, deliveries, directory };
+}
+
+/** The next master on the same store and clock. */
+export function restarted(core: Core, options: Partial<CoreOptions> = {}): Core {
+  const next = createCore({ ...core, ...options });
+  deliveriesOf.set(next, sentBy(core));
+  return next;
 }

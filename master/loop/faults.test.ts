@@ -1,6 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { sum } from '../../shared/statistics.js';
 import { gbSeconds } from '../../shared/units.js';
+import { policiesFrom } from './core.fixture.js';
 import { simulate } from './simulated-job.fixture.js';
 
 test('a job that ends while the store cannot be written is saved once it can', () => {
@@ -26,10 +27,10 @@ test('a job that falls silent while the store cannot be written is closed once i
   expect(job.core.store.summary(job.spec.id)!.state).toBe('UNKNOWN');
 });
 
-/** A job under way, with the heartbeat that described it and one from its second ApplicationMaster. */
+/** A job under way, with the report that described it and one from its second ApplicationMaster. */
 function describedJob() {
   const job = simulate();
-  const heard = vi.spyOn(job.core.jobs, 'heartbeat');
+  const heard = vi.spyOn(job.core.jobs, 'report');
   job.run(({ launched }) => launched.length > 8);
   const first = heard.mock.calls.map(([request]) => request).find(({ description }) => description)!;
   const second = {
@@ -41,18 +42,19 @@ function describedJob() {
   return { job, first, second };
 }
 
-test('a late heartbeat does not bring an ended job back', () => {
+test('a late report does not bring an ended job back', () => {
   const { job, first } = describedJob();
   const ended = job.run();
-  expect(() => job.core.jobs.heartbeat(first)).toThrow(/has ended/);
+  expect(() => job.core.jobs.report(first)).toThrow(/has ended/);
   expect(job.core.jobs.detail(job.spec.id)).toEqual(ended);
 });
 
 test('a job whose hook has given up says why, and gets no more plans', () => {
   const { job, first } = describedJob();
   const gaveUpBecause = "the job's JVM options replace the class path";
-  const answer = job.core.jobs.heartbeat({ ...first, description: undefined, sequence: 999, gaveUpBecause });
-  expect(answer).toMatchObject({ plans: [], wrapsTasks: false });
+  job.core.jobs.report({ ...first, description: undefined, sequence: 999, gaveUpBecause });
+  job.core.commits.commit();
+  expect(policiesFrom(job.core).at(-1)).toMatchObject({ heardSequence: 999, stages: [], wrapsTasks: false });
   expect(job.core.jobs.detail(job.spec.id)!.decisions.map(({ message }) => message)).toContain(
     `Nothing is changed from here on: ${gaveUpBecause}. What follows is advice.`,
   );
@@ -60,14 +62,14 @@ test('a job whose hook has given up says why, and gets no more plans', () => {
 
 test('an ApplicationMaster that was replaced cannot take its job back', () => {
   const { job, first, second } = describedJob();
-  job.core.jobs.heartbeat(second);
-  expect(() => job.core.jobs.heartbeat({ ...first, sequence: 999 })).toThrow(/has a later ApplicationMaster/);
+  job.core.jobs.report(second);
+  expect(() => job.core.jobs.report({ ...first, sequence: 999 })).toThrow(/has a later ApplicationMaster/);
 });
 
 test("a second ApplicationMaster carries on the first one's record", () => {
   const { job, second } = describedJob();
   const before = job.core.jobs.detail(job.spec.id)!;
-  job.core.jobs.heartbeat(second);
+  job.core.jobs.report(second);
   const after = job.core.jobs.detail(job.spec.id)!;
   const states = before.attempts.map(({ id, state }) => [id, state === 'running' ? 'killed' : state]);
   expect(states.flat()).toContain('killed');

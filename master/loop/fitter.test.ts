@@ -65,19 +65,21 @@ test('each fit gets the points that it would get in place, and one that throws i
   const logged: string[] = [];
   const fitter = new Fitter(pino({}, { write: (line) => logged.push(line) }));
   const requests = [1, 2].map((seed) => ({ ...request, seed }));
-  const broken = fitter.fit({ ...request, prior: undefined as never });
-  const fits = requests.map((one) => fitter.fit(one));
+  const onDone = vi.fn();
+  const broken = fitter.fit({ ...request, prior: undefined as never }, onDone);
+  const fits = requests.map((one) => fitter.fit(one, onDone));
   expect(fits).toEqual([{ done: false }, { done: false }]);
   await finish(broken, ...fits);
   expect(fits.map(({ state }) => state)).toEqual(requests.map((one) => fit(one, MAP_RULES)));
   expect(fits[0]!.state!.unfinished).not.toEqual(fits[1]!.state!.unfinished);
   expect(broken).toEqual({ done: true });
+  expect(onDone).toHaveBeenCalledTimes(3);
   expect(logged).toEqual([expect.stringContaining('could not be fitted')]);
 });
 
 test('an idle thread keeps no process alive', async () => {
   const program = `import(${JSON.stringify(new URL('fitter.ts', import.meta.url))}).then(({ Fitter }) => {
-    const fit = new Fitter(console).fit(require('node:v8').deserialize(require('node:fs').readFileSync(0)));
+    const fit = new Fitter(console).fit(require('node:v8').deserialize(require('node:fs').readFileSync(0)), () => {});
     process.on('exit', () => console.log(fit.state.name));
   })`;
   const { stdout } = await execa('node', ['--import', 'tsx', '--eval', program], { input: serialize(lateRequest()) });

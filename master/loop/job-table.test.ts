@@ -1,26 +1,13 @@
 import { expect, test } from 'vitest';
 import { JobReport } from '../../shared/generated/mronline/v1/hook.js';
-import { listedBy } from '../configurator/task-files.fixture.js';
-import { createCore } from './core.js';
+import { restarted } from './core.fixture.js';
 import { simulate } from './simulated-job.fixture.js';
 
-test('each file is broadcast before the plan that names it, and withdrawn when the job ends', () => {
-  const job = simulate();
-  const { broadcasts, core } = job.master;
-  job.run(({ launched }) => {
-    const sent = broadcasts.flatMap(({ event }) => (event?.$case === 'file' ? [event.value.name] : []));
-    expect(['', ...sent]).toEqual(expect.arrayContaining(launched.map(({ report }) => report.configurationId)));
-    return false;
-  });
-  expect(broadcasts.at(-1)).toEqual({ event: { $case: 'endedJobId', value: job.spec.id } });
-  expect(listedBy(core.files)).toMatchObject({ files: [], runningJobIds: [] });
-});
 
 test('a restarted master takes the job up again, and its record stays whole', () => {
   const job = simulate({ maps: 24 });
   const before = job.run(({ launched }) => launched.length > 10);
-  job.core = createCore({ ...job.core });
-  expect(listedBy(job.core.files).runningJobIds).toEqual([job.spec.id]);
+  job.core = restarted(job.core);
 
   const after = job.run();
   expect(after.attempts).toHaveLength(26);
@@ -36,7 +23,7 @@ test('a restarted master does not list an earlier death again', () => {
   });
   const deathsIn = ({ decisions }) => decisions.filter(({ rule }) => rule === 'forgiven');
   expect(deathsIn(job.run(({ launched }) => launched.length > 16))).toHaveLength(1);
-  job.core = createCore({ ...job.core });
+  job.core = restarted(job.core);
   expect(deathsIn(job.run())).toHaveLength(1);
 });
 
@@ -49,11 +36,11 @@ test('a store that cannot be written does not stop tuning, and catches up later'
   expect(job.run().attempts).toHaveLength(18);
 });
 
-test("late heartbeats, another user's, and made-up ids are refused", () => {
+test("late reports, another user's, and made-up ids are refused", () => {
   const job = simulate();
   job.run(({ launched }) => launched.length > 0);
   const last = job.core.jobs.find(job.spec.id)!.lastReport;
-  const send = (change: object) => () => job.core.jobs.heartbeat(JobReport.create({ ...last, ...change }));
+  const send = (change: object) => () => job.core.jobs.report(JobReport.create({ ...last, ...change }));
   expect(send({})).toThrow(/late or repeated/);
   expect(send({ sequence: 999, caller: { userId: 1234 } })).toThrow(/belongs to another user/);
   expect(send({ jobId: '../etc' })).toThrow(/not a job id/);
@@ -64,7 +51,7 @@ test('a job whose ApplicationMaster falls silent is closed as unknown', () => {
   job.run(({ launched }) => launched.length > 0);
   job.core.jobs.sweep(job.clock.nowMs + 121_000);
   expect(job.core.jobs.detail(job.spec.id)!.state).toBe('UNKNOWN');
-  expect(listedBy(job.core.files).runningJobIds).toEqual([]);
+  expect(job.core.jobs.find(job.spec.id)).toBeUndefined();
 });
 
 test('retention drops old jobs with all their rows, but never a running one', async () => {

@@ -21,7 +21,7 @@ const SIMULATION = {
 };
 
 const STEP_MS = 500;
-const NODE = 'node-1:8041';
+export const NODE = 'node-1:8041';
 
 /** A job on one node with cores and memory. It plays YARN and that node's agent against a real master. */
 export class SimulatedJob extends ApplicationMaster<SimulatedTask> {
@@ -87,6 +87,11 @@ export class SimulatedJob extends ApplicationMaster<SimulatedTask> {
       if (addedMb > 0 && (this.unmetAsks > 0 || addedMb > this.freeMb)) continue;
       this.amend(resized, { containerMb });
     }
+  }
+
+  /** What a running attempt's file holds. */
+  fileNamed(name: string) {
+    return this.core.files.filesOn(NODE).find((file) => file.name === name)?.properties;
   }
 
   /** The same job from its start, as after the death of its ApplicationMaster. */

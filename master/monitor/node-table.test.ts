@@ -2,39 +2,47 @@ import { expect, test } from 'vitest';
 import { StreamSamplesRequest } from '../../shared/generated/mronline/v1/telemetry.js';
 import { NodeTable } from './node-table.js';
 
-const tick = (sequence: number, cpuMs: number, rssMb: number) =>
+const summary = (sequence: number, rssMb: number[], threadsPerCore = 1, nextSummaryMs = 1000) =>
   StreamSamplesRequest.create({
     node: 'a:1',
     sequence,
-    timeMs: sequence * 1000,
-    runnableThreads: 6,
+    nextSummaryMs,
     host: { cores: 2 },
-    containers: [{ containerId: 'c', cpuMs, rssBytes: rssMb * 2 ** 20 }],
+    containers: [{ containerId: 'c', cpuCores: 0.5, rssMb, threadsPerCore }],
   });
 
-test('samples become rates and peaks; repeated and late ones are dropped', () => {
+test('summaries become peaks and means by sample; repeated and late ones are dropped', () => {
   const nodes = new NodeTable();
-  for (const sample of [tick(1, 0, 100), tick(3, 1000, 300), tick(3, 1000, 300), tick(2, 900, 999)])
-    nodes.add(sample, 0);
+  const batches = [summary(1, [100], 6), summary(3, [300, 200, 200], 2), summary(3, [999]), summary(2, [999])];
+  expect(batches.map((batch) => nodes.add(batch, 0) !== undefined)).toEqual([true, true, false, false]);
+  // (6 + 3 × 2) / 4 threads for each core.
   expect(nodes.usageOf('c')).toMatchObject({ cpuCores: 0.5, peakRssMb: 300, meanRssMb: 200, contention: 3 });
 });
 
-test('a quiet agent is shown as such, and left out of tuning', () => {
+test("an agent's batches count from 1 again after its restart, but not after a new connection", () => {
   const nodes = new NodeTable();
-  nodes.add(tick(1, 0, 100), 0);
-  nodes.sweep(4000);
-  expect(nodes.nodeLoads).toHaveLength(1);
-  nodes.sweep(6000);
-  expect(nodes.nodeLoads).toEqual([]);
-  expect([...nodes.readings(6000)]).toMatchObject([{ host: { node: 'a:1', quiet: true } }]);
+  const takesFirstBatch = (runId: string) => {
+    nodes.greet(StreamSamplesRequest.create({ node: 'a:1', runId }), 0);
+    return nodes.add(summary(1, [100]), 0) !== undefined;
+  };
+  expect(['first', 'first', 'second'].map(takesFirstBatch)).toEqual([true, false, true]);
 });
 
-test('samples follow their container when its place in the tick changes, and start afresh once it was forgotten', () => {
+test.each([1000, 5000])('an agent that is 4 s late with a summary due in %i ms is quiet, and left out', (dueMs) => {
   const nodes = new NodeTable();
-  const send = (second: number, ...containers: [string, number][]) => {
-    const samples = containers.map(([containerId, rssMb]) => ({ containerId, rssBytes: rssMb * 2 ** 20 }));
-    const timeMs = second * 1000;
-    nodes.add(StreamSamplesRequest.create({ node: 'a:1', sequence: second, timeMs, containers: samples }), timeMs);
+  nodes.add(summary(1, [100], 1, dueMs), 0);
+  nodes.sweep(dueMs + 4000);
+  expect(nodes.nodeLoads).toHaveLength(1);
+  nodes.sweep(dueMs + 4001);
+  expect(nodes.nodeLoads).toEqual([]);
+  expect([...nodes.readings(dueMs + 4001)]).toMatchObject([{ host: { node: 'a:1', quiet: true } }]);
+});
+
+test('samples follow their container when its place in the batch changes, and start afresh once it was forgotten', () => {
+  const nodes = new NodeTable();
+  const send = (second: number, ...sizes: [string, number][]) => {
+    const containers = sizes.map(([containerId, rssMb]) => ({ containerId, rssMb: [rssMb] }));
+    nodes.add({ ...summary(second, []), containers: StreamSamplesRequest.create({ containers }).containers }, second * 1000);
   };
   send(1, ['first', 900], ['second', 100]);
   send(2, ['second', 200]);

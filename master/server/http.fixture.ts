@@ -16,7 +16,9 @@ export async function serveHttp(master = testCore()) {
   return { ...master, server, url, get };
 }
 
-/** One tick of a node's agent. */
+let sequence = 0;
+
+/** One summary from a node's agent. */
 export function reportNode(core: Core, node: string, cpuBusyShare = 0.5): void {
   const host = {
     cores: 8,
@@ -25,5 +27,5 @@ export function reportNode(core: Core, node: string, cpuBusyShare = 0.5): void {
     memoryAvailableBytes: 1024 * BYTES_PER_MB,
   };
   const health = { release: RELEASE, natsConnected: true };
-  core.nodes.add(StreamSamplesRequest.create({ node, timeMs: core.now(), host, health }), core.now());
+  core.nodes.add(StreamSamplesRequest.create({ node, sequence: ++sequence, nextSummaryMs: 1000, timeMs: core.now(), host, health }), core.now());
 }

@@ -7,6 +7,7 @@ import type { Core } from '../loop/core.js';
 import { SimulatedJob } from '../loop/simulated-job.fixture.js';
 import { attempts, JOB_ID, jobOf } from '../offline/history/history.fixture.js';
 import { importedJob } from '../offline/history/imported-job.js';
+import { rowsOf } from '../store/job-rows.js';
 import { serveHttp } from './http.fixture.js';
 import { jobPage } from './job-page.js';
 import { JobReader } from './job-reader.js';
@@ -73,7 +74,7 @@ test.each(['application/json', 'text/event-stream'])('reading stops when a calle
   // 40 parts of a megabyte each, which is far more than a socket holds.
   const [attempt] = core.store.attempts(JOB_ID);
   const large = Array.from({ length: 10_000 }, (_, index) => ({ ...attempt!, id: `${index}`, node: 'n'.repeat(4000) }));
-  core.store.saveNews(JOB_ID, { attempts: large, configurations: [], decisions: [] });
+  core.store.write([rowsOf(JOB_ID, { attempts: large, configurations: [], decisions: [] })]);
   const reads = watchReads();
   const request = httpGet(`${url}/api/v1/jobs/${JOB_ID}`, { headers: { accept } });
   const [response] = (await once(request, 'response')) as [IncomingMessage];

@@ -21,7 +21,7 @@ function setUp(containerUsers: string[] = []) {
       applicationMasterContainerId: containerOf(attempt, jobId),
       description: { user: 'bob' },
     };
-    return ownership.admitHeartbeat(JobReport.create(fields), agent);
+    return ownership.admitJobReport(JobReport.create(fields), agent);
   };
   return { clock, lookUp, warn, ownership, beat };
 }
@@ -36,9 +36,9 @@ test('being first gains nothing, and the user is the one that YARN names', async
   expect(lookUp).toHaveBeenCalledTimes(1);
 
   const report = (userName: string, node: string) =>
-    ownership.admitReport(JOB, TaskReport.create({ caller: { node, userName, userId: 77 } }), agent, 'two:8041');
-  expect(() => report('mallory', 'two')).toThrow('belongs to another user');
-  expect(() => report('ann', 'one')).toThrow('another node');
+    ownership.admitTaskReport(JOB, TaskReport.create({ caller: { node, userName, userId: 77 } }), agent, 'two:8041');
+  expect(report('mallory', 'two')).toBeUndefined();
+  expect(report('ann', 'one')).toBeUndefined();
   expect(report('ann', 'two')?.caller?.userId).toBe((await beat('ann')).caller?.userId);
 });
 

@@ -8,6 +8,7 @@ import { createParameterClient } from '../../shared/client/parameter-client.js';
 import { tokenLine } from '../../shared/credentials.fixture.js';
 import { findSocketOwner } from '../../shared/socket-owner.js';
 import { testCore } from '../loop/core.fixture.js';
+import { linksWithoutNats } from './agent-links.fixture.js';
 import { startGrpcServer } from './grpc-server.js';
 import { createHttpServer } from './http-server.js';
 import { loopbackSecurity } from './security.js';
@@ -26,7 +27,8 @@ async function serve(host: string, change = {}) {
   writeFileSync(tokensFile, tokenLine('viewer', 'read') + tokenLine('node', 'agent'), { mode: 0o600 });
   const security = { ...loopbackSecurity(directory, core.log), ...change };
   const http = createHttpServer(core, security);
-  const [url, grpc] = [await http.listen({ host, port: 0 }), await startGrpcServer(core, { host, port: 0 }, security)];
+  const url = await http.listen({ host, port: 0 });
+  const grpc = await startGrpcServer({ core, links: linksWithoutNats(core) }, { host, port: 0 }, security);
   onTestFinished(() => {
     grpc.close();
     return http.close();

@@ -2,17 +2,16 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
-import { credentials } from '@grpc/grpc-js';
 import Sqlite from 'better-sqlite3';
 import { execa } from 'execa';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { askMaster } from '../../shared/client/ask-master.js';
 import { createParameterClient } from '../../shared/client/parameter-client.js';
-import { type JobReport, HookServiceClient } from '../../shared/generated/mronline/v1/hook.js';
+import type { JobReport } from '../../shared/generated/mronline/v1/hook.js';
 import { PACKAGE_DIRECTORY } from '../../shared/package-files.js';
 import { testCore } from '../loop/core.fixture.js';
-import { simulate } from '../loop/simulated-job.fixture.js';
+import { NODE, simulate } from '../loop/simulated-job.fixture.js';
+import { connectAgent } from '../server/agent-stream.fixture.js';
 import { openDatabase } from './database.js';
 import { MIGRATIONS } from './migrations.js';
 
@@ -22,11 +21,12 @@ function freshDirectory() {
   return directory;
 }
 
-it('loses nothing acknowledged when the master is killed', async () => {
+/** A master in another process, and the reports of a whole job to send to it. */
+async function masterToKill() {
   const job = simulate({ maps: 4 });
-  const heard = vi.spyOn(job.core.jobs, 'heartbeat');
-  const { id, recurringId } = job.run();
-  const [, first, ...rest] = heard.mock.calls.map(([request]) => request);
+  const heard = vi.spyOn(job.core.jobs, 'report');
+  const record = job.run();
+  const [, ...reports] = heard.mock.calls.map(([request]) => request);
 
   const directory = freshDirectory();
   const child = execa(process.execPath, ['--import', 'tsx', 'master/store/killed-master.fixture.ts', directory], {
@@ -35,19 +35,37 @@ it('loses nothing acknowledged when the master is killed', async () => {
   });
   onTestFinished(() => void child.kill('SIGKILL'));
   const { master, url } = JSON.parse(String(await once(child.stdout, 'data')));
-  const hook = new HookServiceClient(master, credentials.createInsecure());
-  const client = createParameterClient({ master });
-  const heartbeat = promisify<JobReport, unknown>(hook.heartbeat.bind(hook));
-  await heartbeat(first!);
-  await client.setJobParameters(id, { 'io.sort.mb': 64 });
-  for (const request of rest) await heartbeat(request);
-  await askMaster(url, `recurring/${id}/choices`, { method: 'POST', body: { pin: { 'io.sort.factor': '30' } } });
-  child.kill('SIGKILL');
-  expect((await child).signal).toBe('SIGKILL');
-  hook.close();
-  client.close();
+  async function kill() {
+    child.kill('SIGKILL');
+    expect((await child).signal).toBe('SIGKILL');
+    return testCore(directory).core;
+  }
+  return { record, reports, master, url, kill, agent: await connectAgent(master, NODE) };
+}
 
-  const { core } = testCore(directory);
+it("keeps a running job's acknowledged attempts when the master is killed", async () => {
+  const { record, reports, agent, kill } = await masterToKill();
+  const succeededIn = ({ attempts }: JobReport) => attempts.filter(({ state }) => state === 'SUCCEEDED');
+  const told = reports.slice(0, reports.findIndex((report) => succeededIn(report).length > 0) + 1);
+  for (const report of told) await agent.relay(report);
+  const { store } = await kill();
+  expect(store.summary(record.id)!.state).toBe('RUNNING');
+  expect(store.attemptsIn(record.id, 'succeeded').map(({ id }) => id)).toEqual(
+    told.flatMap(succeededIn).map(({ attemptId }) => attemptId),
+  );
+});
+
+it("keeps acknowledged values, lessons and a job's end when the master is killed", async () => {
+  const { record, reports, master, url, agent, kill } = await masterToKill();
+  const { id, recurringId } = record;
+  const client = createParameterClient({ master });
+  await agent.relay(reports.shift()!);
+  await client.setJobParameters(id, { 'io.sort.mb': 64 });
+  client.close();
+  for (const report of reports) await agent.relay(report);
+  await askMaster(url, `recurring/${id}/choices`, { method: 'POST', body: { pin: { 'io.sort.factor': '30' } } });
+
+  const core = await kill();
   expect(core.userValueStore.load(id).get('map')).toEqual({ sortMb: 64 });
   expect(core.store.decisions(id).map(({ rule }) => rule)).toContain('user-values');
   expect(core.knowledge.find(recurringId!)).toMatchObject({

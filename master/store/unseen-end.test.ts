@@ -5,8 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { sum } from '../../shared/statistics.js';
 import { gbSeconds } from '../../shared/units.js';
 import type { AttemptView, JobDetail } from '../domain/views.js';
-import { createCore } from '../loop/core.js';
-import { testCore } from '../loop/core.fixture.js';
+import { restarted, testCore } from '../loop/core.fixture.js';
 import { SimulatedJob } from '../loop/simulated-job.fixture.js';
 import { ResourceManager } from '../monitor/resource-manager.js';
 import { attempts, JOB_ID, jobOf } from '../offline/history/history.fixture.js';
@@ -38,8 +37,8 @@ async function underWay(spec: Spec = {}) {
     server.close();
   });
   const { core, clock } = testCore();
-  const restarted = () => createCore({ ...core, fateOf: (jobId) => resourceManager.fate(jobId) });
-  const job = new SimulatedJob(restarted(), { id: JOB_ID, ...spec }, clock);
+  const nextCore = () => restarted(core, { fateOf: (jobId) => resourceManager.fate(jobId) });
+  const job = new SimulatedJob(nextCore(), { id: JOB_ID, ...spec }, clock);
   job.run(({ launched }) => launched.length > 8);
   for (let step = 0; step < 6; step++) job.step();
   const detail = () => job.core.jobs.detail(JOB_ID)!;
@@ -54,7 +53,7 @@ async function underWay(spec: Spec = {}) {
       await job.core.jobs.askYarn();
     }
   };
-  return { yarn, job, clock, before, runningIds, detail, pass, restart: () => (job.core = restarted()) };
+  return { yarn, job, clock, before, runningIds, detail, pass, restart: () => (job.core = nextCore()) };
 }
 
 const idsIn = (job: JobDetail, state: AttemptView['state']) =>
@@ -196,7 +195,7 @@ test('history completes a job whose end came from YARN, and its attempts keep th
   expect(sizesOf(after)).toEqual(expect.arrayContaining(sizesOf(before)));
 });
 
-test('attempts that a last heartbeat leaves running are kept, as killed', async () => {
+test('attempts that a last report leaves running are kept, as killed', async () => {
   const { job, runningIds, detail } = await underWay();
   job.finalState = 'KILLED';
   job.step();

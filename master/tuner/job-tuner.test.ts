@@ -3,7 +3,7 @@ import { Evidence, SignKind } from '../../shared/generated/mronline/v1/evidence.
 import { formatSettings } from '../../shared/settings.js';
 import { PLAIN_EVIDENCE } from '../engines/mapreduce/cautions.fixture.js';
 import { MAP_STAGE, stagesWithMapOption } from '../engines/mapreduce/job.fixture.js';
-import { createCore } from '../loop/core.js';
+import { restarted } from '../loop/core.fixture.js';
 import { simulate } from '../loop/simulated-job.fixture.js';
 import type { SimulatedTask } from '../loop/simulated-task.fixture.js';
 
@@ -31,7 +31,7 @@ describe('a death under our settings', () => {
     (after) => {
       const job = simulate({ maps: 30, failsWith: refused });
       job.run(() => rules(job.core.jobs.detail(job.spec.id) ?? { decisions: [] }).includes('trials-ended'));
-      if (after === 'a restarted master') job.core = createCore({ ...job.core });
+      if (after === 'a restarted master') job.core = restarted(job.core);
       const rest = after === 'a new ApplicationMaster' ? job.withNewApplicationMaster() : job;
       const launchedBefore = rest.launched.length;
       expect(rest.run().state).toBe('SUCCEEDED');
@@ -84,7 +84,7 @@ test('final and pinned keys are never varied, and the rest is sized around them'
 test("no collector flag is added beside the user's own", () => {
   const job = simulate({ description: { stages: stagesWithMapOption('-XX:+UseZGC') } });
   job.run(({ launched }) => launched.length > 4);
-  expect(job.response.plans[0]!.slots[0]!.configuration!.jvmFlags.join(' ')).toMatch(
+  expect(job.policy.stages[0]!.slots[0]!.configuration!.jvmFlags.join(' ')).toMatch(
     /^-Xms\d+m (-XX:(Tier|Inline)\S+ )+-XX:\+Exit/,
   );
 });
@@ -119,7 +119,7 @@ test.each([
 ])('whether classes are archived for a job %s', (_, spec, archives) => {
   const job = simulate(spec);
   job.run(({ launched }) => launched.length > 0);
-  expect(job.response.archivesClasses).toBe(archives);
+  expect(job.policy.archivesClasses).toBe(archives);
 });
 
 test('observe mode advises and changes nothing', () => {
@@ -127,7 +127,7 @@ test('observe mode advises and changes nothing', () => {
   const detail = job.run();
   expect(job.launched.map(({ wrapped }) => wrapped)).toEqual(Array(18).fill(false));
   expect(detail.decisions).toContainEqual(expect.objectContaining({ message: expect.stringMatching(/are estimated/) }));
-  expect(job.master.broadcasts.filter(({ event }) => event?.$case === 'file')).toEqual([]);
+  expect(job.master.deliveries.filter(({ delivery }) => delivery.content?.$case === 'file')).toEqual([]);
   expect(detail.settings.best.map).toMatchObject({ 'mapreduce.task.io.sort.mb': '160' });
 });
 

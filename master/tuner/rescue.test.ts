@@ -11,10 +11,10 @@ import { rescueFor } from './rescue.js';
 /** Runs a job whose tasks die, with these diagnostics, for as long as `dies` holds. */
 function runDying(diagnostics: string, dies: (task: SimulatedTask) => boolean, spec: Parameters<typeof simulate>[0]) {
   const job = simulate({ ...spec, programHeapMb: (task) => (dies(task) ? 1e5 : 30) });
-  const heartbeat = job.core.jobs.heartbeat.bind(job.core.jobs);
-  vi.spyOn(job.core.jobs, 'heartbeat').mockImplementation((request, ...rest) => {
+  const takeReport = job.core.jobs.report.bind(job.core.jobs);
+  vi.spyOn(job.core.jobs, 'report').mockImplementation((request, ...rest) => {
     const attempts = request.attempts.map((report) => (report.diagnostics ? { ...report, diagnostics } : report));
-    return heartbeat({ ...request, attempts }, ...rest);
+    return takeReport({ ...request, attempts }, ...rest);
   });
   const detail = job.run();
   const settingsOf = (type: TaskType) => job.launched.filter((task) => task.type === type).map((task) => task.settings);

@@ -30,9 +30,9 @@ describe('a job of one wave', () => {
   test.each([{}, ENFORCED])('starts at its own size on a full cluster, and shrinks as it runs: %j', (properties) => {
     const job = simulate({ ...CLOUD, maps: 1, cpuMs: () => 60_000, properties });
     job.queueMb = 1024;
-    job.run(({ response }) => (response.plans[0]?.slots.length ?? 0) > 0);
+    job.run(({ policy }) => (policy.stages[0]?.slots.length ?? 0) > 0);
     job.queueMb = 3072;
-    job.launchByPlan('map');
+    job.launchByPolicy('map');
     const [attempt] = job.run().attempts;
     expect([launchedMb(job), attempt!.containerMb]).toEqual([[3072], 384]);
     // About 6 s at 3072 MB, and 54 s at 384.

@@ -15,6 +15,7 @@ import { createHttpServer } from '../../master/server/http-server.js';
 import { OWN_CALLERS } from '../../master/server/security.fixture.js';
 import { launchBrowser, openPage } from '../../master/server/web/browser.fixture.js';
 import { openDatabase } from '../../master/store/database.js';
+import { startWriter } from '../../master/store/writer.js';
 import { StreamSamplesRequest } from '../../shared/generated/mronline/v1/telemetry.js';
 import { PACKAGE_DIRECTORY } from '../../shared/package-files.js';
 import { createRandom } from '../../shared/random.js';
@@ -27,24 +28,30 @@ const WATCH_MS = 8000;
 const READERS = 20;
 
 const directory = mkdtempSync(join(tmpdir(), 'mronline-dashboard-'));
+const database = openDatabase(directory);
+const writer = await startWriter(database.name);
 const core = createCore({
-  database: openDatabase(directory),
-  broadcasts: { publish: () => undefined, connected: () => true },
+  database,
+  writer,
+  broadcasts: { connected: () => true },
+  deliver: () => undefined,
   rescueLimits: { factor: 1, containerMb: 1 },
   clusterProperties: () => undefined,
   now: Date.now,
   log: pino({ enabled: false }),
 });
 const random = createRandom(1);
+let sequence = 0;
 
 function reportNodes() {
+  const summary = { sequence: ++sequence, nextSummaryMs: 1000, timeMs: Date.now() };
   for (let node = 0; node < NODES; node++) {
     const containers = Array.from({ length: CONTAINERS_EACH }, (_, index) => ({
       containerId: `${JOB_ID.replace('job', 'container')}_01_${node * CONTAINERS_EACH + index + 100_000}`,
-      rssBytes: Math.round(random() * 2 ** 30),
+      rssMb: [random() * 1024],
     }));
     const host = { cores: 32, cpuBusyShare: random(), memoryTotalBytes: 2 ** 37, memoryAvailableBytes: 2 ** 36 };
-    const tick = StreamSamplesRequest.create({ node: `worker-${node}:8041`, timeMs: Date.now(), host, containers });
+    const tick = StreamSamplesRequest.create({ ...summary, node: `worker-${node}:8041`, host, containers });
     core.nodes.add(tick, Date.now());
   }
 }
@@ -119,5 +126,6 @@ try {
   console.table([await measureReads()]);
   if (!process.argv.includes('--reads')) console.table(await measurePages());
 } finally {
+  await writer.close();
   rmSync(directory, { recursive: true });
 }

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { TaskReport } from '../../../shared/generated/mronline/v1/hook.js';
 import { BYTES_PER_MB as MB } from '../../../shared/units.js';
-import { listedBy } from '../../configurator/task-files.fixture.js';
 import { progressOf } from '../../domain/situation.js';
-import { simulate } from '../../loop/simulated-job.fixture.js';
+import { NODE, simulate } from '../../loop/simulated-job.fixture.js';
 
 /** A job whose newest running attempt of a type can be made to report its buffers. Gives what its file then holds. */
 function reporter(type: 'map' | 'reduce', afterLaunches: number, spec = {}) {
@@ -11,10 +11,10 @@ function reporter(type: 'map' | 'reduce', afterLaunches: number, spec = {}) {
   job.step();
   const tuned = job.core.jobs.find(job.spec.id)!;
   const attempt = progressOf(tuned.situation, { id: type }).running.at(-1)!;
-  const blank = { attemptId: attempt.id, properties: {}, partitionBytes: [], liveChangesOffReason: '', elapsedMs: 1e6 };
+  const blank = TaskReport.create({ attemptId: attempt.id, caller: { node: NODE }, interim: true, elapsedMs: 1e6 });
   return (report: object) => {
-    tuned.taskReport({ ...blank, ...report } as never);
-    return listedBy(job.core.files).files.find(({ name }) => name === attempt.id)?.properties;
+    tuned.taskReport({ ...blank, ...report });
+    return job.fileNamed(attempt.id);
   };
 }
 

@@ -14,7 +14,7 @@ const isTuned = ({ report }: SimulatedJob['launched'][number]) => report.configu
 const jobId = (number: number) => `job_1800000000000_${String(number).padStart(4, '0')}`;
 
 describe('a pause', () => {
-  test('reaches a running job at its next heartbeat, and tuning comes back after it', () => {
+  test('reaches a running job at its next report, and tuning comes back after it', () => {
     const job = simulate({ maps: 40 });
     job.run(({ launched }) => launched.some(isTuned));
     job.core.control.pauseTuning('operator', 'an upgrade');
@@ -38,7 +38,7 @@ describe('a pause', () => {
     job.run(({ launched }) => launched.length > 6);
     job.core.control.pauseTuning('operator', '');
     job.step();
-    expect(job.response.plans).toEqual([]);
+    expect(job.policy.stages).toEqual([]);
     expect(job.run().state).toBe('SUCCEEDED');
   });
 

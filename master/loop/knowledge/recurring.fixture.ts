@@ -1,5 +1,4 @@
 import { StreamSamplesRequest } from '../../../shared/generated/mronline/v1/telemetry.js';
-import { BYTES_PER_MB } from '../../../shared/units.js';
 import type { RecurringDetail } from '../../domain/recurring-views.js';
 import { createHttpServer } from '../../server/http-server.js';
 import { OWN_CALLERS } from '../../server/security.fixture.js';
@@ -14,15 +13,16 @@ export function recurringJobs() {
   const { core, clock } = master;
   const http = createHttpServer(core, OWN_CALLERS);
   let count = 0;
+  let sequence = 0;
 
   function submit(spec: Spec = {}) {
     const id = `job_1800000000000_${String(++count).padStart(4, '0')}`;
-    const container = { containerId: `${id.replace('job', 'container')}_01_000001`, rssBytes: 400 * BYTES_PER_MB };
+    const container = { containerId: `${id.replace('job', 'container')}_01_000001`, rssMb: [400] };
     const job = new SimulatedJob(core, { id, maps: 4, ...spec }, clock);
     const step = job.step.bind(job);
     // The ApplicationMaster has a node of its own.
     job.step = () => {
-      const tick = StreamSamplesRequest.create({ node: 'node-2:8041', timeMs: clock.nowMs, containers: [container] });
+      const tick = StreamSamplesRequest.create({ node: 'node-2:8041', sequence: ++sequence, nextSummaryMs: 1000, timeMs: clock.nowMs, containers: [container] });
       core.nodes.add(tick, clock.nowMs);
       step();
     };

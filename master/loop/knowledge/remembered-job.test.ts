@@ -212,7 +212,9 @@ describe('a user', () => {
 it("remembers the needs of a large job's first tasks", async () => {
   const { run, show } = recurringJobs();
   const programHeapMb = ({ index }) => (index === 0 ? 200 : 30);
-  const { recurringId } = run({ maps: 600, reduces: 0, cpuMs: () => 500, programHeapMb });
+  // The first lasts long enough for its agent to sample it.
+  const cpuMs = ({ index }) => (index === 0 ? 1500 : 500);
+  const { recurringId } = run({ maps: 600, reduces: 0, cpuMs, programHeapMb });
   expect((await show(recurringId)).lessons.map!.programHeapMb).toBeGreaterThanOrEqual(200);
 });
 

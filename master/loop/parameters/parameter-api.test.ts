@@ -2,11 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { TaskReport } from '../../../shared/generated/mronline/v1/hook.js';
 import { taskIdOf } from '../../../shared/mapreduce/ids.js';
-import { listedBy } from '../../configurator/task-files.fixture.js';
 import { stagesWithMapOption } from '../../engines/mapreduce/job.fixture.js';
 import { serve } from '../../server/served-core.fixture.js';
 import { testCore } from '../core.fixture.js';
-import { simulate, type SimulatedJob } from '../simulated-job.fixture.js';
+import { NODE, simulate, type SimulatedJob } from '../simulated-job.fixture.js';
 
 const JOB = 'job_1800000000000_0001';
 const MAP_MB = 'mapreduce.map.memory.mb';
@@ -26,14 +25,12 @@ async function started(spec: Parameters<typeof simulate>[0] = {}) {
 
 function report(job: SimulatedJob, taskId: string, state: Parameters<typeof TaskReport.create>[0]) {
   const attemptId = `${taskId.replace('task', 'attempt')}_0`;
-  job.core.jobs.taskReport(TaskReport.create({ ...state, attemptId, elapsedMs: 1e6 }));
+  job.core.jobs.taskReport(TaskReport.create({ ...state, attemptId, caller: { node: NODE }, interim: true, elapsedMs: 1e6 }));
   return attemptId;
 }
 
 const settingsOf = (job: SimulatedJob, type: string, index: number) =>
   job.launched.find((task) => task.type === type && task.index === index)!.settings;
-const liveFile = (job: SimulatedJob, attemptId: string) =>
-  listedBy(job.core.files).files.find(({ name }) => name === attemptId)?.properties;
 
 describe('listing', () => {
   it("follows a task's state", async () => {
@@ -84,9 +81,9 @@ describe('setting', () => {
     const attemptId = report(job, map(0), { sortBuffer: { inputShare: 0.05 } });
     await client.setTaskParameters(JOB, map(9), { [SPILL]: 0.5 });
     await client.setJobParameters(JOB, { [SPILL]: 0.6 });
-    expect(liveFile(job, attemptId)).toBeUndefined();
+    expect(job.fileNamed(attemptId)).toBeUndefined();
     expect(await client.setAllTaskParameters(JOB, { [SPILL]: 0.7, [SORT_MB]: 64 })).toBe(16 - job.launched.length + 1);
-    expect(liveFile(job, attemptId)).toEqual({ [SPILL]: '0.7' });
+    expect(job.fileNamed(attemptId)).toEqual({ [SPILL]: '0.7' });
     job.run();
     expect(settingsOf(job, 'map', 9).spillPercent).toBe(0.7);
   });
@@ -188,7 +185,7 @@ describe('setting', () => {
     const again = await serve(job.core);
     await expect(again.client.getConfigurableJobParameters(JOB)).rejects.toThrow(/try again/);
     job.step();
-    expect(liveFile(job, attemptId)).toEqual({ [SPILL]: '0.5' });
+    expect(job.fileNamed(attemptId)).toEqual({ [SPILL]: '0.5' });
     job.run();
     expect(settingsOf(job, 'reduce', 1).containerMb).toBe(1792);
   });

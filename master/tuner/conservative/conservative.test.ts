@@ -185,9 +185,9 @@ describe('tasks at once', () => {
   test('leave no room for a speculative attempt until a core is free', () => {
     const job = simulate({ maps: 3, reduces: 0, cpuMs: ({ index }) => (index === 2 ? 60_000 : 10_000) });
     job.run(({ running }) => running.length === 3 && running[0]!.doneMs > 5000);
-    expect(job.response.holdsSpeculation).toBe(true);
+    expect(job.policy.holdsSpeculation).toBe(true);
     job.run(({ running }) => running.length === 1);
-    expect(job.response.holdsSpeculation).toBe(false);
+    expect(job.policy.holdsSpeculation).toBe(false);
   });
 
   test('stay as untuned for tasks that mostly wait, though smaller containers would let more in', () => {
