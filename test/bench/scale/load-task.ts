@@ -2,18 +2,13 @@ import { fileProperties } from '../../../master/configurator/configurations.js';
 import type { Launch } from '../../../master/engines/mapreduce/application-master.fixture.js';
 import { MAP_STAGE, REDUCE_STAGE } from '../../../master/engines/mapreduce/job.fixture.js';
 import type { TaskSettings } from '../../../shared/catalogue.js';
-import { HookServiceService, TaskReport, ReportTaskResponse } from '../../../shared/generated/mronline/v1/hook.js';
+import { TaskReport } from '../../../shared/generated/mronline/v1/hook.js';
 import type { TaskType } from '../../../shared/mapreduce/ids.js';
 import { BYTES_PER_MB as MB } from '../../../shared/units.js';
-import { type Container, newContainer, type SimulatedNode } from './simulated-node.js';
+import type { SimulatedNode } from './simulated-node.js';
 
 export const OUTPUT_MB = 150;
-export const USER_ID = process.getuid!();
 const RECORDS = 1_000_000;
-const REPORT_MS = 1000;
-
-const reportPiece = (fields: Parameters<typeof TaskReport.create>[0]): Uint8Array =>
-  TaskReport.encode(TaskReport.create(fields)).finish();
 
 /** Those that the master reads, and as many others as a real task has. */
 export const COUNTERS = {
@@ -29,7 +24,7 @@ export const COUNTERS = {
 /** What all tasks of one configuration share. */
 export function jvmOf(type: TaskType, settings: TaskSettings) {
   const liveHeapMb = 30 + (type === 'map' ? settings.sortMb : 0);
-  const report = reportPiece({
+  const report = TaskReport.create({
     properties: fileProperties(type === 'map' ? MAP_STAGE : REDUCE_STAGE, settings),
     liveHeapBytes: liveHeapMb * MB,
     committedHeapBytes: settings.heapMb * MB,
@@ -44,44 +39,49 @@ export interface TaskOptions {
   node: SimulatedNode;
   place: number;
   durationMs: number;
-  firstRestMs: number;
+  /** When it fails, for one that does. */
+  failsAfterMs?: number;
+  /** Whether the tuner waits for its last report. */
+  awaited: boolean;
   /** Empty for a task outside the sample. */
   partitionBytes: number[];
 }
 
-/** As the hook in a task that always has news: a report a second unless it is told to rest, and one at its end. */
+/** As the hook in a task that always has news: a report a second, and one at its end. */
 export class LoadTask {
-  readonly container: Container;
-  private nextReportMs: number;
+  /** What its container had reserved until it was last resized. */
+  private reserved = { mbMs: 0, ms: 0 };
 
-  constructor(readonly options: TaskOptions) {
-    const { containerId, attemptId, startMs } = options.launch.report;
-    this.container = newContainer(containerId, attemptId, options.jvm.rssMb);
-    this.nextReportMs = startMs + Math.max(REPORT_MS, options.firstRestMs);
-  }
+  constructor(readonly options: TaskOptions) {}
 
-  /** Gives whether it has ended. */
-  step(nowMs: number, onReport: () => void): boolean {
-    const { node, launch, jvm, durationMs, partitionBytes } = this.options;
+  /** Call it each second. Gives whether it has ended. */
+  step(nowMs: number): boolean {
+    const { node, launch, jvm, durationMs, failsAfterMs, awaited, partitionBytes } = this.options;
     const elapsedMs = nowMs - launch.report.startMs;
-    const last = elapsedMs >= durationMs;
-    if (!last && nowMs < this.nextReportMs) return false;
+    const last = elapsedMs >= (failsAfterMs ?? durationMs);
+    if (!last && !node.passesOnInterimReports) return false;
     const inputShare = Math.min(1, elapsedMs / durationMs);
     const collectedBytes = Math.round(inputShare * OUTPUT_MB * MB);
     const spills = Math.floor(collectedBytes / (jvm.settings.sortMb * jvm.settings.spillPercent * MB));
-    const news = reportPiece({
-      caller: { node: node.name, userId: USER_ID },
+    const report = {
+      ...jvm.report,
+      caller: node.caller,
       attemptId: launch.report.attemptId,
       elapsedMs,
       interim: !last,
-      sortBuffer: launch.type === 'map' ? { inputShare, collectedBytes, spills } : undefined,
-      partitionBytes: last ? partitionBytes : [],
-    });
-    this.nextReportMs = Infinity;
-    node.connection.call(HookServiceService.reportTask.path, [jvm.report, news], (reply) => {
-      this.nextReportMs = nowMs + Math.max(REPORT_MS, reply ? ReportTaskResponse.decode(reply).restMs : 0);
-      onReport();
-    });
+      awaited,
+      sortBuffer: launch.type === 'map' ? { inputShare, collectedBytes, spills, sortsByPrefix: false } : undefined,
+      partitionBytes: last && failsAfterMs === undefined ? partitionBytes : [],
+    };
+    node.takeTaskReport(report, nowMs);
     return last;
+  }
+
+  /** Call it before each change of size, and at the end. */
+  meanContainerMb(nowMs: number): number {
+    const { startMs, containerMb } = this.options.launch.report;
+    const ms = nowMs - startMs;
+    this.reserved = { mbMs: this.reserved.mbMs + containerMb * (ms - this.reserved.ms), ms };
+    return ms > 0 ? this.reserved.mbMs / ms : containerMb;
   }
 }

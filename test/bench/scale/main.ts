@@ -1,137 +1,68 @@
-// One real master, NATS server and agent under a simulated cluster: npm run bench:scale -- --help
-import { readFileSync } from 'node:fs';
-import { monitorEventLoopDelay } from 'node:perf_hooks';
-import { setTimeout as sleep } from 'node:timers/promises';
+// One real master and NATS server under a simulated cluster: npm run bench:scale -- --help
 import { Command } from 'commander';
-import { openProcfs } from '../../../agent/sampler/procfs.js';
 import { commaList, wholeNumber } from '../../../master/cli/flags.js';
-import { maximum, mean, quantile, sum } from '../../../shared/statistics.js';
-import { Load, type Observations } from './load.js';
-import { startServers } from './servers.js';
+import { compareAgainst } from './against.js';
+import { type Result, run } from './run.js';
+import { missesOf } from './targets.js';
 
-const TARGET = { cores: 1, rssMb: 1024, planP99Ms: 50, fileP99Ms: 250 };
-/** Until every agent has connected and every job has filled its share. */
-const WARM_UP_MS = 30_000;
-const MOST_WINDOWS = 10;
+const LEGEND = `nominalTasks is 20 for each node. The workload allows only possibleTasks, as a job has too few tasks for its
+share while its maps or its reducers run out. runningTasks is judged against that.
+The times run from an attempt's end to the arrival at its job's node of the first policy that has heard of it.
+Urgent ends are those that the hook reports at once. The others first wait for their job's next report.
+rssGrowth is the last third's mean against the middle third's, and is judged in runs of ten minutes or more.
+loadSkippedMs is above 0 if the load itself fell behind. Its own lag, loadLagP99Ms, is part of every time.`;
 
 const flags = new Command('bench:scale')
-  .option(
-    '--nodes <counts>',
-    'a run for each of these cluster sizes',
-    (text) => commaList(text).map(wholeNumber(20, 5000)),
-    [100, 300, 1000],
+  .option('--nodes <counts>', 'a run for each of these sizes (default: 100,300,1000, or 300 with --against)', (text) =>
+    commaList(text).map(wholeNumber(20, 5000)),
   )
-  .option('--minutes <count>', 'measured in each run, after 30 s of warming up', wholeNumber(1, 120), 3)
+  .option('--minutes <count>', 'measured in each run, after 30 to 50 s of warming up', wholeNumber(1, 120), 3)
+  .option('--plain', 'without TLS, failing attempts, reconnecting agents and an open dashboard')
+  .option('--storm', 'midway, all agents lose their connections to the master at once')
+  .option('--against <revision>', "compare the master's CPU with that git revision's, under its own benchmark")
+  .option('--pairs <count>', 'of runs, with --against', wholeNumber(1, 20), 3)
   .option('--resumed <percent>', 'of the largest job, done before the master started', wholeNumber(0, 95), 0)
   .option('--slow-dashboard', 'with the heaviest streams open to a client that never reads')
-  .option('--flooding-agent', 'with one more agent, which offers 20,000 ticks a second')
+  .option('--flooding-agent', 'with one more agent, which offers 20,000 summaries a second')
   .option('--profile <folder>', "where the master's CPU profile goes")
   .parse()
   .opts<{
-    nodes: number[];
+    nodes?: number[];
     minutes: number;
+    plain?: boolean;
+    storm?: boolean;
+    against?: string;
+    pairs: number;
     resumed: number;
     slowDashboard?: boolean;
     floodingAgent?: boolean;
     profile?: string;
   }>();
 
-interface Window {
-  seen: Observations;
-  elapsedMs: number;
-  masterCpuMs: number;
-  loadCpuMs: number;
-  stolenCpuMs: number;
-  loadLagP99Ms: number;
-  /** The master's, at the window's end and at its highest so far. */
-  rssMb: number;
-  peakRssMb: number;
-}
-
-const procfs = openProcfs('/proc');
 const interrupted = new AbortController();
 process.once('SIGINT', () => interrupted.abort());
-const pause = (ms: number) => sleep(ms, undefined, { signal: interrupted.signal });
+const optionsFor = (nodes: number) => ({ ...flags, nodes, earlierShare: flags.resumed / 100, signal: interrupted.signal });
 
-/** What a virtual machine's host has withheld from it. Linux counts hundredths of a second. */
-const stolenCpuMs = () => 10 * Number(readFileSync('/proc/stat', 'utf8').split(/\s+/)[8]);
-
-async function measureWindow(load: Load, masterPid: number, lengthMs: number): Promise<Window> {
-  const cpuMs = (pid: number) => procfs.stat(pid)?.cpuMs ?? Number.NaN;
-  const before = { atMs: performance.now(), master: cpuMs(masterPid), load: cpuMs(process.pid) };
-  const stolenBeforeMs = stolenCpuMs();
-  const lag = monitorEventLoopDelay({ resolution: 10 });
-  lag.enable();
-  await pause(lengthMs).finally(() => lag.disable());
-  const status = readFileSync(`/proc/${masterPid}/status`, 'utf8');
-  const megabytes = (name: string) => Number(new RegExp(`${name}:\\s+(\\d+)`).exec(status)?.[1]) / 1024;
-  return {
-    seen: load.take(),
-    elapsedMs: performance.now() - before.atMs,
-    masterCpuMs: cpuMs(masterPid) - before.master,
-    loadCpuMs: cpuMs(process.pid) - before.load,
-    stolenCpuMs: stolenCpuMs() - stolenBeforeMs,
-    loadLagP99Ms: lag.percentile(99) / 1e6 - 10,
-    rssMb: megabytes('VmRSS'),
-    peakRssMb: megabytes('VmHWM'),
-  };
-}
-
-function figures(windows: Window[]) {
-  const total = (measure: (window: Window) => number) => sum(windows.map(measure));
-  const elapsedMs = total((window) => window.elapsedMs);
-  const perSecond = (count: number) => Math.round((1000 * count) / elapsedMs);
-  const planMs = windows.flatMap(({ seen }) => seen.planMs);
-  const fileMs = windows.flatMap(({ seen }) => seen.fileMs);
-  return {
-    cores: Number((total(({ masterCpuMs }) => masterCpuMs) / elapsedMs).toFixed(2)),
-    rssMb: Math.round(windows.at(-1)?.rssMb ?? 0),
-    planP50Ms: Math.round(quantile(planMs, 0.5)),
-    planP99Ms: Math.round(quantile(planMs, 0.99)),
-    planMaxMs: Math.round(maximum(planMs)),
-    fileP99Ms: Math.round(quantile(fileMs, 0.99)),
-    files: fileMs.length,
-    tasks: Math.round(mean(windows.flatMap(({ seen }) => seen.runningTasks))),
-    'plans/s': perSecond(planMs.length),
-    'reports/s': perSecond(total(({ seen }) => seen.taskReports)),
-    'trials/s': perSecond(total(({ seen }) => seen.trials)),
-    endedJobs: total(({ seen }) => seen.endedJobs),
-    loadCores: Number((total(({ loadCpuMs }) => loadCpuMs) / elapsedMs).toFixed(2)),
-    stolenCores: Number((total((window) => window.stolenCpuMs) / elapsedMs).toFixed(2)),
-    loadLagP99Ms: Math.round(maximum(windows.map(({ loadLagP99Ms }) => loadLagP99Ms))),
-  };
-}
-
-async function run(nodes: number) {
-  const servers = await startServers(flags.profile);
-  const load = new Load(servers, { ...flags, nodes, earlierShare: flags.resumed / 100 });
-  const windows: Window[] = [];
-  const windowCount = Math.min(MOST_WINDOWS, 2 * flags.minutes);
-  try {
-    await pause(WARM_UP_MS);
-    load.take();
-    while (windows.length < windowCount) {
-      windows.push(await measureWindow(load, servers.masterPid, (flags.minutes * 60_000) / windowCount));
-      console.error(`${nodes} nodes, window ${windows.length}: ${JSON.stringify(figures(windows.slice(-1)))}`);
+function report(results: Result[]): void {
+  const names = Object.keys(results[0]!).filter((name) => name !== 'nodes') as (keyof Result)[];
+  const rowOf = (name: keyof Result) => Object.fromEntries(results.map((one) => [`${one.nodes} nodes`, one[name]]));
+  console.log('Whole runs:');
+  console.table(Object.fromEntries(names.map((name) => [name, rowOf(name)])));
+  console.log(LEGEND);
+  for (const result of results) {
+    for (const miss of missesOf(result, flags.minutes)) {
+      console.log(`Missed at ${result.nodes} nodes: ${miss}.`);
+      process.exitCode = 1;
     }
-    for (const [problem, count] of load.problems) console.error(`${count} times: ${problem}`);
-    console.log(`${nodes} nodes, by window:`);
-    console.table(windows.map((window) => figures([window])));
-    const peakRssMb = Math.round(windows.at(-1)?.peakRssMb ?? 0);
-    return { nodes, ...figures(windows), rssMb: peakRssMb, problems: sum(load.problems.values()) };
-  } finally {
-    load.stop();
-    await servers.stop();
   }
 }
 
-const runs = [];
-for (const nodes of flags.nodes) runs.push(await run(nodes));
-console.log('Whole runs, with peak memory:');
-console.table(runs);
-for (const result of runs) {
-  const names = Object.keys(TARGET) as (keyof typeof TARGET)[];
-  const missed = names.filter((name) => !(result[name] <= TARGET[name]));
-  for (const name of missed) console.log(`Missed at ${result.nodes} nodes: ${name} is over ${TARGET[name]}`);
-  if (missed.length + result.problems > 0) process.exitCode = 1;
+if (flags.against) {
+  for (const nodes of flags.nodes ?? [300]) {
+    if (!(await compareAgainst(flags.against, flags.pairs, optionsFor(nodes)))) process.exitCode = 1;
+  }
+} else {
+  const results = [];
+  for (const nodes of flags.nodes ?? [100, 300, 1000]) results.push(await run(optionsFor(nodes)));
+  report(results);
 }

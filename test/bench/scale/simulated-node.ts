@@ -1,126 +1,163 @@
-import type { ClientHttp2Stream } from 'node:http2';
-import { TaskFileServiceService } from '../../../shared/generated/mronline/v1/delivery.js';
-import {
-  ContainerSample,
-  StreamSamplesRequest,
-  TelemetryServiceService,
-} from '../../../shared/generated/mronline/v1/telemetry.js';
-import { RELEASE } from '../../../shared/release.js';
+import type { SecureContext } from 'node:tls';
+import type { NatsConnection } from 'nats';
+import { type Batch, NodeNews } from '../../../agent/news/node-news.js';
+import { JobReports } from '../../../agent/relay/job-reports.js';
+import type { ContainerSample } from '../../../agent/sampler/sample.js';
+import { subjectOf } from '../../../shared/broadcast.js';
+import { Delivery } from '../../../shared/generated/mronline/v1/delivery.js';
+import type { Caller, TaskReport } from '../../../shared/generated/mronline/v1/hook.js';
+import type { Policy } from '../../../shared/generated/mronline/v1/policy.js';
+import { HostSample, type StreamSamplesResponse } from '../../../shared/generated/mronline/v1/telemetry.js';
+import { Opener } from '../../../shared/seal.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
-import { Connection, frame, writeVarint } from './wire.js';
+import { LoadUplink } from './load-uplink.js';
+import type { Notes } from './observations.js';
 
 export const CONTAINERS_PER_NODE = 20;
+/** One certificate covers every host in it. */
+export const NODE_DOMAIN = 'nodes.example';
+export const JOB_USER = 'etl';
 const CORES_PER_CONTAINER = 0.8;
 const CORES = 48;
 /** One node in this many has its cores filled from outside YARN, so that jobs are told to avoid it. */
 const HOT_EVERY = 100;
 const HOST_EVERY_TICKS = 5;
-const LIST_EVERY_TICKS = 30;
-/** Protobuf's tags for the fields that change at each tick. */
-const TAG = { sequence: 0x10, timeMs: 0x18, container: 0x22, cpuMs: 0x18, rssBytes: 0x20, readBytes: 0x30 };
 
 export interface Container {
-  /** The fields that never change, encoded. */
-  sample: Uint8Array;
+  containerId: string;
+  attemptId: string;
   startMs: number;
   rssMb: number;
-}
-
-export function newContainer(containerId: string, attemptId: string, rssMb: number): Container {
-  const fixed = {
-    containerId,
-    attemptId,
-    virtualBytes: 2800 * BYTES_PER_MB,
-    writtenBytes: 5e7,
-    childProcesses: 0,
-    stopped: false,
-  };
-  return { sample: ContainerSample.encode(ContainerSample.create(fixed)).finish(), startMs: Date.now(), rssMb };
 }
 
 export interface NodeOptions {
   index: number;
   grpcPort: number;
-  onProblem: (problem: string) => void;
+  secureContext?: SecureContext;
+  nats: NatsConnection;
+  notes: Notes;
 }
 
-const scratch = Buffer.alloc(CONTAINERS_PER_NODE * 256);
-
-/** An agent as the master sees it: a connection, a tick a second, and the list of files at times. */
+/** An agent as the master sees it. The folding of its news and the relaying of jobs' reports are the agent's own code. */
 export class SimulatedNode {
   readonly name: string;
-  readonly connection: Connection;
+  readonly caller: Caller;
+  readonly news = new NodeNews();
+  readonly uplink: LoadUplink;
+  readonly jobReports: JobReports;
   /** A place without a task holds another framework's container, so that every tick has twenty samples. */
   readonly tasks: (Container | undefined)[] = [];
+  /** By the container of their ApplicationMaster. */
+  readonly hooks = new Map<string, (policy: Policy) => void>();
+  /** When the master last began to answer a stream. */
+  greetedMs = 0;
   private readonly others: Container[];
-  private readonly stream: ClientHttp2Stream;
-  private readonly head: Uint8Array;
-  private readonly host: Uint8Array;
-  private sequence = 0;
+  private readonly host: HostSample;
+  private readonly notes: Notes;
+  private opener?: Opener;
+  private ticks = 0;
+  private floodSequence = 0;
 
-  constructor(private readonly options: NodeOptions) {
-    const { index, grpcPort, onProblem } = options;
-    this.name = `worker-${index}.example:8041`;
+  constructor({ index, grpcPort, secureContext, nats, notes }: NodeOptions) {
+    this.notes = notes;
+    this.name = `worker-${index}.${NODE_DOMAIN}:8041`;
+    this.caller = { node: this.name, userId: process.getuid!(), userName: secureContext && JOB_USER };
     this.others = Array.from({ length: CONTAINERS_PER_NODE }, (_, place) => {
       const number = String(index * CONTAINERS_PER_NODE + place).padStart(6, '0');
-      return newContainer(`container_1600000000000_0001_01_${number}`, '', 700);
+      return { containerId: `container_1600000000000_0001_01_${number}`, attemptId: '', startMs: Date.now(), rssMb: 700 };
     });
-    const encode = (tick: Parameters<typeof StreamSamplesRequest.create>[0]) =>
-      StreamSamplesRequest.encode(StreamSamplesRequest.create(tick)).finish();
-    const health = { release: RELEASE, natsConnected: true };
-    this.head = encode({ node: this.name, machine: `machine-${index}`, runnableThreads: 16, health });
     const cpuBusyShare = index % HOT_EVERY === 1 ? 0.98 : (CONTAINERS_PER_NODE * CORES_PER_CONTAINER) / CORES;
-    this.host = encode({ host: { cores: CORES, cpuBusyShare, memoryTotalBytes: 128e9, memoryAvailableBytes: 90e9 } });
+    this.host = HostSample.create({ cores: CORES, cpuBusyShare, memoryTotalBytes: 128e9, memoryAvailableBytes: 90e9 });
 
-    this.connection = new Connection(grpcPort, onProblem);
-    this.stream = this.connection.open(TelemetryServiceService.streamSamples.path).resume();
+    nats.subscribe(subjectOf(this.name), {
+      callback: (error, message) => {
+        if (error) notes.onProblem(`NATS: ${error.message}`);
+        else this.openDelivery(message.data);
+      },
+    });
+    this.uplink = new LoadUplink({
+      node: this.name,
+      grpcPort,
+      secureContext,
+      onProblem: notes.onProblem,
+      onWrite: () => notes.seen.messagesToMaster++,
+      onResponse: (response) => this.onResponse(response),
+      onLost: () => {
+        this.news.watched = false;
+        this.jobReports.loseAll();
+      },
+    });
+    this.jobReports = new JobReports(this.uplink);
   }
 
-  tick(nowMs: number): void {
-    if (this.stream.destroyed) {
-      this.options.onProblem("an agent's stream was closed");
-      return;
-    }
-    this.stream.write(this.nextTick(nowMs));
-    if ((this.sequence + this.options.index) % LIST_EVERY_TICKS === 0) {
-      this.connection.open(TaskFileServiceService.listTaskFiles.path).resume().end(frame([]));
-    }
+  /** In any other second, an interim report would be replaced by the next before anything was sent. */
+  get passesOnInterimReports(): boolean {
+    return this.news.watched || this.ticks % HOST_EVERY_TICKS === 0;
   }
 
-  /** Sends ticks for as long as the connection takes them, up to `most`. */
+  tick(timeMs: number): void {
+    const batch = this.takeTick(timeMs);
+    if (batch) this.uplink.send(batch);
+  }
+
+  takeTaskReport(report: TaskReport, nowMs: number): void {
+    this.news.tasks.add(report, nowMs);
+    const batch = this.news.batchAfter(report, nowMs);
+    if (batch) this.uplink.send(batch);
+  }
+
+  /** Sends summaries for as long as the connection takes them, up to `most`, and waits for no acknowledgement. */
   flood(most: number): void {
-    for (let sent = 0; sent < most && !this.stream.destroyed && !this.stream.writableNeedDrain; sent++) {
-      this.stream.write(this.nextTick(Date.now()));
+    for (let sent = 0; sent < most && this.uplink.hasRoom; sent++) {
+      this.news.watched = true;
+      this.uplink.sendOnce({ ...this.takeTick(Date.now()), sequence: ++this.floodSequence });
     }
   }
 
-  close(): void {
-    this.connection.close();
+  private takeTick(timeMs: number): Batch | undefined {
+    const containers = this.others.map((other, place): ContainerSample => {
+      const { containerId, attemptId, startMs, rssMb } = this.tasks[place] ?? other;
+      const ageMs = Math.max(0, timeMs - startMs);
+      return {
+        containerId,
+        attemptId,
+        cpuMs: ageMs * CORES_PER_CONTAINER,
+        rssBytes: (rssMb - (this.ticks % 3)) * BYTES_PER_MB,
+        virtualBytes: 2800 * BYTES_PER_MB,
+        readBytes: ageMs * 2000,
+        writtenBytes: 5e7,
+        childProcesses: 0,
+        stopped: false,
+      };
+    });
+    const host = this.ticks++ % HOST_EVERY_TICKS === 0 ? this.host : undefined;
+    return this.news.addTick({ timeMs, containers, runnableThreads: 16, host });
   }
 
-  private nextTick(nowMs: number): Buffer {
-    let end = 0;
-    const put = (tag: number, value: number) => {
-      scratch[end] = tag;
-      end = writeVarint(scratch, end + 1, value);
-    };
-    put(TAG.sequence, ++this.sequence);
-    put(TAG.timeMs, nowMs);
-    for (const [place, other] of this.others.entries()) {
-      const { sample, startMs, rssMb } = this.tasks[place] ?? other;
-      const ageMs = Math.max(0, nowMs - startMs);
-      // Its length is known only afterwards, and is always written in two bytes.
-      const start = end + 3;
-      scratch.set(sample, start);
-      end = start + sample.length;
-      put(TAG.cpuMs, ageMs * CORES_PER_CONTAINER);
-      put(TAG.rssBytes, (rssMb - (this.sequence % 3)) * BYTES_PER_MB);
-      put(TAG.readBytes, ageMs * 2000);
-      scratch[start - 3] = TAG.container;
-      scratch[start - 2] = ((end - start) % 128) + 128;
-      scratch[start - 1] = (end - start) >> 7;
+  private onResponse({ sealKey, watched, containerMb, deliveries, outcomes }: StreamSamplesResponse): void {
+    this.notes.seen.messagesFromMaster++;
+    if (sealKey.length > 0) {
+      this.opener = new Opener(Buffer.from(sealKey));
+      this.greetedMs = Date.now();
+      this.news.tasks.tellAgain();
+      this.uplink.sendOnce({ hearsNats: true });
     }
-    const host = this.sequence % HOST_EVERY_TICKS === 1 ? [this.host] : [];
-    return frame([this.head, ...host, scratch.subarray(0, end)]);
+    this.news.watched = watched;
+    this.news.noteSizes(containerMb);
+    for (const delivery of deliveries) this.deliver(delivery);
+    for (const outcome of outcomes) this.jobReports.settle(outcome);
+  }
+
+  private openDelivery(sealed: Uint8Array): void {
+    this.notes.seen.messagesFromMaster++;
+    // One that was sealed for the stream before is dropped, as by an agent.
+    const plain = this.opener?.open(sealed);
+    if (plain) this.deliver(Delivery.decode(plain));
+  }
+
+  private deliver({ content }: Delivery): void {
+    if (content?.$case !== 'policy') return;
+    const { applicationMasterContainerId, userId, policy } = content.value;
+    if (policy && userId === this.caller.userId) this.hooks.get(applicationMasterContainerId)?.(policy);
   }
 }
