@@ -7,6 +7,7 @@ import { mean, median } from '../../../shared/statistics.js';
 import { describeRatio, PAIR_ARMS, type Pair } from '../harness/ratios.js';
 import { runInTurn } from '../harness/rounds.js';
 import { run, type RunOptions } from './run.js';
+import { missesOf } from './targets.js';
 import { rounded } from './windows.js';
 
 const MOST_RATIO = 0.2;
@@ -33,13 +34,19 @@ async function runExported(directory: string, { nodes, minutes }: RunOptions) {
   };
 }
 
-/** Gives whether this tree's master needs little enough of the CPU that the revision's does. */
+/** Gives whether this tree met its targets, the ratio of the two masters' CPU among them. */
 export async function compareAgainst(revision: string, pairCount: number, options: RunOptions): Promise<boolean> {
   const directory = mkdtempSync(join(tmpdir(), 'mronline-against-'));
   const pairs: Pair<{ cores: number; runningTasks: number }>[] = [];
+  const misses: string[] = [];
   try {
     await exportRevision(revision, directory);
-    const runArm = (arm: string) => (arm === 'baseline' ? runExported(directory, options) : run(options));
+    const runOurs = async () => {
+      const result = await run(options);
+      misses.push(...missesOf(result, options.minutes));
+      return result;
+    };
+    const runArm = (arm: string) => (arm === 'baseline' ? runExported(directory, options) : runOurs());
     while (pairs.length < pairCount) pairs.push(await runInTurn(PAIR_ARMS, pairs.length + 1, runArm));
   } finally {
     rmSync(directory, { recursive: true, force: true });
@@ -58,5 +65,9 @@ export async function compareAgainst(revision: string, pairCount: number, option
     "Each ran under its own revision's load. That of 4faf208 has no TLS, failing attempts, reconnecting agents or " +
       `open dashboard. This tree's ran with ${options.plain ? 'none of them either' : 'all four'}.`,
   );
-  return median(pairs.map(({ baseline, tuned }) => tuned.cores / baseline.cores)) <= MOST_RATIO;
+  if (!(median(pairs.map(({ baseline, tuned }) => tuned.cores / baseline.cores)) <= MOST_RATIO)) {
+    misses.push(`the ratio is over ${MOST_RATIO}`);
+  }
+  for (const miss of misses) console.log(`Missed at ${options.nodes} nodes: ${miss}.`);
+  return misses.length === 0;
 }

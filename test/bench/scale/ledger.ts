@@ -3,11 +3,11 @@ import { withDatabase } from '../../../master/store/database.js';
 export interface JobLedger {
   /** How many attempts have ended. */
   ends: number;
-  /** The state of each ended attempt whose report had a receipt, by its id. */
+  /** The state, in the store's words, of each ended attempt whose report had a receipt, by its id. */
   receipted: Map<string, string>;
 }
 
-const ENDS = `SELECT id, attempt ->> 'state' FROM attempts WHERE job_id = ? AND attempt ->> 'state' != 'RUNNING'`;
+const ENDS = `SELECT id, attempt ->> 'state' FROM attempts WHERE job_id = ? AND attempt ->> 'state' != 'running'`;
 
 /** An end is lost if it had a receipt and is not stored so, and doubled if its job has more stored ends than it made. */
 export function compareWithStore(ledgers: ReadonlyMap<string, JobLedger>, storeFile: string) {

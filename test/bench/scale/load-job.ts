@@ -232,9 +232,12 @@ export class LoadJob extends ApplicationMaster {
   private takeReceipt({ attempts, finalState }: JobReport, receipt: Receipt): void {
     this.acknowledge(receipt);
     this.mayReportMs = Date.now() + LEAST_GAP_MS;
-    this.urgent ||= this.descriptionWanted || (attempts.length >= MOST_SUCCESSES_PER_REPORT && this.hasUnreportedAttempts);
+    this.urgent ||=
+      this.descriptionWanted || (attempts.length >= MOST_SUCCESSES_PER_REPORT && this.hasUnreportedAttempts);
     if (this.descriptionWanted) return;
-    for (const { attemptId, state } of attempts) if (state !== 'RUNNING') this.ledger.receipted.set(attemptId, state);
+    for (const { attemptId, state, forgiven } of attempts) {
+      if (state !== 'RUNNING') this.ledger.receipted.set(attemptId, forgiven ? 'forgiven' : state.toLowerCase());
+    }
     this.ended = finalState !== '';
     if (this.ended) this.node.hooks.delete(this.ownContainerId);
   }

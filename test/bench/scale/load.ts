@@ -155,7 +155,10 @@ export class Load {
     const pages = ['pages/cluster', 'pages/jobs', `pages/jobs/${jobId}`];
     const read = this.options.plain ? [] : pages;
     const unread = this.options.slowDashboard ? ['telemetry', ...pages] : [];
-    const requests = [...read.map((path) => this.follow(path, true)), ...unread.map((path) => this.follow(path, false))];
+    const requests = [
+      ...read.map((path) => this.follow(path, true)),
+      ...unread.map((path) => this.follow(path, false)),
+    ];
     this.dashboard = { jobId, requests };
   }
 

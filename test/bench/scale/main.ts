@@ -41,7 +41,12 @@ const flags = new Command('bench:scale')
 
 const interrupted = new AbortController();
 process.once('SIGINT', () => interrupted.abort());
-const optionsFor = (nodes: number) => ({ ...flags, nodes, earlierShare: flags.resumed / 100, signal: interrupted.signal });
+const optionsFor = (nodes: number) => ({
+  ...flags,
+  nodes,
+  earlierShare: flags.resumed / 100,
+  signal: interrupted.signal,
+});
 
 function report(results: Result[]): void {
   const names = Object.keys(results[0]!).filter((name) => name !== 'nodes') as (keyof Result)[];

@@ -64,7 +64,12 @@ export class SimulatedNode {
     this.caller = { node: this.name, userId: process.getuid!(), userName: secureContext && JOB_USER };
     this.others = Array.from({ length: CONTAINERS_PER_NODE }, (_, place) => {
       const number = String(index * CONTAINERS_PER_NODE + place).padStart(6, '0');
-      return { containerId: `container_1600000000000_0001_01_${number}`, attemptId: '', startMs: Date.now(), rssMb: 700 };
+      return {
+        containerId: `container_1600000000000_0001_01_${number}`,
+        attemptId: '',
+        startMs: Date.now(),
+        rssMb: 700,
+      };
     });
     const cpuBusyShare = index % HOT_EVERY === 1 ? 0.98 : (CONTAINERS_PER_NODE * CORES_PER_CONTAINER) / CORES;
     this.host = HostSample.create({ cores: CORES, cpuBusyShare, memoryTotalBytes: 128e9, memoryAvailableBytes: 90e9 });

@@ -16,8 +16,8 @@ export function missesOf(result: Result, minutes: number): string[] {
     ...(isFull && { peakRssMb: 512 }),
     ...(isFull && minutes >= FLAT_AFTER_MINUTES && { rssGrowth: 1.1 }),
     ...(isFull && !stormy && { urgentEndP99Ms: 250 }),
-    // In a storm the load has every agent's handshake to make.
-    ...(stormy ? { stormSeconds: 30 } : { loadSkippedMs: 0 }),
+    ...(stormy && { stormSeconds: 30 }),
+    loadSkippedMs: 0,
     lostEnds: 0,
     doubledEnds: 0,
     paused: 0,
