@@ -88,7 +88,8 @@ test.each([
   yarn.reply = ended(state, endMs, status);
   clock.nowMs += 600_000;
   restart();
-  await pass(2);
+  // One and a half of the second that a hook may take between reports, and 1.5 s of slack.
+  await pass(3);
   const after = detail();
   expect(after).toMatchObject({ state: shown, durationMs: endMs - before.startMs });
   expect([idsIn(after, 'unknown'), after.attempts.length]).toEqual([runningIds, before.attempts.length]);

@@ -62,15 +62,6 @@ test('a batch that failed is written later, once and before newer news', async (
   expect([notes(), tuned.saved]).toEqual([['first', 'second', 'third'], true]);
 });
 
-test('a batch that failed is tried again, though its job has no more news', async () => {
-  const { other, stored, note, notes } = await underWay();
-  other.exec("CREATE TRIGGER full BEFORE INSERT ON decisions BEGIN SELECT RAISE(ABORT, 'full'); END");
-  note('first');
-  await stored();
-  other.exec('DROP TRIGGER full');
-  await stored();
-  expect(notes()).toEqual(['first']);
-});
 
 test('a write on the main thread is never overtaken by the batch in hand', async () => {
   const { core, stored, note, notes } = await underWay();

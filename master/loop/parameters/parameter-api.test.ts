@@ -185,6 +185,8 @@ describe('setting', () => {
     const again = await serve(job.core);
     await expect(again.client.getConfigurableJobParameters(JOB)).rejects.toThrow(/try again/);
     job.step();
+    // The file waits until an agent has told where the attempt runs.
+    job.step();
     expect(job.fileNamed(attemptId)).toEqual({ [SPILL]: '0.5' });
     job.run();
     expect(settingsOf(job, 'reduce', 1).containerMb).toBe(1792);
