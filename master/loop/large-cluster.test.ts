@@ -28,7 +28,13 @@ function withFarMap() {
     const finishMs = state === 'RUNNING' ? 0 : timeMs;
     const attempt = AttemptReport.create({ attemptId, containerId, state, containerMb: 1024, startMs, finishMs });
     const { lastReport } = tuned;
-    jobs.report({ ...lastReport, sequence: lastReport.sequence + 1, timeMs, finalState, attempts: state ? [attempt] : [] });
+    jobs.report({
+      ...lastReport,
+      sequence: lastReport.sequence + 1,
+      timeMs,
+      finalState,
+      attempts: state ? [attempt] : [],
+    });
     commits.commit();
   }
   let sequence = 0;
@@ -135,9 +141,23 @@ test.each([
 ])('a job %s saves nearly as much as on a small cluster, and takes about as long', (_, spec) => {
   const [small, large] = [undefined, LARGE].map((options) => simulate(spec, options).run());
   expect(large).toMatchObject({ state: 'SUCCEEDED', forgivenAttempts: 0, spilledRecords: small!.spilledRecords });
-  const saved = ({ taskGbSeconds, ownSizeGbSeconds }: NonNullable<typeof small>) => 1 - taskGbSeconds / ownSizeGbSeconds;
+  const saved = ({ taskGbSeconds, ownSizeGbSeconds }: NonNullable<typeof small>) =>
+    1 - taskGbSeconds / ownSizeGbSeconds;
   expect(saved(small!)).toBeGreaterThan(0.3);
   expect(saved(large!)).toBeGreaterThan(saved(small!) - 0.05);
   expect(large!.durationMs).toBeLessThanOrEqual(1.1 * small!.durationMs);
 });
 
+test.each([
+  [1, 3000, false],
+  [1, 10_000, false],
+  [0.1, 300, true],
+  [0.1, 2000, true],
+])('whether tasks that use %d of a core for %i ms of CPU time lose their limit: %s', (demand, cpuMs, lifted) => {
+  const { decisions } = simulate({ maps: 24, reduces: 0, demand, cpuMs: () => cpuMs }, LARGE).run();
+  const changes = decisions.filter(({ rule }) => rule === 'tasks-at-once').map(({ message }) => message);
+  expect(changes.slice(0, 2)).toEqual([
+    expect.stringMatching(/^2 maps run at once/),
+    ...(lifted ? [expect.stringMatching(/is lifted/)] : []),
+  ]);
+});

@@ -9,7 +9,7 @@ function limitAt(busyShare: number) {
   const limits = Array.from({ length: 30 }, (_, second) => {
     const running = second < 4 ? [] : [{ cpuCores: 0.7 }, { cpuCores: 0.7 }];
     const map = { stage: MAP_STAGE, running, waiting: 14, latest: new Map(running.entries()) };
-    const situation = { nowMs: 1000 * second, job: { staysInCluster: true }, progress: [map] };
+    const situation = { nowMs: 1000 * second, seesEachSecond: true, job: { staysInCluster: true }, progress: [map] };
     const capacity = { cores: 2, busyShare: second < 4 ? 0.2 : busyShare, spareMemoryMb: 4096 };
     return limit.update(situation as unknown as Situation, capacity);
   });

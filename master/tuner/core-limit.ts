@@ -1,5 +1,6 @@
 import { mean, sum } from '../../shared/statistics.js';
 import { formatPercent } from '../../shared/units.js';
+import type { Attempt } from '../domain/attempt.js';
 import { isSource, type Stage } from '../domain/job.js';
 import { type Explain, progressOf, runningIn, type Situation } from '../domain/situation.js';
 import { type Capacity, capacityOf } from './capacity.js';
@@ -12,6 +13,18 @@ const WELL_USED_SHARE = 0.85;
 const REVIEW_MS = 15_000;
 /** With this many tasks for each core, a wrong first guess costs little beside the whole job. */
 const TASKS_PER_CORE_TO_GUESS = 4;
+/** On a large cluster a host's reading covers five seconds, and stands for five more. */
+const READING_LAG_MS = 10_000;
+
+/**
+ * On a large cluster a task runs for seconds before its use is known, and is taken to be like the others until then.
+ * NaN while that of none is.
+ */
+function coresUsedBy(running: readonly Attempt[], { seesEachSecond }: Situation): number {
+  const coresOf = (attempts: readonly Attempt[]) => attempts.map(({ cpuCores }) => cpuCores);
+  if (seesEachSecond) return sum(coresOf(running));
+  return running.length * mean(coresOf(running.filter(({ recentRssMb }) => recentRssMb.length > 1)));
+}
 
 /**
  * Tasks beyond those that fill the cores only wait for one while holding their memory. The limit is never below the
@@ -41,7 +54,7 @@ export class CoreLimit {
     if (unstarted && situation.job.staysInCluster && waiting >= TASKS_PER_CORE_TO_GUESS * capacity.cores) {
       this.set(capacity.cores, 'that is one for each core, and more are let in if the cores idle');
     }
-    const ownShare = sum(running.map((attempt) => attempt.cpuCores)) / capacity.cores;
+    const ownShare = coresUsedBy(running, situation) / capacity.cores;
 
     if (this.tasks === Infinity) {
       const saturated = running.length > capacity.cores && ownShare >= SATURATED_SHARE;
@@ -56,11 +69,12 @@ export class CoreLimit {
     }
 
     const idle = running.length >= this.tasks && ownShare < IDLE_SHARE;
-    this.idleSinceMs = idle ? (this.idleSinceMs ?? nowMs) : undefined;
+    if (!Number.isNaN(ownShare)) this.idleSinceMs = idle ? (this.idleSinceMs ?? nowMs) : undefined;
     // Cores that idle before the limit is first reached say nothing against it.
-    if (running.length >= this.tasks) this.review ??= { sinceMs: nowMs, busyShares: [] };
-    this.review?.busyShares.push(capacity.busyShare);
-    if (nowMs - (this.idleSinceMs ?? nowMs) >= IDLE_MS) {
+    if (running.length >= this.tasks)
+      this.review ??= { sinceMs: nowMs + (situation.seesEachSecond ? 0 : READING_LAG_MS), busyShares: [] };
+    if (this.review && nowMs >= this.review.sinceMs) this.review.busyShares.push(capacity.busyShare);
+    if (idle && nowMs - (this.idleSinceMs ?? nowMs) >= IDLE_MS) {
       this.proofMs *= 4;
       this.set(Infinity, 'they no longer fill the cores');
     } else if (this.review && nowMs - this.review.sinceMs >= REVIEW_MS) {
@@ -90,5 +104,5 @@ export function fillsCores(situation: Situation): boolean {
   const capacity = capacityOf(situation);
   const running = runningIn(situation);
   if (!capacity || running.length < capacity.cores) return false;
-  return sum(running.map((attempt) => attempt.cpuCores)) >= SATURATED_SHARE * capacity.cores;
+  return coresUsedBy(running, situation) >= SATURATED_SHARE * capacity.cores;
 }
