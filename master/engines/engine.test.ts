@@ -68,7 +68,12 @@ test('a job of three stages is measured and planned stage by stage, along its ed
         counters: { fetched: 50 * MB, peak: 400 * MB },
       })),
     });
-  const commons = { fitter: new Fitter(core.log), claims: new CoreClaims(), changed: new Set<TunedJob>(), isShared: () => false };
+  const commons = {
+    fitter: new Fitter(core.log),
+    claims: new CoreClaims(),
+    changed: new Set<TunedJob>(),
+    isShared: () => false,
+  };
   const description = describeJob(
     { maps: 0, reduces: 0 },
     { properties: { 'yarn.scheduler.minimum-allocation-mb': '64' } },

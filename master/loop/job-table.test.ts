@@ -3,7 +3,6 @@ import { JobReport } from '../../shared/generated/mronline/v1/hook.js';
 import { restarted } from './core.fixture.js';
 import { simulate } from './simulated-job.fixture.js';
 
-
 test('a restarted master takes the job up again, and its record stays whole', () => {
   const job = simulate({ maps: 24 });
   const before = job.run(({ launched }) => launched.length > 10);

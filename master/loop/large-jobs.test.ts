@@ -57,9 +57,6 @@ test('a large job is pruned over several turns', async () => {
   expect([store.summary(job.spec.id), store.attempts(job.spec.id)]).toEqual([undefined, []]);
 });
 
-
-
-
 test('a size that YARN never grants is given up, so the job ends', () => {
   const job = simulate({ maps: 8, nodeMb: 3072 });
   job.step();
@@ -86,4 +83,3 @@ test('on a large cluster, an ended attempt is stored at once and the totals a li
   tell(job, '', 0, 0);
   expect(stored()).toEqual([3, 3]);
 });
-

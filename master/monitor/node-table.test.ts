@@ -42,7 +42,10 @@ test('samples follow their container when its place in the batch changes, and st
   const nodes = new NodeTable();
   const send = (second: number, ...sizes: [string, number][]) => {
     const containers = sizes.map(([containerId, rssMb]) => ({ containerId, rssMb: [rssMb] }));
-    nodes.add({ ...summary(second, []), containers: StreamSamplesRequest.create({ containers }).containers }, second * 1000);
+    nodes.add(
+      { ...summary(second, []), containers: StreamSamplesRequest.create({ containers }).containers },
+      second * 1000,
+    );
   };
   send(1, ['first', 900], ['second', 100]);
   send(2, ['second', 200]);

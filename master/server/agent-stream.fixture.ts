@@ -38,5 +38,5 @@ export async function connectAgent(master: string, node: string) {
   }
   send({ node, health: { release: RELEASE } });
   await answer(() => true);
-  return { responses, send, answer, relay };
+  return { responses, send, relay };
 }

@@ -27,5 +27,8 @@ export function reportNode(core: Core, node: string, cpuBusyShare = 0.5): void {
     memoryAvailableBytes: 1024 * BYTES_PER_MB,
   };
   const health = { release: RELEASE, natsConnected: true };
-  core.nodes.add(StreamSamplesRequest.create({ node, sequence: ++sequence, nextSummaryMs: 1000, timeMs: core.now(), host, health }), core.now());
+  core.nodes.add(
+    StreamSamplesRequest.create({ node, sequence: ++sequence, nextSummaryMs: 1000, timeMs: core.now(), host, health }),
+    core.now(),
+  );
 }

@@ -10,7 +10,11 @@ import { OWN_CALLERS } from './security.fixture.js';
 
 /** A core behind real sockets on free loopback ports, with a client and a way to run scripts against it. */
 export async function serve(core: Core) {
-  const grpc = await startGrpcServer({ core, links: linksWithoutNats(core) }, { host: '127.0.0.1', port: 0 }, OWN_CALLERS);
+  const grpc = await startGrpcServer(
+    { core, links: linksWithoutNats(core) },
+    { host: '127.0.0.1', port: 0 },
+    OWN_CALLERS,
+  );
   const http = createHttpServer(core, OWN_CALLERS);
   const env = {
     MRONLINE_MASTER: `127.0.0.1:${grpc.port}`,
@@ -24,5 +28,10 @@ export async function serve(core: Core) {
   });
   const script = (...args: string[]) =>
     execa(process.execPath, ['--import', 'tsx', ...args], { cwd: PACKAGE_DIRECTORY, env, reject: false });
-  return { client, script, mronline: (...args: string[]) => script('master/cli/main.ts', ...args) };
+  return {
+    master: env.MRONLINE_MASTER,
+    client,
+    script,
+    mronline: (...args: string[]) => script('master/cli/main.ts', ...args),
+  };
 }

@@ -30,7 +30,8 @@ async function underWay() {
     core.commits.add(tuned);
     return tuned;
   };
-  const notes = () => core.store.decisions(job.spec.id).flatMap(({ rule, message }) => (rule === 'note' ? message : []));
+  const notes = () =>
+    core.store.decisions(job.spec.id).flatMap(({ rule, message }) => (rule === 'note' ? message : []));
   return { job, core, other, stored, note, notes };
 }
 
@@ -61,7 +62,6 @@ test('a batch that failed is written later, once and before newer news', async (
   await stored();
   expect([notes(), tuned.saved]).toEqual([['first', 'second', 'third'], true]);
 });
-
 
 test('a write on the main thread is never overtaken by the batch in hand', async () => {
   const { core, stored, note, notes } = await underWay();

@@ -22,7 +22,13 @@ export function recurringJobs() {
     const step = job.step.bind(job);
     // The ApplicationMaster has a node of its own.
     job.step = () => {
-      const tick = StreamSamplesRequest.create({ node: 'node-2:8041', sequence: ++sequence, nextSummaryMs: 1000, timeMs: clock.nowMs, containers: [container] });
+      const tick = StreamSamplesRequest.create({
+        node: 'node-2:8041',
+        sequence: ++sequence,
+        nextSummaryMs: 1000,
+        timeMs: clock.nowMs,
+        containers: [container],
+      });
       core.nodes.add(tick, clock.nowMs);
       step();
     };

@@ -25,7 +25,9 @@ async function started(spec: Parameters<typeof simulate>[0] = {}) {
 
 function report(job: SimulatedJob, taskId: string, state: Parameters<typeof TaskReport.create>[0]) {
   const attemptId = `${taskId.replace('task', 'attempt')}_0`;
-  job.core.jobs.taskReport(TaskReport.create({ ...state, attemptId, caller: { node: NODE }, interim: true, elapsedMs: 1e6 }));
+  job.core.jobs.taskReport(
+    TaskReport.create({ ...state, attemptId, caller: { node: NODE }, interim: true, elapsedMs: 1e6 }),
+  );
   return attemptId;
 }
 
