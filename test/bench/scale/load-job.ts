@@ -69,7 +69,7 @@ export class LoadJob extends ApplicationMaster {
   /** The ends that no policy has heard of, oldest first, each with the first report that could tell of it. */
   private readonly unheardEnds: { endMs: number; sequence: number; urgent: boolean }[] = [];
   private grantsLeft = 0;
-  private asked = false;
+  private asks = 0;
   private heartbeatDueMs = 0;
   private clusterNodes = 0;
   private urgent = true;
@@ -118,7 +118,7 @@ export class LoadJob extends ApplicationMaster {
   protected grant(launch: Launch): Launch | undefined {
     const { freePlaces, random, failingShare, notes } = this.around;
     const { tasks, taskMs, containers } = this.shape;
-    this.asked = true;
+    this.asks++;
     if (this.running.length >= containers || freePlaces.length === 0 || this.grantsLeft-- <= 0) return undefined;
     const at = Math.floor(random() * freePlaces.length);
     const { node, place } = freePlaces[at]!;
@@ -198,9 +198,9 @@ export class LoadJob extends ApplicationMaster {
     }
     // A large job takes some seconds to fill its share, as YARN grants only so much at a time.
     this.grantsLeft = Math.max(24, this.shape.containers / 10);
-    this.asked = false;
+    const asksBefore = this.asks;
     this.followPolicy();
-    this.lease.noteIdle(!this.asked && this.running.length === 0 && this.possibleTasks > 0, nowMs);
+    this.lease.noteIdle(this.asks === asksBefore && this.running.length === 0 && this.possibleTasks > 0, nowMs);
   }
 
   private isReportDue(nowMs: number): boolean {
