@@ -91,6 +91,13 @@
         <!-- A build only compiles the tests; "npm run test:hook" runs them. -->
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
+        <configuration>
+          <!-- The tests' stand-in for the agent writes its port here, and must listen on IPv4 as the agent does. -->
+          <environmentVariables>
+            <MRONLINE_AGENT_DIR>${project.build.directory}/stand-in-agent</MRONLINE_AGENT_DIR>
+          </environmentVariables>
+          <argLine>-Djava.net.preferIPv4Stack=true -Dsun.net.httpserver.nodelay=true</argLine>
+        </configuration>
         <executions>
           <execution>
             <id>default-test</id>

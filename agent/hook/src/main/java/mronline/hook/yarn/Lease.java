@@ -20,6 +20,7 @@ public final class Lease {
   private boolean idle = true;
   private long idleSinceMs;
   private boolean describing;
+  private boolean described;
 
   public Lease(LongSupplier clockMs) {
     this.clockMs = clockMs;
@@ -47,12 +48,16 @@ public final class Lease {
     return idle;
   }
 
-  /** Reading a job's code has a time limit of its own, and is no sign that the master is away. */
+  /**
+   * Reading a job's code has a time limit of its own, and is no sign that the master is away. Only the first reading
+   * prolongs the wait for a first policy, or a master that answers and never sends one would stop the job for good.
+   */
   synchronized void noteDescribing(boolean isDescribing) {
-    describing = isDescribing;
-    if (policy == Policy.AWAITED) {
+    if (describing && policy == Policy.AWAITED) {
       renewedMs = clockMs.getAsLong();
     }
+    describing = isDescribing && !described;
+    described |= isDescribing;
   }
 
   synchronized void noteSent(long sequence) {

@@ -69,7 +69,7 @@ public final class MasterLink {
   /** Has the job's end reported, waiting only briefly, and for just one more try where the master has been away. */
   public void finish(String state) {
     finalState = state;
-    reportAtOnce();
+    nudge();
     try {
       reporter.join(reachable ? LAST_REPORT_MS : RETRY_MS + LEAST_GAP_MS);
     } catch (InterruptedException interrupted) {
@@ -85,8 +85,8 @@ public final class MasterLink {
       long longestMs = waiting ? WAITING_INTERVAL_MS : policy.leaseMs / REPORTS_PER_LEASE;
       long intervalMs = Math.min(longestMs, policy.leaseMs == 0 ? longestMs : policy.reportIntervalMs);
       long ageMs = Time.monotonicNow() - reportedMs;
-      if (urgent || ageMs >= longestMs || reports.hasNews(ageMs >= intervalMs)) {
-        String state = finalState;
+      String state = finalState;
+      if (urgent || !state.isEmpty() || ageMs >= longestMs || reports.hasNews(ageMs >= intervalMs)) {
         if (report(state) && !state.isEmpty()) {
           return;
         }
