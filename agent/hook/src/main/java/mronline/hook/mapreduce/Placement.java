@@ -26,7 +26,6 @@ import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
 import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Resource;
-import org.apache.hadoop.yarn.api.records.ResourceRequest;
 
 /**
  * One heartbeat's asks for one task type, and the matching of what is granted. Hadoop picks the task after the grant,
@@ -62,6 +61,7 @@ final class Placement {
   private final List<TaskAttemptId> matched = new ArrayList<>();
 
   private Iterator<TaskAttemptId> unmatched;
+  private int freshAsked;
 
   Placement(TaskType type, Policy policy, AskTable asks, Queues queues, Grants<TaskAttemptId> grants, Patience patience, boolean withheld) {
     this.type = type;
@@ -149,10 +149,8 @@ final class Placement {
         left -= count;
         askedByLabel.merge(slot.label, count, Integer::sum);
         Group group = asks.ours(stock, stock.priority, false, slot.configuration);
-        int total = group.total() + count;
-        // Each size may go wherever Hadoop has input; only the total is divided between them.
-        group.wanted.putAll(stock.wanted);
-        group.wanted.put(ResourceRequest.ANY, total);
+        group.wantMore(count);
+        freshAsked += count;
         fresh.put(slot, group);
         freshLeft.put(slot, count);
       }
@@ -164,10 +162,10 @@ final class Placement {
     TaskConfiguration configuration = larger && !patience.stillWaitsForLarger(attempt) ? null : named;
     int priority = type == TaskType.MAP ? RETRIED_MAP : REDUCE;
     Group group = asks.ours(stock, priority, true, configuration);
-    group.wantOneMore(ResourceRequest.ANY);
+    group.wantMore(1);
     if (type == TaskType.MAP) {
-      queues.hostsOf(attempt).forEach(group::wantOneMore);
-      queues.racksOf(attempt).forEach(group::wantOneMore);
+      queues.hostsOf(attempt).forEach(group::wantOneMoreAt);
+      queues.racksOf(attempt).forEach(group::wantOneMoreAt);
     }
     steered.put(attempt, group);
     steeredConfigurations.put(attempt, configuration);
@@ -195,7 +193,7 @@ final class Placement {
             .filter(candidate -> freshLeft.get(candidate) > 0 && covers(container, fresh.get(candidate)))
             .min(Comparator.comparing(candidate -> fresh.get(candidate).id != container.getAllocationRequestId()))
             .orElse(null);
-    if (slot == null || (pacedWithInput() && patience.declines(holdsInput(container)))) {
+    if (slot == null || (pacedWithInput() && patience.declines(stock.wantsAt(container.getNodeId().getHost())))) {
       return null;
     }
     freshLeft.merge(slot, -1, Integer::sum);
@@ -220,14 +218,7 @@ final class Placement {
 
   /** Whether fewer are asked for than Hadoop wants, and some host has their input. */
   private boolean pacedWithInput() {
-    int asked = fresh.values().stream().distinct().mapToInt(Group::total).sum();
-    // Racks are paths, and ANY is a star.
-    return asked < stock.total()
-        && stock.wanted.entrySet().stream().anyMatch(ask -> ask.getValue() > 0 && !ask.getKey().matches("[/*].*"));
-  }
-
-  private boolean holdsInput(Container container) {
-    return stock.wanted.getOrDefault(container.getNodeId().getHost(), 0) > 0;
+    return freshAsked < stock.total() && stock.wantsSomeHost();
   }
 
   private static boolean covers(Container container, Group asked) {

@@ -3,6 +3,7 @@ package mronline.hook.yarn;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.apache.hadoop.util.Time;
@@ -11,6 +12,7 @@ import org.apache.hadoop.yarn.api.records.ContainerId;
 /** The job's containers, shared by the allocator's, the launcher's, the dispatcher's and the reporter's threads. */
 public final class Grants<A> {
   private final Map<ContainerId, Grant<A>> held = new ConcurrentHashMap<>();
+  private final Set<Grant<A>> unlaunched = ConcurrentHashMap.newKeySet();
   private final Map<A, Grant<A>> launched = new ConcurrentHashMap<>();
   private final Map<A, Grant<A>> unacknowledged = new ConcurrentHashMap<>();
   private final Map<String, Tally> tallies = new ConcurrentHashMap<>();
@@ -21,6 +23,7 @@ public final class Grants<A> {
 
   public void add(Grant<A> grant) {
     tallyOf(grant.stageId).total++;
+    unlaunched.add(grant);
     held.put(grant.container.getId(), grant);
   }
 
@@ -33,20 +36,24 @@ public final class Grants<A> {
   }
 
   void drop(ContainerId container) {
-    held.remove(container);
+    Grant<A> grant = held.remove(container);
+    if (grant != null) {
+      unlaunched.remove(grant);
+    }
   }
 
   /** Under the lock that a report holds, so that the master sees a container as starting or running, and once. */
   public synchronized void launch(Grant<A> grant, A attempt) {
     grant.launchedMs = System.currentTimeMillis();
     grant.attempt = attempt;
+    unlaunched.remove(grant);
     launched.put(attempt, grant);
     unacknowledged.put(attempt, grant);
   }
 
   public List<Grant<A>> starting(String stageId) {
     long nowMs = Time.monotonicNow();
-    return held.values().stream()
+    return unlaunched.stream()
         .filter(grant -> grant.stageId.equals(stageId) && grant.attempt == null && grant.isActive(nowMs))
         .collect(Collectors.toList());
   }

@@ -79,6 +79,10 @@ final class ModelAllocator implements Queues {
     }
   }
 
+  void endAll() {
+    assigned.values().forEach(grant -> grant.ended = true);
+  }
+
   /** The true size of each assigned attempt's container, by the end of its id. */
   Map<String, Long> sizesMb() {
     Map<String, Long> sizes = new TreeMap<>();

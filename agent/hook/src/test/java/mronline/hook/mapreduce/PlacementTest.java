@@ -4,7 +4,9 @@ import static mronline.hook.mapreduce.Fixtures.freshSlot;
 import static mronline.hook.mapreduce.Fixtures.namedSlot;
 import static mronline.hook.mapreduce.Fixtures.policy;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -56,6 +58,95 @@ class PlacementTest {
     Policy policy = policy("{'stages': [{'stageId': 'map', 'slots': [%s]}]}", namedSlot(2048, job.add(TaskType.MAP, 0, 1)));
     job.heartbeats(5, policy);
     assertEquals("{m0_1=1024}", job.sizesMb().toString());
+  }
+
+  private void addMaps(int count) {
+    for (int task = 0; task < count; task++) {
+      job.add(TaskType.MAP, task, 0);
+    }
+  }
+
+  private static Policy maps(String limits, String... slots) {
+    return policy("{'stages': [{'stageId': 'map', %s, 'slots': [%s]}]}", limits, String.join(",", slots));
+  }
+
+  @Test
+  void aRepeatedPolicyUsesNoQuotaTwice() throws Exception {
+    addMaps(6);
+    for (int beat = 0; beat < 6; beat++) {
+      job.heartbeats(1, maps("'atOnce': 6", freshSlot(256, 1), freshSlot(512, 2)));
+      job.endAll();
+    }
+    assertEquals("{m0_0=256, m1_0=512, m2_0=512}", job.sizesMb().toString());
+  }
+
+  @Test
+  void roomUpToACountOfGrantsIsUsedOnce() throws Exception {
+    addMaps(6);
+    for (int beat = 0; beat < 6; beat++) {
+      job.heartbeats(1, maps("'atOnce': 0, 'grantedUpTo': 2", freshSlot(256, 6)));
+      job.endAll();
+    }
+    assertEquals(2, job.assigned.size());
+    job.heartbeats(4, maps("'atOnce': 0, 'grantedUpTo': 3", freshSlot(256, 6)));
+    assertEquals(3, job.assigned.size());
+  }
+
+  @Test
+  void tasksThatEndMakeRoomWithoutANewPolicy() throws Exception {
+    addMaps(6);
+    Policy twoAtOnce = maps("'atOnce': 2", freshSlot(256, 6));
+    job.heartbeats(4, twoAtOnce);
+    assertEquals(2, job.assigned.size());
+    job.endAll();
+    job.heartbeats(4, twoAtOnce);
+    assertEquals(4, job.assigned.size());
+  }
+
+  @Test
+  void namedTasksTakeTheRoomFirst() throws Exception {
+    addMaps(4);
+    job.heartbeats(4, maps("'atOnce': 2", freshSlot(256, 4), namedSlot(1536, Fixtures.attempt(TaskType.MAP, 3, 0))));
+    assertEquals("{m0_0=256, m3_0=1536}", job.sizesMb().toString());
+  }
+
+  @Test
+  void anUnnamedRetryWaitsBrieflyAndThenGetsTheJobsOwnSettings() throws Exception {
+    job.add(TaskType.MAP, 0, 1);
+    TaskAttemptId namedLate = job.add(TaskType.MAP, 1, 1);
+    // A heartbeat takes a second, and the wait 2.5 s.
+    job.heartbeats(3, maps("'atOnce': 0", freshSlot(256, 4)));
+    assertEquals(Collections.emptyList(), job.scheduler.askedMb());
+    job.heartbeats(2, maps("'atOnce': 0", freshSlot(256, 4), namedSlot(2048, namedLate)));
+    assertEquals("{m0_1=1024, m1_1=2048}", job.sizesMb().toString());
+  }
+
+  @Test
+  void limitsAndQuotasHoldAndAreUsedUpWhateverIsLost() throws Exception {
+    Random random = new Random(13);
+    for (int round = 0; round < 50; round++) {
+      ModelAllocator paced = new ModelAllocator();
+      for (int task = 0; task < 20; task++) {
+        paced.add(TaskType.MAP, task, 0);
+      }
+      int atOnce = 1 + random.nextInt(4);
+      int quota = 1 + random.nextInt(8);
+      paced.scheduler.freeMb = 0;
+      for (int beat = 0; beat < 200; beat++) {
+        paced.scheduler.freeMb += 256 * random.nextInt(3);
+        paced.scheduler.dropsCall = random.nextInt(10) == 0;
+        paced.scheduler.dropsAnswer = random.nextInt(10) == 0;
+        try {
+          paced.heartbeats(1, maps("'atOnce': " + atOnce, freshSlot(256, quota), freshSlot(512, 5)));
+        } catch (IOException lost) {
+          // Hadoop calls again.
+        }
+        assertTrue(paced.grants.active("map") <= atOnce, "round " + round);
+        paced.assigned.values().forEach(grant -> grant.ended |= random.nextInt(3) == 0);
+      }
+      assertEquals(quota + 5, paced.assigned.size(), "round " + round);
+      assertEquals(quota, paced.assigned.values().stream().filter(grant -> grant.configuration.containerMb == 256).count(), "round " + round);
+    }
   }
 
   @Test
