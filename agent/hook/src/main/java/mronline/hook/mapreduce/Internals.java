@@ -169,6 +169,8 @@ final class Internals implements Queues {
   public void forgetMapsPutFirst() {
     firstMaps.removeAll(putFirstByUs);
     putFirstByUs.clear();
+    // A recovered map whose output is lost is listed here, but passes for a first attempt and takes an ordinary container.
+    firstMaps.removeIf(attempt -> !maps.containsKey(attempt));
   }
 
   @Override
