@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { badInput, messageOf } from '../shared/errors.js';
-import type { TaskReport } from '../shared/generated/mronline/v1/hook.js';
 import { jobOfContainer } from '../shared/hadoop-ids.js';
 import { expectedMaster } from '../shared/listener-check.js';
 import { RELEASE } from '../shared/release.js';
@@ -12,6 +11,7 @@ import { checkHookJar } from './hook-jar.js';
 import { createMasterClient } from './master-client.js';
 import { linkToMaster } from './master-link.js';
 import { NodeNews, TICK_MS } from './news/node-news.js';
+import type { PostedReport } from './news/task-folds.js';
 import { createProblems } from './problems.js';
 import { PolicyBox } from './relay/policy-box.js';
 import { createPortFile } from './relay/port-file.js';
@@ -51,11 +51,10 @@ export async function startAgent(settings: AgentSettings, log: Logger): Promise<
   const parts = { client, machine: procfs.bootId, news, policies, files, problems, log };
   const { uplink, broadcasts, jobReports } = linkToMaster({ ...settings, ...parts });
 
-  function takeTaskReport(report: TaskReport): boolean {
-    if (!news.tasks.add(report, Date.now())) return false;
-    const batch = news.batchAfter(report, Date.now());
+  function takeTaskReport(report: PostedReport): boolean {
+    const batch = news.addReport(report, Date.now());
     if (batch) uplink.send(batch);
-    return true;
+    return batch !== false;
   }
 
   const takeTick = createTicks({ procfs, containerLogDirectory, sampleHost, problems });

@@ -5,7 +5,8 @@ import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { connectBroadcasts } from '../shared/broadcast.js';
+import { connectBroadcasts, subjectOf } from '../shared/broadcast.js';
+import { Policy } from '../shared/generated/mronline/v1/policy.js';
 import { ATTEMPT, CONTAINER, eventually, JOB, taskArguments, temporaryDirectory } from './agent.fixture.js';
 import { NatsServer, StandInMaster } from './servers.fixture.js';
 
@@ -39,26 +40,41 @@ async function setUp() {
   const directory = join(temporaryDirectory(), 'agent');
   const flags = ['--node', 'worker:8041', '--directory', directory, '--master', master.address, '--nats', nats.url];
   const pathOf = (name: string) => join(directory, 'jobs', JOB, `${name}.properties`);
-  return { master, nats, directory, flags, pathOf, portFile: join(directory, 'relay.port') };
+  const portFile = join(directory, 'relay.port');
+  const broadcasts = connectBroadcasts({ url: nats.url });
+  onTestFinished(broadcasts.close);
+  async function publish(sealed: Uint8Array) {
+    await eventually(() => expect([master.hearsNats, broadcasts.connected()]).toEqual([true, true]));
+    broadcasts.publish(subjectOf('worker:8041'), sealed);
+  }
+  const post = (path: string, body: object) =>
+    fetch(`http://127.0.0.1:${readFileSync(portFile, 'utf8').trim()}${path}`, {
+      method: 'POST',
+      body: JSON.stringify(body),
+    });
+  const greeted = (times = 1) => eventually(() => expect(master.greetings).toHaveLength(times));
+  const written = (name: string) => eventually(() => expect(existsSync(pathOf(name))).toBe(true));
+  return { master, nats, directory, flags, pathOf, portFile, publish, post, greeted, written };
 }
 
 const fileNamed = (name: string) => ({
-  node: '',
-  jobId: JOB,
-  name,
-  revision: 1,
-  properties: { 'mapreduce.task.io.sort.mb': '160' },
+  $case: 'file' as const,
+  value: { jobId: JOB, name, revision: 1, properties: { 'mapreduce.task.io.sort.mb': '160' } },
+});
+
+const policyNumbered = (version: number) => ({
+  $case: 'policy' as const,
+  value: { applicationMasterContainerId: CONTAINER, userId: userInfo().uid, policy: Policy.create({ version }) },
 });
 
 test('samples, writes files, relays and stops cleanly', async () => {
-  const { master, nats, directory, flags, pathOf, portFile } = await setUp();
+  const { master, directory, flags, pathOf, portFile, publish, post, greeted, written } = await setUp();
   const container = spawn('sh', ['-c', `read line # ${taskArguments(directory)}`]);
   onTestFinished(() => void container.kill());
-  master.list = { files: [fileNamed('early')], runningJobIds: [JOB] };
-  const broadcasts = connectBroadcasts({ url: nats.url });
-  onTestFinished(broadcasts.close);
-  master.broadcastKey = broadcasts.key;
+  master.watched = true;
   const agent = launch(...flags, '--container-log-dir', directory);
+  await greeted();
+  master.deliver(fileNamed('early'));
 
   await eventually(() => expect(readFileSync(pathOf('early'), 'utf8')).toContain('mapreduce.task.io.sort.mb=160\n'));
   const modes = [pathOf('early'), portFile, join(directory, 'jobs', JOB), directory].map(
@@ -66,30 +82,25 @@ test('samples, writes files, relays and stops cleanly', async () => {
   );
   expect(modes).toEqual([0o644, 0o644, 0o711, 0o755]);
 
-  const host = await eventually(() => master.ticks.findLast((tick) => tick.host)!.host!);
+  const host = await eventually(() => master.batches.findLast((batch) => batch.host)!.host!);
   expect(host.cores).toBeGreaterThan(0);
   expect(host.memoryAvailableBytes).toBeLessThan(host.memoryTotalBytes);
-  expect(master.ticks.at(-1)).toMatchObject({
-    node: 'worker:8041',
-    machine: expect.stringMatching(/^[\da-f-]{36}$/),
-    containers: [{ containerId: CONTAINER, attemptId: ATTEMPT, childProcesses: 0 }],
-  });
+  expect(master.greetings).toMatchObject([{ node: 'worker:8041', machine: expect.stringMatching(/^[\da-f-]{36}$/) }]);
+  expect(master.batches.at(-1)?.containers).toMatchObject([
+    { containerId: CONTAINER, attemptId: ATTEMPT, hasChildProcesses: false },
+  ]);
 
-  const url = `http://127.0.0.1:${readFileSync(portFile, 'utf8').trim()}/v1/heartbeat`;
-  await eventually(async () =>
-    expect((await fetch(url, { method: 'POST', body: JSON.stringify({ jobId: JOB }) })).status).toBe(200),
-  );
-  expect(master.heartbeats[0]?.caller).toEqual({
-    node: 'worker:8041',
-    userId: process.getuid?.(),
-    userName: userInfo().username,
-  });
+  expect((await post('/v1/job-report', { jobId: JOB })).status).toBe(200);
+  expect((await post('/v1/task-report', { attemptId: ATTEMPT })).status).toBe(200);
+  const caller = { node: 'worker:8041', userId: process.getuid?.(), userName: userInfo().username };
+  expect(master.jobReports[0]?.caller).toEqual(caller);
+  await eventually(() => expect(master.batches.flatMap(({ taskReports }) => taskReports)).toMatchObject([{ caller }]));
 
-  await eventually(() => expect(agent.log).toContain('"peer":"nats"'));
-  broadcasts.publish({ event: { $case: 'file', value: fileNamed('broadcast') } });
-  await eventually(() => expect(existsSync(pathOf('broadcast'))).toBe(true));
-  master.list = { files: [], runningJobIds: [] };
-  broadcasts.publish({ event: { $case: 'endedJobId', value: JOB } });
+  await publish(master.seal(fileNamed('published')));
+  await written('published');
+  await publish(master.seal(policyNumbered(7)));
+  expect(await (await post('/v1/policy', { containerId: CONTAINER, version: 0 })).json()).toEqual({ version: 7 });
+  await publish(master.seal({ $case: 'endedJobId', value: JOB }));
   await eventually(() => expect(existsSync(join(directory, 'jobs', JOB))).toBe(false));
 
   agent.child.kill('SIGTERM');
@@ -104,59 +115,77 @@ test('samples, writes files, relays and stops cleanly', async () => {
 });
 
 test.runIf(process.getuid?.() === 0)("without root it serves another user's tasks, and checks itself", async () => {
-  const { master, directory, flags, pathOf } = await setUp();
+  const { master, directory, flags, pathOf, greeted } = await setUp();
   for (const folder of [bundle, directory]) chmodSync(join(folder, '..'), 0o777);
   const asTask = { uid: 65_534, gid: 65_534, cwd: '/' };
   const container = spawn('sh', ['-c', `read line # ${taskArguments(directory)}`], asTask);
   onTestFinished(() => void container.kill());
-  master.list = { files: [fileNamed('early')], runningJobIds: [JOB] };
+  master.watched = true;
   const check = () => launch('--check', '--directory', directory).exitCode;
   expect(await check()).toBe(1);
   launchAs(1, [...flags, '--container-log-dir', directory, '--hook-jar', join(directory, 'absent.jar')]);
+  await greeted();
+  master.deliver(fileNamed('early'));
 
   await eventually(() => expect(spawnSync('cat', [pathOf('early')], asTask).stdout.toString()).toContain('=160'));
   expect(spawnSync('ls', [join(directory, 'jobs', JOB)], asTask).status).not.toBe(0);
-  const [sample] = await eventually(() => master.ticks.findLast((tick) => tick.containers.length > 0)!.containers);
-  expect(sample).toMatchObject({ attemptId: ATTEMPT, readBytes: undefined });
-  expect(sample?.rssBytes).toBeGreaterThan(0);
-  expect(master.ticks.at(-1)?.health?.problems).toContainEqual(expect.stringContaining('absent.jar'));
+  const [sample] = await eventually(() => master.batches.findLast((batch) => batch.containers.length > 0)!.containers);
+  expect(sample).toMatchObject({ attemptId: ATTEMPT, readBytesPerSecond: undefined });
+  expect(sample?.rssMb[0]).toBeGreaterThan(0);
+  expect(master.batches.at(-1)?.health?.problems).toContainEqual(expect.stringContaining('absent.jar'));
   await eventually(async () => expect(await check()).toBe(0));
 });
 
-test('starts before its servers, and catches up when each arrives', async () => {
-  const { master, nats, flags, pathOf, portFile } = await setUp();
+test('starts before its servers, and takes files and policies over the stream until NATS arrives', async () => {
+  const { master, nats, flags, portFile, publish, post, greeted, written } = await setUp();
   master.stop();
   await nats.stop();
   const agent = launch(...flags);
   await eventually(() => expect(agent.log).toContain('cannot be reached'));
   await eventually(() => expect(existsSync(portFile)).toBe(true));
 
-  master.list = { files: [fileNamed('first')], runningJobIds: [JOB] };
+  master.watched = true;
   await master.start();
-  await eventually(() => expect(existsSync(pathOf('first'))).toBe(true));
-  await eventually(() => expect(master.ticks.at(-1)?.health?.problems).toEqual([expect.stringContaining('NATS')]));
-  expect(master.ticks[0]?.sequence).toBe(1);
+  await greeted();
+  master.deliver(fileNamed('first'));
+  master.deliver(policyNumbered(1));
+  await written('first');
+  expect(await (await post('/v1/policy', { containerId: CONTAINER, version: 0 })).json()).toEqual({ version: 1 });
+  await eventually(() => expect(master.batches.at(-1)?.health?.problems).toEqual([expect.stringContaining('NATS')]));
+  expect([master.batches[0]?.sequence, master.hearsNats]).toEqual([1, false]);
 
-  master.list.files.push(fileNamed('second'));
   await nats.start();
-  await eventually(() => expect(existsSync(pathOf('second'))).toBe(true));
-  await eventually(() => expect(master.ticks.at(-1)?.health?.problems).toEqual([]));
+  await publish(master.seal(fileNamed('second')));
+  await written('second');
+  await eventually(() => expect(master.batches.at(-1)?.health?.problems).toEqual([]));
+  await nats.stop();
+  await eventually(() => expect(master.hearsNats).toBe(false));
 });
 
-test('hears a restarted master, whose key is new', async () => {
-  const { master, nats, flags, pathOf } = await setUp();
-  const agent = launch(...flags);
-  await eventually(() => expect(agent.log).toContain('"peer":"nats"'));
-  await eventually(() => expect(agent.log).toContain('"peer":"master"'));
+test("opens only what is sealed for its present stream, and follows a restarted master's numbers", async () => {
+  const { master, flags, pathOf, publish, post, greeted, written } = await setUp();
+  launch(...flags);
+  await greeted();
+  await publish(master.seal(policyNumbered(9)));
+  await (await post('/v1/policy', { containerId: CONTAINER, version: 0 })).json();
+  const forAnotherStream = master.seal(fileNamed('foreign'));
   master.stop();
-  const broadcasts = connectBroadcasts({ url: nats.url });
-  onTestFinished(broadcasts.close);
-  master.broadcastKey = broadcasts.key;
-  master.list = { files: [fileNamed('listed')], runningJobIds: [JOB] };
   await master.start();
-  await eventually(() => expect(existsSync(pathOf('listed'))).toBe(true));
-  broadcasts.publish({ event: { $case: 'file', value: fileNamed('broadcast') } });
-  await eventually(() => expect(existsSync(pathOf('broadcast'))).toBe(true));
+  await greeted(2);
+  expect(master.greetings[1]?.health?.problems).toEqual([]);
+
+  const ending = master.seal({ $case: 'endedJobId', value: JOB });
+  for (const sealed of [
+    ending,
+    master.seal(fileNamed('own')),
+    ending,
+    forAnotherStream,
+    master.seal(policyNumbered(1)),
+  ])
+    await publish(sealed);
+  expect(await (await post('/v1/policy', { containerId: CONTAINER, version: 9 })).json()).toEqual({ version: 1 });
+  await written('own');
+  expect(existsSync(pathOf('foreign'))).toBe(false);
 });
 
 test('refuses a second agent on a directory, but not the successor of a killed one', async () => {

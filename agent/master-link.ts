@@ -80,7 +80,8 @@ export function linkToMaster(options: MasterLinkOptions) {
     release: RELEASE,
     natsConnected: broadcasts.connected(),
     certificateExpiresMs: credentials?.expiresMs,
-    problems: problems.current(),
+    // By the time the master reads this, it has been reached.
+    problems: problems.current('master'),
   });
   function onLost(): void {
     news.watched = false;

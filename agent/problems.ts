@@ -6,11 +6,12 @@ export type Problems = ReturnType<typeof createProblems>;
 
 /** Logs changes only, so that a lasting fault is one line and not one a second. */
 export function createProblems(log: Pick<Logger, 'info' | 'warn'>) {
-  const byPart = new Map<string, string>();
+  const byPart = new Map<string, { sentence: string; untilMs: number }>();
 
-  function report(part: string, sentence: string): void {
-    if (byPart.get(part) !== sentence) log.warn({ part }, sentence);
-    byPart.set(part, sentence);
+  /** `forMs` is for a failure that no success disproves, such as one caller's among many. */
+  function report(part: string, sentence: string, forMs = Infinity): void {
+    if (byPart.get(part)?.sentence !== sentence) log.warn({ part }, sentence);
+    byPart.set(part, { sentence, untilMs: performance.now() + forMs });
   }
 
   function clear(part: string): void {
@@ -29,5 +30,10 @@ export function createProblems(log: Pick<Logger, 'info' | 'warn'>) {
     }
   }
 
-  return { report, clear, attempt, current: () => [...byPart.values()] };
+  function current(exceptPart?: string): string[] {
+    for (const [part, { untilMs }] of byPart) if (untilMs <= performance.now()) byPart.delete(part);
+    return [...byPart].flatMap(([part, { sentence }]) => (part === exceptPart ? [] : sentence));
+  }
+
+  return { report, clear, attempt, current };
 }

@@ -23,6 +23,8 @@ export interface UplinkOptions {
 
 const WINDOW_BATCHES = 16;
 const REOPEN_MS = 250;
+/** For a master that refuses the stream, as one of another release does. */
+const LONGEST_REOPEN_MS = 4000;
 /** This many summaries with no response mean that the master is frozen. */
 const SILENCE_SUMMARIES = 3;
 const MOST_KEPT_BYTES = 32 * 2 ** 20;
@@ -37,6 +39,7 @@ export function startUplink(options: UplinkOptions) {
   let keptBytes = 0;
   let stream: ClientDuplexStream<Buffer, StreamSamplesResponse> | undefined;
   let reopening: NodeJS.Timeout | undefined;
+  let reopenMs = REOPEN_MS;
   let lastSequence = 0;
   /** Sequences written to this stream and not yet acknowledged. */
   let inFlight: number[] = [];
@@ -84,11 +87,12 @@ export function startUplink(options: UplinkOptions) {
     opened.on('status', ({ details }: StatusObject) => {
       if (stream !== opened) return;
       stream = undefined;
+      reopenMs = answered ? REOPEN_MS : Math.min(2 * reopenMs, LONGEST_REOPEN_MS);
       answered = false;
       problems.report('master', `The stream to the master ended (${details}); still trying`);
       options.onLost();
       // Agents that lost their master together do not all return at one moment.
-      reopening = setTimeout(open, REOPEN_MS * (1 + Math.random()));
+      reopening = setTimeout(open, reopenMs * (1 + Math.random()));
     });
     opened.write(encode({ node, machine, runId, health: health() }));
   }
@@ -108,7 +112,7 @@ export function startUplink(options: UplinkOptions) {
         problems.report('master', 'The master does not answer; still trying');
       pump();
     },
-    /** For what need not outlast this stream. Throws for a value that cannot be encoded. */
+    /** For what need not outlast this stream. */
     sendOnce(fields: Partial<Pick<StreamSamplesRequest, 'jobReport' | 'hearsNats'>>) {
       if (answered) stream?.write(encode(fields));
     },

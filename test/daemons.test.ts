@@ -7,11 +7,12 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { eventually } from '../agent/agent.fixture.js';
+import { createMasterClient } from '../agent/master-client.js';
 import type { LinkCheck } from '../master/cli/doctor/link-check.js';
 import { openDatabase, storePath } from '../master/store/database.js';
 import { STORE_SUFFIXES } from '../master/store/files.js';
 import { tokenLine } from '../shared/credentials.fixture.js';
-import { TelemetryServiceService } from '../shared/generated/mronline/v1/telemetry.js';
+import { StreamSamplesRequest, TelemetryServiceService } from '../shared/generated/mronline/v1/telemetry.js';
 import { formatConfiguration } from '../shared/hadoop-xml/index.js';
 import { site } from '../shared/hadoop-xml/site.fixture.js';
 import { BYTES_PER_MB } from '../shared/units.js';
@@ -116,6 +117,39 @@ test('a master ends on SIGTERM although a caller keeps its connection', async ()
   expect(await master.child).toMatchObject({ exitCode: 0 });
 });
 
+describe('another release', () => {
+  const checksOf = async (env: Record<string, string>) =>
+    (JSON.parse((await mronline(['doctor', '--json'], { env })).stdout) as { checks: LinkCheck[] }).checks;
+
+  test('its agent is refused but listed, and doctor says that jobs run untuned', async () => {
+    const { url, grpc, env } = await startMaster(newFolder(), await startNats());
+    const client = createMasterClient(grpc);
+    onTestFinished(() => client.close());
+    const { path, requestSerialize, responseDeserialize } = TelemetryServiceService.streamSamples;
+    const stream = client.makeBidiStreamRequest(path, requestSerialize, responseDeserialize);
+    stream.resume().write(StreamSamplesRequest.create({ node: 'old:8041', sequence: 1, health: { release: '0.0.1' } }));
+    expect(String(await once(stream, 'error'))).toContain('only with agents of the same');
+    expect(JSON.parse(await textAt(`${url}/api/v1/nodes`))).toMatchObject({
+      nodes: [{ node: 'old:8041', release: '0.0.1' }],
+    });
+    const message = expect.stringMatching(/old:8041.*untuned/);
+    expect(await checksOf(env)).toContainEqual(
+      expect.objectContaining({ link: 'releases', severity: 'error', message }),
+    );
+  });
+
+  test('its hook is refused, and doctor says so', async () => {
+    const [directory, nats] = [newFolder(), await startNats()];
+    const { url, grpc, env } = await startMaster(newFolder(), nats);
+    void agent(['--directory', directory, '--master', grpc, '--nats', nats]);
+    const port = await eventually(() => readFileSync(join(directory, 'relay.port'), 'utf8').trim());
+    expect((await fetch(`http://127.0.0.1:${port}/v1/heartbeat`, { method: 'POST', body: '{}' })).status).toBe(404);
+    await eventually(async () => expect(await textAt(`${url}/api/v1/nodes`)).toContain('another release'));
+    const message = expect.stringMatching(/hook of another release.*untuned/);
+    expect(await checksOf(env)).toContainEqual(expect.objectContaining({ link: 'agents', message }));
+  });
+});
+
 test.runIf(IS_ROOT)('an idle master and agent tell of a full disk, until it has room', async ({ skip }) => {
   const disk = newFolder();
   const mounted = await execa('mount', ['-t', 'tmpfs', '-o', 'size=16m,mode=755', 'mronline-test', disk], {
@@ -163,7 +197,7 @@ describe.runIf(IS_ROOT)('another local user', () => {
     return JSON.parse((await node(['-e', script], { uid })).stdout) as number[];
   }
 
-  function heartbeatTo(directory: string): [string, RequestInit] {
+  function reportTo(directory: string): [string, RequestInit] {
     const description = { user: 'ann', name: 'job', stages: [{ id: 'map', count: 1, containerMb: 1024 }] };
     const body = {
       jobId: JOB,
@@ -173,7 +207,7 @@ describe.runIf(IS_ROOT)('another local user', () => {
       description,
     };
     const port = readFileSync(join(directory, 'relay.port'), 'utf8').trim();
-    return [`http://127.0.0.1:${port}/v1/heartbeat`, { method: 'POST', body: JSON.stringify(body) }];
+    return [`http://127.0.0.1:${port}/v1/job-report`, { method: 'POST', body: JSON.stringify(body) }];
   }
 
   test('needs a token to read or change anything, but not to run a job', async () => {
@@ -217,8 +251,7 @@ describe.runIf(IS_ROOT)('another local user', () => {
     const flags = ['--directory', directory, '--master', grpc, '--nats', nats];
     const refused = agent(flags, { uid });
     await eventually(() => expect(refused.log()).toMatch(/stream to the master ended.*--token-file/));
-    await eventually(() => expect(refused.log()).toMatch(/list of files did not arrive.*--token-file/));
-    expect((await fetch(...heartbeatTo(directory))).ok).toBe(false);
+    expect((await fetch(...reportTo(directory))).ok).toBe(false);
     expect(await textAt(`${url}/api/v1/nodes`)).toBe('{"nodes":[]}');
     refused.kill();
     await refused;
@@ -226,7 +259,7 @@ describe.runIf(IS_ROOT)('another local user', () => {
     const tokenFile = join(directory, 'token');
     await node(['-e', `fs.writeFileSync('${tokenFile}', 'node-secret', { mode: 0o600 })`], { uid });
     const admitted = agent([...flags, '--token-file', tokenFile], { uid });
-    await eventually(async () => expect((await fetch(...heartbeatTo(directory))).status).toBe(200));
+    await eventually(async () => expect((await fetch(...reportTo(directory))).status).toBe(200));
     await eventually(async () => expect(await textAt(`${url}/metrics`)).toContain('{state="reporting"} 1'));
     expect(admitted.log()).not.toContain('node-secret');
     rmSync(join(folder, 'tokens'));
@@ -241,8 +274,8 @@ describe.runIf(IS_ROOT)('another local user', () => {
     const { url, grpc, child } = await startMaster(newFolder(), nats, flags);
     void agent(['--directory', directory, '--master', grpc, '--nats', nats]);
     await eventually(async () => {
-      expect(await statusesOf(heartbeatTo(directory))).toEqual([expected]);
-      expect(child.log().includes('A heartbeat was refused')).toBe(expected !== 200);
+      expect(await statusesOf(reportTo(directory))).toEqual([expected]);
+      expect(child.log().includes("A job's report was refused")).toBe(expected !== 200);
     });
     expect((await textAt(`${url}/api/v1/jobs`)).includes(JOB)).toBe(expected === 200);
   });

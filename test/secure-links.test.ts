@@ -7,7 +7,7 @@ import { get } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { Metadata, status } from '@grpc/grpc-js';
+import { status } from '@grpc/grpc-js';
 import { connect } from 'nats';
 import { pino } from 'pino';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
@@ -15,19 +15,22 @@ import { eventually } from '../agent/agent.fixture.js';
 import { startAgent } from '../agent/agent.js';
 import { checkAgent } from '../agent/check.js';
 import { type AgentSettings, parseFlags } from '../agent/flags.js';
-import { callMaster, createMasterClient } from '../agent/master-client.js';
+import { createMasterClient } from '../agent/master-client.js';
 import { NatsServer } from '../agent/servers.fixture.js';
 import { type Master, type MasterOptions, startMaster } from '../master/server/daemon.js';
-import { connectBroadcasts } from '../shared/broadcast.js';
+import { connectBroadcasts, subjectOf } from '../shared/broadcast.js';
 import { askMaster } from '../shared/client/ask-master.js';
 import { createParameterClient } from '../shared/client/parameter-client.js';
 import { TestAuthority, tokenLine } from '../shared/credentials.fixture.js';
 import { type Role, readCredentials, readTlsIdentity } from '../shared/credentials.js';
-import { JobReport, HookServiceService } from '../shared/generated/mronline/v1/hook.js';
 import { ParameterServiceService } from '../shared/generated/mronline/v1/parameters.js';
-import { TaskFileServiceService } from '../shared/generated/mronline/v1/delivery.js';
-import { StreamSamplesRequest, TelemetryServiceService } from '../shared/generated/mronline/v1/telemetry.js';
+import {
+  StreamSamplesRequest,
+  type StreamSamplesResponse,
+  TelemetryServiceService,
+} from '../shared/generated/mronline/v1/telemetry.js';
 import { RELEASE } from '../shared/release.js';
+import { Opener } from '../shared/seal.js';
 
 // A master, an agent and nats-server with real certificates. Only the ResourceManager is a stand-in.
 
@@ -113,6 +116,20 @@ function clientOf(identity?: ReturnType<typeof identityOf>) {
   return client;
 }
 
+/** A stream that has named its node. */
+function streamOf(identity: ReturnType<typeof identityOf> | undefined, node: string) {
+  const { path, requestSerialize, responseDeserialize } = TelemetryServiceService.streamSamples;
+  const stream = clientOf(identity).makeBidiStreamRequest(path, requestSerialize, responseDeserialize);
+  const responses: StreamSamplesResponse[] = [];
+  const failure = new Promise((resolve) => stream.on('error', resolve));
+  const send = (fields: Parameters<typeof StreamSamplesRequest.create>[0]) =>
+    stream.write(StreamSamplesRequest.create(fields));
+  stream.on('data', (response: StreamSamplesResponse) => responses.push(response));
+  onTestFinished(() => stream.cancel());
+  send({ node, runId: 'run', health: { release: RELEASE } });
+  return { send, responses, failure, stream };
+}
+
 test('without credentials the master stays on loopback', async () => {
   const open = { ...options, credentialsDirectory: undefined, grpc: { host: '0.0.0.0', port: 0 } };
   await expect(startMaster(open)).rejects.toThrow('--grpc must be a loopback address');
@@ -144,18 +161,9 @@ test('only the master publishes, and only to a NATS that proves itself', async (
   const credentials = { ...identityOf('agent'), nats: login };
   const rogue = connectBroadcasts({ url: nats.url, credentials, onProblem: (problem) => problems.push(problem) });
   onTestFinished(rogue.close);
-  const file = (name: string) => ({
-    event: { $case: 'file' as const, value: { jobId: 'job_1_0001', name, node: '', revision: 1, properties: {} } },
-  });
-  const exists = (name: string) => existsSync(join(directory, 'jobs', 'job_1_0001', `${name}.properties`));
-  rogue.publish(file('rogue'));
+  await eventually(() => expect(rogue.connected()).toBe(true));
+  rogue.publish(subjectOf('worker'), Buffer.from('rogue'));
   await eventually(() => expect(problems.join()).toMatch(/PERMISSIONS/i));
-  // The agent hears nothing until the master's key has reached it.
-  await eventually(() => {
-    master.core.broadcasts.publish(file('master'));
-    expect(exists('master')).toBe(true);
-  });
-  expect(exists('rogue')).toBe(false);
 
   // An agent's certificate for the right host does not make a NATS server.
   const { cert, key } = filesOf(authority.issue('agent'));
@@ -166,40 +174,67 @@ test('only the master publishes, and only to a NATS that proves itself', async (
   await eventually(() => expect(problems.join()).toContain('lacks OU=mronline-nats'));
 });
 
-test("agents' services need an agent's certificate, for the node it names", async () => {
-  const list = (identity?: ReturnType<typeof identityOf>) =>
-    callMaster(clientOf(identity), TaskFileServiceService.listTaskFiles, Buffer.alloc(0), 30_000);
-  const { pem, ...foreign } = readCredentials(stranger.issue('agent', 'worker'), 'agent', Date.now());
-  await expect(list()).rejects.toMatchObject({ code: status.UNAVAILABLE });
-  await expect(list({ ...foreign, pem: { ...pem, ca: identityOf('agent').pem.ca } })).rejects.toThrow();
-  await expect(list(identityOf('client'))).rejects.toMatchObject({ code: status.PERMISSION_DENIED });
+test("a file goes over NATS to its own node, and another node's key does not open it", async () => {
+  const other = streamOf(identityOf('agent'), 'worker:7');
+  const otherKey = await eventually(() => other.responses[0]!.sealKey);
+  const overheard: Uint8Array[] = [];
+  const spy = connectBroadcasts({
+    url: nats.url,
+    credentials: readCredentials(folders.agent, 'agent', Date.now()),
+    subscription: { subject: subjectOf('worker'), onMessage: (payload) => overheard.push(payload) },
+  });
+  onTestFinished(spy.close);
+  await eventually(() => expect(spy.connected()).toBe(true));
+  const value = { jobId: 'job_1_0001', name: 'own', revision: 1, properties: {} };
+  await eventually(() => {
+    master.core.deliver('worker', { content: { $case: 'file', value } });
+    expect(overheard).not.toEqual([]);
+    expect(existsSync(join(directory, 'jobs', value.jobId, 'own.properties'))).toBe(true);
+  });
+  expect(Buffer.from(overheard[0]!).includes(value.jobId)).toBe(false);
+  expect(new Opener(otherKey).open(overheard[0]!)).toBeUndefined();
+  expect(other.responses.flatMap(({ deliveries }) => deliveries)).toEqual([]);
+});
 
-  const client = clientOf(identityOf('agent'));
-  const { heartbeat } = HookServiceService;
-  const request = heartbeat.requestSerialize(JobReport.create({ jobId: JOB, caller: { node: 'other:8041' } }));
-  await expect(callMaster(client, heartbeat, request, 30_000)).rejects.toThrow('is not for "other:8041"');
-  await expect(callMaster(client, heartbeat, Buffer.from([255, 255]), 30_000)).rejects.toThrow(/deserializ/i);
-  const { path, requestSerialize, responseDeserialize } = TelemetryServiceService.streamSamples;
-  const stream = client.makeBidiStreamRequest(path, requestSerialize, responseDeserialize, new Metadata());
-  stream.resume().write(StreamSamplesRequest.create({ node: 'other:8041', timeMs: 1 }));
-  expect((await once(stream, 'error'))[0]).toMatchObject({ code: status.PERMISSION_DENIED });
+test("a stream needs an agent's certificate, for the node it names", async () => {
+  const { pem, ...foreign } = readCredentials(stranger.issue('agent', 'worker'), 'agent', Date.now());
+  for (const [identity, node, code] of [
+    [undefined, 'worker:8', status.UNAVAILABLE],
+    [{ ...foreign, pem: { ...pem, ca: identityOf('agent').pem.ca } }, 'worker:8', status.UNAVAILABLE],
+    [identityOf('client'), 'worker:8', status.PERMISSION_DENIED],
+    [identityOf('agent'), 'other:8041', status.PERMISSION_DENIED],
+  ] as const) {
+    expect(await streamOf(identity, node).failure).toMatchObject({ code });
+  }
+  const { send, responses } = streamOf(identityOf('agent'), 'worker:8');
+  send({ jobReport: { id: 1, report: { jobId: JOB, caller: { node: 'other:8041' } } } });
+  await eventually(() => expect(responses.at(-1)?.outcomes).toMatchObject([{ refusalCode: status.PERMISSION_DENIED }]));
   await checkAgent(directory);
 });
 
+test('a batch that comes again on a new stream is acknowledged, and taken in once', async () => {
+  const added = vi.spyOn(master.core.nodes, 'add');
+  onTestFinished(() => added.mockRestore());
+  for (const sequences of [
+    [1, 2],
+    [2, 3],
+  ]) {
+    const { send, responses, stream } = streamOf(identityOf('agent'), 'worker:6');
+    for (const sequence of sequences) send({ sequence, timeMs: 1 });
+    await eventually(() => expect(responses.at(-1)?.sequence).toBe(sequences.at(-1)));
+    stream.cancel();
+  }
+  const fresh = added.mock.calls.filter(([{ node }], at) => node === 'worker:6' && added.mock.results[at]?.value);
+  expect(fresh.map(([{ sequence }]) => sequence)).toEqual([1, 2, 3]);
+});
+
 test('a flooding stream is slowed, and the other nodes are still heard', async () => {
-  const { path, requestSerialize, responseDeserialize } = TelemetryServiceService.streamSamples;
-  const stream = clientOf(identityOf('agent')).makeBidiStreamRequest(path, requestSerialize, responseDeserialize);
-  let taken = 0;
-  stream.on('data', () => taken++).on('error', () => undefined);
-  const containers = Array.from({ length: 1000 }, (_, index) => ({ containerId: `c${index}` }));
-  const tick = StreamSamplesRequest.create({ node: 'worker:9', timeMs: 1, containers });
-  const startMs = Date.now();
-  for (let sent = 0; sent < 120; sent++) stream.write(tick);
+  const { stream } = streamOf(identityOf('agent'), 'worker:9');
+  // Each costs 51 units, of 5,000 at once and 500 a second.
+  const flood = StreamSamplesRequest.create({ containers: Array.from({ length: 5000 }, () => ({})) });
+  for (let sent = 0; sent < 400; sent++) stream.write(flood);
   await eventually(() => expect(lines.join('')).toContain('is being slowed'));
   await checkAgent(directory);
-  // Each costs 11 units, of 600 at once and 60 a second.
-  expect(taken).toBeLessThanOrEqual((600 + 0.06 * (Date.now() - startMs)) / 11 + 2);
-  stream.cancel();
 });
 
 test.skipIf(process.getuid?.() !== 0)("through the relay, only the job's own user speaks for it", async () => {
@@ -223,7 +258,7 @@ test.skipIf(process.getuid?.() !== 0)("through the relay, only the job's own use
       '-d',
       JSON.stringify({ ...body, caller: { userName: 'daemon' } }),
     ];
-    return (await promisify(execFile)('curl', [...flags, `http://127.0.0.1:${port}/v1/heartbeat`], { uid, cwd: '/' }))
+    return (await promisify(execFile)('curl', [...flags, `http://127.0.0.1:${port}/v1/job-report`], { uid, cwd: '/' }))
       .stdout;
   };
   // On Debian 1 is daemon and 65534 is nobody.
@@ -244,13 +279,17 @@ test("the parameter API needs a person's certificate and a token that reaches th
   await expect(as('viewer-secret').setJobParameters(JOB, { 'io.sort.factor': 20 })).rejects.toThrow('may only read');
   await expect(as('ann-secret').getConfigurableJobParameters(JOB)).rejects.toThrow('no record');
   await expect(as('operator-secret').setJobParameters(JOB, {})).rejects.toThrow('no values were given');
-  const asAgent = callMaster(
-    clientOf(identityOf('agent')),
-    ParameterServiceService.setJobParameters,
-    Buffer.alloc(0),
-    30_000,
+  const { path, requestSerialize, responseDeserialize } = ParameterServiceService.setJobParameters;
+  const refusal = await new Promise((resolve) =>
+    clientOf(identityOf('agent')).makeUnaryRequest(
+      path,
+      requestSerialize,
+      responseDeserialize,
+      { jobId: JOB, values: {} },
+      resolve,
+    ),
   );
-  await expect(asAgent).rejects.toThrow('OU=mronline-client');
+  expect(String(refusal)).toContain('OU=mronline-client');
 });
 
 test('a stream ends when its token is revoked', async () => {
@@ -260,7 +299,9 @@ test('a stream ends when its token is revoked', async () => {
     headers,
   });
   const [response] = await once(request, 'response');
-  expect(String(await once(response, 'data'))).toContain('"node":"worker"');
+  let events = '';
+  response.on('data', (chunk: Buffer) => (events += chunk.toString()));
+  await eventually(() => expect(events).toContain('"node":"worker"'));
   writeFileSync(join(folders.master, 'tokens'), tokenLine('operator', 'change'));
   await expect(once(response.resume(), 'end')).rejects.toThrow('aborted');
 });

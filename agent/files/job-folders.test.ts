@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'n
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { ListTaskFilesResponse, TaskFile } from '../../shared/generated/mronline/v1/delivery.js';
+import type { TaskFile } from '../../shared/generated/mronline/v1/delivery.js';
 import { JOB, quietProblems, temporaryDirectory } from '../agent.fixture.js';
 import { createJobFolders } from './job-folders.js';
 
@@ -10,25 +10,17 @@ const SORT_MB = 'mapreduce.task.io.sort.mb';
 const OTHER_JOB = 'job_1700000000000_0008';
 
 function file(revision: number, changes: Partial<TaskFile> = {}): TaskFile {
-  return { jobId: JOB, name: 'm-1', node: '', revision, properties: { [SORT_MB]: String(100 + revision) }, ...changes };
+  return { jobId: JOB, name: 'm-1', revision, properties: { [SORT_MB]: String(100 + revision) }, ...changes };
 }
 
 function setUp(root = temporaryDirectory()) {
   const jobs = join(root, 'jobs');
   const problems = quietProblems();
-  const files = createJobFolders(jobs, 'node-1:8041', problems);
+  const clock = { nowMs: 0 };
+  const files = createJobFolders(jobs, problems, () => clock.nowMs);
   const path = join(jobs, JOB, 'm-1.properties');
-  return {
-    root,
-    jobs,
-    path,
-    problems,
-    text: () => readFileSync(path, 'utf8'),
-    hear: (value: TaskFile) => files.apply({ event: { $case: 'file', value } }),
-    hearEnd: (value: string) => files.apply({ event: { $case: 'endedJobId', value } }),
-    catchUp: (list: ListTaskFilesResponse, meanwhile?: () => void) =>
-      files.catchUp(() => Promise.resolve(list).finally(meanwhile)),
-  };
+  const hear = (value: TaskFile) => files.write(value);
+  return { root, jobs, path, problems, clock, files, hear, text: () => readFileSync(path, 'utf8') };
 }
 
 test('writes current names and trimmed values', () => {
@@ -37,18 +29,11 @@ test('writes current names and trimmed values', () => {
   expect(text()).toBe('# revision 3\nmapreduce.map.sort.spill.percent=0.99\nmapreduce.task.io.sort.mb=160\n');
 });
 
-test('a file for another node is not written', () => {
-  const { hear, text } = setUp();
-  hear(file(1, { node: 'node-1:8041' }));
-  hear(file(2, { node: 'node-2:8041' }));
-  expect(text()).toContain('=101');
-});
-
-test('the highest revision wins in any order, even across restarts', () => {
+test('the highest revision wins in any order', () => {
   const property = fc.property(fc.array(fc.nat(9), { minLength: 1, maxLength: 6 }), (revisions) => {
-    const root = temporaryDirectory();
-    for (const revision of revisions) setUp(root).hear(file(revision));
-    expect(setUp(root).text()).toContain(`=${100 + Math.max(...revisions)}\n`);
+    const { hear, text } = setUp();
+    for (const revision of revisions) hear(file(revision));
+    expect(text()).toContain(`=${100 + Math.max(...revisions)}\n`);
   });
   fc.assert(property, { seed: 1, numRuns: 30 });
 });
@@ -67,47 +52,45 @@ test.each<[Partial<TaskFile>, string]>([
   expect(problems.current()).toEqual([expect.stringContaining(reason)]);
 });
 
-test("an ended job's files go and stay gone, unless the master runs it again", async () => {
-  const { jobs, hear, hearEnd, catchUp, text } = setUp();
+test("an ended job's files go, and no others", () => {
+  const { jobs, hear, files } = setUp();
   hear(file(1));
   hear(file(1, { jobId: OTHER_JOB }));
-  for (const ended of [JOB, JOB, '', '..']) hearEnd(ended);
-  hear(file(2));
+  for (const ended of [JOB, JOB, '', '..']) files.remove(ended);
   expect(readdirSync(jobs)).toEqual([OTHER_JOB]);
-  await catchUp({ files: [file(3)], runningJobIds: [JOB] });
-  expect(text()).toContain('=103');
 });
 
-test("catching up removes stale jobs only, and follows a restarted master's lower revision", async () => {
-  const { jobs, hear, catchUp, text } = setUp();
+test("follows a restarted master's lower revision", () => {
+  const { hear, files, text } = setUp();
   hear(file(5));
-  hear(file(1, { jobId: OTHER_JOB }));
-  mkdirSync(join(jobs, 'lost+found'));
-  await catchUp({ files: [file(1)], runningJobIds: [JOB] });
-  expect(readdirSync(jobs)).toEqual([JOB, 'lost+found']);
+  files.forgetRevisions();
+  hear(file(1));
   expect(text()).toContain('=101');
 });
 
-test('a list does not undo the broadcasts that overtook it', async () => {
-  const { jobs, hear, hearEnd, catchUp, text } = setUp();
-  await catchUp({ files: [file(1)], runningJobIds: [JOB] }, () => {
-    hear(file(2));
-    hear(file(1, { jobId: OTHER_JOB }));
-  });
-  expect(text()).toContain('=102');
-  await catchUp({ files: [file(2)], runningJobIds: [JOB, OTHER_JOB] }, () => hearEnd(JOB));
-  expect(readdirSync(jobs)).toEqual([OTHER_JOB]);
+test("an earlier agent's files go once their job has had no container for ten minutes", () => {
+  const { root, jobs, hear } = setUp();
+  hear(file(1));
+  hear(file(1, { jobId: OTHER_JOB }));
+  mkdirSync(join(jobs, 'lost+found'));
+  const { files, clock } = setUp(root);
+  clock.nowMs = 600_000;
+  files.sweep((jobId) => jobId === JOB);
+  expect(readdirSync(jobs)).toHaveLength(3);
+  clock.nowMs += 1;
+  files.sweep(() => false);
+  expect(readdirSync(jobs)).toEqual([JOB, 'lost+found']);
 });
 
-test('a full disk keeps the old file and is a problem until a catch-up succeeds', async () => {
-  const { path, hear, catchUp, text, problems } = setUp();
+test('a full disk keeps the old file and is a problem until another try succeeds', () => {
+  const { path, hear, files, text, problems } = setUp();
   hear(file(1));
   symlinkSync('/dev/full', `${path}.tmp`);
   hear(file(2));
   expect(problems.current()).toEqual([expect.stringContaining('no space left')]);
   expect(text()).toContain('=101');
   expect(existsSync(`${path}.tmp`)).toBe(false);
-  await catchUp({ files: [file(2)], runningJobIds: [JOB] });
+  files.sweep(() => true);
   expect(text()).toContain('=102');
   expect(problems.current()).toEqual([]);
 });

@@ -1,11 +1,12 @@
-import type { TaskReport } from '../../shared/generated/mronline/v1/hook.js';
 import type { HostSample, StreamSamplesRequest } from '../../shared/generated/mronline/v1/telemetry.js';
 import type { Tick } from '../sampler/ticks.js';
 import { ContainerFold } from './container-fold.js';
-import { TaskFolds } from './task-folds.js';
+import { type PostedReport, TaskFolds } from './task-folds.js';
 
 export const TICK_MS = 1000;
 const TICKS_PER_SUMMARY = 5;
+/** Any local user can make up containers, and the master refuses a batch of over 5,000 for good. */
+const MOST_CONTAINERS = 4000;
 
 export type Batch = Pick<StreamSamplesRequest, 'timeMs' | 'containers' | 'taskReports' | 'nextSummaryMs'> & {
   host?: HostSample;
@@ -27,6 +28,7 @@ export class NodeNews {
     this.cores = host?.cores ?? this.cores;
     for (const fold of this.folds.values()) fold.ended = true;
     for (const sample of containers) {
+      if (this.folds.size >= MOST_CONTAINERS && !this.folds.has(sample.containerId)) continue;
       const fold = this.folds.get(sample.containerId) ?? new ContainerFold(sample, timeMs);
       this.folds.set(sample.containerId, fold);
       fold.add(sample, timeMs, this.cores > 0 ? runnableThreads / this.cores : 1);
@@ -37,9 +39,12 @@ export class NodeNews {
     return alarmed.length > 0 ? { timeMs, containers: alarmed, taskReports: [], nextSummaryMs: 0 } : undefined;
   }
 
-  /** For a report that `tasks` has taken. A last one takes its container's latest samples with it. */
-  batchAfter({ interim, awaited, attemptId }: TaskReport, timeMs: number): Batch | undefined {
-    if (!this.watched && (interim || !awaited)) return undefined;
+  /** False if it was not taken, and otherwise the batch that is due now, if one is. A last one brings its samples. */
+  addReport(report: PostedReport, timeMs: number): Batch | undefined | false {
+    const { interim, awaited, attemptId } = report;
+    const isDue = interim ? this.watched && this.tasks.isHurried(report, timeMs) : this.watched || awaited;
+    if (!this.tasks.add(report, timeMs)) return false;
+    if (!isDue) return undefined;
     return {
       timeMs,
       containers: interim ? [] : this.takeContainers((fold) => fold.attemptId === attemptId),

@@ -1,5 +1,4 @@
 import { status } from '@grpc/grpc-js';
-import { messageOf } from '../../shared/errors.js';
 import type { JobReport, Receipt } from '../../shared/generated/mronline/v1/hook.js';
 import type { Outcome } from '../../shared/generated/mronline/v1/telemetry.js';
 import type { Uplink } from '../uplink.js';
@@ -72,12 +71,7 @@ export class JobReports {
       return;
     }
     const id = (this.lastId = (this.lastId + 1) % 2 ** 32);
-    try {
-      this.uplink.sendOnce({ jobReport: { id, report } });
-    } catch (caught) {
-      call.reject(new Refusal(400, `The body was refused: ${messageOf(caught).slice(0, 200)}`));
-      return;
-    }
+    this.uplink.sendOnce({ jobReport: { id, report } });
     this.sent.set(id, call);
     this.next.set(senderOf(report), undefined);
   }

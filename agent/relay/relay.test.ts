@@ -4,30 +4,45 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { status } from '@grpc/grpc-js';
-import { expect, onTestFinished, test } from 'vitest';
-import { Policy } from '../../shared/generated/mronline/v1/hook.js';
-import { ATTEMPT, eventually, JOB, quietProblems, temporaryDirectory } from '../agent.fixture.js';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Policy } from '../../shared/generated/mronline/v1/policy.js';
+import { AgentHealth, type StreamSamplesResponse } from '../../shared/generated/mronline/v1/telemetry.js';
+import { ATTEMPT, CONTAINER, eventually, JOB, quietProblems, temporaryDirectory } from '../agent.fixture.js';
 import { createMasterClient } from '../master-client.js';
+import { TaskFolds } from '../news/task-folds.js';
 import { StandInMaster } from '../servers.fixture.js';
+import { startUplink } from '../uplink.js';
+import { JobReports } from './job-reports.js';
+import { PolicyBox } from './policy-box.js';
 import { type RelayOptions, startRelay } from './relay.js';
+import { createRoutes } from './routes.js';
 
-const HEARTBEAT = JSON.stringify({ jobId: JOB, caller: { node: 'elsewhere', userId: 4321 } });
-const RAW_HEARTBEAT = `POST /v1/heartbeat HTTP/1.1\r\nContent-Length: ${HEARTBEAT.length}\r\n\r\n${HEARTBEAT}`;
+const REPORT = JSON.stringify({ jobId: JOB, caller: { node: 'elsewhere', userId: 4321 } });
+const RAW_REPORT = `POST /v1/job-report HTTP/1.1\r\nContent-Length: ${REPORT.length}\r\n\r\n${REPORT}`;
 
 async function setUp(options: Partial<RelayOptions> = {}) {
   const master = await new StandInMaster().start();
   const client = createMasterClient(master.address);
-  await new Promise((resolve) => client.waitForReady(Infinity, resolve));
-  const defaults = {
-    node: 'worker:8041',
+  const [node, problems, policies, tasks] = ['worker:8041', quietProblems(), new PolicyBox(), new TaskFolds()];
+  const onResponse = ({ outcomes }: StreamSamplesResponse) => outcomes.forEach((outcome) => jobReports.settle(outcome));
+  const onLost = () => jobReports.loseAll();
+  const uplink = startUplink({
     client,
-    procfsRoot: '/proc',
-    masterSilent: () => false,
-    state: () => ({ master: true, nats: true, diskFull: false }),
-  };
-  const relay = await startRelay({ ...defaults, problems: quietProblems(), ...options });
+    node,
+    machine: '',
+    health: () => AgentHealth.create(),
+    problems,
+    onResponse,
+    onLost,
+  });
+  const jobReports: JobReports = new JobReports(uplink);
+  await eventually(() => expect(uplink.connected()).toBe(true));
+  const routes = createRoutes({ jobReports, policies, takeTaskReport: (report) => tasks.add(report, 0) });
+  const state = () => ({ master: true, nats: true, diskFull: false });
+  const relay = await startRelay({ node, routes, procfsRoot: '/proc', state, problems, ...options });
   onTestFinished(() => {
     relay.close();
+    uplink.close();
     client.close();
     master.stop();
   });
@@ -35,7 +50,7 @@ async function setUp(options: Partial<RelayOptions> = {}) {
     const response = await fetch(`http://127.0.0.1:${relay.port}${path}`, { method, body });
     return { status: response.status, json: await response.json() };
   };
-  return { master, port: relay.port, post };
+  return { master, port: relay.port, post, policies, tasks, problems };
 }
 
 async function exchange(socket: Socket, request: string) {
@@ -43,22 +58,14 @@ async function exchange(socket: Socket, request: string) {
   return String((await once(socket, 'data'))[0]);
 }
 
-// On a busy machine one call may miss the relay's deadline, so those that must succeed are repeated.
-
 test.each(['127.0.0.1', '::ffff:127.0.0.1'])(
   'answers a bare socket to %s with a length, and keeps it open',
   async (host) => {
     const { master, port } = await setUp();
-    master.plan = Policy.create({ plans: [{ slots: [] }], avoidedHosts: ['nœud'] });
     const socket = connect(port, host);
-    for (let call = 0; call < 2; call++) {
-      await eventually(async () =>
-        expect(await exchange(socket, RAW_HEARTBEAT)).toMatch(
-          /^HTTP\/1.1 200.*Content-Length: 39\r.*timeout=60\r\n\r\n\{"plans":\[\{\}\],"avoidedHosts":\["nœud"\]\}$/s,
-        ),
-      );
-    }
-    expect(master.heartbeats[0]?.caller).toEqual({ node: 'worker:8041', userId: process.getuid?.() });
+    for (let call = 0; call < 2; call++)
+      expect(await exchange(socket, RAW_REPORT)).toMatch(/^HTTP\/1.1 200.*Content-Length: 2\r\n\r\n\{\}$/s);
+    expect(master.jobReports[0]?.caller).toEqual({ node: 'worker:8041', userId: process.getuid?.() });
   },
 );
 
@@ -66,9 +73,40 @@ test.runIf(process.getuid?.() === 0)("names another user's process by its own id
   const { master, port } = await setUp();
   const script = `exec 3<>/dev/tcp/127.0.0.1/${port}; printf %s "$0" >&3; read line <&3`;
   await eventually(async () => {
-    await once(spawn('bash', ['-c', script, RAW_HEARTBEAT], { uid: 65_534, cwd: '/', stdio: 'ignore' }), 'exit');
-    expect(master.heartbeats[0]?.caller?.userId).toBe(65_534);
+    await once(spawn('bash', ['-c', script, RAW_REPORT], { uid: 65_534, cwd: '/', stdio: 'ignore' }), 'exit');
+    expect(master.jobReports[0]?.caller?.userId).toBe(65_534);
   });
+});
+
+test('reads a call that comes a byte at a time', async () => {
+  const socket = connect({ port: (await setUp()).port, host: '127.0.0.1', noDelay: true });
+  for (const letter of RAW_REPORT.slice(0, -1))
+    await new Promise((resolve) => socket.write(letter, () => setImmediate(resolve)));
+  expect(await exchange(socket, RAW_REPORT.slice(-1))).toContain(' 200 ');
+});
+
+test('an interim report that the master could not decode is left out of the batch', async () => {
+  const { post, tasks } = await setUp();
+  for (const [attemptId, elapsedMs] of [
+    [ATTEMPT, 1e19],
+    [`${ATTEMPT}1`, 5],
+  ])
+    await post('/v1/task-report', JSON.stringify({ attemptId, elapsedMs, interim: true }));
+  expect(tasks.take('all', 0)).toMatchObject([{ elapsedMs: 5 }]);
+});
+
+test('a policy reaches only the user whom it is for', async () => {
+  const { post, policies } = await setUp();
+  const userId = process.getuid?.() ?? 0;
+  const put = (user: number, policy: Partial<Policy>) =>
+    policies.put({ userId: user, applicationMasterContainerId: CONTAINER, policy: Policy.create(policy) }, 0);
+  const asked = vi.spyOn(policies, 'next');
+  put(userId + 1, { version: 5 });
+  const answer = post('/v1/policy', JSON.stringify({ containerId: CONTAINER, version: 0, userId: userId + 1 }));
+  await eventually(() => expect(asked).toHaveBeenCalled());
+  put(userId + 1, { version: 6 });
+  put(userId, { version: 1, avoidedHosts: ['nœud'] });
+  expect(await answer).toEqual({ status: 200, json: { version: 1, avoidedHosts: ['nœud'] } });
 });
 
 test('refuses a socket with no owner, and looks an owner up once a connection', async () => {
@@ -83,70 +121,93 @@ test('refuses a socket with no owner, and looks an owner up once a connection', 
   mkdirSync(join(procfsRoot, 'net'));
 
   writeFileSync(join(procfsRoot, 'net/tcp'), others);
-  expect(await exchange(socket, RAW_HEARTBEAT)).toContain(' 403 ');
+  expect(await exchange(socket, RAW_REPORT)).toContain(' 403 ');
   writeFileSync(join(procfsRoot, 'net/tcp'), others + row(theirs, 1001, 71));
-  await exchange(socket, RAW_HEARTBEAT);
+  await exchange(socket, RAW_REPORT);
   rmSync(join(procfsRoot, 'net/tcp'));
-  await eventually(async () => expect(await exchange(socket, RAW_HEARTBEAT)).toContain(' 200 '));
-  expect(master.heartbeats.at(-1)?.caller?.userId).toBe(1001);
+  await eventually(async () => expect(await exchange(socket, RAW_REPORT)).toContain(' 200 '));
+  expect(master.jobReports.at(-1)?.caller?.userId).toBe(1001);
 });
 
-test('relays a task report, and a heartbeat far over the usual 4 MB of gRPC', async () => {
-  const { master, post } = await setUp();
+test("takes a task's report, and relays a job's far over the usual 4 MB of gRPC", async () => {
+  const { master, post, tasks } = await setUp();
   const report = JSON.stringify({ attemptId: ATTEMPT, liveHeapBytes: '5000000000', partitionBytes: [1, 2] });
   await eventually(async () => expect(await post('/v1/task-report', report)).toEqual({ status: 200, json: {} }));
-  expect(master.reports[0]).toMatchObject({ liveHeapBytes: 5e9, partitionBytes: [1, 2] });
+  expect(tasks.take('all', 0)[0]).toMatchObject({ liveHeapBytes: 5e9, partitionBytes: [1, 2] });
   const attempts = Array.from({ length: 3000 }, () => ({ attemptId: ATTEMPT, diagnostics: 'x'.repeat(2000) }));
-  await post('/v1/heartbeat', JSON.stringify({ jobId: JOB, attempts }));
-  await eventually(() => expect(master.heartbeats[0]?.attempts).toHaveLength(3000));
+  await post('/v1/job-report', JSON.stringify({ jobId: JOB, attempts }));
+  await eventually(() => expect(master.jobReports[0]?.attempts).toHaveLength(3000));
 });
 
 test.runIf(process.getuid?.() === 0)('a user who floods is refused, and another user is not', async () => {
   const { master, post, port } = await setUp({ callUnits: { perSecond: 0.001, burst: 2 } });
-  for (let call = 0; call < 2; call++) await post('/v1/heartbeat', HEARTBEAT);
-  expect((await post('/v1/heartbeat', HEARTBEAT)).status).toBe(429);
+  for (let call = 0; call < 2; call++) await post('/v1/job-report', REPORT);
+  expect((await post('/v1/job-report', REPORT)).status).toBe(429);
   const script = `exec 3<>/dev/tcp/127.0.0.1/${port}; printf %s "$0" >&3; read line <&3`;
-  await once(spawn('bash', ['-c', script, RAW_HEARTBEAT], { uid: 65_534, cwd: '/', stdio: 'ignore' }), 'exit');
-  await eventually(() => expect(master.heartbeats.map(({ caller }) => caller?.userId)).toContain(65_534));
+  await once(spawn('bash', ['-c', script, RAW_REPORT], { uid: 65_534, cwd: '/', stdio: 'ignore' }), 'exit');
+  await eventually(() => expect(master.jobReports.map(({ caller }) => caller?.userId)).toContain(65_534));
 });
 
 test('refuses bad requests without troubling the master', async () => {
   const { master, post, port } = await setUp();
   for (const body of ['', '{', 'null', '[]', '{"jobId":"x"}', `{"jobId":"${JOB}","sequence":"soon"}`]) {
-    expect(await post('/v1/heartbeat', body)).toEqual({
+    expect(await post('/v1/job-report', body)).toEqual({
       status: 400,
       json: { error: expect.stringContaining('body') },
     });
   }
-  expect((await post('/v2/heartbeat', HEARTBEAT)).status).toBe(404);
-  expect((await post('/v1/heartbeat', HEARTBEAT, 'PUT')).status).toBe(405);
-  const announced = `POST /v1/heartbeat HTTP/1.1\r\nContent-Length: ${2 ** 26 + 1}\r\n\r\n`;
+  // The master could not decode the first, and the agent could not encode the others.
+  for (const count of [1e19, -1, 0.5]) {
+    expect((await post('/v1/job-report', JSON.stringify({ jobId: JOB, timeMs: count }))).status).toBe(400);
+    for (const fields of [
+      { elapsedMs: count },
+      { partitionBytes: [count] },
+      { shuffle: { bufferBytes: String(count) } },
+    ])
+      expect((await post('/v1/task-report', JSON.stringify({ attemptId: ATTEMPT, ...fields }))).status).toBe(400);
+  }
+  expect((await post('/v1/job-report', REPORT, 'PUT')).status).toBe(405);
+  const announced = `POST /v1/job-report HTTP/1.1\r\nContent-Length: ${2 ** 26 + 1}\r\n\r\n`;
   expect(await exchange(connect(port, '127.0.0.1'), announced)).toMatch(/ 413 .*64 MB/s);
-  const chunked = `POST /v1/task-report HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n200001\r\n${' '.repeat(2 ** 21 + 1)}`;
-  expect(await exchange(connect(port, '127.0.0.1'), chunked)).toMatch(/ 413 .*2.0 MB/s);
-  expect(master.heartbeats).toEqual([]);
+  for (const [request, httpStatus] of [
+    ['POST /v1/task-report HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n', 411],
+    [`POST /v1/task-report HTTP/1.1\r\nContent-Length: ${2 ** 21 + 1}\r\n\r\n${' '.repeat(2 ** 21 + 1)}`, 413],
+    ['x'.repeat(20_000), 431],
+    ['hello\r\n\r\n', 400],
+    [RAW_REPORT + RAW_REPORT, 400],
+  ] as const)
+    expect(await exchange(connect(port, '127.0.0.1'), request)).toContain(` ${httpStatus} `);
+  expect(master.jobReports).toEqual([]);
 });
 
-test("passes on the master's refusal, and answers 503 while it is frozen or away", async () => {
-  let silent = true;
-  const { master, post } = await setUp({ masterSilent: () => silent });
-  const beat = () => post('/v1/heartbeat', HEARTBEAT);
-  expect((await beat()).status).toBe(503);
-  expect(master.heartbeats).toEqual([]);
-  silent = false;
-
-  master.refusal = { code: status.PERMISSION_DENIED, details: 'not your job' };
-  await eventually(async () =>
-    expect(await beat()).toEqual({ status: 403, json: { error: expect.stringContaining('not your job') } }),
-  );
+test("passes on the master's refusal, and answers 503 once its stream has ended", async () => {
+  const { master, post } = await setUp();
+  const report = () => post('/v1/job-report', REPORT);
+  master.refusal = { refusalCode: status.PERMISSION_DENIED, refusal: 'not your job' };
+  expect(await report()).toEqual({ status: 403, json: { error: 'not your job' } });
   master.refusal = undefined;
-  master.frozen = true;
-  expect(await beat()).toEqual({ status: 503, json: { error: expect.stringContaining('DEADLINE_EXCEEDED') } });
-  master.frozen = false;
+  master.freeze();
+  const unanswered = report();
+  await eventually(() => expect(master.jobReports).toHaveLength(2));
   master.stop();
-  await eventually(async () =>
-    expect(await beat()).toEqual({ status: 503, json: { error: expect.stringContaining('UNAVAILABLE') } }),
-  );
+  expect([(await unanswered).status, (await report()).status]).toEqual([503, 503]);
   await master.start();
-  await eventually(async () => expect((await beat()).status).toBe(200));
+  await eventually(async () => expect((await report()).status).toBe(200));
+});
+
+test("a hook of another release stays a problem for ten minutes, whatever other hooks' calls do", async () => {
+  const { post, problems } = await setUp();
+  expect((await post('/favicon.ico', '')).status).toBe(404);
+  expect(problems.current()).toEqual([]);
+  expect((await post('/v1/heartbeat', REPORT)).status).toBe(404);
+  await post('/v1/job-report', '{');
+  await post('/v1/job-report', REPORT);
+  const otherRelease = expect.stringMatching(/another release.*runs untuned/);
+  expect(problems.current()).toEqual([otherRelease, expect.stringContaining('got 400')]);
+  const nowMs = performance.now();
+  const clock = vi.spyOn(performance, 'now').mockReturnValue(nowMs + 60_000);
+  onTestFinished(() => clock.mockRestore());
+  expect(problems.current()).toEqual([otherRelease]);
+  clock.mockReturnValue(nowMs + 600_000);
+  expect(problems.current()).toEqual([]);
 });

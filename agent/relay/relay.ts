@@ -1,12 +1,13 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo, Socket } from 'node:net';
+import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { Allowance, allowancesBy } from '../../shared/allowance.js';
 import { MronlineError, messageOf } from '../../shared/errors.js';
+import type { Caller } from '../../shared/generated/mronline/v1/hook.js';
 import { RELEASE } from '../../shared/release.js';
 import { findSocketOwner } from '../../shared/socket-owner.js';
 import { BYTES_PER_MB, formatBytes } from '../../shared/units.js';
 import type { Problems } from '../problems.js';
+import { type Answer, type CallHandler, type CallHead, serveCalls } from './http-calls.js';
 import { Refusal } from './refusal.js';
 import type { Route } from './routes.js';
 
@@ -32,8 +33,8 @@ export interface AgentStatus {
   problems: string[];
 }
 
-const KEEP_ALIVE_MS = 60_000;
-const REQUEST_TIMEOUT_MS = 30_000;
+/** A connection is closed once a whole period of this length has passed without a call. */
+const IDLE_MS = 60_000;
 const MOST_CONNECTIONS = 2048;
 /** Over all requests in progress: two of the largest reports, and room for everyone else. */
 const MOST_HELD_BYTES = 160 * BYTES_PER_MB;
@@ -42,17 +43,15 @@ const CALL_UNITS = { perSecond: 300, burst: 4000 };
 const BYTES_PER_UNIT = 16_384;
 /** Any local user can cause a refusal, and must not be able to fill the log. */
 const REPORTS = { perSecond: 0.1, burst: 20 };
+const REFUSAL_SHOWN_MS = 60_000;
+/** Long enough to be there when someone asks `doctor` why a job ran untuned. */
+const OTHER_RELEASE_SHOWN_MS = 600_000;
+const HOOK_PATH = /^\/v\d+\//;
+const OTHER_RELEASE = `A hook of another release than ${RELEASE} has called, so its job runs untuned`;
 
 function httpStatusOf(caught: unknown): number {
   if (caught instanceof Refusal) return caught.httpStatus;
   return caught instanceof MronlineError ? 400 : 500;
-}
-
-/** Always with a length and never in chunks: a task reads the answer from a bare socket. */
-function answer(response: ServerResponse, httpStatus: number, json: unknown): void {
-  const body = JSON.stringify(json);
-  response.writeHead(httpStatus, { 'Content-Type': 'application/json', 'Content-Length': Buffer.byteLength(body) });
-  response.end(body);
 }
 
 /** Passes the calls of this machine's hooks to the master, and vouches for who made them. */
@@ -60,89 +59,86 @@ export async function startRelay(options: RelayOptions) {
   const { node, routes, procfsRoot, problems } = options;
   const allowanceOf = allowancesBy(options.callUnits ?? CALL_UNITS);
   const reports = new Allowance(REPORTS);
+  const callers = new WeakMap<Socket, Caller>();
+  const sockets = new Set<Socket>();
+  let calledOfLate = new WeakSet<Socket>();
   let heldBytes = 0;
 
-  function ownerOf(socket: Socket): number {
-    const userId = findSocketOwner(procfsRoot, socket);
-    if (userId === undefined) throw new Refusal(403, 'The kernel names no owner for the calling socket');
-    return userId;
+  function routeOf({ method, path }: CallHead): Route {
+    const route = routes.find((one) => one.path === path);
+    if (!route) throw new Refusal(404, `The path is unknown to release ${RELEASE}`);
+    if (method !== 'POST') throw new Refusal(405, 'Use POST');
+    return route;
   }
 
-  function readBody(request: IncomingMessage, response: ServerResponse, limitBytes: number): Promise<Buffer> {
-    return new Promise((resolve, reject) => {
-      const chunks: Buffer[] = [];
-      let bytes = 0;
-      const refuse = (refusal: Refusal) => {
-        // The rest is read and thrown away, so that the caller gets the answer and not a broken pipe.
-        request.off('data', take).resume();
-        chunks.length = 0;
-        reject(refusal);
-      };
-      const refuseSize = () => refuse(new Refusal(413, `The body is over the limit of ${formatBytes(limitBytes)}`));
-      const take = (chunk: Buffer) => {
-        chunks.push(chunk);
-        bytes += chunk.length;
-        heldBytes += chunk.length;
-        if (bytes > limitBytes) refuseSize();
-        else if (heldBytes > MOST_HELD_BYTES) refuse(new Refusal(503, 'Too many large requests are in progress'));
-      };
-      response.once('close', () => {
-        request.off('data', take);
-        heldBytes -= bytes;
-      });
-      request.on('data', take).on('error', reject);
-      request.on('end', () => resolve(Buffer.concat(chunks.splice(0))));
-      if (Number(request.headers['content-length']) > limitBytes) refuseSize();
-    });
+  function health(): Answer {
+    const status: AgentStatus = { node, release: RELEASE, ...options.state(), problems: problems.current() };
+    return [status.master && status.nats && !status.diskFull ? 200 : 503, status];
   }
 
-  async function serve(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
-    const route = routes.find(({ path }) => path === request.url);
-    if (!route)
-      throw new Refusal(
-        404,
-        `Its path is unknown to release ${RELEASE}, so its job runs untuned. Its hook may be of another release`,
-      );
-    if (request.method !== 'POST') throw new Refusal(405, 'Use POST');
-    const body = await readBody(request, response, route.limitBytes);
-    const userId = ownerOf(request.socket);
-    const units = 1 + body.length / BYTES_PER_UNIT;
-    if (!allowanceOf(userId).trySpend(units, performance.now()))
-      throw new Refusal(429, `User ${userId} calls too often`);
+  async function identify(socket: Socket, userId: number): Promise<Caller> {
     const caller = { node, userId, userName: await options.userNameOf?.(userId) };
-    return route.answer(body, caller, () => request.socket.destroyed);
+    if (caller.userName !== undefined) callers.set(socket, caller);
+    return caller;
   }
 
-  const server = createServer(
-    { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: REQUEST_TIMEOUT_MS, requireHostHeader: false },
-    (request, response) => {
-      if (request.url === HEALTH_PATH) {
-        const health: AgentStatus = { node, release: RELEASE, ...options.state(), problems: problems.current() };
-        answer(response, health.master && health.nats && !health.diskFull ? 200 : 503, health);
-        return;
-      }
-      serve(request, response).then(
-        (json) => {
-          problems.clear('relay');
-          answer(response, 200, json);
-        },
-        (caught: unknown) => {
-          const httpStatus = httpStatusOf(caught);
-          // Hooks fall back quietly, so a refusal would otherwise go unseen. An absent master is reported elsewhere.
-          if (httpStatus !== 503 && reports.trySpend(1, performance.now())) {
-            problems.report('relay', `A hook's call got ${httpStatus}: ${messageOf(caught)}`);
-          }
-          answer(response, httpStatus, { error: messageOf(caught) });
-        },
-      );
+  const handler: CallHandler = {
+    admit(head) {
+      const limitBytes = head.path === HEALTH_PATH ? BYTES_PER_UNIT : routeOf(head).limitBytes;
+      if (head.bodyBytes > limitBytes)
+        throw new Refusal(413, `The body is over the limit of ${formatBytes(limitBytes)}`);
     },
-  );
+    hold(bytes) {
+      heldBytes += bytes;
+      if (bytes > 0 && heldBytes > MOST_HELD_BYTES) throw new Refusal(503, 'Too many large requests are in progress');
+    },
+    answer(head, body, socket) {
+      calledOfLate.add(socket);
+      if (head.path === HEALTH_PATH) return health();
+      const userId = findSocketOwner(procfsRoot, socket);
+      if (userId === undefined) throw new Refusal(403, 'The kernel names no owner for the calling socket');
+      if (!allowanceOf(userId).trySpend(1 + body.length / BYTES_PER_UNIT, performance.now()))
+        throw new Refusal(429, `User ${userId} calls too often`);
+      function answerFor(caller: Caller): Answer | Promise<Answer> {
+        const json = routeOf(head).answer(body, caller, () => !socket.writable);
+        return json instanceof Promise ? json.then((given): Answer => [200, given]) : [200, json];
+      }
+      const known = callers.get(socket);
+      return known ? answerFor(known) : identify(socket, userId).then(answerFor);
+    },
+    // Hooks fall back quietly, so a refusal would otherwise go unseen. An absent master is reported elsewhere.
+    refuse(caught, path) {
+      const httpStatus = httpStatusOf(caught);
+      if (!routes.some((route) => route.path === path)) {
+        if (HOOK_PATH.test(path)) problems.report('hook-release', OTHER_RELEASE, OTHER_RELEASE_SHOWN_MS);
+      } else if (httpStatus !== 503 && reports.trySpend(1, performance.now())) {
+        problems.report('relay', `A hook's call got ${httpStatus}: ${messageOf(caught)}`, REFUSAL_SHOWN_MS);
+      }
+      return [httpStatus, { error: messageOf(caught) }];
+    },
+  };
+
+  const server = createServer({ noDelay: true }, (socket) => {
+    sockets.add(socket.on('close', () => sockets.delete(socket)));
+    calledOfLate.add(socket);
+    serveCalls(socket, handler);
+  });
   server.maxConnections = MOST_CONNECTIONS;
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  server.on('error', (error) => problems.report('relay', `The relay could not take a connection: ${error.message}`));
+  server.on('error', ({ message }) =>
+    problems.report('relay', `The relay could not take a connection: ${message}`, REFUSAL_SHOWN_MS),
+  );
+  const closingIdle = setInterval(() => {
+    for (const socket of sockets) if (!calledOfLate.has(socket)) socket.destroy();
+    calledOfLate = new WeakSet();
+  }, IDLE_MS);
 
   return {
     port: (server.address() as AddressInfo).port,
-    close: () => server.close().closeAllConnections(),
+    close() {
+      clearInterval(closingIdle);
+      server.close();
+      for (const socket of sockets) socket.destroy();
+    },
   };
 }

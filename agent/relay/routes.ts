@@ -1,8 +1,15 @@
 import { badInput, messageOf } from '../../shared/errors.js';
-import { type Caller, JobReport, Receipt, TaskReport } from '../../shared/generated/mronline/v1/hook.js';
+import {
+  type Caller,
+  JobReport,
+  type MessageFns,
+  Receipt,
+  TaskReport,
+} from '../../shared/generated/mronline/v1/hook.js';
 import { Policy } from '../../shared/generated/mronline/v1/policy.js';
 import { isJobId, jobOfAttempt, jobOfContainer } from '../../shared/hadoop-ids.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
+import type { PostedReport } from '../news/task-folds.js';
 import type { JobReports } from './job-reports.js';
 import type { PolicyBox } from './policy-box.js';
 import { Refusal } from './refusal.js';
@@ -10,15 +17,15 @@ import { Refusal } from './refusal.js';
 export interface Route {
   path: string;
   limitBytes: number;
-  /** Gives the answer's JSON. Rejects with a bad-input error for a bad body. */
-  answer(body: Buffer, caller: Caller, hasLeft: () => boolean): Promise<unknown>;
+  /** Gives the answer's JSON. Throws a bad-input error for a bad body. */
+  answer(body: Buffer, caller: Caller, hasLeft: () => boolean): unknown;
 }
 
 export interface RouteTargets {
   jobReports: JobReports;
   policies: PolicyBox;
   /** False if it was not taken. */
-  takeTaskReport: (report: TaskReport) => boolean;
+  takeTaskReport: (posted: PostedReport) => boolean;
 }
 
 function read<Message>(body: Buffer, idField: string, parse: (json: object) => Message | false): Message {
@@ -31,6 +38,37 @@ function read<Message>(body: Buffer, idField: string, parse: (json: object) => M
   }
 }
 
+/** The stream is shared, and the master would end it at a value that it cannot decode, such as a count over 2 ** 53. */
+function fitForStream<Message>(codec: MessageFns<Message>, json: object): Message {
+  return codec.decode(codec.encode(codec.fromJSON(json)).finish());
+}
+
+/** Most interim reports are replaced before they are due, so one is read in full only then. */
+function postedReport(body: Buffer, caller: Caller): PostedReport {
+  const whole = () => read(body, 'attemptId', (json) => ({ ...fitForStream(TaskReport, json), caller }));
+  const { attemptId, interim } = read(body, 'attemptId', (json) => {
+    const given = json as { attemptId?: unknown; interim?: unknown };
+    const id = typeof given.attemptId === 'string' ? given.attemptId : '';
+    return jobOfAttempt(id) !== undefined && { attemptId: id, interim: given.interim === true };
+  });
+  const last = interim ? undefined : { ...whole(), interim };
+  function readWhenDue(): TaskReport | undefined {
+    try {
+      return last ?? whole();
+    } catch {
+      return undefined;
+    }
+  }
+  return {
+    userId: caller.userId,
+    attemptId,
+    interim,
+    awaited: last?.awaited ?? false,
+    bytes: body.length,
+    read: readWhenDue,
+  };
+}
+
 export function createRoutes({ jobReports, policies, takeTaskReport }: RouteTargets): Route[] {
   return [
     {
@@ -38,7 +76,7 @@ export function createRoutes({ jobReports, policies, takeTaskReport }: RouteTarg
       limitBytes: 64 * BYTES_PER_MB,
       async answer(body, caller, hasLeft) {
         const report = read(body, 'jobId', (json) => {
-          const given = JobReport.fromJSON(json);
+          const given = fitForStream(JobReport, json);
           return isJobId(given.jobId) && { ...given, caller };
         });
         return Receipt.toJSON(await jobReports.relay(report, hasLeft));
@@ -61,14 +99,8 @@ export function createRoutes({ jobReports, policies, takeTaskReport }: RouteTarg
       path: '/v1/task-report',
       limitBytes: 2 * BYTES_PER_MB,
       answer(body, caller) {
-        const report = read(body, 'attemptId', (json) => {
-          const given = TaskReport.fromJSON(json);
-          // It will share a batch with others' news, so a value that cannot be encoded is refused now.
-          TaskReport.encode(given);
-          return jobOfAttempt(given.attemptId) !== undefined && { ...given, caller };
-        });
-        if (!takeTaskReport(report)) throw new Refusal(429, `User ${caller.userId} reports on too many tasks`);
-        return Promise.resolve({});
+        if (takeTaskReport(postedReport(body, caller))) return {};
+        throw new Refusal(429, `User ${caller.userId} has too many reports waiting`);
       },
     },
   ];
