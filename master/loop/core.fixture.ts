@@ -26,7 +26,8 @@ function inlineWriter(database: Database): Writer {
       try {
         write(batch);
       } catch (caught) {
-        return done(caught as Error);
+        done(caught as Error);
+        return;
       }
       done();
     },

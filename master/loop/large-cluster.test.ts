@@ -12,7 +12,7 @@ const ENFORCED = {
   'yarn.nodemanager.resource.memory.enforced': 'false',
   'yarn.nodemanager.vmem-check-enabled': 'false',
 };
-const CLOUD = { ownMb: 3072, nodeMb: 10_752, maps: 8, reduces: 0, cpuMs: () => 20_000 };
+const CLOUD = { ownMb: 3072, nodeMb: 10_752, maps: 8, reduces: 0, cpuMs: (): number => 20_000 };
 
 /** A job with one more map, on another node, of which the test tells the master by hand. */
 function withFarMap() {
@@ -135,7 +135,7 @@ test("a test run's trials are all measured", () => {
 });
 
 test.each([
-  ['of short tasks', { maps: 24, cpuMs: () => 3000 }],
+  ['of short tasks', { maps: 24, cpuMs: (): number => 3000 }],
   ['with reducers', { maps: 24 }],
   ['where YARN kills', { ...CLOUD, maps: 12, properties: ENFORCED }],
 ])('a job %s saves nearly as much as on a small cluster, and takes about as long', (_, spec) => {
