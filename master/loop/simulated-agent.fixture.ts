@@ -38,8 +38,11 @@ export class SimulatedAgent {
 
   taskReport(report: TaskReport, timeMs: number): void {
     this.noteWatched();
-    this.news.tasks.add({ ...report, caller: { node: this.node, userId: 0 } }, timeMs);
-    this.send(this.news.batchAfter(report, timeMs));
+    const { attemptId, interim, awaited } = report;
+    const read = () => ({ ...report, caller: { node: this.node, userId: 0 } });
+    const batch = this.news.addReport({ attemptId, interim, awaited, userId: 0, bytes: 0, read }, timeMs);
+    if (batch === false) throw new Error(`The agent refused the report of ${attemptId}`);
+    this.send(batch);
   }
 
   private noteWatched(): void {
