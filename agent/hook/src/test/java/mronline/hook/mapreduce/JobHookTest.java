@@ -21,8 +21,9 @@ class JobHookTest {
         job.heartbeat();
       }
       job.addLostMap();
-      job.addMaps(3);
-      for (int beat = 0; beat < 40; beat++) {
+      for (int beat = 0; beat < 60; beat++) {
+        // The later ones come once the lost map has run.
+        job.addMaps(beat % 20 == 0 ? 1 : 0);
         job.heartbeat();
         job.endOldest(1);
       }
