@@ -24,7 +24,7 @@ export function describeRange(parameter: Parameter): string {
   return `a ${parameter.kind === 'integer' ? 'whole ' : ''}number from ${parameter.range.join(' to ')}`;
 }
 
-const rounded = (value: number) => Number(value.toFixed(4));
+const rounded = (value: number) => (Number.isInteger(value) ? value : Number(value.toFixed(4)));
 
 /** Reads a user's value, rounded as a task will get it, or throws an error that says what is allowed. */
 export function parseValue(parameter: Parameter, text: string): number {
@@ -39,12 +39,12 @@ export function formatValue(parameter: Parameter, value: number): string {
 
 /** By parameter name, for the fields that are present and belong to this kind of task. */
 export function formatSettings(kind: TaskKind, settings: Partial<TaskSettings>): Record<string, string> {
-  return Object.fromEntries(
-    kind.parameters.flatMap((parameter) => {
-      const value = settings[parameter.field];
-      return value === undefined ? [] : [[parameter.name, formatValue(parameter, value)]];
-    }),
-  );
+  const texts: Record<string, string> = {};
+  for (const parameter of kind.parameters) {
+    const value = settings[parameter.field];
+    if (value !== undefined) texts[parameter.name] = formatValue(parameter, value);
+  }
+  return texts;
 }
 
 /** The catalogue's values among Hadoop properties. Unreadable ones are left out. */

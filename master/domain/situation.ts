@@ -105,12 +105,15 @@ export function upstreamOf(situation: Situation, { inputs }: Stage): StageProgre
   return inputs.map(({ fromStageId }) => progressOf(situation, { id: fromStageId }));
 }
 
+/** Many times faster than `flatMap`, and every pass does it often. */
+const allRunning = (stages: readonly StageProgress[]) => ([] as Attempt[]).concat(...stages.map(({ running }) => running));
+
 /** The attempts whose memory a stage can count on. Later stages keep theirs until it has run. */
 export function runningUpTo({ progress }: Situation, { id }: Stage): Attempt[] {
-  return progress.slice(0, progress.findIndex(({ stage }) => stage.id === id) + 1).flatMap(({ running }) => running);
+  return allRunning(progress.slice(0, progress.findIndex(({ stage }) => stage.id === id) + 1));
 }
 
-export const runningIn = ({ progress }: Situation) => progress.flatMap(({ running }) => running);
+export const runningIn = ({ progress }: Situation) => allRunning(progress);
 
 export interface Decision {
   rule: string;

@@ -24,7 +24,11 @@ export interface JobRows {
   decisions: string[];
 }
 
-const byId = (items: readonly { id: string }[]) => items.flatMap((item) => [item.id, JSON.stringify(item)]);
+function byId(items: readonly { id: string }[]): string[] {
+  const texts = [];
+  for (const item of items) texts.push(item.id, JSON.stringify(item));
+  return texts;
+}
 
 function jobRow({ summary, settings }: JobTotals): JobRows['job'] {
   const { id, name, user, queue, state, runId = null, startMs } = summary;
