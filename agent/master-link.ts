@@ -50,7 +50,7 @@ export function linkToMaster(options: MasterLinkOptions) {
     strangerReported = false;
     policies.forgetPolicies();
     files.forgetRevisions();
-    news.tasks.tellAgain();
+    news.noteNewStream();
     uplink.sendOnce({ hearsNats: broadcasts.connected() });
   }
 

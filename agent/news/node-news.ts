@@ -5,6 +5,8 @@ import { type PostedReport, TaskFolds } from './task-folds.js';
 
 export const TICK_MS = 1000;
 const TICKS_PER_SUMMARY = 5;
+/** A restarted master drops tasks' reports until their jobs have described themselves again, which takes a few seconds. */
+const TICKS_UNTIL_JOBS_ARE_KNOWN = 5;
 /** Any local user can make up containers, and the master refuses a batch of over 5,000 for good. */
 const MOST_CONTAINERS = 4000;
 
@@ -21,9 +23,15 @@ export class NodeNews {
   private host?: HostSample;
   private cores = 0;
   private ticksLeft = 0;
+  private ticksUntilRetelling = 0;
+
+  noteNewStream(): void {
+    this.ticksUntilRetelling = TICKS_UNTIL_JOBS_ARE_KNOWN;
+  }
 
   /** The batch that is due now, if one is. */
   addTick({ timeMs, containers, runnableThreads, host }: Tick): Batch | undefined {
+    if (--this.ticksUntilRetelling === 0) this.tasks.tellAgain();
     this.host = host ?? this.host;
     this.cores = host?.cores ?? this.cores;
     for (const fold of this.folds.values()) fold.ended = true;

@@ -1,9 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { TaskReport } from '../../shared/generated/mronline/v1/hook.js';
+import { clamp } from '../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
 
-/** A task whose values stay the same is heard again when its age has doubled, and at least this often. */
-const LONGEST_GAP_MS = 60_000;
+/** A task whose values stay the same is heard again when its age has doubled, but within these bounds. */
+const GAP_MS = { least: 20_000, most: 60_000 };
+/** The tuner compares spill thresholds over no less than this. */
+const LEAST_SPILL_GAP_MS = 10_000;
 const FORGET_AFTER_MS = 600_000;
 /** Far more than a node's tasks need. Any local user can make up attempts. */
 const MOST_BYTES_OF_A_USER = 8 * BYTES_PER_MB;
@@ -29,11 +32,12 @@ interface TaskFold {
 }
 
 function isWorthTelling(report: TaskReport, told: TaskReport | undefined): boolean {
-  if (!told || !report.interim || report.elapsedMs - told.elapsedMs >= Math.min(told.elapsedMs, LONGEST_GAP_MS))
-    return true;
+  if (!told || !report.interim) return true;
+  const gapMs = report.elapsedMs - told.elapsedMs;
   return (
+    gapMs >= clamp(told.elapsedMs, GAP_MS.least, GAP_MS.most) ||
     report.holdLimitMb !== told.holdLimitMb ||
-    report.sortBuffer?.spills !== told.sortBuffer?.spills ||
+    (gapMs >= LEAST_SPILL_GAP_MS && report.sortBuffer?.spills !== told.sortBuffer?.spills) ||
     !isDeepStrictEqual(report.properties, told.properties)
   );
 }

@@ -15,8 +15,7 @@ const DIE_OF_FULL_HEAP = '-XX:+ExitOnOutOfMemoryError';
 
 /** The part of a change that is laid over a task's job.xml. */
 export function fileProperties(kind: TaskKind, changes: Partial<TaskSettings>): Record<string, string> {
-  const inFile = new Set(kind.parameters.flatMap(({ name, carrier }) => (carrier === 'file' ? [name] : [])));
-  return Object.fromEntries(Object.entries(formatSettings(kind, changes)).filter(([name]) => inFile.has(name)));
+  return formatSettings({ ...kind, parameters: kind.parameters.filter(({ carrier }) => carrier === 'file') }, changes);
 }
 
 function jvmFlagsOf(stage: Stage, { settings, forgivable }: Choice): string[] {
@@ -41,6 +40,7 @@ export interface ConfigurationsOptions {
 /** Names one job's choices, and words each for the hook. */
 export class Configurations {
   private readonly choices: Map<string, Choice>;
+  private readonly worded = new Map<string, Configuration>();
 
   constructor(private readonly options: ConfigurationsOptions) {
     // An earlier release's choices lack the parameters added since.
@@ -63,11 +63,13 @@ export class Configurations {
         : undefined;
     // Named by content, so that a restarted master never gives an old name to other values.
     const id = `${stage.id}-${digestOf([label, forgivable, resizable, hold, changes]).slice(0, 10)}`;
+    const known = this.worded.get(id);
+    if (known) return known;
     if (!this.choices.has(id)) {
       onNew({ id, type: stage.type, choice });
       this.choices.set(id, choice);
     }
-    return {
+    const configuration = {
       id,
       containerMb: settings.containerMb,
       vcores: settings.vcores,
@@ -79,5 +81,7 @@ export class Configurations {
       hold,
       endsThrashing: forgivable && heapTakenMb(stage, settings) > 0,
     };
+    this.worded.set(id, configuration);
+    return configuration;
   }
 }

@@ -6,7 +6,7 @@ import type { Batch, JobPlan, StageLaunches } from '../domain/plan.js';
 
 /** The hook reports at least four times in a lease, and each report brings a new one. */
 export const CLOSE_TERMS = { leaseMs: 4000, reportIntervalMs: 200 };
-export const USUAL_TERMS = { leaseMs: 10_000, reportIntervalMs: 2500 };
+export const USUAL_TERMS = { leaseMs: 12_000, reportIntervalMs: 3000 };
 
 export interface Wording {
   /** The one that the plan was made from. Its counts are where the policy's quotas start. */

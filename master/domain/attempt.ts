@@ -67,7 +67,7 @@ export interface Attempt {
   recentRssMb: number[];
   cpuCores: number;
   hasChildProcesses: boolean;
-  /** By the master's clock. */
+  /** By the master's clock: when it was last sampled, or until then first heard of. */
   sampledAtMs: number;
   /** The name of the agent that samples it; empty until one has. */
   sampledBy: string;

@@ -106,7 +106,8 @@ export function upstreamOf(situation: Situation, { inputs }: Stage): StageProgre
 }
 
 /** Many times faster than `flatMap`, and every pass does it often. */
-const allRunning = (stages: readonly StageProgress[]) => ([] as Attempt[]).concat(...stages.map(({ running }) => running));
+const allRunning = (stages: readonly StageProgress[]) =>
+  ([] as Attempt[]).concat(...stages.map(({ running }) => running));
 
 /** The attempts whose memory a stage can count on. Later stages keep theirs until it has run. */
 export function runningUpTo({ progress }: Situation, { id }: Stage): Attempt[] {

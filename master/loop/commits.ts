@@ -22,6 +22,7 @@ export class Commits {
   private waiters: (() => void)[] = [];
   private nextSinceMs?: number;
   private writing = false;
+  private failing = false;
 
   constructor(
     private readonly writer: Writer,
@@ -59,7 +60,9 @@ export class Commits {
     this.nextSinceMs = undefined;
     const done = (failure?: Error) => {
       this.writing = false;
-      this.waitingSinceMs = this.nextSinceMs;
+      // What failed goes again with each job's next news, and is counted as waiting until a write has worked.
+      if (batch.length > 0) this.failing = failure !== undefined;
+      if (!this.failing) this.waitingSinceMs = this.nextSinceMs;
       for (const { settle } of batch) settle(failure);
       for (const waiter of waiters) waiter();
     };

@@ -104,7 +104,7 @@ export class JobRecord {
   /** Those of them that the store still has as running, until it has been told. */
   private abandoned: AttemptView[] = [];
   /** How each running attempt was when it was last put up for writing. */
-  private readonly noted = new WeakMap<Attempt, { startMs: number; durationMs: number; containerMb: number }>();
+  private readonly noted = new Map<Attempt, { startMs: number; durationMs: number; containerMb: number }>();
   private readonly lastMessages = new Map<string, string>();
   /** The store drops a rule's subject, so after a restart those decisions are known by their words. */
   private readonly storedMessages: ReadonlySet<string>;
@@ -174,6 +174,7 @@ export class JobRecord {
   addEnded(attempt: Attempt): void {
     // After a restart the ApplicationMaster tells everything again, but the samples that went with it are gone.
     const retold = this.resumed && attempt.reportedAtMs === 0 && this.store.holds(this.jobId, attempt);
+    this.noted.delete(attempt);
     if (isDeath(attempt)) this.deaths.set(attempt.id, attempt);
     if (!retold) this.unsaved.attempts.set(attempt.id, attempt);
   }

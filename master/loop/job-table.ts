@@ -19,6 +19,8 @@ import { type Commons, type JobServices, TunedJob } from './tuned-job.js';
 
 /** Each holds all its attempts in memory. YARN and Hadoop's history complete the record of any more. */
 const MOST_UNSAVED_JOBS = 100;
+/** Of a larger job, most attempts are on nodes that are not watched, and a pass would bring little news. */
+const MOST_WATCHED_ATTEMPTS = 200;
 const REPORTS_PER_LEASE = 4;
 
 /** The jobs that are running now. */
@@ -119,8 +121,7 @@ export class JobTable {
     return sizesMb;
   }
 
-  taskReport(report: TaskReport): void {
-    const job = this.jobs.get(jobOfAttempt(report.attemptId) ?? '');
+  taskReport(report: TaskReport, job = this.jobs.get(jobOfAttempt(report.attemptId) ?? '')): void {
     if (job && job.lastReport.caller?.userId === report.caller?.userId) job.taskReport(report);
   }
 
@@ -131,10 +132,10 @@ export class JobTable {
     if (!job || watchList.hasAll) return;
     const running = runningIn(job.situation);
     watchList.watch(
-      running.flatMap(({ sampledBy }) => sampledBy || []),
+      running.slice(0, MOST_WATCHED_ATTEMPTS).flatMap(({ sampledBy }) => sampledBy || []),
       now(),
     );
-    this.commons.changed.add(job);
+    if (running.length <= MOST_WATCHED_ATTEMPTS) this.commons.changed.add(job);
   }
 
   /** Gives a pass to each job for which something has changed since its last. Call several times a second. */

@@ -198,8 +198,8 @@ export class TunedJob {
       const message = "Tasks start from an archive of the classes that their node's first task loaded.";
       this.explain({ rule: 'class-archive', message });
     }
-    const { succeeded } = progressOf(this.situation, attempt.stage);
-    const isAwaited = succeeded <= FIRST_RESULTS || this.job.options.mode === 'aggressive';
+    const { succeeded, running } = progressOf(this.situation, attempt.stage);
+    const isAwaited = succeeded <= FIRST_RESULTS || running.length === 0;
     if (!report.interim && isAwaited) this.services.changed.add(this);
     if (attempt.state !== 'running') {
       this.storeAgain(attempt);

@@ -74,6 +74,7 @@ export class NodeTable {
   applications = 0;
   private loads: NodeLoad[] = [];
   private forgotMs = 0;
+  private sweptMs = 0;
 
   get size(): number {
     return this.nodes.size;
@@ -131,8 +132,11 @@ export class NodeTable {
   }
 
   /** Call about once a second. */
-  sweep(nowMs: number): void {
+  sweep(nowMs: number, eachSecond = true): void {
     if (Math.abs(nowMs - this.forgotMs) >= FORGET_EVERY_MS) this.forgetOld(nowMs);
+    // Summaries come every few seconds, and the list of thousands of nodes need not be newer than they are.
+    if (!eachSecond && Math.abs(nowMs - this.sweptMs) < USUAL_SUMMARY_MS) return;
+    this.sweptMs = nowMs;
     const reporting = [...this.nodes.values()].filter((node) => !node.isQuiet(nowMs) && node.host.cores > 0);
     const jobIds = new Set<string>();
     for (const { containers } of reporting) for (const { jobId } of containers) jobIds.add(jobId);

@@ -46,6 +46,7 @@ export class StageRecord {
     this.running.forEach((known, attempt) => {
       const usage = known && !known.forgotten ? known : nodes.expect(attempt.containerId, nowMs);
       if (usage !== known) this.running.set(attempt, usage);
+      attempt.sampledAtMs ||= nowMs;
       usage.containerMb = attempt.settings.containerMb;
       addUsage(attempt, usage);
       addTime(attempt, applicationMasterTimeMs);

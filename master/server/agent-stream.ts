@@ -88,9 +88,11 @@ export class AgentStream {
     const { core, ownership } = this.services;
     if (report.caller?.node !== this.link.node) return;
     const jobId = jobOfAttempt(report.attemptId) ?? '';
-    const node = core.jobs.find(jobId)?.monitor.attempts.get(report.attemptId)?.node;
+    const job = core.jobs.find(jobId);
+    if (!job) return;
+    const node = job.monitor.attempts.get(report.attemptId)?.node;
     const admitted = ownership ? ownership.admitTaskReport(jobId, report, this.agent, node) : report;
-    if (admitted) core.jobs.taskReport(admitted);
+    if (admitted) core.jobs.taskReport(admitted, job);
   }
 
   private async takeJobReport({ id, report = JobReport.create() }: RelayedReport): Promise<void> {

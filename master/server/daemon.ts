@@ -141,7 +141,7 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
     every(PROBE_INTERVAL_MS, 'probe the store', () => core.commits.whenStored(() => core.storeHealth.probe()));
     every(PROBE_INTERVAL_MS, 'scan the store for damage', () => core.storeHealth.scanIfDue());
     every(SWEEP_INTERVAL_MS, 'sweep nodes and jobs', () => {
-      core.nodes.sweep(Date.now());
+      core.nodes.sweep(Date.now(), core.watchList.hasAll);
       ownership.sweep();
       core.jobs.sweep(Date.now());
     });

@@ -129,5 +129,5 @@ export class Ownership {
 
 /** The caller's node is already known to be the certificate's, so the usual case costs no second check. */
 function isOn(node: string, caller: Caller | undefined, agent: AgentPeer): boolean {
-  return hostOfNode(node) === hostOfNode(caller?.node ?? '') || agent.covers(node);
+  return node === caller?.node || hostOfNode(node) === hostOfNode(caller?.node ?? '') || agent.covers(node);
 }

@@ -4,10 +4,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyInstance } from 'fastify';
 import { MronlineError } from '../../shared/errors.js';
 import { type JsonParts, StreamedJson } from './streamed-json.js';
+import { clamp } from '../../shared/statistics.js';
 
 const MOST_READERS = 200;
 /** All streams together rest this many times as long as they work, so that watching never starves tuning. */
-const REST_FACTOR = 10;
+const REST_FACTOR = 30;
+const REST_MS = { least: 1000, most: 10_000 };
 const STALLED_AFTER_MS = 60_000;
 /** Proxies close a connection that is silent for long. */
 const KEEP_ALIVE_MS = 15_000;
@@ -160,9 +162,9 @@ export function addPush(server: FastifyInstance, now: () => number): void {
   let timer: NodeJS.Timeout | undefined;
   let closed = false;
   const repeat = async () => {
-    const startMs = performance.now();
+    const before = performance.eventLoopUtilization();
     await push.round();
-    const restMs = Math.max(1000, (performance.now() - startMs) * REST_FACTOR);
+    const restMs = clamp(performance.eventLoopUtilization(before).active * REST_FACTOR, REST_MS.least, REST_MS.most);
     if (!closed) timer = setTimeout(() => void repeat(), restMs).unref();
   };
   void repeat();

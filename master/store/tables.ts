@@ -19,7 +19,9 @@ export abstract class Tables {
 
   /** The first column of each row. */
   protected column<Value>(query: string, ...values: unknown[]): Value[] {
-    return this.prepared(query).pluck().all(...values) as Value[];
+    return this.prepared(query)
+      .pluck()
+      .all(...values) as Value[];
   }
 
   protected rows<Row>(query: string, ...values: unknown[]): Row[] {

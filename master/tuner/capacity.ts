@@ -17,7 +17,7 @@ export function addClaims(one: CoreClaim, other: CoreClaim, sign = 1): CoreClaim
   return { jobs: add('jobs'), cores: add('cores'), usedCores: add('usedCores') };
 }
 
-/** All jobs are given the same list of nodes for a second, so what follows from it alone is worked out once. */
+/** All jobs are given the same list of nodes until the next sweep, so what follows from it alone is worked out once. */
 export function oncePerList<Value>(compute: (nodes: readonly NodeLoad[]) => Value) {
   const known = new WeakMap<readonly NodeLoad[], Value>();
   return (nodes: readonly NodeLoad[]): Value => {

@@ -37,9 +37,16 @@ export function risesMb({ recentRssMb }: Attempt, count: number): number[] {
 /** A rise that neither starting nor filling the initial heap explains; else 0. */
 function steadyRiseMb(attempt: Attempt): number {
   const { recentRssMb, durationMs, settings } = attempt;
-  const latest = risesMb(attempt, 2);
-  const filling = (recentRssMb.at(-1) ?? 0) <= settings.initialHeapMb + 2 * LEAST_NON_HEAP_MB;
-  return durationMs < SETTLED_MS || latest.length < 2 || filling ? 0 : Math.max(0, Math.min(...latest));
+  const count = recentRssMb.length;
+  const [earlierMb = 0, previousMb = 0, nowMb = 0] = [
+    recentRssMb[count - 3],
+    recentRssMb[count - 2],
+    recentRssMb[count - 1],
+  ];
+  const filling = nowMb <= settings.initialHeapMb + 2 * LEAST_NON_HEAP_MB;
+  return durationMs < SETTLED_MS || count < 3 || filling
+    ? 0
+    : Math.max(0, Math.min(nowMb - previousMb, previousMb - earlierMb));
 }
 
 export function largerMb(cluster: ClusterTraits, attempt: Attempt): number | undefined {
@@ -50,6 +57,11 @@ export function largerMb(cluster: ClusterTraits, attempt: Attempt): number | und
   const riseMb = held ? maximum(risesMb(attempt, 3)) : steadyRiseMb(attempt);
   const scaledMb = grantedMb(sizeMb * (held ? 2 : 1.25), cluster.limits);
   return Math.max(scaledMb, containerFor(cluster, nowMb + ROOM_FOR_SAMPLES * riseMb));
+}
+
+/** A quick test that most containers, being the right size already, fail. */
+export function mayShrink({ settings, peakRssMb }: Attempt): boolean {
+  return settings.containerMb - peakRssMb >= LEAST_SHRINK.mb;
 }
 
 /** `peersMb` is the most that the latest like tasks used, if any has ended. */

@@ -19,8 +19,8 @@ import { ownContainerMb } from './reservation.js';
 const HANDOVER_MS = 1200;
 /** On average, at a sample a second. */
 const SAMPLE_AGE_MS = 500;
-/** A task younger than this does not show in its node's samples yet. */
-const UNSEEN_MS = 6000;
+/** A task younger than this does not show in its node's samples yet. Summaries take longer to show it. */
+const UNSEEN_MS = { eachSecond: 6000, summed: 12_000 };
 const SPARE_BELOW_BUSY_SHARE = 0.8;
 /** A task that uses less is waiting for something, which more tasks might overload. */
 const LEAST_TASK_CORES = 0.3;
@@ -104,7 +104,8 @@ export class Pacer {
   private spareTasks(situation: Situation, capacity: Capacity | undefined) {
     const { job, othersClaim } = situation;
     const { running, starting } = progressOf(situation, this.stage);
-    const seen = running.filter((attempt) => attempt.durationMs >= UNSEEN_MS);
+    const unseenMs = situation.seesEachSecond ? UNSEEN_MS.eachSecond : UNSEEN_MS.summed;
+    const seen = running.filter((attempt) => attempt.durationMs >= unseenMs);
     const unseenTasks = running.length - seen.length + starting.length;
     const taskCores = mean(seen.map((attempt) => attempt.cpuCores));
     // A job whose tasks have yet to be seen is counted in, or the first to be seen would take everything.

@@ -4,7 +4,7 @@ import { type Attempt, ranAsOwn } from '../domain/attempt.js';
 import { killsForMemory } from '../domain/memory-limits.js';
 import type { ResizePlan } from '../domain/plan.js';
 import { type Explain, runningIn, type Situation } from '../domain/situation.js';
-import { isHeld, largerMb, leastMb, smallerMb } from './follow-use.js';
+import { isHeld, largerMb, leastMb, mayShrink, smallerMb } from './follow-use.js';
 import { Holds } from './holds.js';
 import { latestPeers, SETTLED_MS } from './own-resized.js';
 import { growthFor, type RescueLimits } from './rescue.js';
@@ -25,7 +25,6 @@ export class Resizing {
   /** Whether the last plan had a container wait to grow. */
   isGrowing = false;
   private readonly holds = new Holds();
-  private readonly firstSeenMs = new WeakMap<Attempt, number>();
   private outgrownSinceMs = new Map<Attempt, number>();
   private readonly asked = new WeakMap<Attempt, { containerMb: number; atMs: number }>();
 
@@ -36,14 +35,13 @@ export class Resizing {
 
   /** In any scope, containers that are small already are seen through. `growth` also rescues others. */
   plan(situation: Situation, scope: 'all' | 'growth' | 'ours'): ResizePlan {
-    const running = runningIn(situation).filter(({ choice }) => scope !== 'ours' || choice);
-    for (const attempt of running) if (!this.firstSeenMs.has(attempt)) this.firstSeenMs.set(attempt, situation.nowMs);
+    const running = scope === 'ours' ? runningIn(situation).filter(({ choice }) => choice) : runningIn(situation);
     const larger = this.askIncreases(situation, running);
     const smaller = scope === 'all' ? this.decreases(situation, larger) : new Map<Attempt, number>();
     const ended = this.holds.endOverdue(situation, running);
     this.isGrowing = larger.size > 0;
     // A task learns of a lower limit before its container shrinks, and of a higher one after that has grown.
-    const limits = running
+    const limits = (killsForMemory(situation.cluster) ? running : [])
       .map((attempt) => ({ attempt, limitMb: smaller.get(attempt) ?? sizeOf(attempt) }))
       .filter(({ attempt, limitMb }) => this.holds.tellIfDue(situation, attempt, limitMb));
     const ready = [...smaller].filter(([{ holdLimitMb }, containerMb]) =>
@@ -70,16 +68,22 @@ export class Resizing {
   /** Oldest first, and so served: if all grew a little, a node could fill up with tasks of which none can end. */
   private askIncreases(situation: Situation, running: readonly Attempt[]): Map<Attempt, number> {
     const { nowMs, cluster } = situation;
-    const wishes = running.flatMap((attempt) => {
+    const wishes = [];
+    for (const attempt of running) {
       const ask = this.asked.get(attempt);
       const unmetMb = ask ? ask.containerMb - sizeOf(attempt) : 0;
-      if (ask && unmetMb > 0 && nowMs - ask.atMs < ASK_STANDS_MS)
-        return [{ attempt, wishMb: ask.containerMb, stands: true }];
+      if (ask && unmetMb > 0 && nowMs - ask.atMs < ASK_STANDS_MS) {
+        wishes.push({ attempt, wishMb: ask.containerMb, stands: true });
+        continue;
+      }
       // The headroom is the whole cluster's, and its own node may have room only for less.
-      const modestMb = Math.max(leastMb(cluster, attempt), grantedMb(sizeOf(attempt) + unmetMb / 4, cluster.limits));
-      const wishMb = Math.min(this.wishMb(situation, attempt) ?? 0, unmetMb > 0 ? modestMb : Infinity);
-      return wishMb > sizeOf(attempt) ? [{ attempt, wishMb, stands: false }] : [];
-    });
+      const mostMb =
+        unmetMb > 0
+          ? Math.max(leastMb(cluster, attempt), grantedMb(sizeOf(attempt) + unmetMb / 4, cluster.limits))
+          : Infinity;
+      const wishMb = Math.min(this.wishMb(situation, attempt) ?? 0, mostMb);
+      if (wishMb > sizeOf(attempt)) wishes.push({ attempt, wishMb, stands: false });
+    }
     const increases = new Map<Attempt, number>();
     const fullNodes = new Set<string>();
     let roomMb = situation.headroomMb;
@@ -127,6 +131,7 @@ export class Resizing {
         return peers.length > 0 ? maximum(peers.map((peer) => peakChargedMb(cluster, peer))) : undefined;
       });
       for (const attempt of progress.running) {
+        if (!mayShrink(attempt)) continue;
         const calm =
           !growing.has(attempt) && nowMs - (this.asked.get(attempt)?.atMs ?? -Infinity) >= CALM_AFTER_GROWTH_MS;
         if (!calm || !attempt.choice?.resizable || this.isUnsafeSmall(situation, attempt)) continue;
@@ -141,9 +146,8 @@ export class Resizing {
   private isUnsafeSmall(situation: Situation, attempt: Attempt): boolean {
     const { nowMs, cluster, job } = situation;
     const { confirmed, holdLimitMb, durationMs, sampledAtMs, nodeIsShortOfMemory, stage } = attempt;
-    const firstSeenMs = this.firstSeenMs.get(attempt) ?? nowMs;
     const unheld = killsForMemory(cluster) && confirmed && holdLimitMb === 0 && durationMs >= SETTLED_MS;
-    const unsampled = nowMs - Math.max(firstSeenMs, sampledAtMs) > UNSAMPLED_MS;
+    const unsampled = nowMs - sampledAtMs > UNSAMPLED_MS;
     const leftAlone = job.watchOnlyBecause ?? keepsSizeBecause(situation, stage);
     return unheld || unsampled || nodeIsShortOfMemory || leftAlone !== undefined;
   }

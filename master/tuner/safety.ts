@@ -27,7 +27,9 @@ export function lockedFields(setting: JobOnCluster, stage: Stage): Set<Field> {
 }
 
 export function withOwnValues(settings: TaskSettings, own: TaskSettings, fields: Iterable<Field>): TaskSettings {
-  return { ...settings, ...Object.fromEntries([...fields].map((field) => [field, own[field]])) };
+  const kept = { ...settings };
+  for (const field of fields) kept[field] = own[field];
+  return kept;
 }
 
 /** No broken constraint, not even a warning, among the fields that differ from the job's own. */
@@ -36,9 +38,10 @@ export function isSafe(setting: JobOnCluster, stage: Stage, settings: TaskSettin
   if (runsOnceBecause && heapTakenMb(stage, settings) > 0) return false;
   const changes = changesFrom(stage, own, settings);
   // A value of the job's own that is outside our range would hide every other violation.
-  const kept = stage.parameters.filter(({ field }) => !(field in changes));
-  const inRange = Object.fromEntries(kept.map(({ field, range }) => [field, clamp(settings[field], ...range)]));
-  return !violations(stage, { ...settings, ...inRange }, setting.cluster.limits)
+  const inRange = { ...settings };
+  for (const { field, range } of stage.parameters)
+    if (!(field in changes)) inRange[field] = clamp(settings[field], ...range);
+  return !violations(stage, inRange, setting.cluster.limits)
     .filter(({ rule }) => 'heapMb' in changes || !WAIVED_FOR_OWN_HEAP.includes(rule))
     .some(({ fields }) => fields.some((field) => field in changes));
 }

@@ -13,7 +13,7 @@ import { containerFor, keepsSizeBecause, ownContainerMb, peakChargedMb } from '.
 import { vetted } from './safety.js';
 import type { StageRules } from './stage-rules.js';
 import type { Strategy } from './strategy.js';
-import { leavesSizes, type UserValues, userValuesFor, withUserValues } from './user-values.js';
+import { leavesSizes, type UserValues, userValuesFor, type Values, withUserValues } from './user-values.js';
 
 export interface StageTunerOptions {
   stage: Stage;
@@ -29,14 +29,14 @@ export interface StageTunerOptions {
 /** A stage's sizes rest on its first tasks, so the news of these does not wait. */
 export const FIRST_RESULTS = 8;
 
+/** Settings that rest on this many tasks are chosen again only after a death, a change by the user, or this long. */
+const SETTLED = { successes: 32, standsMs: 15_000 };
+
 /** Needs are computed from tasks that have ended, but one that is running may already have shown more. */
 function withRoomForPeers(situation: Situation, stage: Stage, choice: Choice): Choice {
   const { cluster } = situation;
-  const usedMb = maximum(
-    progressOf(situation, stage).running.flatMap((peer) =>
-      peer.choice?.label === choice.label ? peakChargedMb(cluster, peer) : [],
-    ),
-  );
+  const peers = progressOf(situation, stage).running.filter((peer) => peer.choice?.label === choice.label);
+  const usedMb = maximum(peers.map((peer) => peakChargedMb(cluster, peer)));
   const { containerMb } = choice.settings;
   const roomyMb = Math.min(containerFor(cluster, usedMb), ownContainerMb(situation, stage));
   return usedMb > containerMb && roomyMb > containerMb
@@ -48,6 +48,7 @@ function withRoomForPeers(situation: Situation, stage: Stage, choice: Choice): C
 export class StageTuner {
   private readonly pacer: Pacer;
   private readonly largerAsks: LargerAsks;
+  private standing?: { batches: Batch[]; untilMs: number; ended: number; userValues: Values; stopped: boolean };
 
   constructor(private readonly options: StageTunerOptions) {
     this.pacer = new Pacer(options.stage, options.explain);
@@ -68,7 +69,8 @@ export class StageTuner {
     const batches = [...named, ...this.largerAsks.bounded(situation, fresh)].filter(
       (batch) => batch.count > 0 || batch.taskIds,
     );
-    const awaitsEnds = succeeded < FIRST_RESULTS || situation.job.options.mode === 'aggressive';
+    const awaitsEnds = succeeded < FIRST_RESULTS;
+    const isTestRun = situation.job.options.mode === 'aggressive';
     return {
       stage,
       room: this.roomFor(situation, batches, pace),
@@ -77,14 +79,36 @@ export class StageTuner {
       liveChanges: !stopped && !stage.runsOnceBecause,
       awaitsEnds,
       // What a job's last tasks report after its end is not recorded.
-      awaitsTaskReports: awaitsEnds || (stage.outputs.length === 0 && waiting <= running.length),
+      awaitsTaskReports: awaitsEnds || isTestRun || (stage.outputs.length === 0 && waiting <= running.length),
       claim: pace.claim,
     };
   }
 
   private freshTasks(situation: Situation, pace: Pace, stopped: boolean): Batch[] {
+    const { stage, userValues } = this.options;
+    const { nowMs, seesEachSecond } = situation;
+    const { ended, succeeded } = progressOf(situation, stage);
+    const { standing } = this;
+    const free = this.freeToStart(situation);
+    const isSame =
+      standing?.userValues === userValues.forAll && standing.stopped === stopped && nowMs < standing.untilMs;
+    if (isSame && free > 0 && ended.slice(standing.ended).every(({ state }) => state === 'succeeded'))
+      return standing.batches;
+
+    const batches = this.choose(situation, pace, stopped, free);
+    // Trials and named tasks are counted, so they are chosen afresh in each pass.
+    const stands =
+      !seesEachSecond && succeeded >= SETTLED.successes && batches.length === 1 && batches[0]?.count === Infinity;
+    const untilMs = nowMs + SETTLED.standsMs;
+    this.standing = stands
+      ? { batches, untilMs, ended: ended.length, userValues: userValues.forAll, stopped }
+      : undefined;
+    return batches;
+  }
+
+  private choose(situation: Situation, pace: Pace, stopped: boolean, free: number): Batch[] {
     const { stage, strategy, userValues, explain } = this.options;
-    const proposed = strategy.propose(situation, this.freeToStart(situation));
+    const proposed = strategy.propose(situation, free);
     const batches = proposed.map((batch) => {
       const safe = stopped ? undefined : this.choiceFor(situation, batch.choice, pace);
       return { ...batch, choice: this.underUser(situation, safe, userValues.forAll) };

@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { LOOPBACK } from '../../deploy/sandbox/layout.js';
@@ -100,20 +101,30 @@ async function expectStall(fault: string, kind: Stall['kind'], cause: () => Prom
   campaign.note({ fault, stalls: await campaign.longestStalls(fromMs, kind) });
 }
 
-/** Answers in the first agent's place, with a plan that lets no map start. */
+/** Answers each report in the first agent's place, with a policy that lets no map start. */
 async function holdEveryMapBack() {
-  const standIn = createServer((request, response) =>
-    request.resume().on('end', () => response.end('{"plans":[{"stageId":"map"}]}')),
-  );
+  const heardByContainer = new Map<string, number>();
+  const standIn = createServer((request, response) => {
+    void json(request).then(async (body) => {
+      const { applicationMasterContainerId, sequence, containerId } = body as Record<string, string>;
+      if (applicationMasterContainerId) heardByContainer.set(applicationMasterContainerId, Number(sequence));
+      if (request.url !== '/v1/policy') return response.end('{}');
+      await sleep(200);
+      const terms = { heardSequence: heardByContainer.get(containerId!), leaseMs: 4000, reportIntervalMs: 200 };
+      return response.end(JSON.stringify({ version: Date.now(), ...terms, stages: [{ stageId: 'map', atOnce: 0 }] }));
+    });
+  });
   await once(standIn.listen(0, LOOPBACK), 'listening');
   const { port } = standIn.address() as AddressInfo;
   writeFileSync(join(campaign.sandbox.nodes[0]!.agentDirectory, 'relay.port'), `${port}\n`);
+  await until('each job to report to the stand-in', async () => heardByContainer.size === campaign.jobs.length);
+  await sleep(1000);
   await campaign.each((job) => job.endHeld());
   await sleep(2 * LONGEST_STALL_MS);
   standIn.close().closeAllConnections();
 }
 
-test('Control: plans that hold every map back', ({ task }) =>
+test('Control: policies that hold every map back', ({ task }) =>
   expectStall(task.name, 'nothing asked', () =>
     // The stand-in swallows news of ended maps, which a restarted master is told again.
     whileKilled(campaign.sandbox, 'master', () => whileKilled(campaign.sandbox, 'agent-1', holdEveryMapBack)),

@@ -4,7 +4,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { storePath } from '../../master/store/database.js';
-import { createParameterClient } from '../../shared/client/parameter-client.js';
 import { messagesOf } from '../cluster/workload.fixture.js';
 import { type Campaign, shareCampaign } from './campaign.fixture.js';
 import { daemonPid, whileFrozen, whileKilled } from './processes.fixture.js';
@@ -57,15 +56,8 @@ test("Agent's disk full", async ({ task, skip }) => {
   await campaign.withstand(task.name, () =>
     agentDisk!.whileFull(async () => {
       await handOver(OUTAGE_MS)();
-      // This gives a running map a file of its own.
-      const job = campaign.jobs[1]!;
-      const taskId = (await job.held()).attemptId.replace(/^attempt(.*)_\d+$/, 'task$1');
-      const client = createParameterClient({ master: campaign.sandbox.env.MRONLINE_MASTER });
-      await client
-        .setTaskParameters(job.id, taskId, { 'mapreduce.task.io.sort.factor': 30 })
-        .finally(() => client.close());
       await until('the agent to report its disk', async () =>
-        /ENOSPC/.test(`${(await campaign.nodes())[0]!.agentProblems}`),
+        /is full/.test(`${(await campaign.nodes())[0]!.agentProblems}`),
       );
     }),
   );

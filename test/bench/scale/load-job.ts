@@ -179,9 +179,9 @@ export class LoadJob extends ApplicationMaster {
     else this.end(launch, SUCCESS);
     this.ledger.ends++;
     this.around.notes.seen.failures += Number(failed);
-    const urgent = failed || (this.stagePolicy(launch.type)?.awaitsEnds ?? false);
+    const urgent = failed || this.running.length === 0 || (this.stagePolicy(launch.type)?.awaitsEnds ?? false);
     this.unheardEnds.push({ endMs: nowMs, sequence: this.sequence + 1, urgent });
-    this.urgent ||= urgent || this.possibleTasks === 0;
+    this.urgent ||= urgent;
   }
 
   private heartbeat(nowMs: number): void {

@@ -106,8 +106,9 @@ export class SimulatedNode {
   }
 
   takeTaskReport(report: TaskReport, nowMs: number): void {
-    this.news.tasks.add(report, nowMs);
-    const batch = this.news.batchAfter(report, nowMs);
+    const { attemptId, interim, awaited } = report;
+    const posted = { attemptId, interim, awaited, userId: this.caller.userId, bytes: 0, read: () => report };
+    const batch = this.news.addReport(posted, nowMs);
     if (batch) this.uplink.send(batch);
   }
 
@@ -144,7 +145,7 @@ export class SimulatedNode {
     if (sealKey.length > 0) {
       this.opener = new Opener(Buffer.from(sealKey));
       this.greetedMs = Date.now();
-      this.news.tasks.tellAgain();
+      this.news.noteNewStream();
       this.uplink.sendOnce({ hearsNats: true });
     }
     this.news.watched = watched;

@@ -146,7 +146,8 @@ public final class JobHook implements Bookkeeping.Listener {
   @Override
   public void ended(Grant<TaskAttemptId> grant, boolean succeeded) {
     StagePolicy stage = policy.stages.get(grant.stageId);
-    if (!succeeded || (stage != null && stage.awaitsEnds)) {
+    // With nothing left running, a test run's wave is over, or the next stage may start.
+    if (!succeeded || (stage != null && stage.awaitsEnds) || grants.active(grant.stageId) == 0) {
       link.reportAtOnce();
     } else {
       link.nudge();
