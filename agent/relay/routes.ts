@@ -1,5 +1,6 @@
 import { badInput, messageOf } from '../../shared/errors.js';
 import {
+  type AttemptReport,
   type Caller,
   JobReport,
   type MessageFns,
@@ -43,6 +44,9 @@ function fitForStream<Message>(codec: MessageFns<Message>, json: object): Messag
   return codec.decode(codec.encode(codec.fromJSON(json)).finish());
 }
 
+const hasIds = ({ attemptId, containerId }: AttemptReport) =>
+  jobOfAttempt(attemptId) !== undefined && jobOfContainer(containerId) !== undefined;
+
 /** Most interim reports are replaced before they are due, so one is read in full only then. */
 function postedReport(body: Buffer, caller: Caller): PostedReport {
   const whole = () => read(body, 'attemptId', (json) => ({ ...fitForStream(TaskReport, json), caller }));
@@ -77,6 +81,8 @@ export function createRoutes({ jobReports, policies, takeTaskReport }: RouteTarg
       async answer(body, caller, hasLeft) {
         const report = read(body, 'jobId', (json) => {
           const given = fitForStream(JobReport, json);
+          // Real ids make each attempt cost its user here at least what it costs the whole node at the master.
+          if (!given.attempts.every(hasIds)) throw badInput('an attempt has no valid attemptId or containerId');
           return isJobId(given.jobId) && { ...given, caller };
         });
         return Receipt.toJSON(await jobReports.relay(report, hasLeft));

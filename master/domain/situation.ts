@@ -36,7 +36,7 @@ export interface StageProgress {
   /** Containers granted but not yet launched; undefined for the job's own settings. */
   starting: readonly (Choice | undefined)[];
   running: readonly Attempt[];
-  /** In the order they ended. It only grows, but of successes before the last 512 only the state is kept. */
+  /** In the order they ended. It only grows, but of successes before the last 256 only the state is kept. */
   ended: readonly Attempt[];
   /** The latest successes under the job's own settings, however long ago they ran. */
   baseline: readonly Attempt[];

@@ -15,6 +15,7 @@ export class Fitter {
   private readonly pool = createWorkerPool<FitRequest, SearchState | undefined>('fit', import.meta.url, {
     maxThreads: 1,
     idleTimeout: IDLE_MS,
+    resourceLimits: { maxYoungGenerationSizeMb: 12 },
   });
 
   constructor(private readonly log: Logger) {

@@ -59,6 +59,17 @@ export class JobTable {
     return this.jobs.values();
   }
 
+  /** Whether it was running when the master last stopped, and has not been heard from since. */
+  awaits(jobId: string): boolean {
+    return this.awaited.has(jobId);
+  }
+
+  /** Stores all that is known of a running job, unless Hadoop's history has meanwhile told of its end. */
+  flush(jobId: string): void {
+    const job = this.jobs.get(jobId);
+    if (job && !this.hasEnded(jobId)) job.flush();
+  }
+
   get changedCount(): number {
     return this.commons.changed.size;
   }

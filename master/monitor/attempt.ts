@@ -121,7 +121,7 @@ export function addUsage(attempt: Attempt, usage: ContainerUsage): void {
   attempt.contention = usage.contention;
   attempt.hasChildProcesses = usage.hasChildProcesses;
   attempt.sampledAtMs = usage.seenMs;
-  attempt.sampledBy = usage.node;
+  attempt.sampledBy ||= usage.node;
   attempt.stopped = usage.stopped;
   attempt.nodeIsShortOfMemory = usage.nodeIsShortOfMemory;
 }
@@ -137,7 +137,8 @@ export function addTaskReport(attempt: Attempt, report: TaskReport): void {
     });
     attempt.confirmed = true;
   }
-  attempt.sampledBy ||= report.caller?.node ?? '';
+  // Any agent can name a container, but a task's report has been checked against its job's owner and its node.
+  if (report.caller?.node && report.caller.node !== attempt.sampledBy) attempt.sampledBy = report.caller.node;
   attempt.heapIsProvisional = report.folded;
   attempt.liveHeapMb = report.liveHeapBytes / BYTES_PER_MB;
   attempt.committedHeapMb = report.committedHeapBytes / BYTES_PER_MB;

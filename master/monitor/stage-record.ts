@@ -6,8 +6,8 @@ import { addTime, addUsage, newAttempt } from './attempt.js';
 import type { ContainerUsage } from './container-usage.js';
 import type { NodeTable } from './node-table.js';
 
-/** Twice what the tuner learns from. */
-const ENDED_KEPT_WHOLE = 512;
+/** As many as the tuner learns from. */
+const ENDED_KEPT_WHOLE = 256;
 /** By then an ended attempt's last samples and its own last report have come. */
 const SETTLES_WITHIN_MS = 8000;
 const BASELINE_KEPT = 16;

@@ -24,7 +24,9 @@ export interface StreamServices {
   ownership?: Ownership;
 }
 
-const ITEMS_PER_UNIT = 100;
+const ITEMS_PER_UNIT = 200;
+/** By then the jobs that a restarted master awaits have described themselves again. */
+const JOBS_KNOWN_WITHIN_MS = 5000;
 const NO_KEY = Buffer.alloc(0);
 
 type Answer = Pick<StreamSamplesResponse, 'sequence' | 'outcomes' | 'containerMb'>;
@@ -77,22 +79,25 @@ export class AgentStream {
   private takeBatch(batch: StreamSamplesRequest): void {
     batch.node = this.link.node;
     const sizesMb = this.services.core.jobs.samples(batch);
-    if (sizesMb) for (const report of batch.taskReports) this.takeTaskReport(report);
+    const early = sizesMb ? batch.taskReports.filter((report) => this.takeTaskReport(report) === 'early') : [];
+    if (early.length > 0)
+      setTimeout(() => early.forEach((report) => this.takeTaskReport(report)), JOBS_KNOWN_WITHIN_MS).unref();
     const answer = this.nextAnswer();
     answer.sequence = batch.sequence;
     Object.assign(answer.containerMb, sizesMb);
   }
 
   /** One that its sender may not make is dropped: it shares its batch with others' news. */
-  private takeTaskReport(report: TaskReport): void {
+  private takeTaskReport(report: TaskReport): 'early' | undefined {
     const { core, ownership } = this.services;
-    if (report.caller?.node !== this.link.node) return;
+    if (report.caller?.node !== this.link.node) return undefined;
     const jobId = jobOfAttempt(report.attemptId) ?? '';
     const job = core.jobs.find(jobId);
-    if (!job) return;
+    if (!job) return core.jobs.awaits(jobId) ? 'early' : undefined;
     const node = job.monitor.attempts.get(report.attemptId)?.node;
     const admitted = ownership ? ownership.admitTaskReport(jobId, report, this.agent, node) : report;
     if (admitted) core.jobs.taskReport(admitted, job);
+    return undefined;
   }
 
   private async takeJobReport({ id, report = JobReport.create() }: RelayedReport): Promise<void> {

@@ -116,7 +116,7 @@ export async function startMaster(options: MasterOptions): Promise<Master> {
       log,
     });
     closers.push(() => {
-      for (const job of core.jobs.running) job.flush();
+      for (const { job } of core.jobs.running) core.jobs.flush(job.id);
     });
     const lookUp = resourceManager?.application.bind(resourceManager);
     // Only on one machine does a user's number mean the same to agent and master.

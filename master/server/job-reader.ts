@@ -124,17 +124,14 @@ export class JobReader {
   }
 
   private summaryOf(jobId: string): JobSummary {
-    const { store, jobs } = this.core;
-    // A new job's first write may be waiting for its batch.
-    if (!store.summary(jobId)) jobs.find(jobId)?.flush();
-    const summary = store.summary(jobId);
+    const summary = this.core.store.summary(jobId);
     if (!summary) throw unknownJob(jobId);
     return summary;
   }
 
   private ask(jobId: string): JobAsked {
     const live = this.core.jobs.find(jobId);
-    live?.flush();
+    this.core.jobs.flush(jobId);
     const moment = jobMoment(this.core.store, jobId, live ? runningIn(live.situation).map(attemptView) : []);
     if (!moment) throw unknownJob(jobId);
     return { ...moment, context: this.contextOf(moment.summary) };

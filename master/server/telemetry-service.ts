@@ -11,7 +11,7 @@ const LONGEST_ID = 300;
 const MOST_PROBLEMS = 20;
 const LONGEST_PROBLEM = 1000;
 /**
- * For each node. A message costs one unit, and one more for each hundred containers, reports or attempts. A hundred
+ * For each node. A message costs one unit, and one more for each 200 containers, reports or attempts. A hundred
  * watched tasks and twenty ApplicationMasters make about 200 messages a second.
  */
 const UNITS = { perSecond: 500, burst: 5000 };

@@ -1,4 +1,4 @@
-import { type MessagePort, workerData } from 'node:worker_threads';
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { messageOf } from '../../shared/errors.js';
 import { connectToWrite } from './database.js';
 import { type JobRows, prepareWriting } from './job-rows.js';
@@ -32,4 +32,4 @@ port.on('message', (batch: JobRows[]) => {
   Atomics.notify(answers, 0);
 });
 port.on('close', () => database.close());
-port.postMessage('ready');
+parentPort?.postMessage('ready');

@@ -13,6 +13,8 @@ export interface Writer {
   finish(): void;
 }
 
+/** It keeps nothing from one batch to the next. */
+const HEAP_LIMITS = { maxYoungGenerationSizeMb: 3 };
 /** Beyond the time for which SQLite waits for another program's lock. */
 const LONGEST_WRITE_MS = 30_000;
 
@@ -22,9 +24,10 @@ export async function startWriter(path: string): Promise<Writer & { close: () =>
   const answers = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
   const workerData: WriterData = { path, port: port2, answers };
   const { url, execArgv } = workerFileBeside(import.meta.url, 'write');
-  const worker = new Worker(url, { execArgv, workerData, transferList: [port2] });
-  const exited = once(worker, 'exit');
-  await Promise.race([once(port, 'message'), exited]);
+  const worker = new Worker(url, { execArgv, workerData, resourceLimits: HEAP_LIMITS, transferList: [port2] });
+  await once(worker, 'message');
+  // From here on nothing listens for its errors. One ends the master, which could otherwise store and answer nothing.
+  const exited = new Promise((resolve) => worker.once('exit', resolve));
 
   let batches = 0;
   let pending: ((failure?: Error) => void) | undefined;
@@ -43,7 +46,10 @@ export async function startWriter(path: string): Promise<Writer & { close: () =>
     },
     finish() {
       if (!pending) return;
-      Atomics.wait(answers, 0, (batches - 1) | 0, LONGEST_WRITE_MS);
+      // An answer is sent before it is counted, so the count can still be two behind.
+      for (let seen = Atomics.load(answers, 0); seen !== (batches | 0); seen = Atomics.load(answers, 0)) {
+        if (Atomics.wait(answers, 0, seen, LONGEST_WRITE_MS) === 'timed-out') break;
+      }
       const received = receiveMessageOnPort(port);
       if (!received) throw new Error('an earlier write to the store has not ended');
       answer(received.message as WriteFailure);

@@ -6,7 +6,7 @@ import type { ClusterTraits, Situation } from '../domain/situation.js';
 import { firstResidentMb, PEAK_MARGIN, SETTLED_MS } from './own-resized.js';
 import { chargedMb, containerFor, HOLD_MARGIN_MB, peakChargedMb } from './reservation.js';
 
-// The sizes that one running container should have, from its samples. They come once a second.
+// The sizes that one running container should have, from its samples. They are taken once a second.
 
 /** Growing takes two or three heartbeats. */
 const LOOK_AHEAD_SAMPLES = 3;

@@ -4,7 +4,7 @@ import { killsForMemory } from '../domain/memory-limits.js';
 import type { Situation } from '../domain/situation.js';
 import { isHeld } from './follow-use.js';
 
-/** A held task goes on by itself after 15 s without news. */
+/** A held task goes on by itself after 30 s without news. */
 const NEWS_INTERVAL_MS = 5000;
 /** It waits for room as long as running it again would take, within these bounds. */
 const PATIENCE_MS = { least: 45_000, most: 300_000 };
@@ -15,6 +15,7 @@ const HANDOVER_MS = 10_000;
 export class Holds {
   private readonly told = new WeakMap<Attempt, { limitMb: number; atMs: number }>();
   private heldSinceMs = new Map<Attempt, number>();
+  private ending: Attempt[] = [];
   private readonly endedMsByNode = new Map<string, number>();
 
   /** Notes that its script is told this limit, if that is due: it is new, seems missed, or keeps a hold alive. */
@@ -22,7 +23,7 @@ export class Holds {
     if (!attempt.choice?.resizable || !killsForMemory(cluster)) return false;
     const knownMb = attempt.holdLimitMb || attempt.choice.settings.containerMb;
     const last = this.told.get(attempt) ?? { limitMb: knownMb, atMs: -Infinity };
-    const repeats = (limitMb !== knownMb || isHeld(cluster, attempt)) && nowMs - last.atMs >= NEWS_INTERVAL_MS;
+    const repeats = (limitMb !== knownMb || attempt.stopped) && nowMs - last.atMs >= NEWS_INTERVAL_MS;
     if (limitMb === last.limitMb && !repeats) return false;
     this.told.set(attempt, { limitMb, atMs: nowMs });
     return true;
@@ -30,14 +31,14 @@ export class Holds {
 
   /**
    * On each node where a held attempt has waited too long for room, the youngest held one, which has least to lose.
-   * Its task runs again at the job's own size.
+   * Its task runs again at the job's own size. Each is named for as long as it is held, as a hook can miss a policy.
    */
   endOverdue({ nowMs, cluster }: Situation, running: readonly Attempt[]): Attempt[] {
     const held = running
       .filter((attempt) => isHeld(cluster, attempt))
       .sort((one, other) => one.startMs - other.startMs);
     this.heldSinceMs = new Map(held.map((attempt) => [attempt, this.heldSinceMs.get(attempt) ?? nowMs]));
-    return [...this.heldSinceMs].flatMap(([{ node, durationMs }, sinceMs]) => {
+    const overdue = [...this.heldSinceMs].flatMap(([{ node, durationMs }, sinceMs]) => {
       const heldMs = nowMs - sinceMs;
       const patient = heldMs < clamp(durationMs - heldMs, PATIENCE_MS.least, PATIENCE_MS.most);
       if (patient || nowMs - (this.endedMsByNode.get(node) ?? -Infinity) < HANDOVER_MS) return [];
@@ -47,5 +48,7 @@ export class Holds {
       if (youngest) this.endedMsByNode.set(node, nowMs);
       return youngest ?? [];
     });
+    this.ending = [...new Set([...this.ending.filter((attempt) => this.heldSinceMs.has(attempt)), ...overdue])];
+    return this.ending;
   }
 }

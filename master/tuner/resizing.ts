@@ -4,6 +4,7 @@ import { type Attempt, ranAsOwn } from '../domain/attempt.js';
 import { killsForMemory } from '../domain/memory-limits.js';
 import type { ResizePlan } from '../domain/plan.js';
 import { type Explain, runningIn, type Situation } from '../domain/situation.js';
+import { Decreases } from './decreases.js';
 import { isHeld, largerMb, leastMb, mayShrink, smallerMb } from './follow-use.js';
 import { Holds } from './holds.js';
 import { latestPeers, SETTLED_MS } from './own-resized.js';
@@ -25,6 +26,7 @@ export class Resizing {
   /** Whether the last plan had a container wait to grow. */
   isGrowing = false;
   private readonly holds = new Holds();
+  private readonly unconfirmed = new Decreases();
   private outgrownSinceMs = new Map<Attempt, number>();
   private readonly asked = new WeakMap<Attempt, { containerMb: number; atMs: number }>();
 
@@ -36,22 +38,30 @@ export class Resizing {
   /** In any scope, containers that are small already are seen through. `growth` also rescues others. */
   plan(situation: Situation, scope: 'all' | 'growth' | 'ours'): ResizePlan {
     const running = scope === 'ours' ? runningIn(situation).filter(({ choice }) => choice) : runningIn(situation);
+    const { nowMs, cluster } = situation;
+    const { unconfirmed } = this;
+    unconfirmed.review(nowMs);
     const larger = this.askIncreases(situation, running);
     const smaller = scope === 'all' ? this.decreases(situation, larger) : new Map<Attempt, number>();
     const ended = this.holds.endOverdue(situation, running);
     this.isGrowing = larger.size > 0;
     // A task learns of a lower limit before its container shrinks, and of a higher one after that has grown.
-    const limits = (killsForMemory(situation.cluster) ? running : [])
-      .map((attempt) => ({ attempt, limitMb: smaller.get(attempt) ?? sizeOf(attempt) }))
+    const limits = (killsForMemory(cluster) ? running : [])
+      .map((attempt) => ({
+        attempt,
+        limitMb: unconfirmed.sizeMbOf(attempt) ?? smaller.get(attempt) ?? sizeOf(attempt),
+      }))
       .filter(({ attempt, limitMb }) => this.holds.tellIfDue(situation, attempt, limitMb));
     const ready = [...smaller].filter(([{ holdLimitMb }, containerMb]) =>
-      killsForMemory(situation.cluster) ? holdLimitMb > 0 && holdLimitMb <= containerMb : true,
+      killsForMemory(cluster) ? holdLimitMb > 0 && holdLimitMb <= containerMb : true,
     );
     const message = 'Running containers shrink to what their tasks use, and grow again if those come to need more.';
     for (const [{ stage }] of ready) this.explain({ rule: 'shrink', stage, message });
-    const resizes = [...larger, ...ready]
+    const resizes = [...larger, ...unconfirmed.stillNamed(nowMs), ...ready]
       .filter(([attempt]) => !ended.includes(attempt))
       .map(([{ containerId }, containerMb]) => ({ containerId, containerMb }));
+    if (killsForMemory(cluster))
+      for (const [attempt, containerMb] of ready) unconfirmed.add(attempt, containerMb, nowMs);
     const withholdsAsks = this.trackOverdue(situation, [...larger.keys()]);
     return { resizes, limits, withholdsAsks, abandonedAttemptIds: ended.map(({ id }) => id) };
   }
@@ -70,6 +80,7 @@ export class Resizing {
     const { nowMs, cluster } = situation;
     const wishes = [];
     for (const attempt of running) {
+      if (this.unconfirmed.sizeMbOf(attempt)) continue;
       const ask = this.asked.get(attempt);
       const unmetMb = ask ? ask.containerMb - sizeOf(attempt) : 0;
       if (ask && unmetMb > 0 && nowMs - ask.atMs < ASK_STANDS_MS) {
@@ -131,7 +142,7 @@ export class Resizing {
         return peers.length > 0 ? maximum(peers.map((peer) => peakChargedMb(cluster, peer))) : undefined;
       });
       for (const attempt of progress.running) {
-        if (!mayShrink(attempt)) continue;
+        if (!mayShrink(attempt) || this.unconfirmed.sizeMbOf(attempt)) continue;
         const calm =
           !growing.has(attempt) && nowMs - (this.asked.get(attempt)?.atMs ?? -Infinity) >= CALM_AFTER_GROWTH_MS;
         if (!calm || !attempt.choice?.resizable || this.isUnsafeSmall(situation, attempt)) continue;

@@ -14,8 +14,9 @@ readonly FASTEST_MB_PER_MS=2
 readonly LEAST_WAIT_MS=4
 # YARN also counts this shell, and the one that started the JVM.
 readonly SHELLS_MB=6
-# The master writes the file every few seconds while it is getting room. Without that, waiting would not end.
-readonly SILENCE_SECONDS=15
+# The master writes the file every few seconds while it is getting room. Without that, waiting would not end. This is
+# long enough for a lease to run out, or a dead agent to be noticed, and for the container to grow back after that.
+readonly SILENCE_SECONDS=30
 readonly FORKED_WITHOUT_EXEC=64
 
 printf mronline-hold >/proc/$$/comm
