@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Client, type ClientDuplexStream, Metadata, type StatusObject } from '@grpc/grpc-js';
+import { type Client, type ClientDuplexStream, type StatusObject, status } from '@grpc/grpc-js';
 import {
   type AgentHealth,
   StreamSamplesRequest,
@@ -27,6 +27,8 @@ const REOPEN_MS = 250;
 const LONGEST_REOPEN_MS = 4000;
 /** This many summaries with no response mean that the master is frozen. */
 const SILENCE_SUMMARIES = 3;
+/** The time and the notes that gRPC adds, which would make each try's failure a new line in the log. */
+const VARYING_DETAILS = / \(\d{4}-[\d:.TZ-]+\)|\. Resolution note:.*/g;
 const MOST_KEPT_BYTES = 32 * 2 ** 20;
 
 /** The agent's one stream. Each batch is kept until it is acknowledged, and the master drops one that comes twice. */
@@ -74,9 +76,8 @@ export function startUplink(options: UplinkOptions) {
   }
 
   function open(): void {
-    // The call waits for the connection, so an absent master costs no failed calls.
-    const metadata = new Metadata({ waitForReady: true });
-    const opened = client.makeBidiStreamRequest(path, (bytes: Buffer) => bytes, responseDeserialize, metadata);
+    // The call does not wait for the connection, so that its failure tells why there is none.
+    const opened = client.makeBidiStreamRequest(path, (bytes: Buffer) => bytes, responseDeserialize);
     stream = opened;
     inFlight = [];
     writtenSequence = 0;
@@ -84,12 +85,15 @@ export function startUplink(options: UplinkOptions) {
     opened.on('drain', pump);
     // Every error is followed by a status.
     opened.on('error', () => undefined);
-    opened.on('status', ({ details }: StatusObject) => {
+    opened.on('status', ({ code, details }: StatusObject) => {
       if (stream !== opened) return;
       stream = undefined;
-      reopenMs = answered ? REOPEN_MS : Math.min(2 * reopenMs, LONGEST_REOPEN_MS);
+      reopenMs = answered || code === status.UNAVAILABLE ? REOPEN_MS : Math.min(2 * reopenMs, LONGEST_REOPEN_MS);
       answered = false;
-      problems.report('master', `The stream to the master ended (${details}); still trying`);
+      problems.report(
+        'master',
+        `The stream to the master ended (${details.replace(VARYING_DETAILS, '')}); still trying`,
+      );
       options.onLost();
       // Agents that lost their master together do not all return at one moment.
       reopening = setTimeout(open, reopenMs * (1 + Math.random()));

@@ -69,10 +69,12 @@ describe.concurrent('a task near its limit', () => {
     await task.prints(/done/);
   });
 
-  test('stays stopped while the master repeats the limit, and goes on when that falls silent', async (context) => {
+  test('stays stopped while the master repeats the limit, and goes on when that falls silent', {
+    timeout: 180_000,
+  }, async (context) => {
     const task = startTask(context, {});
     await task.prints(/is held/);
-    for (let told = 0; told < 9; told++) await sleep(2000).then(() => task.tell(256));
+    for (let told = 0; told < 17; told++) await sleep(2000).then(() => task.tell(256));
     expect([task.stopped(), task.output()]).toEqual([1, expect.not.stringContaining('goes on')]);
     await task.prints(/no news of its container[^]*done/);
   });

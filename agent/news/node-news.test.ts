@@ -131,20 +131,22 @@ test("a watched task's report goes with the second's summary, or at once while t
   expect(report(1, { interim: true, elapsedMs: 2200 })?.taskReports).toMatchObject([{ elapsedMs: 2200 }]);
 });
 
-test('a running task is told when its age has doubled or its values change, and whole to a new master', () => {
+test('a running task is told at growing intervals or when its values change, and whole to a new master', () => {
   const { news, report, summary } = setUp();
   function told(elapsedMs: number, size: string) {
     report(1, { interim: true, elapsedMs, properties: { size } });
     return summary().taskReports.map(({ properties }) => properties);
   }
-  expect([told(5000, '1'), told(9000, '1'), told(10_000, '1'), told(11_000, '2')]).toEqual([
+  expect([told(5000, '1'), told(24_000, '1'), told(25_000, '1'), told(26_000, '2')]).toEqual([
     [{ size: '1' }],
     [],
     [{}],
     [{ size: '2' }],
   ]);
-  news.tasks.tellAgain();
-  expect(summary().taskReports).toMatchObject([{ properties: { size: '2' }, folded: true }]);
+  news.noteNewStream();
+  expect(Array.from({ length: 5 }, summary).flatMap(({ taskReports }) => taskReports)).toMatchObject([
+    { properties: { size: '2' }, folded: true },
+  ]);
 });
 
 test("one user's reports take bounded room, which others do not share and which comes back", () => {

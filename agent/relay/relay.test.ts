@@ -134,7 +134,12 @@ test("takes a task's report, and relays a job's far over the usual 4 MB of gRPC"
   const report = JSON.stringify({ attemptId: ATTEMPT, liveHeapBytes: '5000000000', partitionBytes: [1, 2] });
   await eventually(async () => expect(await post('/v1/task-report', report)).toEqual({ status: 200, json: {} }));
   expect(tasks.take('all', 0)[0]).toMatchObject({ liveHeapBytes: 5e9, partitionBytes: [1, 2] });
-  const attempts = Array.from({ length: 3000 }, () => ({ attemptId: ATTEMPT, diagnostics: 'x'.repeat(2000) }));
+  const attempts = Array.from({ length: 3000 }, () => ({
+    attemptId: ATTEMPT,
+    containerId: CONTAINER,
+    diagnostics: 'x'.repeat(2000),
+  }));
+  expect(await post('/v1/job-report', JSON.stringify({ jobId: JOB, attempts: [{}] }))).toMatchObject({ status: 400 });
   await post('/v1/job-report', JSON.stringify({ jobId: JOB, attempts }));
   await eventually(() => expect(master.jobReports[0]?.attempts).toHaveLength(3000));
 });

@@ -7,36 +7,31 @@ import { createTicks } from './ticks.js';
 
 async function twelveTicks(sampleHost: () => Promise<HostSample>, pids = (): number[] => []) {
   const procfs = { ...openProcfs('/proc'), pids };
-  const takeTick = createTicks({
-    node: 'worker',
-    procfs,
-    sampleHost,
-    ownState: () => ({ release: '1.0.0', natsConnected: true }),
-    problems: quietProblems(),
-  });
+  const problems = quietProblems();
+  const takeTick = createTicks({ procfs, sampleHost, problems });
   const ticks = [];
   while (ticks.length < 12) ticks.push(await setImmediate(takeTick()));
-  return ticks;
+  return { ticks, problems: problems.current() };
 }
 
 test('sends the host every fifth tick, never its baseline, and whatever happens to the containers', async () => {
   let readings = 0;
-  const ticks = await twelveTicks(
+  const { ticks, problems } = await twelveTicks(
     () => Promise.resolve(HostSample.create({ cores: ++readings })),
     () => {
       throw new Error('too many open files');
     },
   );
-  expect(ticks.flatMap(({ sequence, host }) => (host ? [[sequence, host.cores]] : []))).toEqual([
+  expect(ticks.flatMap(({ host }, at) => (host ? [[at + 1, host.cores]] : []))).toEqual([
     [3, 2],
     [8, 3],
   ]);
-  expect(ticks[0]?.health?.problems).toEqual(['Containers could not be read: too many open files']);
+  expect(problems).toEqual(['Containers could not be read: too many open files']);
 });
 
 test('a host reading that hangs is reported, and not piled upon', async () => {
   let readings = 0;
-  const ticks = await twelveTicks(() => new Promise(() => readings++));
+  const { problems } = await twelveTicks(() => new Promise(() => readings++));
   expect(readings).toBe(1);
-  expect(ticks.at(-1)?.health?.problems).toEqual([expect.stringContaining('host')]);
+  expect(problems).toEqual([expect.stringContaining('host')]);
 });

@@ -92,7 +92,7 @@ test('a pause and its end each send a policy without waiting for a report', () =
 test('a job whose lease has run out is sent nothing', () => {
   const { job, core } = started();
   const before = policiesFrom(core).length;
-  job.clock.nowMs += 10_000;
+  job.clock.nowMs += 12_000;
   core.control.pauseTuning('operator', '');
   core.jobs.planChanged();
   expect(policiesFrom(core)).toHaveLength(before);

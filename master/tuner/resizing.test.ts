@@ -280,3 +280,31 @@ test('whatever the cluster and however tasks grow within their own size, the job
   });
   fc.assert(holds, { seed: 5, numRuns: 80 });
 });
+
+test('a task stays held below a decrease that the hook may have made, until a report tells its size', () => {
+  const job = simulate({ ...CLOUD, maps: 1, cpuMs: () => 60_000, properties: ENFORCED });
+  job.queueMb = 1024;
+  job.run(({ policy }) => (policy.stages[0]?.slots.length ?? 0) > 0);
+  job.queueMb = 3072;
+  job.launchByPolicy('map');
+  job.run(({ policy }) => policy.resizes.length > 0);
+  const tuned = job.core.jobs.find(job.spec.id)!;
+  const [attempt] = tuned.situation.progress[0]!.running;
+  expect(attempt!.settings.containerMb).toBe(3072);
+
+  // It grows, and its agent's alarm overtakes the ApplicationMaster's report.
+  Object.assign(job.core.nodes.usageOf(attempt!.containerId)!, { peakRssMb: 2900, stopped: true });
+  job.clock.nowMs += 6000;
+  tuned.replan();
+  expect(job.fileNamed(`${attempt!.id}.limit`)).toEqual({ 'mapreduce.map.memory.mb': '384' });
+  expect(job.run().state).toBe('SUCCEEDED');
+});
+
+test('an abandoned attempt is named until it ends, as the hook may miss a policy', () => {
+  const job = simulate({ ...CLOUD, maps: 1, outsideHeapMb: growing(0, 1500), properties: ENFORCED });
+  job.run(({ launched }) => launched.length === 1);
+  job.queueMb = 384;
+  job.run(({ policy }) => policy.abandonedAttemptIds.length > 0);
+  const tuned = job.core.jobs.find(job.spec.id)!;
+  expect(tuned.tuner.plan(tuned.situation).abandonedAttemptIds).toEqual([job.launched[0]!.report.attemptId]);
+});
