@@ -1,6 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { asJobId } from '../../shared/hadoop-ids.js';
+import { maximum } from '../../shared/statistics.js';
 import { JobDetail, JobSummary, NodeView } from '../domain/views.js';
 import type { Core } from '../loop/core.js';
 import { type ApiCaller, mayReach, ownFilter } from './access.js';
@@ -11,6 +12,7 @@ import { TELEMETRY_PATH } from './push.js';
 
 const text = shortText.optional();
 export const JobQuery = z.object({ run: text, user: text, queue: text, state: text, search: text, limit: listLimit });
+const busiestCores = ({ containers }: NodeView) => maximum(containers.map(({ cpuCores }) => cpuCores));
 const NodeList = z.object({ nodes: z.array(NodeView) });
 
 /** Takes an application's id too. Another user's job is refused in the same words as one that does not exist. */
@@ -38,11 +40,16 @@ export function addJobRoutes(server: FastifyInstance, core: Core, jobReader: Job
 
   async function listNodes(caller: ApiCaller, node: string | undefined, watch: boolean) {
     const nodes = await nodeViewsFor(core, caller, node);
-    if (watch)
+    if (watch) {
+      // `top` leads with the busiest containers.
+      const busiestFirst = nodes
+        .map((view) => ({ name: view.node, cores: busiestCores(view) }))
+        .sort((a, b) => b.cores - a.cores);
       core.watchList.watch(
-        nodes.map((view) => view.node),
+        busiestFirst.map(({ name }) => name),
         core.now(),
       );
+    }
     return { nodes };
   }
 

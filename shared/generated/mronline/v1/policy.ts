@@ -61,7 +61,7 @@ export interface StagePolicy {
   slots: Slot[];
   /** Whether these tasks may be prepared for changes while they run. */
   liveChanges: boolean;
-  /** Whether each success is reported at once, as every other end is. */
+  /** Whether each success is reported at once, as every other end is, and the last of those running. */
   awaitsEnds: boolean;
   /** Whether tasks launched now have their last report sent at once. */
   awaitsTaskReports: boolean;

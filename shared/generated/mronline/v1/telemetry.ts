@@ -65,7 +65,10 @@ export interface RelayedReport {
 }
 
 export interface StreamSamplesResponse {
-  /** Acknowledges every batch up to this one. What they brought has been stored. */
+  /**
+   * Acknowledges every batch up to this one. What they brought is committed, or the store has failed and the master
+   * holds it for another try.
+   */
   sequence: number;
   outcomes: Outcome[];
   /** In a stream's first response. It opens what is published for this stream. */

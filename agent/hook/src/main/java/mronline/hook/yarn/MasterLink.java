@@ -114,7 +114,7 @@ public final class MasterLink {
       descriptionWanted = receipt.get("descriptionWanted");
     } catch (IOException problem) {
       if (reachable) {
-        LOG.warn("No answer from the mronline master ({}); until there is one, tasks get the job's own settings", problem.toString());
+        LOG.warn("No answer from the mronline master ({}); if none comes within seconds, new tasks get the job's own settings", problem.toString());
       }
       reachable = false;
       lease.noteUnreachable();
