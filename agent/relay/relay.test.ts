@@ -109,6 +109,15 @@ test('a policy reaches only the user whom it is for', async () => {
   expect(await answer).toEqual({ status: 200, json: { version: 1, avoidedHosts: ['nœud'] } });
 });
 
+test('a caller that closes its socket before its owner is looked up is no problem', async () => {
+  const { port, problems } = await setUp({ procfsRoot: temporaryDirectory() });
+  await once(connect(port, '127.0.0.1').end(RAW_REPORT).resume(), 'close');
+  // Refusals are decided in turn, so this one comes after the first.
+  const report = vi.spyOn(problems, 'report');
+  expect(await exchange(connect(port, '127.0.0.1'), RAW_REPORT)).toContain(' 403 ');
+  expect(report).toHaveBeenCalledTimes(1);
+});
+
 test('refuses a socket with no owner, and looks an owner up once a connection', async () => {
   const procfsRoot = temporaryDirectory();
   const { master, port } = await setUp({ procfsRoot });

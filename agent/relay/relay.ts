@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Allowance, allowancesBy } from '../../shared/allowance.js';
 import { MronlineError, messageOf } from '../../shared/errors.js';
 import type { Caller } from '../../shared/generated/mronline/v1/hook.js';
@@ -46,12 +47,20 @@ const REPORTS = { perSecond: 0.1, burst: 20 };
 const REFUSAL_SHOWN_MS = 60_000;
 /** Long enough to be there when someone asks `doctor` why a job ran untuned. */
 const OTHER_RELEASE_SHOWN_MS = 600_000;
+const CLOSE_SEEN_WITHIN_MS = 100;
 const HOOK_PATH = /^\/v\d+\//;
 const OTHER_RELEASE = `A hook of another release than ${RELEASE} has called, so its job runs untuned`;
 
 function httpStatusOf(caught: unknown): number {
   if (caught instanceof Refusal) return caught.httpStatus;
   return caught instanceof MronlineError ? 400 : 500;
+}
+
+/** A socket that its caller has just closed, as a hook does when its job ends, has no owner either. That is no fault. */
+async function refuseOwnerless(socket: Socket): Promise<never> {
+  await sleep(CLOSE_SEEN_WITHIN_MS);
+  if (socket.destroyed || socket.readableEnded) throw new Refusal(503, 'The caller has left');
+  throw new Refusal(403, 'The kernel names no owner for the calling socket');
 }
 
 /** Passes the calls of this machine's hooks to the master, and vouches for who made them. */
@@ -96,7 +105,7 @@ export async function startRelay(options: RelayOptions) {
       calledOfLate.add(socket);
       if (head.path === HEALTH_PATH) return health();
       const userId = findSocketOwner(procfsRoot, socket);
-      if (userId === undefined) throw new Refusal(403, 'The kernel names no owner for the calling socket');
+      if (userId === undefined) return refuseOwnerless(socket);
       if (!allowanceOf(userId).trySpend(1 + body.length / BYTES_PER_UNIT, performance.now()))
         throw new Refusal(429, `User ${userId} calls too often`);
       function answerFor(caller: Caller): Answer | Promise<Answer> {

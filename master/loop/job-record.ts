@@ -56,13 +56,15 @@ export function attemptView(attempt: Attempt): AttemptView {
   };
 }
 
-type Counted = Pick<Attempt, 'stage' | 'durationMs' | 'meanRssMb' | 'meanContainerMb' | 'spilledRecords'> &
+type Counted = Pick<
+  Attempt,
+  'stage' | 'durationMs' | 'meanRssMb' | 'peakRssMb' | 'meanContainerMb' | 'spilledRecords'
+> &
   Pick<AttemptView, 'state'>;
 
-/** The store keeps an attempt's peak memory alone, which then stands for its whole life. */
 function countedFrom(view: AttemptView, stage: Stage): Counted {
   const { state, durationMs, peakRssMb, spilledRecords, meanContainerMb = view.containerMb } = view;
-  return { stage, state, durationMs, meanRssMb: peakRssMb, spilledRecords, meanContainerMb };
+  return { stage, state, durationMs, meanRssMb: 0, peakRssMb, spilledRecords, meanContainerMb };
 }
 
 class Totals {
@@ -73,10 +75,11 @@ class Totals {
   spilledRecords = 0;
 
   add(attempts: Iterable<Counted>, situation: Situation): this {
-    for (const { stage, state, meanContainerMb, durationMs, meanRssMb, spilledRecords } of attempts) {
+    for (const { stage, state, meanContainerMb, durationMs, meanRssMb, peakRssMb, spilledRecords } of attempts) {
       this.forgivenAttempts += Number(state === 'forgiven');
       this.taskGbSeconds += gbSeconds(meanContainerMb, durationMs);
-      this.residentGbSeconds += gbSeconds(meanRssMb, durationMs);
+      // Where its samples went to an earlier master, its peak stands for its whole life.
+      this.residentGbSeconds += gbSeconds(meanRssMb || peakRssMb, durationMs);
       // Untuned, a forgiven attempt would not have run at all.
       if (state !== 'forgiven') this.ownSizeGbSeconds += gbSeconds(ownContainerMb(situation, stage), durationMs);
       if (state === 'succeeded') this.spilledRecords += spilledRecords;

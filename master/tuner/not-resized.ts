@@ -14,6 +14,8 @@ const FINE_LIMITS = { minimumMb: 128, stepMb: 128 };
 export class SizeAccount {
   attempts = 0;
   resized = false;
+  /** Whether any started with settings of ours, without which a container is never resized. */
+  wasOurs = false;
   reservedGbSeconds = 0;
   /** Of attempts whose memory was sampled; with this scheduler's steps, and with fine ones. */
   readonly spare = { measured: false, gbSeconds: 0, fineGbSeconds: 0 };
@@ -28,6 +30,7 @@ export class SizeAccount {
         durationMs,
       );
     this.attempts++;
+    this.wasOurs ||= attempt.choice !== undefined;
     this.resized ||= meanContainerMb < ownMb;
     this.reservedGbSeconds += gbSeconds(meanContainerMb, durationMs);
     if (peakRssMb === 0) return;
@@ -37,7 +40,7 @@ export class SizeAccount {
   }
 }
 
-function reasonFor(situation: Situation, stage: Stage, { spare }: SizeAccount): string {
+function reasonFor(situation: Situation, stage: Stage, { spare, wasOurs }: SizeAccount): string {
   const { cluster, job } = situation;
   const kept = keepsSizeBecause(situation, stage);
   if (kept) return kept;
@@ -47,6 +50,8 @@ function reasonFor(situation: Situation, stage: Stage, { spare }: SizeAccount): 
     return `the scheduler hands out containers in steps of ${Math.max(cluster.limits.stepMb, cluster.limits.minimumMb)} MB`;
   if (cluster.virtualRatio) return "YARN's check of virtual memory counts the whole of -Xmx, which mronline keeps";
   if (job.options.mode === 'aggressive') return "its tasks were the test run's baseline, with the job's own settings";
+  if (cluster.growsContainers && !wasOurs)
+    return "its tasks started with nothing of mronline's, as they do while it is paused or out of reach";
   if (cluster.growsContainers) return 'its tasks ended, or needed their memory, before their containers could shrink';
   return cluster.enforcesMemory
     ? 'this scheduler cannot resize a running container, so a smaller one needs a measured task and a wide margin'

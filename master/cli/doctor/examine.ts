@@ -42,7 +42,10 @@ function checkStore(faults: readonly StoreFault[]): LinkCheck[] {
 
 function checkNats({ health, nodes }: MasterView): LinkCheck {
   const { ok, error } = checksOn('nats');
-  const agents = nodes.filter(({ quiet, natsConnected }) => !quiet && natsConnected === false).map(({ node }) => node);
+  // Of an agent of another release, only the first moments are heard.
+  const agents = nodes
+    .filter(({ quiet, natsConnected, release }) => !quiet && release === health.release && natsConnected === false)
+    .map(({ node }) => node);
   const cutOff = [...(health.broadcasting ? [] : ['the master']), ...agents];
   if (cutOff.length === 0) return ok('The master and its agents are connected.');
   return error(
