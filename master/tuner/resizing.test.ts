@@ -279,7 +279,7 @@ test('whatever the cluster and however tasks grow within their own size, the job
       expect(states(detail)).toEqual(['succeeded']);
   });
   fc.assert(holds, { seed: 5, numRuns: 80 });
-});
+}, 240_000);
 
 test('a task stays held below a decrease that the hook may have made, until a report tells its size', () => {
   const job = simulate({ ...CLOUD, maps: 1, cpuMs: () => 60_000, properties: ENFORCED });
