@@ -20,10 +20,13 @@ test("a job ended by yarn application -kill is killed at YARN's time, and its fa
 
   await cluster.succeed(['yarn', 'application', '-kill', applicationOf(jobId)]);
   // Far less than the two minutes after which a silent job is given up.
-  await expect.poll(states, { ...PATIENTLY, timeout: 30_000 }).toEqual(['failed', 'killed']);
+  await expect
+    .poll(async () => (await detailOf(cluster, jobId)).state, { ...PATIENTLY, timeout: 30_000 })
+    .toBe('KILLED');
+  expect(await states()).toEqual(['failed', 'killed']);
   const report = `${cluster.sandbox.urls.resourceManager}/ws/v1/cluster/apps/${applicationOf(jobId)}`;
   const { finishedTime } = (await getJson<{ app: { finishedTime: number } }>(report)).app;
-  const { state, startMs, durationMs, completedMaps } = await detailOf(cluster, jobId);
-  expect([state, startMs + durationMs, completedMaps]).toEqual(['KILLED', finishedTime, 0]);
+  const { startMs, durationMs, completedMaps } = await detailOf(cluster, jobId);
+  expect([startMs + durationMs, completedMaps]).toEqual([finishedTime, 0]);
   await run.finished;
 });

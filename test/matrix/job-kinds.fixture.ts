@@ -79,7 +79,7 @@ export async function uninstallInMidJob(cluster: Cluster) {
   await copyFile(HOOK_JAR_FILE, jar);
   const data = { 'workload.maps': 3, 'workload.records': 73_000 };
   const gate = await mapGate(cluster, '1');
-  // It outlasts the master's last plan.
+  // It outlasts the master's last policy.
   const slowSecondMap = { ...gate.properties, 'workload.map.sleep.ms': 4000, 'workload.map.sleep.tasks': 1 };
   const job = startWorkload(cluster, { ...data, ...ONE_MAP_AT_ONCE, ...slowSecondMap }, { flags: ['--hook-jar', jar] });
   const jobId = await job.jobId();

@@ -60,7 +60,7 @@ export async function expectTuned(cluster: Cluster, jobId: string) {
   for (const { name, state, grantedMb, log, type } of later) {
     expect([name, state]).toEqual([name, 'SUCCEEDED']);
     expect(grantedMb, name).toBeLessThan(1024);
-    expect(log, name).toMatch(/mronline configuration \S+ \(from the \w+\): \{mapreduce/);
+    expect(log, name).toMatch(/mronline configuration \S+: \{mapreduce/);
     // Hadoop's own sort buffer logs the size that it allocated.
     if (type === 'MAP') expect(log, name).toMatch(new RegExp(`${SORT_MB}=(\\d+)[^]*${SORT_MB}: \\1\\n`));
   }
