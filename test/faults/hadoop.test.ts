@@ -117,7 +117,9 @@ async function holdEveryMapBack() {
   await once(standIn.listen(0, LOOPBACK), 'listening');
   const { port } = standIn.address() as AddressInfo;
   writeFileSync(join(campaign.sandbox.nodes[0]!.agentDirectory, 'relay.port'), `${port}\n`);
-  await until('each job to report to the stand-in', async () => heardByContainer.size === campaign.jobs.length);
+  await until('each job to report to the stand-in', () =>
+    Promise.resolve(heardByContainer.size === campaign.jobs.length),
+  );
   await sleep(1000);
   await campaign.each((job) => job.endHeld());
   await sleep(2 * LONGEST_STALL_MS);
