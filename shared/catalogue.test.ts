@@ -66,7 +66,7 @@ test('asks round up to the step, within the minimum and the maximum', () => {
 });
 
 test("our JVM flags come last and win, and give way to the user's where they would clash", () => {
-  const changes = { heapMb: 200, initialHeapMb: 120, youngMb: 48, collector: 1, hugePages: 1, compiler: 2 };
+  const changes = { heapMb: 200, initialHeapMb: 120, youngMb: 48, collector: 1, compiler: 2 };
   expect(readJvmOptions(['-Xmx2g', ...jvmFlagsFor(changes)])).toEqual(changes);
   expect(fieldsOwnedBy(['-Xmx2g', '-XX:+UseCompressedOops'])).toEqual([]);
   expect(readJvmOptions(['-XX:+UseG1GC', '-XX:-UseG1GC', '-XX:+UseParallelGC'])).toEqual({ collector: 2 });

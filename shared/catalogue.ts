@@ -11,8 +11,6 @@ export interface TaskSettings {
   youngMb: number;
   /** An index into COLLECTORS. */
   collector: number;
-  /** 0 or 1. */
-  hugePages: number;
   /** An index into COMPILERS. */
   compiler: number;
   sortMb: number;
@@ -39,7 +37,6 @@ export const DEFAULT_SETTINGS: Readonly<TaskSettings> = {
   initialHeapMb: 0,
   youngMb: 0,
   collector: 0,
-  hugePages: 0,
   compiler: 0,
   sortMb: 100,
   spillPercent: 0.8,
@@ -78,8 +75,6 @@ export interface Parameter {
   needsRepeatableTask?: true;
   /** It changes the largest heap that the JVM reports, by a survivor space. */
   movesReportedHeap?: true;
-  /** With it a JVM takes memory faster than it can be stopped at its container's limit. */
-  outrunsHold?: true;
   /** The sizes that the tuner has computed stay sound whatever its value. */
   leavesSizes?: true;
   kind: 'integer' | 'fraction' | 'choice';
@@ -176,17 +171,6 @@ export const JVM_ENTRIES: readonly JvmEntry[] = [
     needsRepeatableTask: true,
     movesReportedHeap: true,
     summary: 'Garbage collector',
-  },
-  {
-    name: 'huge-pages',
-    field: 'hugePages',
-    choices: ['false', 'true'],
-    flags: [[], ['-XX:+UseTransparentHugePages']],
-    clashes: [AGGRESSIVE_HEAP, /^-XX:[+-]Use(TransparentHugePages|LargePages|HugeTLBFS)$/],
-    needsRepeatableTask: true,
-    outrunsHold: true,
-    leavesSizes: true,
-    summary: 'Transparent huge pages for the heap',
   },
   {
     name: 'compiler',

@@ -21,7 +21,7 @@ describe('readJobOptions', () => {
       'mronline.goal': 'TIME',
       'mronline.name': ' Nightly sort ',
       'mronline.repeatable': 'True',
-      'mronline.pin': 'io.sort.mb, mapreduce.task.io.sort.mb,\n mronline.map.heap.mb,',
+      'mronline.pin': 'io.sort.mb, mapreduce.task.io.sort.mb,\n mronline.map.heap.mb,mronline.map.huge-pages,',
       'mronline.knowledge': 'false',
       'mronline.prefix-sort': 'False',
       'mronline.class-archive': 'false',

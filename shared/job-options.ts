@@ -1,4 +1,4 @@
-import { findParameter } from './parameters.js';
+import { findParameter, isCurrent } from './parameters.js';
 
 export const MODES = ['off', 'observe', 'conservative', 'aggressive'] as const;
 export const GOALS = ['time', 'memory', 'balanced'] as const;
@@ -76,7 +76,7 @@ export function readJobOptions(properties: Readonly<Record<string, string | unde
   }
 
   const mode = choice(JOB_OPTION.mode, MODES, 'observe') ?? 'conservative';
-  const pins = (properties[JOB_OPTION.pin] ?? '').split(/[\s,]+/).filter((name) => name !== '');
+  const pins = (properties[JOB_OPTION.pin] ?? '').split(/[\s,]+/).filter((name) => name !== '' && isCurrent(name));
   const unknownPin = pins.find((name) => !findParameter(name));
   if (unknownPin) problems.push(`${JOB_OPTION.pin} names ${quoted(unknownPin)}, which is not a tuned parameter`);
 

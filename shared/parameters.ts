@@ -20,5 +20,10 @@ export function findParameter(name: string): Parameter | undefined {
   return BY_NAME.get(name);
 }
 
+/** Users may still name these wherever a parameter is named, to no effect. */
+export const RETIRED_NAMES: readonly string[] = ['mronline.map.huge-pages', 'mronline.reduce.huge-pages'];
+
+export const isCurrent = (name: string) => !RETIRED_NAMES.includes(name.trim());
+
 /** Those of the engine that runs the job with this id. */
 export const parametersOfJob = (jobId: string) => (isDagId(jobId) ? TEZ_PARAMETERS : MAPREDUCE_PARAMETERS);

@@ -20,7 +20,8 @@ const PARAMETERS = `## Parameters
 These are the names that \`--pin\`, \`mronline params\` and \`mronline knowledge\` accept. Hadoop's old names, such as
 \`io.sort.mb\`, work too. A name that starts with \`mronline.\` stands for a JVM flag. "Risky" means that a valid value can
 kill a task, as a small container does where YARN enforces memory limits. "Live in" names the tasks in which the value
-can be set while they run.`;
+can be set while they run. \`mronline.map.huge-pages\` and \`mronline.reduce.huge-pages\` are accepted too, and have no
+effect.`;
 
 const TEZ = `### Parameters of Hive on Tez
 

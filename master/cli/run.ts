@@ -6,7 +6,7 @@ import { findTezSiteFiles, TEZ_SITE } from '../../shared/command/tez-site.js';
 import { badInput } from '../../shared/errors.js';
 import { formatConfiguration, readConfigurationFiles } from '../../shared/hadoop-xml/index.js';
 import { COSTS, GOALS, LONGEST_OPTION_TEXT, MODES, SEARCHES } from '../../shared/job-options.js';
-import { findParameter } from '../../shared/parameters.js';
+import { findParameter, isCurrent } from '../../shared/parameters.js';
 import { commaList, httpUrl } from './flags.js';
 import { printOurNote, printSettings } from './output.js';
 import { jobProperties, PRINT_FORMATS, type RunOptions } from './run/job-properties.js';
@@ -20,11 +20,13 @@ function jobName(text: string): string {
 }
 
 function pinnedNames(text: string, earlier: string[] = []): string[] {
-  const names = commaList(text).map((name) => {
-    const parameter = findParameter(name);
-    if (!parameter) throw new InvalidArgumentError(`${name} is not a tuned parameter.`);
-    return parameter.name;
-  });
+  const names = commaList(text)
+    .filter(isCurrent)
+    .map((name) => {
+      const parameter = findParameter(name);
+      if (!parameter) throw new InvalidArgumentError(`${name} is not a tuned parameter.`);
+      return parameter.name;
+    });
   return [...earlier, ...names];
 }
 

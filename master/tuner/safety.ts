@@ -16,10 +16,9 @@ const WAIVED_FOR_OWN_HEAP = ['heap-exceeds-container', 'heap-near-container'];
 export function lockedFields(setting: JobOnCluster, stage: Stage): Set<Field> {
   const { fixed, runsOnceBecause, sizesByHeap } = stage;
   const locked = new Set(fixed);
-  for (const { field, needsRepeatableTask, movesReportedHeap, outrunsHold } of stage.parameters) {
+  for (const { field, needsRepeatableTask, movesReportedHeap } of stage.parameters) {
     if (needsRepeatableTask && runsOnceBecause) locked.add(field);
     if (movesReportedHeap && sizesByHeap) locked.add(field);
-    if (outrunsHold && killsForMemory(setting.cluster)) locked.add(field);
   }
   if (!setting.cluster.schedulesVcores) locked.add('vcores');
   if (keepsSizeBecause(setting, stage)) locked.add('containerMb');

@@ -13,7 +13,7 @@ export const TEZ_PARAMETERS: readonly Parameter[] = [
     range: [1, LARGEST_MB],
     summary: 'Memory that YARN reserves for a vertex task',
   }),
-  ...jvmParameters('vertex', TASK_TYPES).filter(({ field }) => field !== 'hugePages'),
+  ...jvmParameters('vertex', TASK_TYPES),
   forVertices({
     name: 'tez.runtime.io.sort.mb',
     field: 'sortMb',

@@ -60,8 +60,13 @@ export function kindOf({ user, name, properties, digests }: JobDescription, opti
 
 /** Stored digests lack these fields. The digest of the JVM options covers the JVM's, and the rest are Tez's. */
 const UNSTORED_FIELDS: readonly Field[] = ['initialHeapMb', 'compiler', 'lazySort', 'unorderedMb'];
-const asStored = (own: TaskSettings) =>
-  Object.fromEntries(Object.entries(own).filter(([field]) => !UNSTORED_FIELDS.includes(field as Field)));
+/** They hold a retired field, after the collector. */
+const asStored = ({ containerMb, vcores, heapMb, youngMb, collector, ...rest }: TaskSettings) =>
+  Object.fromEntries(
+    Object.entries({ containerMb, vcores, heapMb, youngMb, collector, hugePages: 0, ...rest }).filter(
+      ([field]) => !UNSTORED_FIELDS.includes(field as Field),
+    ),
+  );
 
 export function codeOf({ jarBytes, digests }: JobDescription, options: JobOptions, maps: Stage, reducers: Stage): Code {
   return {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Parameter } from '../../../shared/catalogue.js';
 import { badInput } from '../../../shared/errors.js';
+import { isCurrent, RETIRED_NAMES } from '../../../shared/parameters.js';
 import { formatValue } from '../../../shared/settings.js';
 import type { UserChoices } from '../../store/knowledge-store.js';
 import { readChange, requireParameter } from '../parameters/parameter-rules.js';
@@ -14,9 +15,11 @@ export const ChoiceChange = z.strictObject({
 });
 export type ChoiceChange = z.infer<typeof ChoiceChange>;
 
+const parametersNamed = (names: string[]) => names.filter(isCurrent).map(requireParameter);
+
 /** A pin in another engine's name would be kept, and never used. */
 export function checkChoicesFit({ pin, exclude }: ChoiceChange, parameters: readonly Parameter[]): void {
-  const foreign = [...Object.keys(pin), ...exclude].map(requireParameter).find((one) => !parameters.includes(one));
+  const foreign = parametersNamed([...Object.keys(pin), ...exclude]).find((one) => !parameters.includes(one));
   if (!foreign) return;
   const alike = parameters.filter(({ field }) => field === foreign.field).map(({ name }) => name);
   const hint = alike.length > 0 ? `; its tasks take ${alike.join(' or ')}` : '';
@@ -28,11 +31,11 @@ export function changedChoices(before: UserChoices, { pin, exclude, release }: C
   const pins = [...readChange(pin)].map(
     ([parameter, value]) => [parameter.name, formatValue(parameter, value)] as const,
   );
-  const current = (names: string[]) => names.map((name) => requireParameter(name).name);
+  const current = (names: string[]) => parametersNamed(names).map(({ name }) => name);
   const excluded = current(exclude);
   const [both] = pins.find(([name]) => excluded.includes(name)) ?? [];
   if (both) throw badInput(`${both} cannot be both pinned and excluded`);
-  const named = new Set([...pins.map(([name]) => name), ...excluded, ...current(release)]);
+  const named = new Set([...pins.map(([name]) => name), ...excluded, ...current(release), ...RETIRED_NAMES]);
   return {
     pinned: Object.fromEntries([...Object.entries(before.pinned).filter(([name]) => !named.has(name)), ...pins]),
     excluded: [...new Set([...before.excluded.filter((name) => !named.has(name)), ...excluded])],

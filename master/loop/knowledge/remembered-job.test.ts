@@ -187,6 +187,18 @@ describe('a user', () => {
     expect(run().firstMap.sortMb).toBeGreaterThan(150);
   });
 
+  it('may still name huge pages, as may a stored pin, to no effect', async () => {
+    const { run, call, core } = recurringJobs();
+    const name = 'mronline.map.huge-pages';
+    const { recurringId = '' } = run();
+    core.knowledge.saveChoices(recurringId, { pinned: { [name]: 'true', [SORT_MB]: '64' }, excluded: [] });
+    expect(run().said('knowledge-pinned')).toBe(`The user has pinned ${SORT_MB}=64.`);
+    for (const body of [{ pin: { [name]: 'true' } }, { exclude: [name] }, { release: [name] }]) {
+      const { pinned, excluded } = (await call('POST', `recurring/${recurringId}/choices`, body)).json();
+      expect([pinned, excluded]).toEqual([{ [SORT_MB]: '64' }, []]);
+    }
+  });
+
   it('forgets a job, even while it runs', async () => {
     const { run, submit, call } = recurringJobs();
     const { id } = run();

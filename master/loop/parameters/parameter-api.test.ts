@@ -63,6 +63,17 @@ describe('listing', () => {
 });
 
 describe('setting', () => {
+  it('accepts huge pages, alone or beside other values, and says that they have no effect', async () => {
+    const { job, client } = await started();
+    const huge = { 'mronline.map.huge-pages': 'true' };
+    expect(await client.setJobParameters(JOB, huge)).toBe(0);
+    expect(await client.setTaskParameters(JOB, map(9), { ...huge, [SORT_MB]: 64 })).toBe(1);
+    expect(job.run().decisions.map(({ message }) => message)).toContain(
+      'A user set mronline.map.huge-pages, which no longer has any effect.',
+    );
+    expect(settingsOf(job, 'map', 9).sortMb).toBe(64);
+  });
+
   it("gives one map and one reducer their sizes, and the job's other tasks its values", async () => {
     const { job, client } = await started();
     const begun = job.launched.length;

@@ -1,6 +1,7 @@
 import { badInput, MronlineError } from '../../../shared/errors.js';
 import type { ConfigurableParameter } from '../../../shared/generated/mronline/v1/parameters.js';
 import { asJobId } from '../../../shared/hadoop-ids.js';
+import { isCurrent } from '../../../shared/parameters.js';
 import { formatValue } from '../../../shared/settings.js';
 import { END_STATES } from '../../domain/views.js';
 import { describePause } from '../control/describe.js';
@@ -43,9 +44,13 @@ export class ParameterApi {
 
   private set(jobId: string, texts: Texts, whom: string, check: (tuned: TunedJob, change: Change) => CheckedChange) {
     const given = readChange(texts);
-    if (given.size === 0) throw badInput('no values were given');
+    if (Object.keys(texts).length === 0) throw badInput('no values were given');
     const tuned = this.find(jobId);
     if (typeof tuned === 'string') throw refused(tuned);
+    const retired = Object.keys(texts).filter((name) => !isCurrent(name));
+    for (const name of retired.map((text) => text.trim()))
+      tuned.explain({ rule: `retired:${name}`, message: `A user set ${name}, which no longer has any effect.` });
+    if (given.size === 0) return 0;
     requireTaken(tuned.job, given);
     const change = asGranted(tuned.situation, given);
     const { scopes, tasks } = check(tuned, change);

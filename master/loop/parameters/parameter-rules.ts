@@ -1,7 +1,7 @@
 import { type Field, nameOf, type Parameter, type TaskSettings } from '../../../shared/catalogue.js';
 import { grantedMb, violations } from '../../../shared/constraints.js';
 import { badInput, MronlineError } from '../../../shared/errors.js';
-import { findParameter } from '../../../shared/parameters.js';
+import { findParameter, isCurrent } from '../../../shared/parameters.js';
 import { changesFrom, parseValue } from '../../../shared/settings.js';
 import type { Attempt } from '../../domain/attempt.js';
 import type { EngineNames, Task } from '../../domain/engine.js';
@@ -30,7 +30,7 @@ export function requireParameter(name: string): Parameter {
 
 export function readChange(texts: Readonly<Record<string, string>>): Change {
   const change: Change = new Map();
-  for (const [name, text] of Object.entries(texts)) {
+  for (const [name, text] of Object.entries(texts).filter(([name]) => isCurrent(name))) {
     const parameter = requireParameter(name);
     const value = parseValue(parameter, text);
     if ((change.get(parameter) ?? value) !== value) throw badInput(`${parameter.name} is given two different values`);

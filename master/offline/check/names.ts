@@ -1,6 +1,6 @@
 import { type Configuration, currentNameOf, type Definition } from '../../../shared/hadoop-xml/index.js';
 import { listSome } from '../../../shared/text.js';
-import { CATALOGUE } from '../../../shared/parameters.js';
+import { CATALOGUE, isCurrent } from '../../../shared/parameters.js';
 import { at, type CheckFinding, finding } from './check-finding.js';
 import { CHECKED_KEYS, isSubmittedJob, variablesIn } from './keys.js';
 import { intendedKey } from './spelling.js';
@@ -62,7 +62,7 @@ export function checkNames({ definitions, raw, values }: Configuration): CheckFi
     // Ambari writes an old key beside the new one.
     else if (replacement)
       report(replacement in values ? 'info' : 'warning', 'dead-key', `does nothing: Tez reads ${replacement}`);
-    else if (JVM_PARAMETERS.includes(name))
+    else if (JVM_PARAMETERS.includes(name) || !isCurrent(name))
       report('warning', 'dead-key', 'does nothing in a file: set it in java.opts');
     else if (OF_RETIRED_DAEMONS.test(key)) retired.push(definition);
     else if (intended)

@@ -30,7 +30,7 @@ export interface Role {
   assumed?: Assumed;
 }
 
-export const JVM_FIELDS: readonly Field[] = ['heapMb', 'youngMb', 'collector', 'hugePages', 'compiler'];
+export const JVM_FIELDS: readonly Field[] = ['heapMb', 'youngMb', 'collector', 'compiler'];
 export const CONTAINER_FIELDS: readonly Field[] = ['containerMb', 'vcores', ...JVM_FIELDS];
 
 /** The containers of one engine's jobs. The first kind of task is the one that starts first. */

@@ -207,7 +207,7 @@ describe('an unfinished search', () => {
 
   it.each([
     ['search', { properties: { 'mronline.search': 'hill-climb' } }],
-    ['space', { fixed: ['hugePages' as const] }],
+    ['space', { fixed: ['youngMb' as const] }],
     ['input', { splitMb: 200 }],
   ])('starts again for another %s', (_, script) => {
     expect(playJob({ lessons, ...script }).map.said('search')[0]).toContain('starts again');

@@ -16,7 +16,6 @@ const AXES: Partial<Record<Field, Axis>> = {
   initialHeapMb: between(1.2, 6, 'log'),
   youngMb: between(24, 512, 'log'),
   collector: between(SERIAL_COLLECTOR, SERIAL_COLLECTOR + 2, 'steps'),
-  hugePages: between(0, 1, 'steps'),
   vcores: {
     span: ({ situation: { cluster }, stage }) => [1, Math.min(cluster.limits.maximumVcores, stage.own.vcores + 1)],
     scale: 'steps',
