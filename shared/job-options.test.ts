@@ -10,6 +10,7 @@ describe('readJobOptions', () => {
       pinned: [],
       useKnowledge: true,
       prefixSort: true,
+      resizeMaster: true,
       classArchive: true,
       problems: [],
     });
@@ -24,6 +25,7 @@ describe('readJobOptions', () => {
       'mronline.pin': 'io.sort.mb, mapreduce.task.io.sort.mb,\n mronline.map.heap.mb,mronline.map.huge-pages,',
       'mronline.knowledge': 'false',
       'mronline.prefix-sort': 'False',
+      'mronline.resize-master': 'false',
       'mronline.class-archive': 'false',
       'mronline.search': 'hill-climb',
       'mronline.cost': 'equation-1',
@@ -38,6 +40,7 @@ describe('readJobOptions', () => {
       pinned: ['mapreduce.task.io.sort.mb', 'mronline.map.heap.mb'],
       useKnowledge: false,
       prefixSort: false,
+      resizeMaster: false,
       classArchive: false,
       search: 'hill-climb',
       cost: 'equation-1',

@@ -28,6 +28,8 @@ export interface JobOptions {
   prefixSort: boolean;
   /** False: no class-data archive is made for its tasks. */
   classArchive: boolean;
+  /** False: the ApplicationMaster's container is not resized while it runs. */
+  resizeMaster: boolean;
   search?: SearchName;
   cost?: Cost;
   /** Shared by the jobs of one `mronline run`. */
@@ -47,6 +49,7 @@ export const JOB_OPTION = {
   knowledge: 'mronline.knowledge',
   prefixSort: 'mronline.prefix-sort',
   classArchive: 'mronline.class-archive',
+  resizeMaster: 'mronline.resize-master',
   search: 'mronline.search',
   cost: 'mronline.cost',
   runId: 'mronline.run.id',
@@ -89,6 +92,7 @@ export function readJobOptions(properties: Readonly<Record<string, string | unde
     useKnowledge: choice(JOB_OPTION.knowledge, BOOLEANS, 'false') !== 'false',
     prefixSort: choice(JOB_OPTION.prefixSort, BOOLEANS, 'false') !== 'false',
     classArchive: choice(JOB_OPTION.classArchive, BOOLEANS, 'false') !== 'false',
+    resizeMaster: choice(JOB_OPTION.resizeMaster, BOOLEANS, 'false') !== 'false',
     search: choice(JOB_OPTION.search, SEARCHES),
     cost: choice(JOB_OPTION.cost, COSTS),
     runId: text(JOB_OPTION.runId),

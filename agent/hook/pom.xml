@@ -151,6 +151,7 @@
           <!-- The tests' stand-in for the agent writes its port here, and must listen on IPv4 as the agent does. -->
           <environmentVariables>
             <MRONLINE_AGENT_DIR>${project.build.directory}/stand-in-agent</MRONLINE_AGENT_DIR>
+            <CONTAINER_ID>container_1_0001_01_000001</CONTAINER_ID>
           </environmentVariables>
           <argLine>-Djava.net.preferIPv4Stack=true -Dsun.net.httpserver.nodelay=true</argLine>
         </configuration>

@@ -82,6 +82,7 @@ export function register(program: Command): void {
     .option('--no-knowledge', 'neither use what earlier runs taught nor store what this one teaches')
     .option('--no-prefix-sort', "leave maps' sorting to Hadoop alone")
     .option('--no-class-archive', "do not start tasks from an archive of Hadoop's classes")
+    .option('--no-resize-master', "do not shrink the ApplicationMaster's container while it runs")
     .option('--size-master', 'size the ApplicationMaster from earlier runs, for a command whose jobs stay alike')
     .addOption(
       new Option('--search <search>', 'how the aggressive mode picks its trials; model by default').choices(SEARCHES),

@@ -62,6 +62,7 @@ export function policyOf(plan: JobPlan | undefined, wording: Wording): Policy {
     sortsByPrefix: plan?.sortsByPrefix ?? false,
     archivesClasses: plan?.archivesClasses ?? false,
     withholdsAsks: plan?.withholdsAsks ?? false,
+    applicationMaster: plan?.applicationMaster,
     idleReleaseMs: plan?.idleReleaseMs ?? 0,
   };
 }

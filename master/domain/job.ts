@@ -59,6 +59,17 @@ export interface Code {
   goal: string;
 }
 
+export interface ApplicationMasterTraits {
+  /** Why it keeps its size on any cluster, as a clause. */
+  fixedBecause?: string;
+  /** Why nothing but its heap limit bounds its memory, as a clause. */
+  unboundedBecause?: string;
+  /** Whether a garbage collection makes its process shrink. */
+  givesMemoryBack: boolean;
+  /** That one task may have. */
+  mostCounters: number;
+}
+
 /** What is known of a job before any task has run. */
 export interface JobProfile {
   id: string;
@@ -80,6 +91,8 @@ export interface JobProfile {
   inputBytes: number;
   largestSplitBytes: number;
   applicationMasterMb: number;
+  /** Absent where the ApplicationMaster cannot be resized while it runs. */
+  applicationMaster?: ApplicationMasterTraits;
   hadoopVersion: string;
   /** What made it, if that is a tool that we know. */
   tool?: string;

@@ -48,7 +48,19 @@ export interface StageLaunches {
   rescues: boolean;
 }
 
+export interface ApplicationMasterPlan {
+  containerMb: number;
+  ownMb: number;
+  stepMb: number;
+  /** Whether its garbage is collected before that fills the container. */
+  collects: boolean;
+  /** Whether YARN would kill it for outgrowing the container. */
+  enforced: boolean;
+}
+
 export interface JobPlan extends ResizePlan {
+  /** Absent where it is to have the job's own size. */
+  applicationMaster?: ApplicationMasterPlan;
   /** Absent while new tasks are left to Hadoop. */
   launches?: StageLaunches[];
   claim: CoreClaim;

@@ -88,6 +88,8 @@ export interface Situation {
   /** Of all other tuned jobs. */
   othersClaim: CoreClaim;
   headroomMb: number;
+  /** What the ApplicationMaster's container lacks of the job's own size. Untuned, the headroom would be less by that. */
+  returnedByApplicationMasterMb: number;
   /** Idle containers that a policy has had released. */
   releasedContainers: number;
   /** False until the ResourceManager has first answered the job. */

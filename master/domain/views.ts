@@ -51,6 +51,10 @@ export const JobSummary = z.object({
   idleGbSeconds: optionalNumber.describe('The part of that for which no attempt ran in them.'),
   residentGbSeconds: number.describe("What the tasks had resident. Of an imported job, each attempt's peak."),
   ownSizeGbSeconds: number.describe("An estimate: the same attempts and times at the job's own size."),
+  applicationMasterMb: optionalNumber.describe('Present where mronline resized that container: its latest size.'),
+  applicationMasterSavedGbSeconds: optionalNumber.describe(
+    "What it would have reserved beyond that, at the job's own size and for the same time.",
+  ),
   spilledRecords: number,
   harm: optionalText.describe(
     "Present where it failed after an attempt had died under mronline's settings. No saving is then claimed.",

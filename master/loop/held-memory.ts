@@ -1,28 +1,39 @@
-import { grantedMb } from '../../shared/constraints.js';
-import type { IdleContainers } from '../../shared/generated/mronline/v1/hook.js';
+import type { ApplicationMasterSize, IdleContainers } from '../../shared/generated/mronline/v1/hook.js';
 import { maximum, sum } from '../../shared/statistics.js';
 import { gbSeconds } from '../../shared/units.js';
-import { applicationMasterHeldMs } from '../domain/held-times.js';
+import { APPLICATION_MASTER_TAIL_MS, applicationMasterHeldMs } from '../domain/held-times.js';
 import type { Situation } from '../domain/situation.js';
 import { END_STATES, type JobState } from '../domain/views.js';
+import { ownApplicationMasterMb } from '../tuner/application-master.js';
 import { ownContainerMb } from '../tuner/reservation.js';
 
 // The parts of a job's cost that belong to no attempt.
 
-export const applicationMasterMbIn = ({ job, cluster }: Situation): number =>
-  grantedMb(job.applicationMasterMb, cluster.limits);
+export interface ApplicationMasterTime {
+  state: JobState;
+  /** Of the job's first ApplicationMaster. */
+  startMs: number;
+  durationMs: number;
+  /** What the hook last said of its size, and when by its clock. */
+  resized?: ApplicationMasterSize & { atMs: number };
+  /** By an earlier ApplicationMaster of the job. A later one is never resized. */
+  earlierSavedGbSeconds?: number;
+}
 
 /** Its start and its exit are charged once the job has ended, and only to a job that has it to itself. */
-export function applicationMasterGbSeconds(
+export function applicationMasterCost(
   situation: Situation,
-  state: JobState,
-  startMs: number,
-  durationMs: number,
-): number {
+  { state, startMs, durationMs, resized, earlierSavedGbSeconds }: ApplicationMasterTime,
+): { gbSeconds: number; savedGbSeconds?: number } {
   const { submitMs } = situation.job;
+  const endMs = startMs + durationMs;
   const isWhole = submitMs !== undefined && END_STATES.includes(state);
-  const heldMs = isWhole ? applicationMasterHeldMs({ submitMs, startMs, endMs: startMs + durationMs }) : durationMs;
-  return gbSeconds(applicationMasterMbIn(situation), heldMs);
+  const heldMs = isWhole ? applicationMasterHeldMs({ submitMs, startMs, endMs }) : durationMs;
+  const unreportedMs = Math.max(0, endMs - (resized?.atMs ?? endMs)) + (isWhole ? APPLICATION_MASTER_TAIL_MS : 0);
+  const savedGbSeconds = resized?.returnedMbMs
+    ? gbSeconds(resized.returnedMbMs, 1) + gbSeconds(situation.returnedByApplicationMasterMb, unreportedMs)
+    : earlierSavedGbSeconds;
+  return { gbSeconds: gbSeconds(ownApplicationMasterMb(situation), heldMs) - (savedGbSeconds ?? 0), savedGbSeconds };
 }
 
 /** What the job's idle containers would have come to at its own sizes. */

@@ -19,7 +19,7 @@ import { describeNotResized, forecastOfWatched, SizeAccount } from '../tuner/not
 import { ownContainerMb } from '../tuner/reservation.js';
 import type { Strategy } from '../tuner/strategy.js';
 import type { Unsaved } from './commits.js';
-import { applicationMasterGbSeconds, untunedIdleGbSeconds } from './held-memory.js';
+import { applicationMasterCost, type ApplicationMasterTime, untunedIdleGbSeconds } from './held-memory.js';
 import { RunTotals } from './knowledge/run-totals.js';
 
 const MOST_DECISIONS = 2000;
@@ -112,6 +112,8 @@ export class JobRecord {
   wasTuned: boolean;
   /** Containers that it has held without a task in them. */
   idle?: IdleContainers;
+  resizedApplicationMaster?: ApplicationMasterTime['resized'];
+  private readonly earlierSavedGbSeconds?: number;
   /** By attempt id, those under earlier masters and ApplicationMasters included. */
   private readonly deaths: Map<string, Death>;
   private readonly accountOf: PerStage<SizeAccount>;
@@ -145,6 +147,7 @@ export class JobRecord {
     this.accountOf = perStage(job, () => new SizeAccount());
     const stored = store.summary(jobId);
     this.jobId = jobId;
+    this.earlierSavedGbSeconds = stored?.applicationMasterSavedGbSeconds;
     this.resumed = stored !== undefined;
     this.wasTuned = this.resumed && stored?.leftAloneBecause === undefined;
     this.startMs = Math.min(startMs, stored?.startMs ?? startMs);
@@ -259,6 +262,14 @@ export class JobRecord {
     const { id, name, user, queue, options } = job;
     const isUntuned = !changesJobs(options.mode) || !this.wasTuned;
     const ownSizeGbSeconds = harm || isUntuned ? taskGbSeconds : totals.ownSizeGbSeconds;
+    const { startMs, resizedApplicationMaster: resized, earlierSavedGbSeconds } = this;
+    const applicationMaster = applicationMasterCost(situation, {
+      state,
+      startMs,
+      durationMs,
+      resized,
+      earlierSavedGbSeconds,
+    });
     return {
       id,
       name,
@@ -270,15 +281,17 @@ export class JobRecord {
       leftAloneBecause: changesJobs(options.mode) && !this.wasTuned ? leftAloneBecause : undefined,
       goal: options.goal,
       runId: options.runId,
-      startMs: this.startMs,
+      startMs,
       durationMs,
       ...this.engine.summarise(situation),
-      gbSeconds: taskGbSeconds + applicationMasterGbSeconds(situation, state, this.startMs, durationMs),
+      gbSeconds: taskGbSeconds + applicationMaster.gbSeconds,
       forgivenAttempts,
       taskGbSeconds,
       idleGbSeconds,
       residentGbSeconds,
       ownSizeGbSeconds,
+      applicationMasterMb: resized?.returnedMbMs ? resized.containerMb : undefined,
+      applicationMasterSavedGbSeconds: applicationMaster.savedGbSeconds,
       spilledRecords,
       harm,
       tool: job.tool,

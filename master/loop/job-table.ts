@@ -10,7 +10,7 @@ import { engineNamed } from '../engines/registry.js';
 import type { ContainerUsage } from '../monitor/container-usage.js';
 import type { Fate } from '../monitor/resource-manager.js';
 import { recordUnseenState } from '../store/unseen-end.js';
-import { applicationMasterMbIn } from './held-memory.js';
+import { heldApplicationMasterMb } from '../tuner/application-master.js';
 import { CoreClaims } from './core-claims.js';
 import { Fitter } from './fitter.js';
 import { GIVE_UP_AFTER_MS, Silence } from './silence.js';
@@ -194,7 +194,7 @@ export class JobTable {
   applicationMasterMb({ jobId, containerId }: ContainerUsage): number | undefined {
     const tuned = this.jobs.get(jobId);
     return tuned?.lastReport.applicationMasterContainerId === containerId
-      ? applicationMasterMbIn(tuned.situation)
+      ? heldApplicationMasterMb(tuned.situation)
       : undefined;
   }
 

@@ -320,6 +320,8 @@ export class TunedJob {
   private takeAttempts(report: JobReport): Attempt[] {
     this.noteGivingUp(report);
     this.record.idle = report.idle;
+    const { applicationMasterSize: size, timeMs } = report;
+    this.record.resizedApplicationMaster = size && { ...size, atMs: timeMs };
     const ended = this.monitor.addJobReport(report);
     for (const attempt of ended) {
       this.guarded('saving', () => this.record.addEnded(attempt));

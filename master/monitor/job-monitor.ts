@@ -1,3 +1,4 @@
+import { grantedMb } from '../../shared/constraints.js';
 import { AttemptReport, Demand, type JobReport, type TaskReport } from '../../shared/generated/mronline/v1/hook.js';
 import { type Attempt, type Choice, teaches } from '../domain/attempt.js';
 import type { EngineNames } from '../domain/engine.js';
@@ -124,6 +125,7 @@ export class JobMonitor {
         awaitsLastReport: !seesEachSecond && ended.slice(-LATEST_ENDS).some(lacksLastReport),
       };
     };
+    const size = report.applicationMasterSize;
     return {
       nowMs,
       job,
@@ -134,6 +136,9 @@ export class JobMonitor {
       seesEachSecond,
       othersClaim,
       headroomMb: report.headroomMb,
+      returnedByApplicationMasterMb: size
+        ? Math.max(0, grantedMb(job.applicationMasterMb, cluster.limits) - size.containerMb)
+        : 0,
       releasedContainers: report.idle?.released ?? 0,
       knowsHeadroom: report.clusterNodes > 0,
       progress: job.stages.map(progressIn),

@@ -3,6 +3,7 @@ import type { Attempt } from '../domain/attempt.js';
 import { isSource, type Stage } from '../domain/job.js';
 import { progressOf, type Situation } from '../domain/situation.js';
 import { oncePerList } from './capacity.js';
+import { heldApplicationMasterMb } from './application-master.js';
 import { recentSuccesses } from './needs.js';
 
 /** How long it would have taken on a quiet node. Contention stretches only the time spent on a core. */
@@ -42,7 +43,7 @@ export function createCost(situation: Situation, stage: Stage): (attempt: Attemp
   const slowestMs = maximum(successes.map((attempt) => attempt.durationMs));
   // The ApplicationMaster is held for as long as its tasks take, so each task's time also costs a share of it.
   const tasksAtOnce = clamp(mostCores(nodes) * situation.clusterNodes, 1, stage.count);
-  const applicationMasterShareMb = job.applicationMasterMb / tasksAtOnce;
+  const applicationMasterShareMb = heldApplicationMasterMb(situation) / tasksAtOnce;
 
   return (attempt) => {
     const timeMs = scaledWorkMs(attempt);

@@ -7,6 +7,7 @@ import type { Lesson } from '../domain/lessons.js';
 import type { JobPlan, StageLaunches } from '../domain/plan.js';
 import { type ClusterTraits, type Explain, type Situation, upstreamOf } from '../domain/situation.js';
 import { createAggressive } from './aggressive/aggressive.js';
+import { planApplicationMaster } from './application-master.js';
 import { addClaims, NO_CLAIM } from './capacity.js';
 import { archivesClasses } from './class-archive.js';
 import { createConservative } from './conservative/conservative.js';
@@ -131,6 +132,7 @@ export class JobTuner {
       launches: plans,
       claim: { ...claims.reduce((all, claim) => addClaims(all, claim)), jobs: maximum(claims.map(({ jobs }) => jobs)) },
       ...resizePlan,
+      applicationMaster: stopped ? undefined : planApplicationMaster(situation, this.options.explain),
       // YARN makes no increase on a host that the job avoids.
       avoidedHosts: this.resizing.isGrowing ? [] : avoidedHosts,
       holdsSpeculation: fillsCores(situation),

@@ -154,7 +154,9 @@ export class Pacer {
 
   /** Untuned, the job would fill what is within its reach with containers of its own size. */
   private fittingNow(situation: Situation): number {
-    const usableMb = this.withinReachMb(situation) - Math.min(situation.headroomMb, this.unusableMb);
+    const { headroomMb, returnedByApplicationMasterMb } = situation;
+    const usableMb =
+      this.withinReachMb(situation) - returnedByApplicationMasterMb - Math.min(headroomMb, this.unusableMb);
     return Math.floor(usableMb / ownContainerMb(situation, this.stage));
   }
 

@@ -141,7 +141,7 @@ export class StageTuner {
     const isSmaller = ({ settings }: { settings: TaskSettings }) =>
       settings.containerMb < ownContainerMb(situation, stage);
     // Memory that running containers have given back would let in more tasks of any size.
-    const shrunk = progressOf(situation, stage).running.some(isSmaller);
+    const shrunk = situation.returnedByApplicationMasterMb > 0 || progressOf(situation, stage).running.some(isSmaller);
     return shrunk || batches.some(({ choice }) => choice && isSmaller(choice)) ? roomIfSmaller : room;
   }
 

@@ -22,6 +22,7 @@ export interface RunOptions {
   knowledge: boolean;
   prefixSort?: boolean;
   classArchive?: boolean;
+  resizeMaster?: boolean;
   sizeApplicationMaster?: boolean;
   search?: SearchName;
   cost?: Cost;
@@ -48,6 +49,7 @@ function optionProperties(options: RunOptions): Properties {
     [JOB_OPTION.knowledge]: options.knowledge ? undefined : 'false',
     [JOB_OPTION.prefixSort]: options.prefixSort === false ? 'false' : undefined,
     [JOB_OPTION.classArchive]: options.classArchive === false ? 'false' : undefined,
+    [JOB_OPTION.resizeMaster]: options.resizeMaster === false ? 'false' : undefined,
     [JOB_OPTION.search]: options.search,
     [JOB_OPTION.cost]: options.cost,
   };

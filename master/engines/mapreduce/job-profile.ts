@@ -11,6 +11,7 @@ import { readSettings } from '../../../shared/settings.js';
 import { type Edge, type JobProfile, type Stage, watchedForMode } from '../../domain/job.js';
 import { valuesOf } from '../../domain/kept-values.js';
 import { CLUSTER_KEYS, NODE_KEYS } from '../../monitor/cluster-traits.js';
+import { APPLICATION_MASTER_KEYS, applicationMasterOf } from './application-master-traits.js';
 import { CAUTION_KEYS, cautionsOf } from './cautions.js';
 import { chainingToolOf } from './chaining-tools.js';
 import { codeOf, kindOf, PROGRAM_KEYS, SCRIPT_KEYS } from './identity.js';
@@ -32,6 +33,7 @@ export const DESCRIPTION_WANTED: DescriptionWanted = {
     ...JOB_OPTION_KEYS,
     ...CLUSTER_KEYS,
     ...new Set([...CAUTION_KEYS, ...PROGRAM_KEYS, ...JOB_WIDE_KEYS, UBER_KEY, SLOW_START_KEY, ...RUNNING_LIMIT_KEYS]),
+    ...APPLICATION_MASTER_KEYS,
     REDUCE_TOTAL_KEY,
     SPILL_LIMIT_KEY,
   ],
@@ -98,6 +100,7 @@ export function jobProfile(id: string, job: JobDescription): JobProfile {
     inputBytes,
     largestSplitBytes,
     applicationMasterMb,
+    applicationMaster: applicationMasterOf(job),
     options,
     stages: [maps, reducers],
     hadoopVersion: job.hadoopVersion,

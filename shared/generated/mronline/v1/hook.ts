@@ -55,6 +55,15 @@ export interface JobReport {
     | undefined;
   /** The line of an ended job's diagnostics that says who killed it. */
   killNotice: string;
+  /** Present once a policy has named a size for the ApplicationMaster. */
+  applicationMasterSize: ApplicationMasterSize | undefined;
+}
+
+export interface ApplicationMasterSize {
+  /** As the ResourceManager has it. */
+  containerMb: number;
+  /** What it has lacked of the job's own size, times the time for which it has. */
+  returnedMbMs: number;
 }
 
 export interface IdleContainers {
@@ -133,6 +142,8 @@ export interface JobDescription {
     | undefined;
   /** When YARN took the application, where its ApplicationMaster runs this job alone. */
   submitMs: number;
+  /** Present where the hook can resize the ApplicationMaster's own container. */
+  applicationMaster: ApplicationMasterDescription | undefined;
 }
 
 export interface JobDescription_PropertiesEntry {
@@ -148,6 +159,17 @@ export interface JobDescription_DigestsEntry {
 export interface JobDescription_NodePropertiesEntry {
   key: string;
   value: string;
+}
+
+export interface ApplicationMasterDescription {
+  /** 1 for the job's first. */
+  attempt: number;
+  /** Whether a garbage collection makes its process shrink to about what it holds. */
+  givesMemoryBack: boolean;
+  /** Whether the job asks for it with keys for resource types, which override the usual two. */
+  sizedAsResource: boolean;
+  /** Whether the job's output folder, or else its default file system, is on HDFS or the local disk. */
+  commitsToHdfs: boolean;
 }
 
 export interface DagDescription {
@@ -438,6 +460,7 @@ function createBaseJobReport(): JobReport {
     gaveUpBecause: undefined,
     idle: undefined,
     killNotice: "",
+    applicationMasterSize: undefined,
   };
 }
 
@@ -490,6 +513,9 @@ export const JobReport: MessageFns<JobReport> = {
     }
     if (message.killNotice !== "") {
       writer.uint32(146).string(message.killNotice);
+    }
+    if (message.applicationMasterSize !== undefined) {
+      ApplicationMasterSize.encode(message.applicationMasterSize, writer.uint32(154).fork()).join();
     }
     return writer;
   },
@@ -635,6 +661,14 @@ export const JobReport: MessageFns<JobReport> = {
             message.killNotice = reader.string();
             continue;
           }
+          case 19: {
+            if (tag !== 154) {
+              break;
+            }
+
+            message.applicationMasterSize = ApplicationMasterSize.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -703,6 +737,11 @@ export const JobReport: MessageFns<JobReport> = {
         : isSet(object.kill_notice)
         ? globalThis.String(object.kill_notice)
         : "",
+      applicationMasterSize: isSet(object.applicationMasterSize)
+        ? ApplicationMasterSize.fromJSON(object.applicationMasterSize)
+        : isSet(object.application_master_size)
+        ? ApplicationMasterSize.fromJSON(object.application_master_size)
+        : undefined,
     };
   },
 
@@ -756,6 +795,9 @@ export const JobReport: MessageFns<JobReport> = {
     if (message.killNotice !== "") {
       obj.killNotice = message.killNotice;
     }
+    if (message.applicationMasterSize !== undefined) {
+      obj.applicationMasterSize = ApplicationMasterSize.toJSON(message.applicationMasterSize);
+    }
     return obj;
   },
 
@@ -786,6 +828,103 @@ export const JobReport: MessageFns<JobReport> = {
       ? IdleContainers.fromPartial(object.idle)
       : undefined;
     message.killNotice = object.killNotice ?? "";
+    message.applicationMasterSize =
+      (object.applicationMasterSize !== undefined && object.applicationMasterSize !== null)
+        ? ApplicationMasterSize.fromPartial(object.applicationMasterSize)
+        : undefined;
+    return message;
+  },
+};
+
+function createBaseApplicationMasterSize(): ApplicationMasterSize {
+  return { containerMb: 0, returnedMbMs: 0 };
+}
+
+export const ApplicationMasterSize: MessageFns<ApplicationMasterSize> = {
+  encode(message: ApplicationMasterSize, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.containerMb !== 0) {
+      writer.uint32(8).uint32(message.containerMb);
+    }
+    if (message.returnedMbMs !== 0) {
+      writer.uint32(16).uint64(message.returnedMbMs);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ApplicationMasterSize {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseApplicationMasterSize();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.containerMb = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.returnedMbMs = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ApplicationMasterSize {
+    return {
+      containerMb: isSet(object.containerMb)
+        ? globalThis.Number(object.containerMb)
+        : isSet(object.container_mb)
+        ? globalThis.Number(object.container_mb)
+        : 0,
+      returnedMbMs: isSet(object.returnedMbMs)
+        ? globalThis.Number(object.returnedMbMs)
+        : isSet(object.returned_mb_ms)
+        ? globalThis.Number(object.returned_mb_ms)
+        : 0,
+    };
+  },
+
+  toJSON(message: ApplicationMasterSize): unknown {
+    const obj: any = {};
+    if (message.containerMb !== 0) {
+      obj.containerMb = Math.round(message.containerMb);
+    }
+    if (message.returnedMbMs !== 0) {
+      obj.returnedMbMs = Math.round(message.returnedMbMs);
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ApplicationMasterSize>): ApplicationMasterSize {
+    return ApplicationMasterSize.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ApplicationMasterSize>): ApplicationMasterSize {
+    const message = createBaseApplicationMasterSize();
+    message.containerMb = object.containerMb ?? 0;
+    message.returnedMbMs = object.returnedMbMs ?? 0;
     return message;
   },
 };
@@ -1394,6 +1533,7 @@ function createBaseJobDescription(): JobDescription {
     nodeProperties: {},
     dag: undefined,
     submitMs: 0,
+    applicationMaster: undefined,
   };
 }
 
@@ -1464,6 +1604,9 @@ export const JobDescription: MessageFns<JobDescription> = {
     }
     if (message.submitMs !== 0) {
       writer.uint32(200).uint64(message.submitMs);
+    }
+    if (message.applicationMaster !== undefined) {
+      ApplicationMasterDescription.encode(message.applicationMaster, writer.uint32(210).fork()).join();
     }
     return writer;
   },
@@ -1666,6 +1809,14 @@ export const JobDescription: MessageFns<JobDescription> = {
             message.submitMs = longToNumber(reader.uint64());
             continue;
           }
+          case 26: {
+            if (tag !== 210) {
+              break;
+            }
+
+            message.applicationMaster = ApplicationMasterDescription.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1808,6 +1959,11 @@ export const JobDescription: MessageFns<JobDescription> = {
         : isSet(object.submit_ms)
         ? globalThis.Number(object.submit_ms)
         : 0,
+      applicationMaster: isSet(object.applicationMaster)
+        ? ApplicationMasterDescription.fromJSON(object.applicationMaster)
+        : isSet(object.application_master)
+        ? ApplicationMasterDescription.fromJSON(object.application_master)
+        : undefined,
     };
   },
 
@@ -1897,6 +2053,9 @@ export const JobDescription: MessageFns<JobDescription> = {
     if (message.submitMs !== 0) {
       obj.submitMs = Math.round(message.submitMs);
     }
+    if (message.applicationMaster !== undefined) {
+      obj.applicationMaster = ApplicationMasterDescription.toJSON(message.applicationMaster);
+    }
     return obj;
   },
 
@@ -1955,6 +2114,9 @@ export const JobDescription: MessageFns<JobDescription> = {
       ? DagDescription.fromPartial(object.dag)
       : undefined;
     message.submitMs = object.submitMs ?? 0;
+    message.applicationMaster = (object.applicationMaster !== undefined && object.applicationMaster !== null)
+      ? ApplicationMasterDescription.fromPartial(object.applicationMaster)
+      : undefined;
     return message;
   },
 };
@@ -2210,6 +2372,135 @@ export const JobDescription_NodePropertiesEntry: MessageFns<JobDescription_NodeP
     const message = createBaseJobDescription_NodePropertiesEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseApplicationMasterDescription(): ApplicationMasterDescription {
+  return { attempt: 0, givesMemoryBack: false, sizedAsResource: false, commitsToHdfs: false };
+}
+
+export const ApplicationMasterDescription: MessageFns<ApplicationMasterDescription> = {
+  encode(message: ApplicationMasterDescription, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.attempt !== 0) {
+      writer.uint32(8).uint32(message.attempt);
+    }
+    if (message.givesMemoryBack !== false) {
+      writer.uint32(16).bool(message.givesMemoryBack);
+    }
+    if (message.sizedAsResource !== false) {
+      writer.uint32(24).bool(message.sizedAsResource);
+    }
+    if (message.commitsToHdfs !== false) {
+      writer.uint32(32).bool(message.commitsToHdfs);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ApplicationMasterDescription {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseApplicationMasterDescription();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.attempt = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.givesMemoryBack = reader.bool();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.sizedAsResource = reader.bool();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.commitsToHdfs = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ApplicationMasterDescription {
+    return {
+      attempt: isSet(object.attempt) ? globalThis.Number(object.attempt) : 0,
+      givesMemoryBack: isSet(object.givesMemoryBack)
+        ? globalThis.Boolean(object.givesMemoryBack)
+        : isSet(object.gives_memory_back)
+        ? globalThis.Boolean(object.gives_memory_back)
+        : false,
+      sizedAsResource: isSet(object.sizedAsResource)
+        ? globalThis.Boolean(object.sizedAsResource)
+        : isSet(object.sized_as_resource)
+        ? globalThis.Boolean(object.sized_as_resource)
+        : false,
+      commitsToHdfs: isSet(object.commitsToHdfs)
+        ? globalThis.Boolean(object.commitsToHdfs)
+        : isSet(object.commits_to_hdfs)
+        ? globalThis.Boolean(object.commits_to_hdfs)
+        : false,
+    };
+  },
+
+  toJSON(message: ApplicationMasterDescription): unknown {
+    const obj: any = {};
+    if (message.attempt !== 0) {
+      obj.attempt = Math.round(message.attempt);
+    }
+    if (message.givesMemoryBack !== false) {
+      obj.givesMemoryBack = message.givesMemoryBack;
+    }
+    if (message.sizedAsResource !== false) {
+      obj.sizedAsResource = message.sizedAsResource;
+    }
+    if (message.commitsToHdfs !== false) {
+      obj.commitsToHdfs = message.commitsToHdfs;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ApplicationMasterDescription>): ApplicationMasterDescription {
+    return ApplicationMasterDescription.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ApplicationMasterDescription>): ApplicationMasterDescription {
+    const message = createBaseApplicationMasterDescription();
+    message.attempt = object.attempt ?? 0;
+    message.givesMemoryBack = object.givesMemoryBack ?? false;
+    message.sizedAsResource = object.sizedAsResource ?? false;
+    message.commitsToHdfs = object.commitsToHdfs ?? false;
     return message;
   },
 };

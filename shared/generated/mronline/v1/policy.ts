@@ -46,6 +46,20 @@ export interface Policy {
   withholdsAsks: boolean;
   /** Where containers outlive their tasks: one that has idled this long is released while the job runs. 0 for the job's own rule. */
   idleReleaseMs: number;
+  /** Absent where the ApplicationMaster is to have the job's own size, or to get it back. */
+  applicationMaster: ApplicationMasterPolicy | undefined;
+}
+
+/** The hook gives the container more than this once it has seen the process need more, with or without a master. */
+export interface ApplicationMasterPolicy {
+  containerMb: number;
+  /** The job's own size as YARN granted it, and the step in which it grants. */
+  ownMb: number;
+  stepMb: number;
+  /** Whether garbage is collected before it fills the container. Otherwise the container follows the process. */
+  collects: boolean;
+  /** Whether YARN would kill it, so that growth counts only once the NodeManager has taken it. */
+  enforced: boolean;
 }
 
 /**
@@ -141,6 +155,7 @@ function createBasePolicy(): Policy {
     archivesClasses: false,
     withholdsAsks: false,
     idleReleaseMs: 0,
+    applicationMaster: undefined,
   };
 }
 
@@ -190,6 +205,9 @@ export const Policy: MessageFns<Policy> = {
     }
     if (message.idleReleaseMs !== 0) {
       writer.uint32(120).uint32(message.idleReleaseMs);
+    }
+    if (message.applicationMaster !== undefined) {
+      ApplicationMasterPolicy.encode(message.applicationMaster, writer.uint32(130).fork()).join();
     }
     return writer;
   },
@@ -327,6 +345,14 @@ export const Policy: MessageFns<Policy> = {
             message.idleReleaseMs = reader.uint32();
             continue;
           }
+          case 16: {
+            if (tag !== 130) {
+              break;
+            }
+
+            message.applicationMaster = ApplicationMasterPolicy.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -404,6 +430,11 @@ export const Policy: MessageFns<Policy> = {
         : isSet(object.idle_release_ms)
         ? globalThis.Number(object.idle_release_ms)
         : 0,
+      applicationMaster: isSet(object.applicationMaster)
+        ? ApplicationMasterPolicy.fromJSON(object.applicationMaster)
+        : isSet(object.application_master)
+        ? ApplicationMasterPolicy.fromJSON(object.application_master)
+        : undefined,
     };
   },
 
@@ -454,6 +485,9 @@ export const Policy: MessageFns<Policy> = {
     if (message.idleReleaseMs !== 0) {
       obj.idleReleaseMs = Math.round(message.idleReleaseMs);
     }
+    if (message.applicationMaster !== undefined) {
+      obj.applicationMaster = ApplicationMasterPolicy.toJSON(message.applicationMaster);
+    }
     return obj;
   },
 
@@ -477,6 +511,154 @@ export const Policy: MessageFns<Policy> = {
     message.archivesClasses = object.archivesClasses ?? false;
     message.withholdsAsks = object.withholdsAsks ?? false;
     message.idleReleaseMs = object.idleReleaseMs ?? 0;
+    message.applicationMaster = (object.applicationMaster !== undefined && object.applicationMaster !== null)
+      ? ApplicationMasterPolicy.fromPartial(object.applicationMaster)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseApplicationMasterPolicy(): ApplicationMasterPolicy {
+  return { containerMb: 0, ownMb: 0, stepMb: 0, collects: false, enforced: false };
+}
+
+export const ApplicationMasterPolicy: MessageFns<ApplicationMasterPolicy> = {
+  encode(message: ApplicationMasterPolicy, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.containerMb !== 0) {
+      writer.uint32(8).uint32(message.containerMb);
+    }
+    if (message.ownMb !== 0) {
+      writer.uint32(16).uint32(message.ownMb);
+    }
+    if (message.stepMb !== 0) {
+      writer.uint32(24).uint32(message.stepMb);
+    }
+    if (message.collects !== false) {
+      writer.uint32(32).bool(message.collects);
+    }
+    if (message.enforced !== false) {
+      writer.uint32(40).bool(message.enforced);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ApplicationMasterPolicy {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseApplicationMasterPolicy();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.containerMb = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.ownMb = reader.uint32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.stepMb = reader.uint32();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.collects = reader.bool();
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.enforced = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  fromJSON(object: any): ApplicationMasterPolicy {
+    return {
+      containerMb: isSet(object.containerMb)
+        ? globalThis.Number(object.containerMb)
+        : isSet(object.container_mb)
+        ? globalThis.Number(object.container_mb)
+        : 0,
+      ownMb: isSet(object.ownMb)
+        ? globalThis.Number(object.ownMb)
+        : isSet(object.own_mb)
+        ? globalThis.Number(object.own_mb)
+        : 0,
+      stepMb: isSet(object.stepMb)
+        ? globalThis.Number(object.stepMb)
+        : isSet(object.step_mb)
+        ? globalThis.Number(object.step_mb)
+        : 0,
+      collects: isSet(object.collects) ? globalThis.Boolean(object.collects) : false,
+      enforced: isSet(object.enforced) ? globalThis.Boolean(object.enforced) : false,
+    };
+  },
+
+  toJSON(message: ApplicationMasterPolicy): unknown {
+    const obj: any = {};
+    if (message.containerMb !== 0) {
+      obj.containerMb = Math.round(message.containerMb);
+    }
+    if (message.ownMb !== 0) {
+      obj.ownMb = Math.round(message.ownMb);
+    }
+    if (message.stepMb !== 0) {
+      obj.stepMb = Math.round(message.stepMb);
+    }
+    if (message.collects !== false) {
+      obj.collects = message.collects;
+    }
+    if (message.enforced !== false) {
+      obj.enforced = message.enforced;
+    }
+    return obj;
+  },
+
+  create(base?: DeepPartial<ApplicationMasterPolicy>): ApplicationMasterPolicy {
+    return ApplicationMasterPolicy.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ApplicationMasterPolicy>): ApplicationMasterPolicy {
+    const message = createBaseApplicationMasterPolicy();
+    message.containerMb = object.containerMb ?? 0;
+    message.ownMb = object.ownMb ?? 0;
+    message.stepMb = object.stepMb ?? 0;
+    message.collects = object.collects ?? false;
+    message.enforced = object.enforced ?? false;
     return message;
   },
 };

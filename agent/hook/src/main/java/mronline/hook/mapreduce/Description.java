@@ -5,10 +5,13 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.File;
 import java.net.URI;
+import java.util.Arrays;
+import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Objects;
 import mronline.hook.evidence.Evidence;
 import mronline.hook.yarn.Descriptions;
+import mronline.hook.yarn.OwnJvm;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -24,6 +27,8 @@ import org.apache.hadoop.yarn.api.protocolrecords.RegisterApplicationMasterRespo
 
 /** What the master is told of a job; see JobDescription in hook.proto. Nothing that may hold a secret is in it. */
 final class Description {
+  private static final List<String> PLAIN_FILE_SYSTEMS = Arrays.asList("hdfs", "viewfs", "file");
+
   private final JobConf conf;
   private final Job job;
   private final Internals internals;
@@ -57,12 +62,22 @@ final class Description {
         .put("staysInCluster", onDefaultFileSystem(FileInputFormat.INPUT_DIR) && onDefaultFileSystem(FileOutputFormat.OUTDIR))
         .put("applicationMasterMb", conf.getInt(MRJobConfig.MR_AM_VMEM_MB, MRJobConfig.DEFAULT_MR_AM_VMEM_MB))
         .put("watchOnlyReason", watchOnlyReason());
+    writeApplicationMaster(json.putObject("applicationMaster"));
     Evidence.write(json.putObject("evidence"), conf, internals.applicationMaster.getCommitter());
     ArrayNode stages = json.putArray("stages");
     writeStage(stages.addObject(), TaskType.MAP, "map", job.getTotalMaps());
     writeStage(stages.addObject(), TaskType.REDUCE, "reduce", job.getTotalReduces());
     Descriptions.writeCluster(json, registration, wanted);
     Descriptions.writeValues(json, wanted, conf::get, conf.getFinalParameters());
+  }
+
+  private void writeApplicationMaster(ObjectNode json) {
+    String output = conf.get(FileOutputFormat.OUTDIR, "");
+    String scheme = output.isEmpty() ? null : new Path(output).toUri().getScheme();
+    json.put("attempt", internals.context.getApplicationAttemptId().getAttemptId())
+        .put("givesMemoryBack", OwnJvm.givesMemoryBack())
+        .put("sizedAsResource", !conf.getValByRegex("^yarn\\.app\\.mapreduce\\.am\\.resource\\.(?!mb$|cpu-vcores$)").isEmpty())
+        .put("commitsToHdfs", PLAIN_FILE_SYSTEMS.contains(scheme == null ? FileSystem.getDefaultUri(conf).getScheme() : scheme));
   }
 
   private void writeStage(ObjectNode json, TaskType type, String word, int count) {

@@ -14,6 +14,7 @@ import java.util.Set;
 import mronline.hook.yarn.Grant;
 import mronline.hook.yarn.Grants;
 import mronline.hook.yarn.IdleTime;
+import mronline.hook.yarn.OwnContainer;
 import mronline.hook.yarn.Reports;
 import mronline.hook.yarn.Tally;
 import org.apache.hadoop.mapreduce.Counter;
@@ -34,6 +35,7 @@ final class JobReports extends Reports {
   private final Internals internals;
   private final Grants<TaskAttemptId> grants;
   private final IdleTime<TaskAttemptId> idleTime;
+  private final OwnContainer own;
   private final Description description;
   /** Each with its revision. */
   private final Map<Grant<TaskAttemptId>, Integer> reportedEnded = new HashMap<>();
@@ -42,17 +44,19 @@ final class JobReports extends Reports {
   private ArrayNode toldDemands = JsonNodeFactory.instance.arrayNode();
   private boolean leftSome;
 
-  JobReports(Job job, Internals internals, Grants<TaskAttemptId> grants, IdleTime<TaskAttemptId> idleTime, Description description) {
+  JobReports(Job job, Internals internals, Grants<TaskAttemptId> grants, IdleTime<TaskAttemptId> idleTime, OwnContainer own, Description description) {
     this.job = job;
     this.internals = internals;
     this.grants = grants;
     this.idleTime = idleTime;
+    this.own = own;
     this.description = description;
   }
 
   @Override
   protected void writeJob(ObjectNode json, boolean running, JsonNode wanted) {
     json.put("jobId", job.getID().toString()).put("engine", "mapreduce");
+    own.write(json);
     if (wanted != null) {
       description.write(json.putObject("description"), wanted);
       grants.forgetAcknowledgements();

@@ -66,7 +66,7 @@ final class Containers {
     this.conf = conf;
     this.application = application;
     Executor background = Executors.newFixedThreadPool(NODE_MANAGER_THREADS, new Daemon.DaemonFactory());
-    resizer = new Resizer(grants, NodeManagers.of(conf), background, Time::monotonicNow);
+    resizer = new Resizer(grants, null, NodeManagers.of(conf), background, Time::monotonicNow);
   }
 
   Held of(ContainerId id) {

@@ -23,6 +23,9 @@ public final class Policy {
 
   public final Set<String> abandonedAttemptIds = new HashSet<>();
   final Set<String> avoidedHosts = new HashSet<>();
+  /** Missing where the ApplicationMaster is to have the job's own size. */
+  final JsonNode applicationMaster;
+
   public final int heartbeatMs;
   public final boolean wrapsTasks;
   public final boolean sortsByPrefix;
@@ -43,6 +46,7 @@ public final class Policy {
     }
     json.path("abandonedAttemptIds").forEach(id -> abandonedAttemptIds.add(id.asText()));
     json.path("avoidedHosts").forEach(host -> avoidedHosts.add(host.asText()));
+    applicationMaster = json.path("applicationMaster");
     heartbeatMs = json.path("heartbeatMs").asInt();
     wrapsTasks = json.path("wrapsTasks").asBoolean();
     sortsByPrefix = json.path("sortsByPrefix").asBoolean();

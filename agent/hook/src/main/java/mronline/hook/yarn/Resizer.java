@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
@@ -49,6 +50,9 @@ public final class Resizer {
   }
 
   private final Grants<?> grants;
+  /** Null in an ApplicationMaster that is never resized. */
+  private final OwnContainer own;
+
   private final NodeManagers nodes;
   private final Executor background;
   private final LongSupplier clockMs;
@@ -63,8 +67,9 @@ public final class Resizer {
   private boolean lastCallFailed;
   private long headroomMb;
 
-  public Resizer(Grants<?> grants, NodeManagers nodes, Executor background, LongSupplier clockMs) {
+  public Resizer(Grants<?> grants, OwnContainer own, NodeManagers nodes, Executor background, LongSupplier clockMs) {
     this.grants = grants;
+    this.own = own;
     this.nodes = nodes;
     this.background = background;
     this.clockMs = clockMs;
@@ -72,31 +77,48 @@ public final class Resizer {
 
   public synchronized List<UpdateContainerRequest> requests(Policy policy) {
     withdrawing.clear();
-    Stream.of(increases.keySet(), refused, unshown.keySet()).forEach(ids -> ids.removeIf(id -> grants.of(id) == null));
+    Stream.of(increases.keySet(), refused, unshown.keySet()).forEach(ids -> ids.removeIf(id -> grantOf(id) == null));
     List<UpdateContainerRequest> requests = new ArrayList<>();
     // The repeat of a call that did arrive is answered without being read.
     if (lastCallFailed) {
       return requests;
     }
     for (Grant<?> grant : grants.held()) {
-      ContainerId id = grant.container.getId();
-      long sizeMb = grant.size.getMemorySize();
-      long wantedMb = wantedMb(grant, policy);
-      Increase increase = increases.get(id);
-      if (increase != null) {
-        if (increase.sizeMb != wantedMb) {
-          withdrawing.add(id);
-          requests.add(request(grant, ContainerUpdateType.INCREASE_RESOURCE, sizeMb));
-        }
-      } else if (wantedMb > sizeMb) {
-        increases.put(id, new Increase(wantedMb, clockMs.getAsLong()));
-        requests.add(request(grant, ContainerUpdateType.INCREASE_RESOURCE, wantedMb));
-      } else if (wantedMb < sizeMb && !refused.contains(id)) {
-        grant.shrinkingToMb = wantedMb;
-        requests.add(request(grant, ContainerUpdateType.DECREASE_RESOURCE, wantedMb));
-      }
+      addRequest(requests, grant, wantedMb(grant, policy));
+    }
+    // After the tasks, which cannot keep themselves small, have had their pick of the headroom.
+    long ownWantedMb = own == null ? 0 : own.wantedMb(policy, headroomMb, clockMs.getAsLong());
+    if (ownWantedMb > 0) {
+      addRequest(requests, own.grant(), ownWantedMb);
     }
     return requests;
+  }
+
+  private void addRequest(List<UpdateContainerRequest> requests, Grant<?> grant, long wantedMb) {
+    ContainerId id = grant.container.getId();
+    long sizeMb = grant.size.getMemorySize();
+    Increase increase = increases.get(id);
+    if (increase != null) {
+      if (increase.sizeMb != wantedMb) {
+        withdrawing.add(id);
+        requests.add(request(grant, ContainerUpdateType.INCREASE_RESOURCE, sizeMb));
+      }
+    } else if (wantedMb > sizeMb) {
+      increases.put(id, new Increase(wantedMb, clockMs.getAsLong()));
+      requests.add(request(grant, ContainerUpdateType.INCREASE_RESOURCE, wantedMb));
+    } else if (wantedMb < sizeMb && !refused.contains(id)) {
+      grant.shrinkingToMb = wantedMb;
+      requests.add(request(grant, ContainerUpdateType.DECREASE_RESOURCE, wantedMb));
+    }
+  }
+
+  private Grant<?> ownGrant() {
+    return own == null ? null : own.grant();
+  }
+
+  private Grant<?> grantOf(ContainerId id) {
+    Grant<?> ownGrant = ownGrant();
+    return ownGrant != null && ownGrant.container.getId().equals(id) ? ownGrant : grants.of(id);
   }
 
   /** Whether new tasks should wait a moment: they would otherwise take the memory that shrunk containers need back. */
@@ -117,7 +139,7 @@ public final class Resizer {
     withdrawing.forEach(increases::remove);
     response.getUpdatedContainers().forEach(this::acceptUpdate);
     if (!repeated) {
-      grants.held().forEach(grant -> grant.shrinkingToMb = Long.MAX_VALUE);
+      Stream.concat(grants.held().stream(), Stream.of(ownGrant())).filter(Objects::nonNull).forEach(grant -> grant.shrinkingToMb = Long.MAX_VALUE);
     }
     for (Container grown : new ArrayList<>(unshown.values())) {
       if (showing.add(grown.getId())) {
@@ -150,7 +172,7 @@ public final class Resizer {
 
   private void acceptRefusal(UpdateContainerError error) {
     ContainerId id = error.getUpdateContainerRequest().getContainerId();
-    Grant<?> grant = grants.of(id);
+    Grant<?> grant = grantOf(id);
     if (refused.add(id)) {
       LOG.info("YARN does not resize {}: {}", id, error.getReason());
     }
@@ -165,7 +187,7 @@ public final class Resizer {
 
   private void acceptUpdate(UpdatedContainer update) {
     Container resized = update.getContainer();
-    Grant<?> grant = grants.of(resized.getId());
+    Grant<?> grant = grantOf(resized.getId());
     if (grant == null) {
       return;
     }
@@ -173,7 +195,7 @@ public final class Resizer {
       increases.remove(resized.getId());
     }
     long sizeMb = resized.getResource().getMemorySize();
-    LOG.info("{} goes from {} to {} MB", grant.attempt, grant.size.getMemorySize(), sizeMb);
+    LOG.info("{} goes from {} to {} MB", grant == ownGrant() ? "The ApplicationMaster" : grant.attempt, grant.size.getMemorySize(), sizeMb);
     grant.size = resized.getResource();
     grant.sizes.add(System.currentTimeMillis(), sizeMb);
     grant.container.setVersion(resized.getVersion());
@@ -191,7 +213,7 @@ public final class Resizer {
     }
     synchronized (this) {
       showing.remove(grown.getId());
-      Grant<?> grant = grants.of(grown.getId());
+      Grant<?> grant = grantOf(grown.getId());
       long sizeMb = grown.getResource().getMemorySize();
       if (grant != null && limitMb >= sizeMb && unshown.get(grown.getId()) == grown) {
         unshown.remove(grown.getId());

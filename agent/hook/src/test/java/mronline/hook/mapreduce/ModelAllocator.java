@@ -21,7 +21,9 @@ import mronline.hook.yarn.AskTable;
 import mronline.hook.yarn.Grant;
 import mronline.hook.yarn.Grants;
 import mronline.hook.yarn.IdleTime;
+import mronline.hook.yarn.MemoryWatch;
 import mronline.hook.yarn.NodeManagers;
+import mronline.hook.yarn.OwnContainer;
 import mronline.hook.yarn.Policy;
 import mronline.hook.yarn.Resizer;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
@@ -43,6 +45,8 @@ final class ModelAllocator implements Queues {
   final Allocation<TaskAttemptId> allocation;
   /** What the NodeManager answers when it is shown a grown container. */
   NodeManagers nodes = grown -> grown.getResource().getMemorySize();
+  final ModelJvm jvm = new ModelJvm();
+  final MemoryWatch watch = new MemoryWatch(jvm);
   long nowMs;
   /** Stands for a Hadoop whose allocator is not as the hook expects. */
   boolean queuesBreak;
@@ -55,7 +59,10 @@ final class ModelAllocator implements Queues {
   ModelAllocator() {
     waiting.put(TaskType.MAP, new LinkedList<>());
     waiting.put(TaskType.REDUCE, new LinkedList<>());
-    Resizer resizer = new Resizer(grants, grown -> nodes.update(grown), Runnable::run, () -> nowMs);
+    Container own = Fixtures.container(1, 6144, 0);
+    scheduler.running.put(own.getId(), own);
+    OwnContainer ownContainer = new OwnContainer(own.getId(), 1, watch, look -> {});
+    Resizer resizer = new Resizer(grants, ownContainer, grown -> nodes.update(grown), Runnable::run, () -> nowMs);
     allocation = new Allocation<>(new AskTable(Placements.PRIORITIES), new Placements(this, grants, () -> nowMs), grants, resizer, new IdleTime<>(() -> nowMs));
   }
 

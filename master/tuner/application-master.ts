@@ -1,0 +1,64 @@
+import { grantedMb } from '../../shared/constraints.js';
+import { taskCountOf } from '../domain/job.js';
+import { killsForMemory } from '../domain/memory-limits.js';
+import type { ApplicationMasterPlan } from '../domain/plan.js';
+import type { Explain, JobOnCluster, Situation } from '../domain/situation.js';
+
+// docs/measurements.md has the figures behind these.
+/** What its process holds after a collection, once all its code is loaded and compiled. */
+const WORKING_MB = 288;
+/** Room for garbage between collections, and the margin that the hook's MemoryWatch leaves free. */
+const FREE_MB = 64 + 96;
+/** It keeps the record of each task, with every counter, until the job ends. The collector's spare heap is included. */
+const TASK_MB = { record: 0.04, counter: 0.0003 };
+/** A thread and a connection launch containers on each node, and Hadoop stops at 500 threads. */
+const LAUNCHER = { mb: 0.25, most: 500 };
+/** A smaller gain is not worth the collections. */
+const LEAST_SHRINK_SHARE = 0.2;
+
+export const ownApplicationMasterMb = ({ job, cluster }: JobOnCluster): number =>
+  grantedMb(job.applicationMasterMb, cluster.limits);
+
+/** What YARN holds for it now. */
+export const heldApplicationMasterMb = (situation: Situation): number =>
+  ownApplicationMasterMb(situation) - situation.returnedByApplicationMasterMb;
+
+/** Its death fails the job, so where YARN kills for memory it shrinks only if all that it can come to hold is known. */
+function unsureBecause({ job, cluster }: JobOnCluster): string | undefined {
+  if (!killsForMemory(cluster)) return undefined;
+  if (cluster.virtualRatio !== undefined) return "YARN's check of virtual memory counts the whole of its heap limit";
+  if (cluster.killsOneProcess) return 'at the limit of its cgroup the kernel would kill it at once';
+  const runsOnce = job.stages.find(({ count, runsOnceBecause }) => count > 0 && runsOnceBecause);
+  const doubt = job.applicationMaster?.unboundedBecause ?? (runsOnce && `its ${runsOnce.plural} must not run twice`);
+  return doubt && `this cluster kills a container that outgrows its size, and ${doubt}`;
+}
+
+/** For all the job's tasks, so that it does not depend on room to grow. */
+function neededMb({ job, cluster, clusterNodes }: Situation, mostCounters: number): number {
+  const tasks = taskCountOf(job.stages);
+  const tasksMb = tasks * (TASK_MB.record + mostCounters * TASK_MB.counter);
+  const launchersMb = LAUNCHER.mb * Math.min(tasks, clusterNodes, LAUNCHER.most);
+  return grantedMb(WORKING_MB + FREE_MB + tasksMb + launchersMb, { ...cluster.limits, maximumMb: Infinity });
+}
+
+/** Undefined where the ApplicationMaster is to have the job's own size. Its heap limit is never changed. */
+export function planApplicationMaster(situation: Situation, explain: Explain): ApplicationMasterPlan | undefined {
+  const { job, cluster, knowsHeadroom, returnedByApplicationMasterMb } = situation;
+  const traits = job.applicationMaster;
+  if (!traits || !knowsHeadroom || !cluster.growsContainers || !job.options.resizeMaster) return undefined;
+  const [ownMb, containerMb] = [ownApplicationMasterMb(situation), neededMb(situation, traits.mostCounters)];
+  if (containerMb > ownMb * (1 - LEAST_SHRINK_SHARE)) return undefined;
+
+  const rule = 'application-master';
+  const keptBecause = traits.fixedBecause ?? unsureBecause(situation);
+  if (keptBecause) {
+    explain({ rule, message: `The ApplicationMaster is to have the job's own ${ownMb} MB: ${keptBecause}.` });
+    return undefined;
+  }
+  if (returnedByApplicationMasterMb > 0) {
+    const message = `The ApplicationMaster's container has ${heldApplicationMasterMb(situation)} MB in place of the job's ${ownMb} MB. It keeps its heap limit, and grows again if it needs to.`;
+    explain({ rule, message });
+  }
+  const { stepMb } = cluster.limits;
+  return { containerMb, ownMb, stepMb, collects: traits.givesMemoryBack, enforced: killsForMemory(cluster) };
+}
