@@ -34,6 +34,8 @@ export class SimulatedJob extends ApplicationMaster<SimulatedTask> {
   freeElsewhereMb = 0;
   /** The hook then neither reports nor follows a policy. */
   resourceManagerHangs = false;
+  /** What its ApplicationMaster's container lacks of its own size, and that summed over time. */
+  returned = { mb: 0, mbMs: 0 };
   private unmetAsks = 0;
 
   /** `core` may be replaced, as by a restart. Without a clock of its own it takes the master's as its start. */
@@ -66,6 +68,7 @@ export class SimulatedJob extends ApplicationMaster<SimulatedTask> {
     this.clock.nowMs += STEP_MS / (1 + this.neighbours.length);
     const share = Math.min(demand, cores / Math.max(1, this.onNode.length));
     this.readLimits();
+    this.returned.mbMs += this.returned.mb * STEP_MS;
     for (const task of this.running) {
       const ranMs = memoryOf(this.spec, task).held ? 0 : STEP_MS;
       task.heldMs += STEP_MS - ranMs;
@@ -83,6 +86,8 @@ export class SimulatedJob extends ApplicationMaster<SimulatedTask> {
     if (this.descriptionWanted) this.callMaster();
     // YARN serves a job's asks before its increases, and stops at the first for which there is no room.
     this.unmetAsks = 0;
+    const { ownMb = 0, containerMb = 0 } = this.policy.applicationMaster ?? {};
+    if (this.returned.mb - (ownMb - containerMb) <= this.freeMb) this.returned.mb = ownMb - containerMb;
     this.followPolicy();
     for (const { attemptId, containerMb } of this.policy.resizes) {
       const resized = this.running.find(({ report }) => report.attemptId === attemptId)!;
@@ -129,6 +134,9 @@ export class SimulatedJob extends ApplicationMaster<SimulatedTask> {
     const { jobs, commits } = this.core;
     const caller = { node: NODE, userId: 0 };
     const report = this.nextReport({ caller, applicationMasterLiveHeapMb: 50, clusterNodes: 1, headroomMb });
+    const { mb, mbMs } = this.returned;
+    if (mb + mbMs > 0)
+      report.applicationMasterSize = { containerMb: this.description.applicationMasterMb - mb, returnedMbMs: mbMs };
     const sent = sentBy(this.core);
     const sentBefore = sent.length;
     this.acknowledge(jobs.report(report));
@@ -148,7 +156,8 @@ export class SimulatedJob extends ApplicationMaster<SimulatedTask> {
 
   private get freeMb() {
     const heldMb = (tasks: SimulatedTask[]) => sum(tasks.map(({ report }) => report.containerMb));
-    return Math.min(this.spec.nodeMb - heldMb(this.onNode), this.queueMb - heldMb(this.running));
+    const returnedMb = sum([this, ...this.neighbours].map(({ returned }) => returned.mb));
+    return Math.min(this.spec.nodeMb + returnedMb - heldMb(this.onNode), this.queueMb - heldMb(this.running));
   }
 
   private readLimits(): void {

@@ -60,7 +60,7 @@ test.concurrent('a scheduler that counts vcores resizes too, and a container kee
     await gate.open();
     expect(await exitCode()).toBe(0);
     expect(await statesOf(cluster, jobId)).toEqual(['SUCCEEDED']);
-    const changes = (await cluster.applicationMasterLog(jobId)).matchAll(/goes from \d+ to (\d+) MB/g);
+    const changes = (await cluster.applicationMasterLog(jobId)).matchAll(/attempt_\w+ goes from \d+ to (\d+) MB/g);
     const [shrunkMb, grownMb] = Array.from(changes, ([, sizeMb]) => Number(sizeMb));
     // A JVM has about 2 GB of addresses beside its heap.
     expect([shrunkMb! > 768, shrunkMb! < 1500, grownMb! > shrunkMb!]).toEqual([true, true, true]);

@@ -1,0 +1,131 @@
+import { describe, expect, it } from 'vitest';
+import { Tool } from '../../shared/generated/mronline/v1/evidence.js';
+import { PLAIN_EVIDENCE } from '../engines/mapreduce/cautions.fixture.js';
+import { restarted } from './core.fixture.js';
+import { simulate } from './simulated-job.fixture.js';
+
+const OWN_MB = 6144;
+const PLAIN = { attempt: 1, givesMemoryBack: true, sizedAsResource: false, commitsToHdfs: true };
+const ENFORCED = {
+  'yarn.nodemanager.resource.memory.enforced': 'false',
+  'yarn.nodemanager.vmem-check-enabled': 'false',
+};
+
+function jobWith({ traits = {}, properties = {}, description = {}, ...spec } = {}) {
+  return simulate({
+    ...spec,
+    properties,
+    description: {
+      applicationMasterMb: OWN_MB,
+      maximumContainerMb: 12_288,
+      applicationMaster: { ...PLAIN, ...traits },
+      ...description,
+    },
+  });
+}
+
+function started(given) {
+  const job = jobWith(given);
+  const { decisions } = job.run(
+    ({ launched, clock }) => launched.length > 0 && clock.nowMs > launched[0].report.startMs,
+  );
+  return { job, told: decisions.findLast(({ rule }) => rule === 'application-master')?.message };
+}
+
+function committedBy(name) {
+  const output = { ...PLAIN_EVIDENCE.reduces.output, committerClasses: [name] };
+  return { evidence: { ...PLAIN_EVIDENCE, reduces: { ...PLAIN_EVIDENCE.reduces, output } } };
+}
+
+const DOUBTS = {
+  'G1 collector': { traits: { givesMemoryBack: false } },
+  'other than HDFS': { traits: { commitsToHdfs: false } },
+  ParquetOutputCommitter: { description: committedBy('org.apache.parquet.hadoop.ParquetOutputCommitter') },
+  "Pig's storers": { description: { evidence: { ...PLAIN_EVIDENCE, tool: Tool.TOOL_PIG } } },
+  'could not be found out': { description: { evidence: undefined } },
+  'must not run twice': { properties: { 'mapreduce.map.maxattempts': '1' } },
+  speculator: { properties: { 'yarn.app.mapreduce.am.job.speculator.class': 'com.example.Guess' } },
+};
+
+describe("the ApplicationMaster's container", () => {
+  it.each([{}, ENFORCED])('shrinks with no flag, and the decision gives the size that it has', (properties) => {
+    const { job, told } = started({ properties });
+    expect(job.policy.applicationMaster).toMatchObject({ containerMb: 512, ownMb: OWN_MB, collects: true });
+    expect(job.policy.applicationMaster.enforced).toBe(properties === ENFORCED);
+    expect(told).toContain("has 512 MB in place of the job's 6144 MB");
+  });
+
+  it.each(Object.entries(DOUBTS))('shrinks only where YARN cannot kill it, given a doubt: %s', (words, doubt) => {
+    expect(started(doubt).job.returned.mb).toBe(OWN_MB - 512);
+    const { job, told } = started({ ...doubt, properties: { ...ENFORCED, ...doubt.properties } });
+    expect(job.policy.applicationMaster).toBeUndefined();
+    expect(told).toContain(words);
+  });
+
+  it.each([
+    ['virtual memory', { properties: { 'yarn.nodemanager.resource.memory.enforced': 'false' } }],
+    ['cgroup', { properties: { 'yarn.nodemanager.resource.memory.enabled': 'true' } }],
+    ['has died', { traits: { attempt: 2 } }],
+    ['resource types', { traits: { sizedAsResource: true } }],
+    ['is final', { description: { finalKeys: ['yarn.app.mapreduce.am.resource.mb'] } }],
+  ])('keeps its size, and says why: %s', (words, given) => {
+    const { job, told } = started(given);
+    expect(job.policy.applicationMaster).toBeUndefined();
+    expect(told).toContain(words);
+  });
+
+  it.each([
+    { 'mronline.resize-master': 'false' },
+    { 'mronline.mode': 'observe' },
+    {
+      'yarn.resourcemanager.scheduler.class':
+        'org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler',
+    },
+  ])('is left alone under %j', (properties) => {
+    expect(started({ properties }).job.policy.applicationMaster).toBeUndefined();
+  });
+
+  it('has room for the records of all its tasks from the start, however many counters they may have', () => {
+    const sizeMb = (maps, counters = '120') =>
+      started({ maps, properties: { 'mapreduce.job.counters.max': counters } }).job.policy.applicationMaster
+        ?.containerMb;
+    expect([sizeMb(10_000), sizeMb(10_000, '1000'), sizeMb(10_000, '10000')]).toEqual([1280, 3968, undefined]);
+  });
+
+  it('lets no more tasks run at once than untuned, where they reach outside the cluster', () => {
+    const job = jobWith({ nodeMb: 2048, cores: 16, description: { staysInCluster: false } });
+    let most = 0;
+    job.run(({ running }) => {
+      most = Math.max(most, running.filter(({ type }) => type === 'map').length);
+      return false;
+    });
+    expect([job.returned.mbMs > 0, most]).toEqual([true, 2]);
+  });
+});
+
+describe("a job's cost", () => {
+  const masterGbSeconds = ({ gbSeconds, taskGbSeconds }) => gbSeconds - taskGbSeconds;
+
+  it('counts the ApplicationMaster at each size for as long as it had it, across a restart of the master', () => {
+    const job = jobWith();
+    job.run(({ launched }) => launched.length > 4);
+    job.core = restarted(job.core);
+    const record = job.run();
+    expect(record.applicationMasterMb).toBe(512);
+    expect(masterGbSeconds(record) + record.applicationMasterSavedGbSeconds).toBeCloseTo(
+      (6 * record.durationMs) / 1000,
+    );
+    expect(record.applicationMasterSavedGbSeconds).toBeCloseTo(job.returned.mbMs / 1024 / 1000);
+  });
+
+  it('keeps what an ApplicationMaster saved before it died', () => {
+    const first = jobWith();
+    const { applicationMasterSavedGbSeconds } = first.run(({ launched }) => launched.length > 4);
+    const second = first.withNewApplicationMaster();
+    second.description.applicationMaster.attempt = 2;
+    const record = second.run();
+    expect(applicationMasterSavedGbSeconds).toBeGreaterThan(0);
+    expect(record.applicationMasterSavedGbSeconds).toBeCloseTo(first.returned.mbMs / 1024 / 1000, -1);
+    expect(record.applicationMasterMb).toBeUndefined();
+  });
+});
