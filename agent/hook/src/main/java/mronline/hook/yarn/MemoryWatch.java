@@ -72,9 +72,8 @@ public final class MemoryWatch {
     }
     long markMb = limitMb - MARGIN_MB;
     if (!collects) {
-      // Such a process is resized only where YARN kills none, so it needs no margin.
-      neededMb = residentMb > limitMb ? Math.max(neededMb, residentMb + MARGIN_MB) : neededMb;
-      fittingMb = residentMb <= limitMb ? limitMb : fittingMb;
+      neededMb = residentMb > markMb ? Math.max(neededMb, residentMb + 2 * MARGIN_MB) : neededMb;
+      fittingMb = residentMb <= markMb ? limitMb : fittingMb;
       return false;
     }
     // A collection can take seconds, so the wait runs from the look after it.

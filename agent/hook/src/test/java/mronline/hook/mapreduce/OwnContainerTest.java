@@ -125,7 +125,7 @@ class OwnContainerTest {
     assertEquals(512, reservedMb());
     job.jvm.garbageMb = 500;
     beats(3, following);
-    assertEquals(896, reservedMb());
+    assertEquals(1024, reservedMb());
     assertEquals(0, job.jvm.collections);
   }
 
