@@ -24,3 +24,38 @@ test('a resized container is charged each of its sizes for as long as it had it'
     containers: [{ memoryMb: 1024 }, { memoryMb: 3072, lastMemoryMb: 1024 }],
   });
 });
+
+const token = (container: number) =>
+  `2026-01-05 10:00:00,000 DEBUG security.BaseContainerTokenSecretManager: Creating password for container_1700000000000_0001_01_00000${container} for user etl to be run on NM localhost:1`;
+
+test("the ApplicationMaster's resizes are not charged to the tasks", () => {
+  const log = [
+    line(0, 'Allocated', 1, 6144, 1),
+    token(1),
+    line(2, 'Allocated', 2, 3072, 1),
+    token(2),
+    // Both shrink in one heartbeat.
+    token(1),
+    token(2),
+    line(4, 'Released', 3, 5120, 0),
+    line(4, 'Released', 4, 2560, 0),
+    // The task ends before it is given its increase, and the ApplicationMaster gets its own.
+    line(10, 'Allocated', 5, 1024, 0),
+    line(10, 'Allocated', 6, 1024, 0),
+    line(12, 'Released', 2, 512, 1),
+    token(1),
+    line(12, 'Released', 5, 1024, 0),
+    line(12, 'Released', 6, 0, 0),
+    line(20, 'Released', 1, 2048, 1),
+  ].join('\n');
+  // The ApplicationMaster has 6 GB for 4 s, 1 GB for 6 s and 2 GB for 10 s, which is 50 GB-seconds.
+  // The task has 3 GB for 2 s and half a GB for 8 s, and its increase holds 1 GB for 2 s.
+  expect(allocationIn(log, 'job_1700000000000_0001')).toMatchObject({
+    gbSeconds: 62,
+    taskGbSeconds: 12,
+    containers: [
+      { meanMemoryMb: 2560, lastMemoryMb: 2048 },
+      { meanMemoryMb: 1024, lastMemoryMb: 512 },
+    ],
+  });
+});

@@ -16,6 +16,8 @@ log4j.appender.console.layout=org.apache.log4j.PatternLayout
 log4j.appender.console.layout.ConversionPattern=%d{ISO8601} %p %c{2}: %m%n
 log4j.logger.org.apache.hadoop.util.NativeCodeLoader=ERROR
 log4j.logger.org.apache.hadoop.hdfs.server.namenode.FSNamesystem.audit=WARN
+# The only lines that name a container when it is resized.
+log4j.logger.org.apache.hadoop.yarn.server.security.BaseContainerTokenSecretManager=DEBUG
 `;
 
 function schedulerProperties({ scheduler, stepMb }: SandboxOptions): KeyValues {
