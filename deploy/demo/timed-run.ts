@@ -19,6 +19,8 @@ export interface RunRequest {
 
 interface TimedRun extends RunRequest {
   jobIds: string[];
+  /** By the clock that Hadoop's records use. */
+  exitTimeMs: number;
   /** From the command's start to its exit, so a tuned run pays for `mronline run`. */
   commandMs: number;
 }
@@ -32,17 +34,19 @@ export async function timeRun(session: Session, request: RunRequest): Promise<Ti
   const startMs = performance.now();
   const jobIds = await runCommand(session, runFlags ? ['mronline', 'run', ...runFlags, '--', ...command] : command);
   const commandMs = performance.now() - startMs;
-  if (jobIds.length > 0) return { ...request, jobIds, commandMs };
+  if (jobIds.length > 0) return { ...request, jobIds, exitTimeMs: Date.now(), commandMs };
   throw new MronlineError('failed', `No job was submitted. See ${session.sandbox.logFile('clients')}`);
 }
 
 async function readJobRecords(sandbox: Sandbox, id: string, isTuned: boolean) {
   const usage = await records.readUsage(sandbox, id);
   // Hadoop's grep example exits 0 whatever became of its jobs.
-  const { state } = await records.readJob(sandbox, id);
+  const { state, submitTime, finishTime } = await records.readJob(sandbox, id);
   if (state !== 'SUCCEEDED') throw new MronlineError('failed', `${id} ended as ${state}.`);
   return {
     id,
+    submitTime,
+    finishTime,
     usage,
     attempts: await records.readAttempts(sandbox, id),
     counters: await records.readCounters(sandbox, id),
@@ -51,11 +55,12 @@ async function readJobRecords(sandbox: Sandbox, id: string, isTuned: boolean) {
 }
 
 /** Each job's records, and totals over them. It waits until they have given back every container. The output stays. */
-export async function readRun(sandbox: Sandbox, { jobIds, output, runFlags, commandMs }: TimedRun) {
+export async function readRun(sandbox: Sandbox, { jobIds, output, runFlags, exitTimeMs, commandMs }: TimedRun) {
   const jobs = await Promise.all(jobIds.map((id) => readJobRecords(sandbox, id, runFlags !== undefined)));
   return {
     jobs,
     output,
+    exitTimeMs,
     commandMs,
     /** From submission to finish, by the ResourceManager. */
     applicationMs: sum(jobs.map(({ usage }) => usage.elapsedMs)),

@@ -15,6 +15,8 @@ export type Counters = Partial<Record<string, number>>;
 export interface HistoryRecord {
   state: string;
   uberized: boolean;
+  submitTime: number;
+  finishTime: number;
   mapsTotal: number;
   reducesTotal: number;
   failedMapAttempts: number;
@@ -29,6 +31,9 @@ export interface AttemptRecord {
   state: string;
   startTime: number;
   finishTime: number;
+  /** Only a reducer has these two. */
+  shuffleFinishTime?: number;
+  mergeFinishTime?: number;
   diagnostics?: string;
   nodeHttpAddress?: string;
   assignedContainerId?: string;

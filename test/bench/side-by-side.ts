@@ -18,8 +18,7 @@ import { MronlineError } from '../../shared/errors.js';
 import { sum } from '../../shared/statistics.js';
 import { formatTable } from '../../shared/text.js';
 import { NO_SPECULATION } from '../cluster/cluster.fixture.js';
-import { ARMS, type Arm, type ArmName } from './gains/arms.js';
-import { LESS_ONE_KNOB } from './gains/experiments.js';
+import { pinned } from './gains/arms.js';
 import { FULL_SIZE, JOB_NAMES, type JobName, prepareJob, requestOf } from './gains/jobs.js';
 import { OUR_DAEMONS, warmUp } from './gains/rounds.js';
 import { machineCpuSeconds, untilIdle } from './harness/machine.js';
@@ -36,8 +35,17 @@ const NODE_MEMORY_MB = 2 * (STOCK_AM_MB + 2 * DEFAULT_SETTINGS.containerMb);
  */
 const TIMING_SCRIPT = `[ -z "$BASH_EXECUTION_STRING" ] || trap "times >>'$BASH_ENV.times'" EXIT\nunset BASH_ENV\n`;
 
-/** `first-run` runs against itself, which shows the noise. */
-const ARM_CHOICES: ArmName[] = ['observe', 'first-run', ...LESS_ONE_KNOB];
+/** The flags of `mronline run`. `first-run` runs against itself, which shows the noise. */
+const ARMS = {
+  observe: ['--mode', 'observe'],
+  'first-run': [],
+  'no-class-archive': ['--no-class-archive'],
+  'no-prefix-sort': ['--no-prefix-sort'],
+  'no-compiler': pinned('compiler'),
+  'no-collector': pinned('young.mb', 'collector'),
+};
+type ArmName = keyof typeof ARMS;
+const ARM_CHOICES = Object.keys(ARMS);
 const flags = new Command('npx tsx test/bench/side-by-side.ts')
   .addOption(new Option('--arm <names...>', 'only these').choices(ARM_CHOICES).default(ARM_CHOICES))
   .addOption(new Option('--workload <name>', 'the job').choices(JOB_NAMES).default('terasort'))
@@ -64,7 +72,7 @@ function daemonsCpuSeconds(sandbox: Sandbox): number {
   return sum(ours.map(({ pid }) => procfs.stat(pid!)!.cpuMs)) / 1000;
 }
 
-async function runTimed(session: Session, arm: ArmName) {
+async function runTimed(session: Session, arm: ArmName | 'defaults') {
   const { sandbox } = session;
   const [tasksScript, applicationMasterScript] = [await writeTimingScript(sandbox), await writeTimingScript(sandbox)];
   const options = defines({
@@ -72,9 +80,9 @@ async function runTimed(session: Session, arm: ArmName) {
     'mapreduce.reduce.env.BASH_ENV': tasksScript,
     'yarn.app.mapreduce.am.env.BASH_ENV': applicationMasterScript,
   });
-  const { run: launchOf }: Arm = ARMS[arm];
-  const launch = await launchOf({ sandbox, job: flags.workload, freshName: randomUUID() });
-  const read = await runNowReadLater(session, requestOf(sandbox, flags.workload, size, { ...launch, options }));
+  // Under a name that no earlier run has had, nothing is remembered.
+  const runFlags = arm === 'defaults' ? undefined : ['--name', randomUUID(), ...ARMS[arm]];
+  const read = await runNowReadLater(session, requestOf(sandbox, flags.workload, size, { runFlags, options }));
   return async () => {
     const { jobs, output, unsuccessfulAttempts, checksums } = await read();
     await removeFromHdfs(sandbox, output);

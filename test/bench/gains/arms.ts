@@ -2,69 +2,69 @@ import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import type { KeyValues } from '../../../deploy/sandbox/layout.js';
 import type { Sandbox } from '../../../deploy/sandbox/sandbox.js';
 import { defines } from '../../../shared/defines.js';
 import { TASK_TYPES } from '../../../shared/mapreduce/ids.js';
-import { byHand, PAPER_RULES } from './fixed-settings.js';
+import { byHand, tightByHand } from './fixed-settings.js';
 import type { JobName, Launch } from './jobs.js';
+import type { SiteName } from './sites.js';
 
-export interface Entrant {
+export const ARM_NAMES = [
+  'defaults',
+  'first-run',
+  'second-run',
+  'by-hand',
+  'test-run',
+  'after-test',
+  'hill-climb-test',
+  'hill-climb',
+] as const;
+export type ArmName = (typeof ARM_NAMES)[number];
+
+interface Entrant {
   sandbox: Sandbox;
-  job: JobName;
-  /** A name that no earlier run has had, so that the knowledge base starts empty. */
-  freshName: string;
-  /** Of the arm's test run. */
-  testJobId?: string;
+  site: SiteName;
+  job: string;
+  /** Of the run that this one follows. */
+  earlierJobId?: string;
 }
 
-export interface Arm {
-  /** Runs just before the timed run, in every round, and is reported apart. */
-  testRun?: (entrant: Entrant) => Launch;
-  run: (entrant: Entrant) => Launch | Promise<Launch>;
+interface Arm {
+  /** The arm that runs just before it, and that it learns from. Any other arm starts with nothing remembered. */
+  follows?: ArmName;
+  /** Its usual share of the untuned time. Only the plan's estimate uses it. */
+  timeShare: number;
+  launch: (entrant: Entrant) => Launch | Promise<Launch>;
 }
 
-function pinned(...jvmParameters: string[]): string[] {
+export function pinned(...jvmParameters: string[]): string[] {
   return ['--pin', TASK_TYPES.flatMap((type) => jvmParameters.map((name) => `mronline.${type}.${name}`)).join(',')];
 }
 
-const PAPER_ONLY = ['--no-prefix-sort', ...pinned('young.mb', 'collector', 'huge-pages', 'compiler')];
+/** Without the changes that the paper does not have. */
+const PAPERS_SEARCH = ['--search', 'hill-climb', '--no-prefix-sort', ...pinned('young.mb', 'collector', 'compiler')];
 
-function firstRun(...flags: string[]): Arm {
-  return { run: ({ freshName }) => ({ runFlags: ['--name', freshName, ...flags] }) };
-}
+const underMronline =
+  (...runFlags: string[]) =>
+  () => ({ runFlags });
 
-function withSettings(properties: KeyValues = {}): Launch {
-  return { options: defines(properties) };
-}
-
-async function withExport({ sandbox, testJobId = '' }: Entrant): Promise<Launch> {
-  const { stdout } = await execa('mronline', ['job', testJobId, '--export', 'conf'], { env: sandbox.env });
+async function withExport({ sandbox, earlierJobId = '' }: Entrant): Promise<Launch> {
+  const { stdout } = await execa('mronline', ['job', earlierJobId, '--export', 'conf'], { env: sandbox.env });
   const file = join(sandbox.directory, 'tmp', `${randomUUID()}.xml`);
   await writeFile(file, stdout);
   return { options: ['-conf', file] };
 }
 
-export const ARMS = {
-  defaults: { run: () => ({}) },
-  'first-run': firstRun(),
-  'by-hand': { run: ({ job }) => withSettings(byHand(job)) },
-  'after-test': {
-    testRun: ({ freshName }) => ({ runFlags: ['--name', freshName, '--mode', 'aggressive'] }),
-    run: ({ freshName }) => ({ runFlags: ['--name', freshName, '--size-master'] }),
+export const ARMS: Record<ArmName, Arm> = {
+  defaults: { timeShare: 1, launch: () => ({}) },
+  'first-run': { timeShare: 0.62, launch: underMronline() },
+  'second-run': { follows: 'first-run', timeShare: 0.58, launch: underMronline() },
+  'by-hand': {
+    timeShare: 0.66,
+    launch: ({ site, job }) => ({ options: defines((site === 'cloud' ? tightByHand : byHand)(job as JobName)) }),
   },
-  'defaults-again': { run: () => ({}) },
-  observe: firstRun('--mode', 'observe'),
-  'paper-rules': { run: ({ job }) => withSettings(PAPER_RULES[job]) },
-  'hill-climb': {
-    testRun: () => ({ runFlags: ['--no-knowledge', '--mode', 'aggressive', '--search', 'hill-climb', ...PAPER_ONLY] }),
-    run: withExport,
-  },
-  'no-class-archive': firstRun('--no-class-archive'),
-  'no-prefix-sort': firstRun('--no-prefix-sort'),
-  'no-compiler': firstRun(...pinned('compiler')),
-  'no-collector': firstRun(...pinned('young.mb', 'collector')),
-} satisfies Record<string, Arm>;
-
-export type ArmName = keyof typeof ARMS;
-export const ARM_NAMES = Object.keys(ARMS) as ArmName[];
+  'test-run': { timeShare: 0.8, launch: underMronline('--mode', 'aggressive') },
+  'after-test': { follows: 'test-run', timeShare: 0.6, launch: underMronline() },
+  'hill-climb-test': { timeShare: 1.3, launch: underMronline('--mode', 'aggressive', ...PAPERS_SEARCH) },
+  'hill-climb': { follows: 'hill-climb-test', timeShare: 1, launch: withExport },
+};

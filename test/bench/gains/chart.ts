@@ -5,13 +5,14 @@ import type { Amount, Series } from './series.js';
 const BARS: { arm: ArmName; title: string; colour: string }[] = [
   { arm: 'by-hand', title: 'By hand', colour: '#9aa0a6' },
   { arm: 'first-run', title: 'First run', colour: '#56b4e9' },
-  { arm: 'after-test', title: 'After a test run', colour: '#0072b2' },
+  { arm: 'second-run', title: 'Second run', colour: '#0072b2' },
 ];
+const SITE_TITLES: Record<string, string> = { headline: 'Hadoop', cloud: 'Cloud' };
 const PANELS: { amount: Amount; title: string; leftPx: number }[] = [
-  { amount: 'seconds', title: 'Time', leftPx: 110 },
-  { amount: 'gbSeconds', title: 'Container GB-seconds', leftPx: 450 },
+  { amount: 'seconds', title: 'Time', leftPx: 160 },
+  { amount: 'gbSeconds', title: 'Container GB-seconds', leftPx: 500 },
 ];
-const WIDTH_PX = 790;
+const WIDTH_PX = 840;
 /** The length of a ratio of 1. */
 const UNIT_PX = 260;
 const BAR_PX = 15;
@@ -30,20 +31,21 @@ function bar(ratios: number[], leftPx: number, y: number, colour: string): strin
   ];
 }
 
-/** An SVG of the headline's ratios to the defaults: bars for medians, and lines for the range over rounds. */
-export function chart(headline: readonly Series[]): string {
-  const bars = BARS.filter(({ arm }) => headline.some((series) => series.figures(arm).length > 0));
+/** An SVG of the ratios to each site's defaults: bars for medians, and lines for the range over rounds. */
+export function chart(all: readonly Series[]): string {
+  const rows = all.filter((series) => series.experiment in SITE_TITLES && series.figures('defaults').length > 0);
+  const bars = BARS.filter(({ arm }) => rows.some((series) => series.figures(arm).length > 0));
   const rowPx = (bars.length + 1) * BAR_PX;
-  const heightPx = TOP_PX + headline.length * rowPx;
+  const heightPx = TOP_PX + rows.length * rowPx;
   const legend = bars.flatMap(({ title, colour }, index) => [
-    `<rect x="${110 + 130 * index}" y="10" width="12" height="12" fill="${colour}"/>`,
-    text(126 + 130 * index, 20, title),
+    `<rect x="${160 + 130 * index}" y="10" width="12" height="12" fill="${colour}"/>`,
+    text(176 + 130 * index, 20, title),
   ]);
   const panels = PANELS.flatMap(({ amount, title, leftPx }) => [
     text(leftPx, TOP_PX - 10, title, ' font-weight="bold"'),
     text(leftPx + UNIT_PX, TOP_PX - 10, 'Defaults', ' text-anchor="middle"'),
     `<path d="M${leftPx + UNIT_PX} ${TOP_PX - 4}V${heightPx - 8}" stroke="#666" stroke-dasharray="3"/>`,
-    ...headline.flatMap((series, row) =>
+    ...rows.flatMap((series, row) =>
       bars.flatMap(({ arm, colour }, index) =>
         bar(series.ratios(arm, amount), leftPx, TOP_PX + row * rowPx + index * BAR_PX, colour),
       ),
@@ -51,10 +53,17 @@ export function chart(headline: readonly Series[]): string {
   ]);
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${WIDTH_PX} ${heightPx}" font-family="sans-serif" font-size="12">`,
-    `<title>Time and GB-seconds as ratios to Hadoop's defaults</title>`,
+    `<title>Time and GB-seconds as ratios to each site's defaults</title>`,
     `<rect width="${WIDTH_PX}" height="${heightPx}" fill="#fff"/>`,
     ...legend,
-    ...headline.map(({ job }, row) => text(102, TOP_PX + (row + 0.5) * rowPx - 4, job, ' text-anchor="end"')),
+    ...rows.map(({ experiment, benchCase }, row) =>
+      text(
+        152,
+        TOP_PX + (row + 0.5) * rowPx - 4,
+        `${SITE_TITLES[experiment]}: ${benchCase.name}`,
+        ' text-anchor="end"',
+      ),
+    ),
     ...panels,
     '</svg>\n',
   ].join('\n');

@@ -1,54 +1,101 @@
-import type { SandboxOptions } from '../../../deploy/sandbox/layout.js';
 import type { ArmName } from './arms.js';
-import { JOB_NAMES, type JobName, type Size } from './jobs.js';
+import { FULL_SIZE, JOB_NAMES, type JobName, type Size } from './jobs.js';
+import type { SiteName } from './sites.js';
+import { TOOL_NAMES, type ToolName } from './tools.js';
 
-/** Jobs that start together, and the arms that each round runs them in. */
+export type Workload = JobName | ToolName;
+
+/** A command of a case. Without a user, it is run by whoever runs the benchmark. */
+export interface Entry {
+  job: Workload;
+  user?: string;
+}
+
+/** One command, or a queue of them, and the arms that each round runs it in. */
 export interface Case {
-  jobs: JobName[];
+  name: Workload | 'queue';
+  entries: Entry[];
   size: Size;
   arms: ArmName[];
+  /** About how long it takes untuned at full size on two cores. Only the plan's estimate uses it. */
+  untunedSeconds: number;
 }
 
 export interface Experiment {
   name: string;
-  /** Where it differs from the sandbox's 6 GB node with a 128 MB step. */
-  node: Partial<SandboxOptions>;
+  site: SiteName;
   cases: Case[];
 }
 
-const OURS: ArmName[] = ['defaults', 'first-run', 'after-test', 'defaults-again'];
-const WITH_HAND: ArmName[] = [...OURS, 'by-hand'];
-const WITH_PAPER: ArmName[] = [...WITH_HAND, 'observe', 'paper-rules', 'hill-climb'];
-export const LESS_ONE_KNOB: ArmName[] = ['no-class-archive', 'no-prefix-sort', 'no-compiler', 'no-collector'];
-const STUDIED: JobName[] = ['terasort', 'wordcount'];
-const SIZE_FACTORS = [0.25, 0.5, 2];
+/** On Hadoop's defaults. */
+const UNTUNED_SECONDS: Record<Workload, number> = {
+  terasort: 185,
+  wordcount: 280,
+  grep: 125,
+  bigram: 290,
+  'inverted-index': 240,
+  bbp: 88,
+  hive: 90,
+  pig: 120,
+  streaming: 50,
+  distcp: 30,
+};
 
-export function experimentsOf(size: Size): Experiment[] {
-  const studied = STUDIED.map((job) => ({ jobs: [job], size, arms: WITH_HAND }));
-  const sortOf = (factor: number): Case => ({
-    jobs: ['terasort'],
-    size: { ...size, maps: size.maps * factor },
-    arms: OURS,
-  });
-  return [
-    {
-      name: 'headline',
-      node: {},
-      cases: JOB_NAMES.map((job) => ({ jobs: [job], size, arms: STUDIED.includes(job) ? WITH_PAPER : WITH_HAND })),
-    },
-    // The stock ApplicationMaster's 1536 MB, and 768 MB for each of two cores.
-    { name: 'short-of-memory', node: { nodeMemoryMb: 3072 }, cases: studied },
-    { name: 'stock-step', node: { stepMb: 1024 }, cases: studied },
-    { name: 'job-size', node: {}, cases: SIZE_FACTORS.map(sortOf) },
-    { name: 'together', node: { scheduler: 'fair' }, cases: [{ jobs: ['terasort', 'bbp'], size, arms: OURS }] },
-    {
-      name: 'knobs',
-      node: {},
-      cases: studied.map((one) => ({ ...one, arms: ['defaults', 'first-run', ...LESS_ONE_KNOB] })),
-    },
-  ];
+/** No user runs a job twice, so each is a first run. */
+const QUEUE: Entry[] = [
+  { user: 'etl', job: 'terasort' },
+  { user: 'reports', job: 'wordcount' },
+  { user: 'research', job: 'bbp' },
+  { user: 'etl', job: 'streaming' },
+  { user: 'reports', job: 'grep' },
+  { user: 'research', job: 'inverted-index' },
+  { user: 'etl', job: 'distcp' },
+  { user: 'reports', job: 'bigram' },
+  { user: 'research', job: 'terasort' },
+  { user: 'etl', job: 'wordcount' },
+  { user: 'reports', job: 'streaming' },
+  { user: 'research', job: 'bigram' },
+];
+
+/** A test run's search ends at 150 trials, after a first wave and before a check of 24 tasks. */
+const HILL_CLIMB_MAPS = 180;
+
+const FIRST: ArmName[] = ['defaults', 'first-run'];
+const BOTH: ArmName[] = [...FIRST, 'second-run'];
+
+function casesOf(jobs: readonly Workload[], size: Size, arms: ArmName[]): Case[] {
+  return jobs.map((job) => ({ name: job, entries: [{ job }], size, arms, untunedSeconds: UNTUNED_SECONDS[job] }));
 }
 
-export function labelOf(experiment: Experiment, { jobs, size }: Case): string {
-  return `${experiment.name}: ${jobs.join(' with ')}, ${size.maps} maps`;
+/** The most important come first. The smaller cases are sized as shares of `size`, so that `--quick` shrinks them too. */
+export function experimentsOf(size: Size): Experiment[] {
+  const { maps, sortMapMb, textMapMb, piDigits, rowsAMap } = size;
+  const queue: Case = {
+    name: 'queue',
+    entries: QUEUE,
+    size: { maps: maps / 4, sortMapMb: sortMapMb / 2, textMapMb: textMapMb / 2, piDigits: piDigits / 2, rowsAMap },
+    arms: FIRST,
+    untunedSeconds: 540,
+  };
+  const manySplits: Case = {
+    name: 'terasort',
+    entries: [{ job: 'terasort' }],
+    size: { ...size, maps: (HILL_CLIMB_MAPS * maps) / FULL_SIZE.maps, sortMapMb: sortMapMb / 16, reducers: 2 },
+    arms: ['defaults', 'hill-climb-test', 'hill-climb'],
+    untunedSeconds: 450,
+  };
+  return [
+    { name: 'headline', site: 'defaults', cases: casesOf(JOB_NAMES, size, [...BOTH, 'by-hand']) },
+    { name: 'cloud', site: 'cloud', cases: casesOf(JOB_NAMES, size, [...BOTH, 'by-hand']) },
+    { name: 'tools', site: 'cloud', cases: casesOf(TOOL_NAMES, { ...size, maps: maps / 2 }, BOTH) },
+    { name: 'busy-queue', site: 'short-of-memory', cases: [queue] },
+    { name: 'stock-step', site: 'stock-step', cases: casesOf(['terasort', 'wordcount', 'grep'], size, FIRST) },
+    { name: 'fair', site: 'fair', cases: casesOf(['terasort', 'grep'], size, BOTH) },
+    {
+      name: 'test-run',
+      site: 'defaults',
+      cases: casesOf(['terasort', 'wordcount', 'grep'], size, ['defaults', 'test-run', 'after-test']),
+    },
+    { name: 'hill-climb', site: 'defaults', cases: [manySplits] },
+  ];
 }

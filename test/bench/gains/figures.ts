@@ -2,52 +2,65 @@ import { cpus } from 'node:os';
 import { sum } from '../../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
 import type { MeasuredRun } from '../harness/measure.js';
+import { type Profile, profileOf } from './profile.js';
 
 /** What the results file keeps of a run. */
-export interface Figures
-  extends Pick<MeasuredRun, 'gbSeconds' | 'cpuSeconds' | 'spilledRecords' | 'unsuccessfulAttempts' | 'checksums'> {
-  jobIds: string[];
+export interface Figures {
+  /** Until the last command has exited. */
   seconds: number;
-  cpuUseShare: number;
-  /** Tasks' peaks over their containers' sizes, weighted by time. */
+  gbSeconds: number;
+  /** The part of that in tasks' containers. */
+  taskGbSeconds: number;
+  /** The whole machine's. */
+  cpuSeconds: number;
+  /** By Hadoop's counter, which leaves out the start of each task's JVM. */
+  taskCpuSeconds: number;
+  cores: number;
+  spilledRecords: number;
+  /** Tasks' peaks over their containers' mean sizes, weighted by time. */
   residentShare: number;
-  /** Only the hook measures it, so it is absent without mronline. */
-  liveHeapShare?: number;
+  unsuccessfulAttempts: number;
+  /** In the order of the case's entries. */
+  commands: { jobIds: string[]; seconds: number; checksums: Record<string, string> }[];
+  /** A queue has none, as its jobs wait for one another. */
+  profile?: Profile;
 }
 
-function successfulAttempts({ usage, attempts, detail }: MeasuredRun['jobs'][number]) {
-  const grantedMb = new Map(usage.containers.map(({ id, memoryMb }) => [id, memoryMb]));
-  const ours = new Map(detail?.attempts.map((attempt) => [attempt.id, attempt]));
+function successfulAttempts({ usage, attempts }: MeasuredRun['jobs'][number]) {
+  const meanMb = new Map(usage.containers.map(({ id, meanMemoryMb }) => [id, meanMemoryMb]));
   return attempts
     .filter(({ state }) => state === 'SUCCEEDED')
-    .map(({ id, type, startTime, finishTime, assignedContainerId = '', counters }) => {
-      const heard = ours.get(id);
-      return {
-        durationMs: finishTime - startTime,
-        // Only the hook knows each size that a container has had.
-        containerMb: heard?.meanContainerMb ?? heard?.containerMb ?? grantedMb.get(assignedContainerId) ?? 0,
-        residentMb: (counters[`${type}_PHYSICAL_MEMORY_BYTES_MAX`] ?? 0) / BYTES_PER_MB,
-        liveHeapMb: heard?.liveHeapMb ?? 0,
-      };
+    .map(({ type, startTime, finishTime, assignedContainerId = '', counters }) => {
+      const containerMb = meanMb.get(assignedContainerId) ?? 0;
+      const peakMb = (counters[`${type}_PHYSICAL_MEMORY_BYTES_MAX`] ?? 0) / BYTES_PER_MB;
+      // A container that grew for its task's peak can be smaller than that on average.
+      return { durationMs: finishTime - startTime, containerMb, residentMb: Math.min(peakMb, containerMb) };
     });
 }
 
-export function figuresOf(run: MeasuredRun): Figures {
-  const { jobs, gbSeconds, cpuSeconds, spilledRecords, unsuccessfulAttempts, checksums } = run;
-  const seconds = run.commandMs / 1000;
+/** `whole` spans all of the runs. */
+export function figuresOf(runs: MeasuredRun[], whole: Pick<Figures, 'seconds' | 'cpuSeconds'>): Figures {
+  const jobs = runs.flatMap((run) => run.jobs);
+  const total = (figure: 'gbSeconds' | 'taskGbSeconds' | 'spilledRecords' | 'unsuccessfulAttempts') =>
+    sum(runs.map((run) => run[figure]));
   const attempts = jobs.flatMap(successfulAttempts);
-  const overTime = (field: 'containerMb' | 'residentMb' | 'liveHeapMb') =>
+  const overTime = (field: 'containerMb' | 'residentMb') =>
     sum(attempts.map((attempt) => attempt[field] * attempt.durationMs));
+  const cores = cpus().length;
   return {
-    jobIds: jobs.map(({ id }) => id),
-    seconds,
-    gbSeconds,
-    cpuSeconds,
-    cpuUseShare: cpuSeconds / seconds / cpus().length,
-    spilledRecords,
+    ...whole,
+    gbSeconds: total('gbSeconds'),
+    taskGbSeconds: total('taskGbSeconds'),
+    taskCpuSeconds: sum(jobs.map(({ counters }) => counters.CPU_MILLISECONDS ?? 0)) / 1000,
+    cores,
+    spilledRecords: total('spilledRecords'),
     residentShare: overTime('residentMb') / overTime('containerMb'),
-    liveHeapShare: jobs[0]?.detail && overTime('liveHeapMb') / overTime('containerMb'),
-    unsuccessfulAttempts,
-    checksums,
+    unsuccessfulAttempts: total('unsuccessfulAttempts'),
+    commands: runs.map(({ jobs, commandMs, checksums }) => ({
+      jobIds: jobs.map(({ id }) => id),
+      seconds: commandMs / 1000,
+      checksums,
+    })),
+    profile: runs.length === 1 ? profileOf(runs[0]!, cores) : undefined,
   };
 }

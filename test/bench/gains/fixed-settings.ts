@@ -8,24 +8,6 @@ const REDUCE_FROM_MEMORY = {
   'mapreduce.reduce.input.buffer.percent': 1,
 };
 
-/** Section 6 of the MRONLINE paper, worked out by hand. */
-export const PAPER_RULES: Partial<Record<JobName, KeyValues>> = {
-  terasort: {
-    ...ONE_SPILL,
-    ...REDUCE_FROM_MEMORY,
-    'mapreduce.task.io.sort.mb': 160,
-    'mapreduce.map.memory.mb': 512,
-    'mapreduce.reduce.memory.mb': 1280,
-  },
-  wordcount: {
-    ...ONE_SPILL,
-    'mapreduce.task.io.sort.mb': 300,
-    'mapreduce.map.memory.mb': 640,
-    'mapreduce.reduce.memory.mb': 384,
-    'mapreduce.reduce.input.buffer.percent': 1,
-  },
-};
-
 /** A short task spends a third of its CPU in the optimising compiler, unless that is held back. */
 const LEAN_COMPILER = '-XX:Tier4InvocationThreshold=100000 -XX:Tier4CompileThreshold=200000 -XX:InlineSmallCode=500';
 
@@ -69,4 +51,27 @@ const BEST: Record<JobName, KeyValues> = {
 
 export function byHand(job: JobName): KeyValues {
   return { ...EVERY_JOB, ...REDUCE_FROM_MEMORY, ...BEST[job] };
+}
+
+// For a step of 32 MB. A JVM holds about 100 MB outside its heap, and each container is the next step above both.
+const TIGHT_APPLICATION_MASTER = {
+  'yarn.app.mapreduce.am.resource.mb': 192,
+  'yarn.app.mapreduce.am.command-opts': '-Xmx80m -Xmn16m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC',
+};
+const TIGHT_SMALL_SPILLS = sized('map', 192, 80, 24);
+const TIGHT_LARGE_SPILL = sized('map', 320, 208, 24);
+const TIGHT_LEAST = { ...sized('map', 160, 48, 16), ...sized('reduce', 160, 48, 16) };
+const shuffleBuffer = (share: number) => ({ 'mapreduce.reduce.shuffle.input.buffer.percent': share });
+
+const TIGHTEST: Record<JobName, KeyValues> = {
+  terasort: { ...TIGHT_LARGE_SPILL, ...sized('reduce', 704, 600, 24), ...shuffleBuffer(0.93) },
+  wordcount: { ...TIGHT_SMALL_SPILLS, ...sized('reduce', 224, 112, 24) },
+  grep: TIGHT_LEAST,
+  bigram: { ...TIGHT_SMALL_SPILLS, ...sized('reduce', 320, 208, 24), ...shuffleBuffer(0.8) },
+  'inverted-index': { ...TIGHT_LARGE_SPILL, ...sized('reduce', 512, 400, 24), ...shuffleBuffer(0.8) },
+  bbp: TIGHT_LEAST,
+};
+
+export function tightByHand(job: JobName): KeyValues {
+  return { ...byHand(job), ...TIGHT_APPLICATION_MASTER, ...TIGHTEST[job] };
 }

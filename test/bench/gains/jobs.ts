@@ -11,9 +11,13 @@ export type JobName = (typeof JOB_NAMES)[number];
 
 export interface Size {
   maps: number;
+  /** One for every four maps, unless this says otherwise. */
+  reducers?: number;
   sortMapMb: number;
   textMapMb: number;
   piDigits: number;
+  /** Of the table that the tools read. */
+  rowsAMap: number;
 }
 
 /** How one job is started: with Hadoop's generic options, such as -D, and under `mronline run` if it has flags for that. */
@@ -22,16 +26,17 @@ export interface Launch {
   runFlags?: string[];
 }
 
-export const FULL_SIZE: Size = { maps: 16, sortMapMb: 128, textMapMb: 64, piDigits: 30_000 };
-export const QUICK_SIZE: Size = { maps: 4, sortMapMb: 16, textMapMb: 2, piDigits: 4000 };
+export const FULL_SIZE: Size = { maps: 16, sortMapMb: 128, textMapMb: 64, piDigits: 30_000, rowsAMap: 600_000 };
+export const QUICK_SIZE: Size = { maps: 4, sortMapMb: 16, textMapMb: 2, piDigits: 4000, rowsAMap: 20_000 };
 
 /** As in the paper's runs of different sizes. */
 const MAPS_PER_REDUCER = 4;
 const GREP_PATTERN = '[A-Za-z]+tion';
 
-function workloadOf(name: JobName, { maps, sortMapMb, textMapMb }: Size): Workload {
+function workloadOf(name: JobName, size: Size): Workload {
+  const { maps, sortMapMb, textMapMb } = size;
   // Grep's second job leaves words of equal count in the order it merged them, which only one map fixes.
-  const reducers = name === 'grep' ? 1 : Math.ceil(maps / MAPS_PER_REDUCER);
+  const reducers = name === 'grep' ? 1 : (size.reducers ?? Math.ceil(maps / MAPS_PER_REDUCER));
   if (name === 'terasort') return { name, maps, mapMb: sortMapMb, reducers };
   return { name: 'wordcount', maps, mapMb: textMapMb, reducers };
 }

@@ -1,104 +1,147 @@
 import { describe, expect, it } from 'vitest';
-import { experimentsOf, labelOf } from './experiments.js';
+import { experimentsOf } from './experiments.js';
 import { FULL_SIZE } from './jobs.js';
+import { chosenOf, estimatedSeconds, planOf } from './plan.js';
+import { profileOf } from './profile.js';
 import { faultsOf, report } from './report.js';
-import { armsDue } from './results.js';
 
-const [headline] = experimentsOf(FULL_SIZE);
-const knobs = experimentsOf(FULL_SIZE).find(({ name }) => name === 'knobs');
-const SECONDS = { 'first-run': 80, 'after-test': 78, 'by-hand': 60, 'defaults-again': 104, observe: 103 };
+const ALL = experimentsOf(FULL_SIZE);
+const SECONDS = { 'first-run': 64, 'second-run': 62, 'by-hand': 50 };
 
 /** Each round is on a slower machine than the last, which ratios within a round must cancel. */
-function runsOf(count, experiment = headline) {
-  return experiment.cases.flatMap((one) =>
-    Array.from({ length: count }, (_, round) =>
-      one.arms.map((arm) => {
-        const amount = (SECONDS[arm] ?? 100) * (round + 1);
-        const figures = {
-          seconds: amount,
-          gbSeconds: amount,
-          cpuSeconds: amount,
-          spilledRecords: 0,
-          cpuUseShare: 1,
-          residentShare: 0.9,
-          unsuccessfulAttempts: 0,
-          checksums: { part: 'same' },
-        };
-        return {
-          label: labelOf(experiment, one),
-          roundId: `${round}`,
-          arm,
-          job: one.jobs[0],
-          isTestRun: false,
-          figures,
-        };
-      }),
-    ).flat(),
+function runsOf(choices, rounds = 1) {
+  const turns = planOf(chosenOf(ALL, choices), rounds, []).flatMap((visit) => visit.turns);
+  return turns.flatMap(({ label, round, benchCase, chains }) =>
+    chains.flat().map((arm) => {
+      const seconds = (SECONDS[arm] ?? 100) * round;
+      const figures = {
+        seconds,
+        gbSeconds: seconds,
+        taskGbSeconds: seconds,
+        cpuSeconds: 1.5 * seconds,
+        taskCpuSeconds: seconds,
+        cores: 2,
+        spilledRecords: 0,
+        residentShare: 0.7,
+        unsuccessfulAttempts: 0,
+        commands: benchCase.entries.map(() => ({ seconds, checksums: { part: 'same' } })),
+      };
+      return { label, round, arm, figures };
+    }),
   );
 }
 
+const HEADLINE = { experiment: ['headline'] };
+const find = (runs, job, arm, round = 1) =>
+  runs.find((run) => run.label.includes(job) && run.arm === arm && run.round === round);
+const chainsOf = (choices, runs) =>
+  planOf(chosenOf(ALL, choices), 1, runs).flatMap(({ turns }) => turns.map(({ chains }) => chains));
+
 describe("the benchmark's report", () => {
-  it('gives ratios within rounds, marks those inside the noise, and names missed targets', () => {
-    const text = report(runsOf(3), [headline], true);
-    expect(text).toMatch(/^first-run +3 +0\.80 \(0\.80 to 0\.80\) +0\.80/m);
-    expect(text).toMatch(/^observe +3 +1\.03 \(1\.03 to 1\.03\) ~/m);
-    expect(text).toMatch(/^First run, time +0\.80 \(0\.80 to 0\.80\) +0\.85 +met$/m);
-    expect(text).toMatch(/^The same, over by hand +1\.30 \(1\.30 to 1\.30\) +1\.00 +MISSED$/m);
+  it('gives ratios within rounds, the floors, and a verdict on each target', () => {
+    const text = report(runsOf(HEADLINE, 2), ALL, true);
+    expect(text).toMatch(/^grep, first-run +2 +0\.64 \(0\.64 to 0\.64\) ~ +0\.64/m);
+    expect(text).toMatch(/^grep, defaults +150\.0 +150\.0 +75\.0 +75\.0 +112\.5$/m);
+    expect(text).toMatch(/^Defaults, first run, time +0\.64 \(0\.64 to 0\.64\) +at most 0\.66 +6 of 6 +2 +met$/m);
+    expect(text).toMatch(/^Defaults, second run over by hand, time +1\.24 .* MISSED$/m);
+    expect(text).toMatch(/^Defaults, second run, tasks' memory in use +0\.70 .* at least 0\.75 .* MISSED$/m);
+    expect(text).toMatch(/^Cloud, first run, time +at most 0\.85 +0 of 6 +0 +not run$/m);
   });
 
-  it("gives the geometric mean of the jobs' medians, with its range over rounds", () => {
-    const runs = runsOf(3);
-    const slow = (job, round) =>
-      runs.find((run) => run.arm === 'first-run' && run.job === job && run.roundId === round);
-    // 64 times as long in one of six jobs doubles a round's mean. Only grep's median moves.
-    for (const run of [slow('grep', '0'), slow('grep', '1'), slow('bbp', '1')]) run.figures.seconds *= 64;
-    const text = report(runs, [headline], true);
-    expect(text).toMatch(/^first-run +6 +1\.60 \(0\.80 to 3\.20\) +0\.80 \(0\.80 to 0\.80\) .* 90% \(90% to 90%\)$/m);
-    expect(text).toMatch(/^observe +2 +1\.03 \(1\.03 to 1\.03\)/m);
-  });
-
-  it('compares a run that lacks a knob with the first run of its round', () => {
-    const text = report(runsOf(3, knobs), [knobs], true);
-    expect(text).toMatch(/^Against first-run .*\n(.+\n)*no-compiler +1\.25 \(1\.25 to 1\.25\)/m);
+  it('takes the geometric mean of the jobs that have run, and names the rest', () => {
+    const runs = runsOf({ ...HEADLINE, workload: ['terasort', 'grep'], arm: ['first-run'] });
+    find(runs, 'grep', 'first-run').figures.seconds = 16;
+    const text = report(runs, ALL, true);
+    expect(text).toMatch(/^first-run +2 of 6 +0\.32 .* wordcount, bigram, inverted-index, bbp$/m);
+    expect(text).toMatch(/^Defaults, first run, time +0\.32 .* 2 of 6 +1 +met so far$/m);
+    expect(text).toContain('have not run: cloud, tools, busy-queue, stock-step, fair, test-run, hill-climb.');
   });
 
   it('does not call a target met when one round missed it', () => {
-    const runs = runsOf(3);
-    for (const run of runs) if (run.arm === 'first-run' && run.roundId === '1') run.figures.seconds *= 1.25;
-    expect(report(runs, [headline], true)).toMatch(/^First run, time +0\.80 \(0\.80 to 1\.00\) +0\.85 +not shown/m);
+    const runs = runsOf(HEADLINE, 3);
+    for (const run of runs) if (run.arm === 'first-run' && run.round === 2) run.figures.seconds *= 1.25;
+    expect(report(runs, ALL, true)).toMatch(/^Defaults, first run, time +0\.64 \(0\.64 to 0\.80\) .* not shown/m);
   });
 
-  it('says of the arms that were not chosen that they were not run', () => {
-    const chosen = { ...headline, cases: headline.cases.map((one) => ({ ...one, arms: ['defaults', 'first-run'] })) };
-    const text = report(runsOf(3, chosen), [chosen], true);
-    expect(text).toMatch(/^First run, time +0\.80 \(0\.80 to 0\.80\) +0\.85 +met$/m);
-    expect(text).toMatch(/^The same, over by hand +not run +1\.00$/m);
-    expect(text).toMatch(/^Observe mode, time +not run +1\.02$/m);
+  it('excuses a slow job only by the spread of its own untuned runs', () => {
+    const runs = runsOf({ experiment: ['headline', 'test-run'] });
+    const slowest = () => /^Slowest tuned run.*/m.exec(report(runs, ALL, true))[0];
+    find(runs, 'headline: grep', 'first-run').figures.seconds = 110;
+    find(runs, 'test-run: terasort', 'defaults').figures.seconds = 120;
+    expect(slowest()).toMatch(/ 1\.10 .* MISSED so far$/);
+    find(runs, 'test-run: grep', 'defaults').figures.seconds = 120;
+    expect(slowest()).toMatch(/ 1\.10 .* within the noise so far$/);
   });
 
-  it('judges no target on two rounds', () => {
-    const text = report(runsOf(2), [headline], true);
-    expect(text).toMatch(/^The same, over by hand +1\.30 \(1\.30 to 1\.30\) +1\.00 +open: 2 of 3 rounds$/m);
-    expect(text).not.toMatch(/ (met|MISSED)$/m);
+  it('compares each job of the queue with its untuned self', () => {
+    const runs = runsOf({ experiment: ['busy-queue'] });
+    find(runs, 'queue', 'first-run').figures.commands[2].seconds = 110;
+    const text = report(runs, ALL, true);
+    expect(text).toMatch(/^bbp of research +100 +1\.10$/m);
+    expect(text).toMatch(/^Busy queue, first run, time +0\.64 .* met$/m);
+    expect(text).toMatch(/^Busy queue, slowest job, time +1\.10 +at most 1\.05 +12 of 12 +1 +MISSED$/m);
   });
 
-  it('resumes with the arms that lack a round, beside new runs of the defaults', () => {
-    const [one] = headline.cases;
-    const runs = runsOf(2).filter(({ arm, roundId }) => arm !== 'by-hand' || roundId === '0');
-    const due = (number) => armsDue(runs, labelOf(headline, one), one, number);
-    expect([1, 2, 3].map(due)).toEqual([[], ['defaults', 'by-hand'], one.arms]);
-  });
-
-  it('leaves out a round without the defaults, but not its wrong output or failure', () => {
-    const [one] = headline.cases;
-    const runs = runsOf(1);
-    const cut = { ...runs[1], roundId: 'cut' };
-    runs.push({ ...cut, figures: { ...cut.figures, checksums: { part: 'other' } } });
-    runs.push({ ...cut, arm: 'observe', figures: undefined, problem: 'it failed' });
-    expect(armsDue(runs, labelOf(headline, one), one, 2)).toEqual(one.arms);
+  it('names a wrong output or a failure even in a round without the defaults', () => {
+    const runs = runsOf(HEADLINE);
+    const cut = structuredClone({ ...find(runs, 'terasort', 'first-run'), round: 2 });
+    cut.figures.commands[0].checksums.part = 'other';
+    runs.push(cut, { ...cut, arm: 'by-hand', figures: undefined, problem: 'it failed' });
     expect(faultsOf(runs)).toEqual([
-      "headline: terasort, 16 maps, first-run: terasort's output differs",
-      'headline: terasort, 16 maps, observe: it failed',
+      'headline: terasort, 16 maps, round 2, first-run: the output differs',
+      'headline: terasort, 16 maps, round 2, by-hand: it failed',
     ]);
+  });
+});
+
+describe("the benchmark's plan", () => {
+  const grep = { ...HEADLINE, workload: ['grep'] };
+
+  it('fits four hours, and has every case before it has any twice', () => {
+    expect(estimatedSeconds(planOf(ALL, 1, []))).toBeLessThan(4 * 3600);
+    const rounds = planOf(ALL, 2, []).flatMap(({ turns }) => turns.map(({ round }) => round));
+    expect(rounds).toEqual(rounds.toSorted((one, other) => one - other));
+  });
+
+  it('gives a chosen arm the defaults and the run that it follows, and the defaults go first by turns', () => {
+    expect(chainsOf({ ...HEADLINE, workload: ['grep', 'bbp'], arm: ['second-run'] }, [])).toEqual([
+      [['defaults'], ['first-run', 'second-run']],
+      [['first-run', 'second-run'], ['defaults']],
+    ]);
+  });
+
+  it('resumes with what is missing, and does not run a failure again', () => {
+    const runs = runsOf({ ...grep, arm: ['first-run'] });
+    expect(chainsOf({ ...grep, arm: ['first-run'] }, runs)).toEqual([]);
+    expect(chainsOf(grep, runs)).toEqual([[['first-run', 'second-run'], ['by-hand']]]);
+    Object.assign(find(runs, 'grep', 'first-run'), { figures: undefined, problem: 'it failed' });
+    expect(chainsOf(grep, runs)).toEqual([[['by-hand']]]);
+  });
+});
+
+it("a profile shares out all of a command's time, and counts the cores that had no task", () => {
+  const attempt = (type, ...seconds) => {
+    const [startTime, finishTime, shuffleFinishTime, mergeFinishTime] = seconds.map((second) => second * 1000);
+    return { type, state: 'SUCCEEDED', startTime, finishTime, shuffleFinishTime, mergeFinishTime };
+  };
+  const attempts = [
+    attempt('MAP', 10, 20),
+    attempt('MAP', 10, 30),
+    attempt('MAP', 22, 30),
+    attempt('REDUCE', 21, 40, 33, 34),
+    { ...attempt('MAP', 25, 45), state: 'KILLED' },
+  ];
+  const jobs = [{ submitTime: 3000, finishTime: 42_000, attempts }];
+  // One core has no map for 2 s, and no reducer for 10 s.
+  expect(profileOf({ jobs, commandMs: 43_000, exitTimeMs: 43_000 }, 2)).toEqual({
+    submissionSeconds: 3,
+    masterStartSeconds: 7,
+    mapSeconds: 20,
+    shuffleSeconds: 3,
+    mergeSeconds: 1,
+    reduceSeconds: 6,
+    commitSeconds: 2,
+    exitSeconds: 1,
+    idleCoreSeconds: 12,
   });
 });

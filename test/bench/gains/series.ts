@@ -1,84 +1,78 @@
+import { groupBy } from '../../../shared/group-by.js';
 import { maximum, median } from '../../../shared/statistics.js';
 import { withRange } from '../harness/ratios.js';
 import type { ArmName } from './arms.js';
-import { type Experiment, labelOf } from './experiments.js';
+import type { Case, Experiment } from './experiments.js';
 import type { Figures } from './figures.js';
-import type { JobName } from './jobs.js';
-import { type Run, roundsOf } from './results.js';
+import { labelOf, type Run } from './results.js';
 
 export const AMOUNTS = [
   { title: 'Seconds', amount: 'seconds' },
   { title: 'GB-seconds', amount: 'gbSeconds' },
+  { title: "Tasks' GB-seconds", amount: 'taskGbSeconds' },
   { title: 'CPU seconds', amount: 'cpuSeconds' },
   { title: 'Spilled records', amount: 'spilledRecords' },
 ] as const;
-export const SHARES = [
-  { title: 'CPU use', share: 'cpuUseShare' },
-  { title: 'Resident', share: 'residentShare' },
-  { title: 'Live heap', share: 'liveHeapShare' },
-] as const;
 export type Amount = (typeof AMOUNTS)[number]['amount'];
-type Share = (typeof SHARES)[number]['share'];
 
-/** An arm's timed run, or its test run. */
-export type Step = Pick<Run, 'arm' | 'isTestRun'>;
-
-export function stepsOf(arms: ArmName[]): Step[] {
-  return arms.flatMap((arm) => [true, false].map((isTestRun) => ({ arm, isTestRun })));
-}
-
-export function titleOf({ arm, isTestRun }: Step): string {
-  return isTestRun ? `${arm}'s test run` : arm;
-}
-
-/** One job's rounds in one case. */
+/** One case's rounds. */
 export class Series {
   constructor(
-    readonly label: string,
-    readonly isHeadline: boolean,
-    readonly job: JobName,
-    readonly arms: ArmName[],
-    readonly rounds: Run[][],
+    readonly experiment: string,
+    readonly benchCase: Case,
+    private readonly rounds: Run[][],
+    /** All on this site at this size, in any experiment. */
+    private readonly untunedSeconds: number[],
   ) {}
 
-  private find(round: Run[], arm: ArmName, isTestRun: boolean): Figures | undefined {
-    return round.find((run) => run.job === this.job && run.arm === arm && run.isTestRun === isTestRun)?.figures;
+  /** An arm that was run again for the sake of its follower counts as it first ran. */
+  private find(round: Run[], arm: ArmName): Figures | undefined {
+    return round.find((run) => run.arm === arm)?.figures;
   }
 
-  figures(arm: ArmName, isTestRun = false): Figures[] {
-    return this.rounds.flatMap((round) => this.find(round, arm, isTestRun) ?? []);
-  }
-
-  shares(arm: ArmName, share: Share, isTestRun = false): number[] {
-    return this.figures(arm, isTestRun).flatMap((run) => run[share] ?? []);
+  figures(arm: ArmName): Figures[] {
+    return this.rounds.flatMap((round) => this.find(round, arm) ?? []);
   }
 
   /** To the baseline's run of the same round. */
-  ratios(arm: ArmName, amount: Amount, isTestRun = false, baseline: ArmName = 'defaults'): number[] {
+  ratiosBy(arm: ArmName, valueOf: (run: Figures) => number, baseline: ArmName = 'defaults'): number[] {
     return this.rounds.flatMap((round) => {
-      const [run, base] = [this.find(round, arm, isTestRun), this.find(round, baseline, false)];
-      return run && base?.[amount] ? [run[amount] / base[amount]] : [];
+      const [run, base] = [this.find(round, arm), this.find(round, baseline)];
+      return run && base && valueOf(base) > 0 ? [valueOf(run) / valueOf(base)] : [];
     });
   }
 
-  describeRatio(arm: ArmName, amount: Amount, isTestRun: boolean): string {
-    const ratios = this.ratios(arm, amount, isTestRun);
+  ratios(arm: ArmName, amount: Amount, baseline?: ArmName): number[] {
+    return this.ratiosBy(arm, (run) => run[amount], baseline);
+  }
+
+  /** Each command's time against its untuned self, for each round. */
+  commandRatios(arm: ArmName): number[][] {
+    return this.benchCase.entries.map((_, index) => this.ratiosBy(arm, ({ commands }) => commands[index]!.seconds));
+  }
+
+  /** The longest untuned time over the shortest. It takes two untuned runs. */
+  get noise(): number | undefined {
+    return this.untunedSeconds.length < 2 ? undefined : maximum(this.untunedSeconds) / Math.min(...this.untunedSeconds);
+  }
+
+  describeRatio(arm: ArmName, amount: Amount): string {
+    const ratios = this.ratios(arm, amount);
     if (ratios.length === 0) return '';
-    const noise = this.ratios('defaults-again', amount).map((ratio) => Math.abs(Math.log(ratio)));
-    const isNoise = noise.length > 0 && Math.abs(Math.log(median(ratios))) <= maximum(noise);
+    const isNoise = amount === 'seconds' && Math.abs(Math.log(median(ratios))) < Math.log(this.noise ?? 1);
     return `${withRange(ratios)}${isNoise ? ' ~' : ''}`;
   }
 }
 
+/** One for each case, whether or not it has run. */
 export function seriesOf(runs: readonly Run[], experiments: readonly Experiment[]): Series[] {
   return experiments.flatMap((experiment) =>
-    experiment.cases.flatMap((benchCase) => {
-      const label = labelOf(experiment, benchCase);
-      const rounds = roundsOf(runs, label, benchCase);
-      if (rounds.length === 0) return [];
-      return benchCase.jobs.map(
-        (job) => new Series(label, experiment.name === 'headline', job, benchCase.arms, rounds),
-      );
+    experiment.cases.map((benchCase) => {
+      const own = runs.filter(({ label }) => label === labelOf(experiment, benchCase));
+      const alike = experiments.filter(({ site }) => site === experiment.site).map((one) => labelOf(one, benchCase));
+      const untuned = runs.filter(({ label, arm }) => arm === 'defaults' && alike.includes(label));
+      const untunedSeconds = untuned.flatMap(({ figures }) => figures?.seconds ?? []);
+      return new Series(experiment.name, benchCase, [...groupBy(own, ({ round }) => round).values()], untunedSeconds);
     }),
   );
 }

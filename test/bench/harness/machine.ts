@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { sum } from '../../../shared/statistics.js';
 
 const IDLE_CORES = 0.25;
-const LONGEST_WAIT_SECONDS = 120;
+const LONGEST_WAIT_SECONDS = 15;
 
 export function machineCpuSeconds(): number {
   return sum(cpus().map(({ times }) => times.user + times.nice + times.sys + times.irq)) / 1000;
