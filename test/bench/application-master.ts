@@ -1,6 +1,5 @@
 // Checks that a shrunk ApplicationMaster outlives a large job where YARN kills for memory. docs/measurements.md gives the method.
 import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import type { Session } from '../../deploy/demo/commands.js';
@@ -17,7 +16,7 @@ import { runBenchmark } from './run-benchmark.js';
 
 const REDUCERS = 10;
 const LOOK_MS = 50;
-const VISIT_MS = 60_000;
+const VISIT_MS = 30_000;
 /** Its largest pages: every task, and every counter summed. */
 const PAGES = ['mapreduce/tasks/JOB/m', 'mapreduce/jobcounters/JOB', 'ws/v1/mapreduce/jobs/JOB/tasks'];
 
@@ -25,7 +24,6 @@ const SITE = {
   'yarn.app.mapreduce.am.resource.mb': 6144,
   'yarn.app.mapreduce.am.command-opts': '-Xmx4915m',
   // Only so that a small machine gets through the containers.
-  'yarn.nodemanager.log-container-debug-info.enabled': false,
   'yarn.resourcemanager.nodemanagers.heartbeat-interval-ms': 100,
 };
 
@@ -78,12 +76,13 @@ async function check(session: Session): Promise<void> {
     'mapreduce.map.memory.mb': 128,
     'mapreduce.reduce.memory.mb': 128,
   });
-  const args = ['mronline.testjobs.ManyTasks', ...job, join(sandbox.directory, 'tmp', 'stand-in'), output];
+  const args = ['mronline.testjobs.ManyTasks', ...job, output];
   const ending = new AbortController();
   const [{ jobIds }, samples, pages] = await Promise.all([
-    timeRun(session, { command: ['hadoop', 'jar', TEST_JOBS_JAR, ...args], output, runFlags: [] }).finally(() =>
-      ending.abort(),
-    ),
+    timeRun(
+      { ...session, env: { HADOOP_CLASSPATH: TEST_JOBS_JAR } },
+      { command: ['hadoop', 'jar', TEST_JOBS_JAR, ...args], output, runFlags: [] },
+    ).finally(() => ending.abort()),
     watch(sandbox, ending.signal),
     keepVisiting(sandbox, ending.signal),
   ]);

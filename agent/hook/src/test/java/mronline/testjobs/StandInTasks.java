@@ -1,18 +1,17 @@
 package mronline.testjobs;
 
-import java.io.BufferedReader;
-import java.io.File;
+import java.io.DataInputStream;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.nio.charset.StandardCharsets;
 import java.security.PrivilegedExceptionAction;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.ipc.RPC;
 import org.apache.hadoop.mapred.Counters;
@@ -37,6 +36,8 @@ final class StandInTasks extends Thread {
 
   private static final int REPORTS = 3;
   private static final int EVENTS_PER_CALL = 10_000;
+  /** A task's command ends with its ApplicationMaster's host and port, its attempt and the number of its JVM. */
+  private static final Pattern ARGUMENTS = Pattern.compile("(\\S+) (\\d+) (attempt_\\w+) (\\d+)");
 
   private final Configuration conf;
   private final ServerSocket server;
@@ -63,18 +64,23 @@ final class StandInTasks extends Thread {
 
   private void speakFor(Socket container) {
     try (Socket socket = container) {
-      String[] words = new BufferedReader(new InputStreamReader(socket.getInputStream(), StandardCharsets.UTF_8)).readLine().split(" ");
-      TaskAttemptID attempt = TaskAttemptID.forName(words[3]);
-      runTask(connect(new File(words[0]), new InetSocketAddress(words[1], Integer.parseInt(words[2])), attempt.getJobID()), attempt, Long.parseLong(words[4]));
-      socket.getOutputStream().write("done\n".getBytes(StandardCharsets.UTF_8));
+      DataInputStream in = new DataInputStream(socket.getInputStream());
+      Matcher words = ARGUMENTS.matcher(in.readUTF());
+      words.find();
+      Credentials tokens = new Credentials();
+      tokens.readTokenStorageStream(in);
+      TaskAttemptID attempt = TaskAttemptID.forName(words.group(3));
+      InetSocketAddress address = new InetSocketAddress(words.group(1), Integer.parseInt(words.group(2)));
+      runTask(connect(tokens, address, attempt.getJobID()), attempt, Long.parseLong(words.group(4)));
+      socket.getOutputStream().write(0);
     } catch (IOException | InterruptedException | ReflectiveOperationException problem) {
       problem.printStackTrace();
     }
   }
 
-  private synchronized TaskUmbilicalProtocol connect(File tokens, InetSocketAddress address, JobID job) throws IOException, InterruptedException {
+  private synchronized TaskUmbilicalProtocol connect(Credentials tokens, InetSocketAddress address, JobID job) throws IOException, InterruptedException {
     if (applicationMaster == null) {
-      Token<?> token = TokenCache.getJobToken(Credentials.readTokenStorageFile(tokens, conf));
+      Token<?> token = TokenCache.getJobToken(tokens);
       SecurityUtil.setTokenService(token, address);
       UserGroupInformation owner = UserGroupInformation.createRemoteUser(job.toString());
       owner.addToken(token);
