@@ -55,7 +55,7 @@ export function detailOf(cluster: Cluster, jobId: string) {
 }
 
 /** For a job whose client has ended. Hadoop waits only a moment for the master to hear the last of it. */
-async function finalDetailOf(cluster: Cluster, jobId: string) {
+export async function finalDetailOf(cluster: Cluster, jobId: string) {
   const deadlineMs = Date.now() + PATIENTLY.timeout;
   while (Date.now() < deadlineMs) {
     const detail = await detailOf(cluster, jobId);

@@ -12,22 +12,9 @@ import { PATIENTLY } from '../cluster/workload.fixture.js';
 import { troubleMaster, troubleNats, troubleRelay } from './bad-messages.fixture.js';
 import { type Campaign, shareCampaign } from './campaign.fixture.js';
 import { containerPids, whileFrozen, whileKilled } from './processes.fixture.js';
+import { IMPATIENT, RECOVERY } from './recovery.fixture.js';
 import { LONGEST_STALL_MS, lengthMs, type Stall } from './stalls.fixture.js';
 import { until } from './until.fixture.js';
-
-/** Hadoop's own waits, of up to ten minutes, cut to seconds. */
-const IMPATIENT = {
-  'yarn.nm.liveness-monitor.expiry-interval-ms': 15_000,
-  'yarn.resourcemanager.connect.retry-interval.ms': 1000,
-  'yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms': 2000,
-  'yarn.client.nodemanager-connect.max-wait-ms': 1000,
-  'yarn.client.nodemanager-connect.retry-interval-ms': 500,
-  'ipc.client.connect.max.retries': 1,
-};
-const RECOVERY = {
-  'yarn.resourcemanager.recovery.enabled': true,
-  'yarn.resourcemanager.fs.state-store.uri': 'file://${hadoop.tmp.dir}/resource-manager',
-};
 
 let campaign: Campaign;
 

@@ -18,7 +18,7 @@ public final class OwnJvm implements MemoryWatch.Memory {
   private static final Pattern HARMLESS_OPTION =
       Pattern.compile(
           "-XX:[+-]?(UseG1GC|MaxHeapSize|HeapDump\\w+|\\w*OnOutOfMemoryError|OnError|ErrorFile|Print\\w+|IgnoreUnrecognizedVMOptions|Tiered\\w+"
-              + "|MaxMetaspaceSize|MaxDirectMemorySize|\\w*GCThreads|UsePerfData|PerfDisableSharedMem|OmitStackTraceInFastThrow)(=.*)?",
+              + "|SharedArchiveFile|MaxMetaspaceSize|MaxDirectMemorySize|\\w*GCThreads|UsePerfData|PerfDisableSharedMem|OmitStackTraceInFastThrow)(=.*)?",
           Pattern.DOTALL);
 
   /** Whether a collection makes the process shrink to about what it holds. Only G1's does, and only with no least heap. */
