@@ -22,7 +22,7 @@ async function run(spec: Parameters<typeof simulate>[0]) {
 test('a summary of what the attempts had comes before any table', async () => {
   const { text } = await run({ ...ROOMY, maps: 10 });
   expect(text.split('\n\n')[1]?.split('\n')).toEqual([
-    "Maps had containers of 512 MB, against the job's own 3072 MB. The largest peak was 320 MB. Up to 2 ran at once.",
+    "Maps had containers of 467 MB on average, against the job's own 3072 MB. The largest peak was 320 MB. Up to 2 ran at once.",
     'In 8 of 10 attempts, the sort buffer was set to 160 MB, against 100 MB.',
     expect.stringMatching(/^Reducers had containers of \d+ MB, against the job's own 3072 MB\./),
     expect.stringMatching(/^In every attempt, the shuffle buffer was set to [\d.]+% of the heap, against 70%/),
@@ -32,10 +32,13 @@ test('a summary of what the attempts had comes before any table', async () => {
 });
 
 test('a trial has one name in the decisions and in the table', async () => {
-  const { text } = await run({ ...ROOMY, maps: 10 });
-  expect(text).toMatch(/^map +memory-1 +2 /m);
-  expect(text).toContain('Trial memory-1 is to give 2 maps');
-  expect(text).toContain('Trial memory-1 is dropped: its 2 tasks cost the same as those with the computed settings');
+  const properties = { 'yarn.scheduler.minimum-allocation-mb': '1024' };
+  const { text } = await run({ ...ROOMY, maps: 10, combinedShare: 0.05, properties });
+  expect(text).toMatch(/^map +smaller-sort-buffer-1 +2 /m);
+  expect(text).toContain('Trial smaller-sort-buffer-1 is to give 2 maps');
+  expect(text).toContain(
+    'Trial smaller-sort-buffer-1 is dropped: its 2 tasks cost the same as those with the computed settings',
+  );
 });
 
 test.each([

@@ -1,9 +1,17 @@
 import type { TaskSettings } from '../../shared/catalogue.js';
 import type { Code } from './job.js';
 
+/** The figures from which an initial heap and a container are computed. */
+export type UsualNeeds = Pick<
+  Needs,
+  'programHeapMb' | 'outsideHeapMb' | 'serialOutsideHeapMb' | 'unboundedResidentMb' | 'peakRssMb'
+>;
+
 /** What a stage's tasks were seen to need. Memory figures are maxima: any one task can fail a job. */
 export interface Needs {
   tasks: number;
+  /** Of an ordinary task. Absent where sizes must rest on the maxima, as after a death. */
+  usual?: UsualNeeds;
   /** The tasks were seen from outside, so how their memory divides between heap and the rest is an estimate. */
   estimated?: boolean;
   /** Heap held beside Hadoop's sort or shuffle buffer. */
@@ -28,6 +36,8 @@ export interface Needs {
   bufferBytes: number;
   /** Records left by the combiner for each one emitted; 1 without a combiner. */
   combinedShare: number;
+  /** The largest sort buffer with which that was measured. */
+  combinedInMb?: number;
   hasChildProcesses?: boolean;
   /** Of a typical task. Absent where it is not known. */
   cpuMs?: number;

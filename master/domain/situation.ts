@@ -27,6 +27,8 @@ export interface Partitions {
 
 /** The tuner learns from this many. It bounds the work of a pass, and lets sizes follow a job whose tasks change. */
 export const ENDED_KEPT_WHOLE = 256;
+/** So many of the first stay whole too, since the next run starts with their like. */
+export const FIRST_KEPT_WHOLE = 20;
 
 export interface StageProgress {
   stage: Stage;
@@ -39,7 +41,7 @@ export interface StageProgress {
   /** Containers granted but not yet launched; undefined for the job's own settings. */
   starting: readonly (Choice | undefined)[];
   running: readonly Attempt[];
-  /** In the order they ended. It only grows, but of successes before the last `ENDED_KEPT_WHOLE` only the state is kept. */
+  /** In the order they ended. It only grows, but of successes between those that are kept whole only the state is kept. */
   ended: readonly Attempt[];
   /** The latest successes under the job's own settings, however long ago they ran. */
   baseline: readonly Attempt[];

@@ -311,7 +311,7 @@ export class JobRecord {
     const endedBadly = state === 'FAILED' || state === 'KILLED';
     const stages = situation.progress.map((progress) => {
       const { stage } = progress;
-      const best = stage.count > 0 && !endedBadly ? strategyOf(stage).best(situation) : undefined;
+      const best = stage.count > 0 && !endedBadly ? strategyOf(stage).best(situation, 'standalone') : undefined;
       const search = stage.count > 0 ? strategyOf(stage).progress?.(situation) : undefined;
       return {
         progress,

@@ -11,7 +11,7 @@ test('a restarted master takes the job up again, and its record stays whole', ()
   const after = job.run();
   expect(after.attempts).toHaveLength(26);
   expect(after.attempts[0]).toEqual(before.attempts[0]);
-  expect(after.attempts.at(-3)!.containerMb).toBe(512);
+  expect(job.launched.at(-3)!.settings).toMatchObject({ sortMb: 160, containerMb: 512 });
   expect(after.decisions.filter(({ rule }) => rule === 'heartbeat')).toHaveLength(1);
 });
 

@@ -38,8 +38,8 @@ test('old successes leave memory, yet are stored, counted once and not taken for
   tell(job, 'SUCCEEDED', 1, 1000);
   const { ended, latest } = job.core.jobs.find(job.spec.id)!.situation.progress[0]!;
   expect([ended.length, latest.size]).toEqual([2000, 2000]);
-  // The failure, the newest 256, and one record for all the rest.
-  expect(new Set([...ended, ...latest.values()]).size).toBe(258);
+  // The first 20, the newest 256, and one record for all the rest.
+  expect(new Set([...ended, ...latest.values()]).size).toBe(277);
   expect(ended[0]).toMatchObject({ id: attemptId(job, 0), state: 'failed' });
 
   job.core.jobs.taskReport(TaskReport.create({ attemptId: attemptId(job, 1), caller: { node: NODE }, elapsedMs: 5 }));

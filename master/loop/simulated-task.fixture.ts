@@ -28,6 +28,7 @@ export const PROGRAM = {
   reduces: 2,
   ownMb: 1024,
   splitMb: 128,
+  splitShare: (() => 1) as (index: number) => number,
   /** Of a map, with its records' metadata. */
   outputMb: 150,
   combinedShare: 1,
@@ -87,11 +88,12 @@ export function countersOf(program: Program, { type, index, settings }: Simulate
       REDUCE_SHUFFLE_BYTES: Math.round(partitionMb(program, index) * MB),
       SPILLED_RECORDS: settings.retainedInputPercent > 0 ? 0 : RECORDS,
     };
-  const { outputMb, combinedShare } = program;
+  const { combinedShare } = program;
+  const outputMb = program.outputMb * program.splitShare(index);
   const passes = outputMb > settings.sortMb * settings.spillPercent ? 2 : 1;
   return {
-    MAP_OUTPUT_RECORDS: RECORDS,
-    MAP_OUTPUT_BYTES: outputMb * MB - 16 * RECORDS,
+    MAP_OUTPUT_RECORDS: RECORDS * program.splitShare(index),
+    MAP_OUTPUT_BYTES: Math.round(outputMb * MB - 16 * RECORDS * program.splitShare(index)),
     SPILLED_RECORDS: passes * RECORDS * combinedShare,
     ...(combinedShare < 1 && { COMBINE_INPUT_RECORDS: RECORDS, COMBINE_OUTPUT_RECORDS: RECORDS * combinedShare }),
   };

@@ -1,7 +1,7 @@
 import { AttemptReport } from '../../shared/generated/mronline/v1/hook.js';
 import { type Attempt, ranAsOwn } from '../domain/attempt.js';
 import type { JobProfile, Stage } from '../domain/job.js';
-import { ENDED_KEPT_WHOLE, type Partitions } from '../domain/situation.js';
+import { ENDED_KEPT_WHOLE, FIRST_KEPT_WHOLE, type Partitions } from '../domain/situation.js';
 import { addTime, addUsage, newAttempt } from './attempt.js';
 import type { ContainerUsage } from './container-usage.js';
 import type { NodeTable } from './node-table.js';
@@ -28,7 +28,7 @@ export class StageRecord {
   readonly oldSuccess: Attempt;
   partitions: Partitions = { tasks: 0, inputBytes: 0, bytes: [] };
   private readonly partitionedTaskIds = new Set<string>();
-  private thinned = 0;
+  private thinned = FIRST_KEPT_WHOLE;
   private readonly records = { inputBytes: 0, outputBytes: 0, liveHeapMb: 0 };
 
   /** `partitionCount` is the number of tasks that it feeds. */

@@ -1,11 +1,15 @@
+import { grantedMb } from '../../shared/constraints.js';
 import { type Attempt, ranAsOwn } from '../domain/attempt.js';
-import { taskCountOf } from '../domain/job.js';
-import type { Situation } from '../domain/situation.js';
+import { type Stage, taskCountOf } from '../domain/job.js';
+import { killsForMemory } from '../domain/memory-limits.js';
+import { ENDED_KEPT_WHOLE, progressOf, type Situation } from '../domain/situation.js';
 import { capacityOf } from './capacity.js';
 
 /** Writing an archive costs what two tasks save, and the two waves before it is ready save nothing. */
 const LEAST_TASKS_PER_CORE = 4;
 const LATEST_ATTEMPTS = 8;
+/** What the JVM that writes an archive takes. */
+const WRITER_MB = 256;
 
 /** Whether each node should archive the classes that the job's first task there loads, for its later ones. */
 export function archivesClasses(situation: Situation): boolean {
@@ -20,6 +24,14 @@ export function archivesClasses(situation: Situation): boolean {
   if (job.stages.every((stage) => stage.count === 0 || stage.runsOnceBecause)) return false;
   const cores = capacityOf(situation)?.cores ?? Infinity;
   return taskCountOf(job.stages) >= LEAST_TASKS_PER_CORE * cores;
+}
+
+/** The least container for a task that may be its node's first, and so write the archive; else 0. */
+export function writerMb(situation: Situation, stage: Stage): number {
+  const { cluster, clusterNodes } = situation;
+  if (!killsForMemory(cluster) || !archivesClasses(situation)) return 0;
+  const ended = progressOf(situation, stage).ended.slice(-ENDED_KEPT_WHOLE);
+  return new Set(ended.map(({ node }) => node)).size < clusterNodes ? grantedMb(WRITER_MB, cluster.limits) : 0;
 }
 
 /** An archive saves more than most settings do, so tuned attempts compare only if they started as most now do. */

@@ -3,8 +3,9 @@ import { maximum, mean } from '../../shared/statistics.js';
 import { type Attempt, ranAsOwn } from '../domain/attempt.js';
 import { isSource } from '../domain/job.js';
 import type { ClusterTraits, Situation } from '../domain/situation.js';
-import { firstResidentMb, PEAK_MARGIN, SETTLED_MS } from './own-resized.js';
+import { firstResidentMb, SETTLED_MS } from './own-resized.js';
 import { chargedMb, containerFor, HOLD_MARGIN_MB, peakChargedMb } from './reservation.js';
+import { PEAK_MARGIN } from './usual.js';
 
 // The sizes that one running container should have, from its samples. They are taken once a second.
 
@@ -13,7 +14,7 @@ const LOOK_AHEAD_SAMPLES = 3;
 /** A new size leaves room for this many seconds of the present rise. */
 const ROOM_FOR_SAMPLES = 8;
 /** A smaller change is not worth the calls to YARN. */
-const LEAST_SHRINK = { share: 0.2, mb: 256 };
+const LEAST_SHRINK = { share: 0.2, mb: 128 };
 
 export function usedMb(cluster: ClusterTraits, { recentRssMb, peakVirtualMb }: Attempt): number {
   return chargedMb(cluster, recentRssMb.at(-1) ?? 0, peakVirtualMb);
@@ -64,7 +65,7 @@ export function mayShrink({ settings, peakRssMb }: Attempt): boolean {
   return settings.containerMb - peakRssMb >= LEAST_SHRINK.mb;
 }
 
-/** `peersMb` is the most that the latest like tasks used, if any has ended. */
+/** `peersMb` is what the latest like tasks usually took, if any has ended. */
 export function smallerMb({ cluster }: Situation, attempt: Attempt, peersMb: number | undefined): number | undefined {
   // A JVM that has run other tasks has settled, but only like tasks can tell what this one is about to take.
   const ageMs = attempt.durationMs + (peersMb === undefined ? 0 : attempt.inheritedMs);

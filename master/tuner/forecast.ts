@@ -10,9 +10,10 @@ import type { JobOnCluster } from '../domain/situation.js';
 import { SHUFFLE_BYTES_PER_SECOND_PER_NODE } from './capacity.js';
 import { isWorthShrinking } from './follow-use.js';
 import { bufferBytesOf } from './needs.js';
-import { firstResidentMb, PEAK_MARGIN, SETTLED_MS } from './own-resized.js';
+import { firstResidentMb, SETTLED_MS } from './own-resized.js';
 import { chargedMb, containerFor, keepsSizeBecause, ownContainerMb } from './reservation.js';
 import { leastFixedMb } from './sizing.js';
+import { PEAK_MARGIN } from './usual.js';
 
 export const FINE_LIMITS = { minimumMb: 128, stepMb: 128 };
 /** What a plain task holds beside its buffers under our JVM settings: program, young generation and native memory. */

@@ -93,7 +93,7 @@ export class JobTuner {
           stage,
           rules: rulesFor(stage),
           strategy: this.strategyOf(stage),
-          earlierPeakMb: lessons[stage.id]?.needs.peakRssMb,
+          earlierPeakMb: (lessons[stage.id]?.needs.usual ?? lessons[stage.id]?.needs)?.peakRssMb,
           userValues: userValuesOf(stage),
           rescueLimits,
           explain,

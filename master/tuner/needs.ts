@@ -4,13 +4,18 @@ import { isNodeFault } from '../../shared/failure.js';
 import { maximum, median } from '../../shared/statistics.js';
 import { type Attempt, teaches } from '../domain/attempt.js';
 import { isSource } from '../domain/job.js';
-import type { Needs } from '../domain/lessons.js';
+import type { Needs, UsualNeeds } from '../domain/lessons.js';
 import { fullestBufferMb, sortBufferMb } from '../domain/settings.js';
-import { ENDED_KEPT_WHOLE, type StageProgress } from '../domain/situation.js';
+import { ENDED_KEPT_WHOLE, FIRST_KEPT_WHOLE, type StageProgress } from '../domain/situation.js';
+import { usualMost } from './usual.js';
 
 const LEAST_SERIAL_TASKS = 2;
+/** Two large tasks among so many of the latest show that the job's tasks have changed. */
+const LATEST_TASKS = 20;
 /** What G1's tables and threads take beside a heap of the stock size. Any more is taken to be the program's. */
 const MOST_COLLECTOR_OVERHEAD_MB = 96;
+/** Hadoop's own code holds less than this, and the heap margin comes on top. */
+const LEAST_USUAL_HEAP_MB = 20;
 
 export function recentlyEnded(progress: StageProgress): Attempt[] {
   return progress.ended.slice(-ENDED_KEPT_WHOLE);
@@ -72,7 +77,34 @@ function withHeapEstimate(attempt: Attempt): Attempt {
   return { ...attempt, liveHeapMb: Math.min(mostMb, attempt.peakRssMb - LEAST_NON_HEAP_MB) };
 }
 
-export function needsOf(ended: readonly Attempt[]): Needs | undefined {
+const asIfSerialMb = (attempt: Attempt) =>
+  outsideHeapMb(attempt) - (isSerial(attempt.settings) ? 0 : MOST_COLLECTOR_OVERHEAD_MB);
+const hasSerialFigure = (attempts: readonly Attempt[]) =>
+  attempts.filter(({ settings }) => isSerial(settings)).length >= LEAST_SERIAL_TASKS;
+const besideBufferMb = (attempt: Attempt) => attempt.peakRssMb - bufferHeapMb(attempt);
+const isUnbounded = ({ settings }: Attempt) => settings.youngMb === 0;
+
+function usualNeedsOf(measured: readonly Attempt[], inputBytes: number): UsualNeeds {
+  const notFarLarger = measured.filter((attempt) => attempt.inputBytes <= 2 * inputBytes);
+  const alike = fullSized(notFarLarger.length > 0 ? notFarLarger : measured);
+  const usual = (valuesMb: number[], floorMb = 0) => {
+    const parts = [valuesMb, valuesMb.slice(0, FIRST_KEPT_WHOLE), valuesMb.slice(-LATEST_TASKS)];
+    return Math.ceil(maximum(parts.map(usualMost), floorMb));
+  };
+  // The few tasks that had another JVM are not unusual for tasks that get it again.
+  const others = alike.filter(({ settings }) => !isSerial(settings));
+  const hasSerial = hasSerialFigure(alike);
+  return {
+    programHeapMb: usual(programHeapsMb(alike, new Set()), LEAST_USUAL_HEAP_MB),
+    outsideHeapMb: usual((hasSerial && others.length > 0 ? others : alike).map(outsideHeapMb), LEAST_NON_HEAP_MB),
+    serialOutsideHeapMb: hasSerial ? usual(alike.map(asIfSerialMb), LEAST_NON_HEAP_MB) : undefined,
+    unboundedResidentMb: usual(measured.filter(isUnbounded).map(besideBufferMb)),
+    peakRssMb: usual(alike.map(({ peakRssMb }) => peakRssMb)),
+  };
+}
+
+/** The usual figures are those of tasks that read about `inputBytes`, or else the most. */
+export function needsOf(ended: readonly Attempt[], inputBytes = Infinity): Needs | undefined {
   const measured = ended
     .filter(teaches)
     .map(withHeapEstimate)
@@ -83,20 +115,19 @@ export function needsOf(ended: readonly Attempt[]): Needs | undefined {
   );
   const diedTaskIds = new Set(deaths.map(({ taskId }) => taskId));
   const most = (measure: (attempt: Attempt) => number, floor = 0) => Math.ceil(maximum(measured.map(measure), floor));
-  const combined = measured.filter((attempt) => attempt.combineInputRecords > 0);
-  const serialTasks = measured.filter(({ settings }) => isSerial(settings)).length;
-  const asIfSerialMb = (attempt: Attempt) =>
-    outsideHeapMb(attempt) - (isSerial(attempt.settings) ? 0 : MOST_COLLECTOR_OVERHEAD_MB);
+  const combining = measured.filter((attempt) => attempt.combineInputRecords > 0);
+  const combinedInMb = maximum(combining.map(({ settings }) => settings.sortMb));
+  // A smaller buffer leaves a combiner less to combine.
+  const combined = combining.filter(({ settings }) => settings.sortMb === combinedInMb);
   return {
     tasks: measured.length,
+    usual: deaths.length > 0 ? undefined : usualNeedsOf(measured, inputBytes),
     estimated: measured.some(({ confirmed }) => !confirmed) || undefined,
     programHeapMb: Math.ceil(maximum(programHeapsMb(measured, diedTaskIds), FRAMEWORK_HEAP_MB)),
     outsideHeapMb: most(outsideHeapMb, LEAST_NON_HEAP_MB),
-    serialOutsideHeapMb: serialTasks >= LEAST_SERIAL_TASKS ? most(asIfSerialMb, LEAST_NON_HEAP_MB) : undefined,
+    serialOutsideHeapMb: hasSerialFigure(measured) ? most(asIfSerialMb, LEAST_NON_HEAP_MB) : undefined,
     virtualOutsideHeapMb: most((attempt) => attempt.peakVirtualMb - attempt.settings.heapMb),
-    unboundedResidentMb: most((attempt) =>
-      attempt.settings.youngMb > 0 ? 0 : attempt.peakRssMb - bufferHeapMb(attempt),
-    ),
+    unboundedResidentMb: most((attempt) => (isUnbounded(attempt) ? besideBufferMb(attempt) : 0)),
     peakRssMb: most((attempt) => attempt.peakRssMb),
     residentBesideSortMb: most(({ stage, settings, peakRssMb }) => peakRssMb - sortBufferMb(stage, settings)),
     provenContainerMb: most((attempt) => attempt.settings.containerMb),
@@ -105,6 +136,7 @@ export function needsOf(ended: readonly Attempt[]): Needs | undefined {
     bufferBytes: most(bufferBytesOf),
     hasChildProcesses: measured.some(({ hasChildProcesses }) => hasChildProcesses),
     cpuMs: median(measured.map(({ cpuMs }) => cpuMs)),
+    combinedInMb,
     combinedShare:
       combined.length === 0
         ? 1

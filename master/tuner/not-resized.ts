@@ -7,8 +7,8 @@ import { type Forecast, noSaving } from '../domain/forecast.js';
 import { type PerStage, type Stage, watchedForMode } from '../domain/job.js';
 import type { Situation } from '../domain/situation.js';
 import { FINE_LIMITS, forecastOf, StageUse } from './forecast.js';
-import { PEAK_MARGIN } from './own-resized.js';
 import { containerFor, keepsSizeBecause, ownContainerMb, peakChargedMb } from './reservation.js';
+import { PEAK_MARGIN } from './usual.js';
 
 /** What the ended attempts of one stage held, and what they need have. */
 export class SizeAccount {

@@ -1,4 +1,3 @@
-import { maximum } from '../../shared/statistics.js';
 import { type Attempt, OWN_RESIZED, type Proposal, ranAsOwn } from '../domain/attempt.js';
 import type { Stage } from '../domain/job.js';
 import { killsForMemory } from '../domain/memory-limits.js';
@@ -6,6 +5,7 @@ import { sortBufferMb } from '../domain/settings.js';
 import { progressOf, type Situation, type StageProgress } from '../domain/situation.js';
 import { recentSuccesses } from './needs.js';
 import { containerFor, ownContainerMb, peakChargedMb } from './reservation.js';
+import { likelyMb, PEAK_MARGIN } from './usual.js';
 
 /** A JVM's memory climbs quickly while it starts, and says little before this. */
 export const SETTLED_MS = 5000;
@@ -13,8 +13,6 @@ export const SETTLED_MS = 5000;
 const FIRST_HEAP_MB = 96;
 /** The same for their whole process. */
 const FIRST_RESIDENT_MB = 340;
-/** Tasks of one job differ by about this much when none is unusual. */
-export const PEAK_MARGIN = 1.1;
 const LATEST_PEERS = 8;
 
 /** The latest tasks to succeed with the job's own settings, or else with ours. */
@@ -37,8 +35,11 @@ export function ownResized(situation: Situation, stage: Stage, couldAllGrow: boo
   const { own } = stage;
   const ended = latestPeers(progressOf(situation, stage), true);
   const running = progressOf(situation, stage).running.filter((attempt) => ranAsOwn(attempt) && attempt.peakRssMb > 0);
-  const usedMb = maximum(
-    [...ended, ...running].map((peer) => peakChargedMb(cluster, peer) * PEAK_MARGIN),
+  const usedMb = Math.max(
+    likelyMb(
+      cluster,
+      [...ended, ...running].map((peer) => peakChargedMb(cluster, peer)),
+    ) * PEAK_MARGIN,
     ended.length > 0 ? 0 : Math.max(firstResidentMb(stage), earlierPeakMb * PEAK_MARGIN),
   );
   const settled = running.some(({ durationMs }) => durationMs >= SETTLED_MS);

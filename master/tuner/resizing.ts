@@ -1,5 +1,4 @@
 import { grantedMb } from '../../shared/constraints.js';
-import { maximum } from '../../shared/statistics.js';
 import { type Attempt, ranAsOwn } from '../domain/attempt.js';
 import { killsForMemory } from '../domain/memory-limits.js';
 import type { ResizePlan } from '../domain/plan.js';
@@ -10,6 +9,7 @@ import { Holds } from './holds.js';
 import { latestPeers, SETTLED_MS } from './own-resized.js';
 import { growthFor, type RescueLimits } from './rescue.js';
 import { keepsSizeBecause, ownContainerMb, peakChargedMb } from './reservation.js';
+import { usualMost } from './usual.js';
 
 const CALM_AFTER_GROWTH_MS = 10_000;
 /** Two summaries have been missed. */
@@ -157,7 +157,7 @@ export class Resizing {
     for (const progress of situation.progress) {
       const [tunedPeersMb, ownPeersMb] = [false, true].map((asOwn) => {
         const peers = latestPeers(progress, asOwn);
-        return peers.length > 0 ? maximum(peers.map((peer) => peakChargedMb(cluster, peer))) : undefined;
+        return peers.length > 0 ? usualMost(peers.map((peer) => peakChargedMb(cluster, peer))) : undefined;
       });
       for (const attempt of progress.running) {
         if (!mayShrink(attempt) || this.unconfirmed.sizeMbOf(attempt)) continue;

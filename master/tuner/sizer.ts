@@ -1,30 +1,40 @@
 import { isContainerKill, isHeapFailure } from '../../shared/failure.js';
 import type { Proposal } from '../domain/attempt.js';
-import { type Stage, stagesFeeding } from '../domain/job.js';
-import type { Needs, Preferences } from '../domain/lessons.js';
+import { isSource, type Stage, stagesFeeding } from '../domain/job.js';
+import type { Needs, Preferences, UsualNeeds } from '../domain/lessons.js';
+import { killsForMemory } from '../domain/memory-limits.js';
 import type { Batch } from '../domain/plan.js';
 import { progressOf, type Situation } from '../domain/situation.js';
 import { needsOf, recentlyEnded } from './needs.js';
+import { ownContainerMb } from './reservation.js';
 import { isSafe, lockedFields } from './safety.js';
 import { fits, type Sizing } from './sizing.js';
 import type { Sizer } from './stage-rules.js';
-import type { StrategyOptions } from './strategy.js';
+import type { StrategyOptions, Use } from './strategy.js';
+import { atMost, mayOutgrow, withProgramTimes } from './usual.js';
 
 /** Each death for want of memory under our settings is evidence of a need that we did not see. */
 const NEED_AFTER_DEATH = 1.5;
 /** Until this many of today's tasks have ended, or all of them, the larger of today's and the last run's need is used. */
 const TASKS_TO_REPLACE_PRIOR = 8;
 
+function larger(one: UsualNeeds, other: UsualNeeds): UsualNeeds {
+  return {
+    programHeapMb: Math.max(one.programHeapMb, other.programHeapMb),
+    outsideHeapMb: Math.max(one.outsideHeapMb, other.outsideHeapMb),
+    serialOutsideHeapMb: Math.max(...[one, other].map((needs) => needs.serialOutsideHeapMb ?? needs.outsideHeapMb)),
+    unboundedResidentMb: Math.max(one.unboundedResidentMb ?? 0, other.unboundedResidentMb ?? 0),
+    peakRssMb: Math.max(one.peakRssMb ?? 0, other.peakRssMb ?? 0),
+  };
+}
+
 function merged(today: Needs | undefined, prior: Needs | undefined, count: number): Needs | undefined {
   if (today && prior && today.estimated !== prior.estimated) return today.estimated ? prior : today;
   if (!today || !prior || today.tasks >= Math.min(count, TASKS_TO_REPLACE_PRIOR)) return today ?? prior;
   return {
     ...today,
-    programHeapMb: Math.max(today.programHeapMb, prior.programHeapMb),
-    outsideHeapMb: Math.max(today.outsideHeapMb, prior.outsideHeapMb),
-    serialOutsideHeapMb: Math.max(...[today, prior].map((needs) => needs.serialOutsideHeapMb ?? needs.outsideHeapMb)),
-    unboundedResidentMb: Math.max(today.unboundedResidentMb ?? 0, prior.unboundedResidentMb ?? 0),
-    peakRssMb: Math.max(today.peakRssMb ?? 0, prior.peakRssMb ?? 0),
+    ...larger(today, prior),
+    usual: today.usual && larger(today.usual, prior.usual ?? prior),
     residentBesideSortMb: Math.max(today.residentBesideSortMb ?? 0, prior.residentBesideSortMb ?? 0),
     provenContainerMb: Math.max(today.provenContainerMb, prior.provenContainerMb),
     provenHeapMb: Math.max(today.provenHeapMb ?? 0, prior.provenHeapMb ?? 0),
@@ -32,8 +42,13 @@ function merged(today: Needs | undefined, prior: Needs | undefined, count: numbe
 }
 
 /** Today's measurements together with an earlier run's. */
-export function measuredNeeds(situation: Situation, stage: Stage, prior?: Needs): Needs | undefined {
-  return merged(needsOf(recentlyEnded(progressOf(situation, stage))), prior, stage.count);
+export function measuredNeeds(
+  situation: Situation,
+  stage: Stage,
+  prior?: Needs,
+  inputBytes?: number,
+): Needs | undefined {
+  return merged(needsOf(recentlyEnded(progressOf(situation, stage)), inputBytes), prior, stage.count);
 }
 
 /** Before any task has run, its code is taken to need twice the heap of one that feeds it. Its container can grow. */
@@ -41,7 +56,7 @@ function guessedNeeds(situation: Situation, stage: Stage): Needs | undefined {
   const [feeding] = stagesFeeding(situation.job, stage).flatMap((earlier) => measuredNeeds(situation, earlier) ?? []);
   if (!feeding) return undefined;
   const unproven = { tasks: 0, peakRssMb: 0, provenContainerMb: 0, provenHeapMb: 0, inputBytes: 0, cpuMs: undefined };
-  return { ...feeding, ...unproven, programHeapMb: 2 * feeding.programHeapMb };
+  return withProgramTimes({ ...feeding, ...unproven }, 2);
 }
 
 function afterDeaths(needs: Needs, situation: Situation, stage: Stage): Needs {
@@ -49,21 +64,32 @@ function afterDeaths(needs: Needs, situation: Situation, stage: Stage): Needs {
   const inHeap = deaths.filter(({ cause }) => isHeapFailure(cause)).length;
   const outside = deaths.filter(({ cause }) => isContainerKill(cause)).length;
   return {
-    ...needs,
+    ...(deaths.length > 0 ? atMost(needs) : needs),
     programHeapMb: Math.ceil(needs.programHeapMb * NEED_AFTER_DEATH ** inHeap),
     outsideHeapMb: Math.ceil(needs.outsideHeapMb * NEED_AFTER_DEATH ** outside),
     serialOutsideHeapMb: outside > 0 ? undefined : needs.serialOutsideHeapMb,
   };
 }
 
+/** Tasks that have needed more than the job's own sizes live only by a rescue. */
+function mayBeUsual(situation: Situation, stage: Stage, { peakRssMb = 0, provenHeapMb = 0 }: Needs): boolean {
+  const { cluster } = situation;
+  const isRescued =
+    provenHeapMb > stage.own.heapMb || (killsForMemory(cluster) && peakRssMb > ownContainerMb(situation, stage));
+  return mayOutgrow(cluster) && !isRescued;
+}
+
 /** Undefined until a task has been measured, in this run or an earlier one. */
 export function createSizer(
   situation: Situation,
   { stage, rules, prior }: Pick<StrategyOptions, 'stage' | 'rules' | 'prior'>,
+  use: Use = 'tuned',
 ): Sizer | undefined {
-  const known = measuredNeeds(situation, stage, prior?.needs) ?? guessedNeeds(situation, stage);
-  const inputBytes = rules.inputBytes(situation);
-  if (!known || inputBytes === undefined) return undefined;
+  const inputBytes =
+    use === 'standalone' && isSource(stage) ? situation.job.largestSplitBytes : rules.inputBytes(situation);
+  const measured = measuredNeeds(situation, stage, prior?.needs, inputBytes) ?? guessedNeeds(situation, stage);
+  if (!measured || inputBytes === undefined) return undefined;
+  const known = use === 'tuned' && mayBeUsual(situation, stage, measured) ? measured : atMost(measured);
   const basis = {
     situation,
     stage,
@@ -88,5 +114,5 @@ export function createSizer(
 /** At most `room` of them. */
 export function skewedBatches(sizer: Sizer | undefined, preferences: Preferences, room: number): Batch<Proposal>[] {
   if (!sizer || preferences.untuned) return [];
-  return sizer.rules.skewedBatches?.(sizer.sizing(preferences)).slice(0, room) ?? [];
+  return sizer.rules.skewedBatches?.({ ...sizer.sizing(preferences), needs: atMost(sizer.needs) }).slice(0, room) ?? [];
 }

@@ -13,15 +13,13 @@ import type { Needs, Preferences } from '../domain/lessons.js';
 import { killsForMemory } from '../domain/memory-limits.js';
 import { heapTakenMb, keptBufferMb } from '../domain/settings.js';
 import type { Situation } from '../domain/situation.js';
+import { writerMb } from './class-archive.js';
 import { outsideHeapMbUnder } from './needs.js';
 import { chargedMb, containerFor, ownContainerMb } from './reservation.js';
 import { withOwnValues } from './safety.js';
+import { asUsual, mayOutgrow } from './usual.js';
 
 export const FIRST_PREFERENCES: Preferences = { values: {}, heapMargin: 1.5 };
-
-/** The paper's bounds on how much of its memory a task should use. */
-export const UNDER_USED_SHARE = 0.5;
-export const OVER_USED_SHARE = 0.9;
 
 /** Beyond this a single collecting thread pauses for too long. */
 const LARGEST_SERIAL_HEAP_MB = 2048;
@@ -86,9 +84,10 @@ function sparesProgram(sizing: Sizing, settings: TaskSettings): boolean {
 function withJvm(sizing: Sizing, buffers: TaskSettings, bufferMb: number): TaskSettings {
   const { locked, needs, preferences } = sizing;
   const heapMb = heapFor(sizing);
-  const programMb = needs.programHeapMb * preferences.heapMargin;
+  const programMb = asUsual(needs).programHeapMb * preferences.heapMargin;
+  const mostMb = bufferMb + needs.programHeapMb * preferences.heapMargin;
   // One thread and no write barriers: the cheapest way to run a heap of which little is used.
-  const small = bufferMb + programMb <= LARGEST_SERIAL_HEAP_MB && !locked.has('collector') && !locked.has('youngMb');
+  const small = mostMb <= LARGEST_SERIAL_HEAP_MB && !locked.has('collector') && !locked.has('youngMb');
   const youngMb = Math.max(LEAST_YOUNG_MB, 16 * Math.round(Math.min(programMb / 2, heapMb / 8) / 16));
   const compiler = (needs.cpuMs ?? Infinity) <= LONGEST_LEAN_CPU_MS ? LEAN_COMPILER : LATE_COMPILER;
   const preferredJvm = Object.fromEntries(
@@ -100,8 +99,10 @@ function withJvm(sizing: Sizing, buffers: TaskSettings, bufferMb: number): TaskS
   return withLocked(sizing, { ...jvm, initialHeapMb });
 }
 
-/** What a task's process tree is expected to hold at most. */
-function residentMb({ needs, preferences }: Sizing, settings: TaskSettings, bufferMb: number): number {
+/** What a task's process tree is expected to hold at its peak. */
+function residentMb(sizing: Sizing, settings: TaskSettings, bufferMb: number): number {
+  const { preferences } = sizing;
+  const needs = asUsual(sizing.needs);
   const heapMb = Math.min(
     settings.heapMb,
     bufferMb + needs.programHeapMb * preferences.heapMargin + (settings.youngMb || LEAST_YOUNG_MB),
@@ -126,7 +127,7 @@ function containerMbFor(sizing: Sizing, settings: TaskSettings, bufferMb: number
     settings.heapMb > stage.own.heapMb ||
     (killsForMemory(cluster) && chargedMb(cluster, needs.peakRssMb ?? 0, virtualMb) > ownMb);
   const mostMb = outgrown ? Math.max(ownMb, needs.provenContainerMb) : ownMb;
-  if (cluster.growsContainers || !killsForMemory(cluster)) return Math.min(fittingMb, mostMb);
+  if (mayOutgrow(cluster)) return Math.min(Math.max(fittingMb, writerMb(situation, stage)), mostMb);
 
   const outsideMb = outsideHeapMbUnder(settings, needs);
   // Where the program plainly has native memory, all that is in doubt is put down to it: an error counts tenfold.
@@ -147,10 +148,12 @@ export function withMemory(sizing: Sizing, buffers: TaskSettings, bufferMb: numb
 /** False where the program and its buffer may not fit in the heap, or with the rest of the process in the container. */
 export function fits(sizing: Sizing, settings: TaskSettings): boolean {
   const { situation, stage, needs } = sizing;
-  const heldMb = keptBufferMb(stage, settings) + needs.programHeapMb;
-  const overruns = heldMb + settings.youngMb + outsideHeapMbUnder(settings, needs) > settings.containerMb;
+  const keptMb = keptBufferMb(stage, settings);
+  const usual = asUsual(needs);
+  const overruns =
+    keptMb + usual.programHeapMb + settings.youngMb + outsideHeapMbUnder(settings, usual) > settings.containerMb;
   return (
-    heldMb <= longLivedMb(settings) &&
+    keptMb + needs.programHeapMb <= longLivedMb(settings) &&
     sparesProgram(sizing, settings) &&
     !(overruns && killsForMemory(situation.cluster))
   );

@@ -1,5 +1,4 @@
 import type { Field, TaskSettings } from '../../shared/catalogue.js';
-import type { Random } from '../../shared/random.js';
 import type { Attempt, Proposal } from '../domain/attempt.js';
 import type { JobProfile } from '../domain/job.js';
 import type { Preferences } from '../domain/lessons.js';
@@ -23,6 +22,8 @@ export interface StageRules {
   liveChange(attempt: Attempt, job: JobProfile): LiveChange | undefined;
   /** With its buffers, in the order they are tried. */
   experiments: readonly Experiment[];
+  /** Each takes back one computed value, and is tried before all of them are given up. */
+  retreats?: readonly Experiment[];
   space: BufferSpace;
 }
 
@@ -49,7 +50,7 @@ export interface Incumbent {
   ownSuccesses: readonly Attempt[];
   /** Its cost over that of the job's own settings; NaN where either is unknown. */
   costAgainstOwn: number;
-  random: Random;
+  settingsUnder: Sizer['settings'];
 }
 
 export interface Challenge {

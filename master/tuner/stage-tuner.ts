@@ -1,12 +1,12 @@
 import type { TaskSettings } from '../../shared/catalogue.js';
 import { differ } from '../../shared/settings.js';
 import { maximum } from '../../shared/statistics.js';
-import { type Choice, type Proposal, ranAsOwn } from '../domain/attempt.js';
+import { type Attempt, type Choice, type Proposal, ranAsOwn } from '../domain/attempt.js';
 import type { Stage } from '../domain/job.js';
 import type { Batch, Room, StageLaunches } from '../domain/plan.js';
 import { type CoreClaim, type Explain, progressOf, type Situation } from '../domain/situation.js';
 import { LargerAsks } from './larger-asks.js';
-import { ownResized } from './own-resized.js';
+import { latestPeers, ownResized } from './own-resized.js';
 import { type Pace, Pacer } from './pacer.js';
 import { rescueFor, type RescueLimits } from './rescue.js';
 import { containerFor, keepsSizeBecause, ownContainerMb, peakChargedMb } from './reservation.js';
@@ -15,12 +15,13 @@ import type { StageRules } from './stage-rules.js';
 import { StartedSettings } from './started-settings.js';
 import type { Strategy } from './strategy.js';
 import { leavesSizes, type UserValues, userValuesFor, type Values, withUserValues } from './user-values.js';
+import { likelyMb } from './usual.js';
 
 export interface StageTunerOptions {
   stage: Stage;
   rules: Pick<StageRules, 'waitsBecause'>;
   strategy: Strategy;
-  /** The most memory that a task held in the job's last run. */
+  /** The memory that a task usually held at its peak in the job's last run. */
   earlierPeakMb?: number;
   userValues: UserValues;
   rescueLimits: RescueLimits;
@@ -33,11 +34,17 @@ export const FIRST_RESULTS = 8;
 /** Settings that rest on this many tasks are chosen again only after a death, a change by the user, or this long. */
 const SETTLED = { successes: 32, standsMs: 15_000 };
 
-/** Needs are computed from tasks that have ended, but one that is running may already have shown more. */
+/** Needs are computed from tasks that have ended, but those that are running may already have shown more. */
 function withRoomForPeers(situation: Situation, stage: Stage, choice: Choice): Choice {
   const { cluster } = situation;
-  const peers = progressOf(situation, stage).running.filter((peer) => peer.choice?.label === choice.label);
-  const usedMb = maximum(peers.map((peer) => peakChargedMb(cluster, peer)));
+  const progress = progressOf(situation, stage);
+  const peaksMb = (attempts: readonly Attempt[]) =>
+    attempts.filter((peer) => peer.choice?.label === choice.label).map((peer) => peakChargedMb(cluster, peer));
+  const runningMb = peaksMb(progress.running);
+  const usedMb = Math.min(
+    maximum(runningMb),
+    likelyMb(cluster, [...runningMb, ...peaksMb(latestPeers(progress, false))]),
+  );
   const { containerMb } = choice.settings;
   const roomyMb = Math.min(containerFor(cluster, usedMb), ownContainerMb(situation, stage));
   return usedMb > containerMb && roomyMb > containerMb

@@ -9,13 +9,16 @@ import type { SearchView } from '../domain/views.js';
 import type { SearchState } from './search/search.js';
 import type { StageRules } from './stage-rules.js';
 
+/** `standalone` settings may be run without mronline, where no container grows, so they allow for the largest task. */
+export type Use = 'tuned' | 'standalone';
+
 export interface Strategy {
   /** Called in every pass. `room` is how many fresh tasks wait and are free to start; fewer holds the rest back. */
   propose(situation: Situation, room: number): Batch<Proposal>[];
   /** Takes in ended attempts in a pass that wants no tasks, such as a job's last. */
   settle?(situation: Situation): void;
   /** The settings it now thinks best; absent while it knows none better than the job's own. */
-  best(situation: Situation): TaskSettings | undefined;
+  best(situation: Situation, use?: Use): TaskSettings | undefined;
   lesson(situation: Situation): Lesson | undefined;
   /** Only a strategy that searches has any. */
   progress?(situation: Situation): SearchView;

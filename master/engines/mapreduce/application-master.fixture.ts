@@ -24,6 +24,8 @@ export interface Submission extends Required<Shape> {
   applicationAttempt?: number;
   /** Reducers are asked for once this many maps have completed. */
   slowStartMaps?: number;
+  /** Of `splitMb`, for each map. */
+  splitShare?: (index: number) => number;
 }
 
 export interface Launch {
@@ -155,7 +157,7 @@ export abstract class ApplicationMaster<Task extends Launch = Launch> {
   }
 
   protected launchOf(type: TaskType, index: number, configuration?: Configuration): Launch {
-    const { ownMb, splitMb } = this.submission;
+    const { ownMb, splitMb, splitShare } = this.submission;
     const attempt = this.tasks[type].retrying.get(index) ?? 0;
     const containerMb = configuration?.containerMb ?? ownMb;
     const report = AttemptReport.create({
@@ -166,7 +168,7 @@ export abstract class ApplicationMaster<Task extends Launch = Launch> {
       meanContainerMb: containerMb,
       state: 'RUNNING',
       startMs: this.clock.nowMs,
-      splitBytes: type === 'map' ? splitMb * BYTES_PER_MB : 0,
+      splitBytes: type === 'map' ? Math.floor(splitMb * BYTES_PER_MB * (splitShare?.(index) ?? 1)) : 0,
     });
     return { type, index, attempt, configuration, report };
   }

@@ -2,22 +2,25 @@ import type { TaskSettings } from '../../../shared/catalogue.js';
 import { LARGEST_SORT_MB } from '../../../shared/constraints.js';
 import { formatPercent } from '../../../shared/units.js';
 import type { Decision } from '../../domain/situation.js';
-import { largerSortFactor, withValues } from '../../tuner/conservative/experiments.js';
+import { cpuAgainstOwn, largerSortFactor, withValues } from '../../tuner/conservative/experiments.js';
 import { FIRST_PREFERENCES, type Sizing } from '../../tuner/sizing.js';
 import { between, type Experiment, type Sizer, type StageRules } from '../../tuner/stage-rules.js';
 import { startWith } from '../../tuner/started-settings.js';
 import { mapChange } from './live-rules.js';
 import {
+  combinesStrongly,
   expectedBufferMb,
   expectedSpills,
   LEAST_SORT_MB,
   mapSettings,
   smallerSortMb,
-  STRONG_COMBINER_SHARE,
+  smallSpillsMb,
 } from './map-sizing.js';
+import { nextSplitBytes } from './next-split.js';
 
 /** The sort axis runs this far past the one-spill size, so that sampling can hit it. */
 const ONE_SPILL_REACH = 2;
+const SLOWER_THAN_OWN = 1.1;
 
 function sortBufferReason(sizing: Sizing, settings: TaskSettings): Decision {
   const spills = expectedSpills(sizing, settings);
@@ -40,8 +43,9 @@ const smallerSortBuffer: Experiment = {
   challenge(incumbent) {
     const { sizing, settings } = incumbent;
     const sortMb = smallerSortMb(settings.sortMb);
-    const combines = sizing.needs.combinedShare < STRONG_COMBINER_SHARE;
-    if (!sortMb || !(combines || sizing.situation.job.options.goal === 'memory')) return undefined;
+    const combines = combinesStrongly(sizing);
+    const spillsAnyway = expectedSpills(sizing, settings) > 1 && settings.sortMb > smallSpillsMb(sizing);
+    if (!sortMb || !((combines && spillsAnyway) || sizing.situation.job.options.goal === 'memory')) return undefined;
     const reason = combines
       ? `the combiner leaves ${formatPercent(sizing.needs.combinedShare)} of the records, which makes spills cheap`
       : 'the goal is least memory';
@@ -49,12 +53,27 @@ const smallerSortBuffer: Experiment = {
   },
 };
 
+const ownSortBuffer: Experiment = {
+  rule: 'own-sort-buffer',
+  challenge(incumbent) {
+    const { sizing, settings } = incumbent;
+    const { sortMb } = sizing.stage.own;
+    const spillsMore = settings.sortMb < sortMb && expectedSpills(sizing, settings) > 1;
+    if (!(spillsMore && cpuAgainstOwn(incumbent) > SLOWER_THAN_OWN)) return undefined;
+    const what = `a sort buffer of up to the job's own ${sortMb} MB, as maps seem slower with a smaller one`;
+    return { preferences: withValues(incumbent, { sortMb }), what };
+  },
+};
+
 const oneSpill: Experiment = {
   rule: 'one-spill',
   challenge({ sizing, settings }) {
-    const { preferences } = sizing;
-    if (preferences.values.sortMb !== undefined || expectedSpills(sizing, settings) <= 1) return undefined;
-    return { preferences: { ...preferences, oneSpill: true }, what: "a sort buffer that holds a map's whole output" };
+    if (sizing.preferences.values.sortMb !== undefined || expectedSpills(sizing, settings) <= 1) return undefined;
+    const preferences = { ...sizing.preferences, oneSpill: true };
+    // Under a strong combiner, one spill saves too little time to pay for a larger container.
+    const isLarger = mapSettings({ ...sizing, preferences }).containerMb > settings.containerMb;
+    if (isLarger && sizing.situation.job.options.goal !== 'time') return undefined;
+    return { preferences, what: "a sort buffer that holds a map's whole output" };
   },
 };
 
@@ -63,7 +82,7 @@ function oneSpillMb(sizer: Sizer): number {
 }
 
 export const MAP_RULES: StageRules = {
-  inputBytes: ({ job }) => job.largestSplitBytes,
+  inputBytes: nextSplitBytes,
   settings: mapSettings,
   bufferReasons(sizing, settings) {
     const { own, outputs } = sizing.stage;
@@ -71,6 +90,7 @@ export const MAP_RULES: StageRules = {
     return outputs.length > 0 && changed ? [sortBufferReason(sizing, settings)] : [];
   },
   liveChange: mapChange,
+  retreats: [ownSortBuffer],
   experiments: [
     smallerSortBuffer,
     oneSpill,

@@ -7,10 +7,23 @@ export const ONE_SPILL_PERCENT = 0.99;
 export const LEAST_SORT_MB = 8;
 /** Splits of one size differ a little in what they emit. */
 const OUTPUT_MARGIN = 1.03;
-/** A combiner that leaves less than this makes spills cheap. */
-export const STRONG_COMBINER_SHARE = 0.5;
+/** A combiner that leaves less than this makes spills cheap. The same one leaves more in a small buffer. */
+const STRONG_COMBINER_SHARE = { inLargeBuffer: 0.5, inSmallBuffer: 0.7 };
+/** Under such a combiner, this many spills from a buffer this small take little more CPU time than a few large ones. */
+const SMALL_SPILLS = { sortMb: 32, most: 20 };
 
-/** What the job's largest split will put in the sort buffer. */
+export function combinesStrongly({ stage, needs }: Sizing): boolean {
+  const { inLargeBuffer, inSmallBuffer } = STRONG_COMBINER_SHARE;
+  const { combinedShare, combinedInMb = Infinity } = needs;
+  return combinedShare < (2 * combinedInMb <= stage.own.sortMb ? inSmallBuffer : inLargeBuffer);
+}
+
+export function smallSpillsMb(sizing: Sizing): number {
+  const spillMb = expectedBufferMb(sizing) / SMALL_SPILLS.most;
+  return Math.max(SMALL_SPILLS.sortMb, 16 * Math.ceil(spillMb / sizing.stage.own.spillPercent / 16));
+}
+
+/** What the next map will put in the sort buffer, at most. */
 export function expectedBufferMb({ inputBytes, needs }: Sizing): number {
   const scale = needs.inputBytes > 0 ? inputBytes / needs.inputBytes : 1;
   return (needs.bufferBytes * scale * OUTPUT_MARGIN) / BYTES_PER_MB;
@@ -34,7 +47,7 @@ function withBuffer(sizing: Sizing, sortMb: number): TaskSettings {
 
 /** Section 6.2 of the paper for maps: a buffer that holds the output, in a container that holds the buffer. */
 export function mapSettings(sizing: Sizing): TaskSettings {
-  const { stage, locked, needs, preferences } = sizing;
+  const { situation, stage, locked, preferences } = sizing;
   const { own } = stage;
   if (stage.outputs.length === 0) return withMemory(sizing, { ...own, ...preferences.values, sortMb: own.sortMb }, 0);
   if (locked.has('sortMb')) return withBuffer(sizing, own.sortMb);
@@ -43,9 +56,14 @@ export function mapSettings(sizing: Sizing): TaskSettings {
     return withBuffer(sizing, Math.min(preferences.values.sortMb, oneSpillMb));
 
   const oneSpill = withBuffer(sizing, Math.min(oneSpillMb, LARGEST_SORT_MB));
-  const wanted = preferences.oneSpill ?? needs.combinedShare >= STRONG_COMBINER_SHARE;
+  const wanted = preferences.oneSpill ?? !combinesStrongly(sizing);
   const affordable = oneSpillMb <= LARGEST_SORT_MB && fits(sizing, oneSpill);
-  return oneSpillMb <= own.sortMb || (wanted && affordable) ? oneSpill : withBuffer(sizing, own.sortMb);
+  const large = oneSpillMb <= own.sortMb || (wanted && affordable) ? oneSpill : withBuffer(sizing, own.sortMb);
+  // A single spill is neither merged nor combined again, which saves a map a tenth of its CPU time or more.
+  const { goal } = situation.job.options;
+  if (wanted || goal === 'time' || (large === oneSpill && goal !== 'memory')) return large;
+  const small = withBuffer(sizing, smallSpillsMb(sizing));
+  return small.containerMb < large.containerMb ? small : large;
 }
 
 /** A quarter of the buffer; undefined once it would be too small to gain from. */

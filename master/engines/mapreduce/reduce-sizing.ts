@@ -7,6 +7,7 @@ import { progressOf, type Situation, type StageProgress } from '../../domain/sit
 import { ownContainerMb } from '../../tuner/reservation.js';
 import { isSafe } from '../../tuner/safety.js';
 import { fits, heapFor, type Sizing, sortFactorFor, withLocked, withMemory } from '../../tuner/sizing.js';
+import { withProgramTimes } from '../../tuner/usual.js';
 import { countOf, MAPS } from './stages.js';
 
 export const HOLD_ALL_MERGE_PERCENT = 0.99;
@@ -102,7 +103,7 @@ export function reduceSettings(sizing: Sizing): TaskSettings {
   const inputMb = inputBytes / BYTES_PER_MB;
   // The program's heap may grow with its input.
   const growth = sizing.needs.inputBytes > 0 ? clamp(inputBytes / sizing.needs.inputBytes, 1, 4) : 1;
-  const scaled = { ...sizing, needs: { ...sizing.needs, programHeapMb: sizing.needs.programHeapMb * growth } };
+  const scaled = { ...sizing, needs: withProgramTimes(sizing.needs, growth) };
   const finish = (buffers: TaskSettings) => {
     const chosen = withLocked(sizing, { ...buffers, inMemoryMergeCount: 0, ...preferences.values });
     return withMemory(scaled, chosen, Math.min(inputMb * INPUT_MARGIN, shufflePeakMb(chosen)));

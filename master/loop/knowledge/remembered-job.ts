@@ -66,7 +66,7 @@ function lessonsOf({ situation, strategyOf }: JobEnd, measured: EndedRun['measur
     const { own, count, name: vertex } = stage;
     const lesson = count > 0 ? strategyOf(stage).lesson(situation) : undefined;
     if (!lesson) continue;
-    const best = strategyOf(stage).best(situation) ?? own;
+    const best = strategyOf(stage).best(situation, 'standalone') ?? own;
     const whole = measured[stage.id];
     const needs = whole && whole.tasks > lesson.needs.tasks ? whole : lesson.needs;
     lessons[stage.id] = { ...lesson, needs, best: formatChanges(stage, own, best), vertex };

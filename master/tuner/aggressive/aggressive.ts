@@ -29,7 +29,7 @@ export function createAggressive(options: StrategyOptions): Strategy {
 
     settle: (situation) => run.settle(situation),
 
-    best: (situation) => createSizer(situation, options)?.settings(run.verdict.preferences),
+    best: (situation, use) => createSizer(situation, options, use)?.settings(run.verdict.preferences),
 
     lesson(situation) {
       const { verdict, exploration } = run;

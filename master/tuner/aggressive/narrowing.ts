@@ -2,8 +2,11 @@ import type { Field } from '../../../shared/catalogue.js';
 import { quantile } from '../../../shared/statistics.js';
 import type { Attempt } from '../../domain/attempt.js';
 import type { Point } from '../search/search.js';
-import { OVER_USED_SHARE, UNDER_USED_SHARE } from '../sizing.js';
 import { MEMORY_FIELD } from './space.js';
+
+/** The paper's bounds on how much of its memory a task should use. */
+const UNDER_USED_SHARE = 0.5;
+const OVER_USED_SHARE = 0.9;
 
 export interface AttemptAtPoint {
   point: Point;

@@ -4,7 +4,7 @@ import type { Attempt } from '../../domain/attempt.js';
 import type { Stage } from '../../domain/job.js';
 import type { Preferences } from '../../domain/lessons.js';
 import type { Decision, Situation } from '../../domain/situation.js';
-import { beats, type Gain, gainOver } from './comparison.js';
+import { beats, type Gain, gainOver } from '../comparison.js';
 import { costUnder, type Exploration } from './exploration.js';
 import { samePreferences } from './space.js';
 
@@ -49,9 +49,17 @@ export function verdictOf(situation: Situation, stage: Stage, contest: Contest):
     return counted.flatMap(({ attempt }) => cost(attempt) ?? []);
   };
   const { goal } = situation.job.options;
+  const sizeMb = (preferences: Preferences) => runsOf(preferences).at(-1)?.attempt.settings.containerMb ?? 0;
+  // Every later run would pay for a larger container, so the time that it saves must be beyond doubt.
+  const earnsItsSize = (preferences: Preferences) => {
+    if (goal === 'time' || sizeMb(preferences) <= sizeMb(incumbent)) return true;
+    return (gainOver(costs(preferences, goal), costs(incumbent, goal))?.low ?? 0) > 0;
+  };
   const survived = pick && runsOf(pick.preferences).every(({ attempt }) => attempt.state !== 'forgiven');
   const promoted =
-    survived && (checks ? beats(costs(pick.preferences, goal), costs(incumbent, goal)) : pick.measurements > 1);
+    survived &&
+    (checks ? beats(costs(pick.preferences, goal), costs(incumbent, goal)) : pick.measurements > 1) &&
+    earnsItsSize(pick.preferences);
   const preferences = promoted ? pick.preferences : incumbent;
 
   // The penalty that `balanced` puts on a slower task serves to rank, and is no part of what the user saves.

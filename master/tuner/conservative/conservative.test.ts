@@ -27,10 +27,10 @@ describe('maps', () => {
     expect(of(job, 'map').at(-1)).toMatchObject({ sortMb: 100, spillPercent: 0.8, sortFactor: 30 });
   });
 
-  test('with a strong combiner a smaller buffer is kept only if it measures better', () => {
+  test('with a strong combiner, a smaller buffer in the same container is kept only if it measures better', () => {
     const helps = simulate({ maps: 40, combinedShare: 0.05, cpuMs: ({ settings }) => 8000 + 100 * settings.sortMb });
     helps.run();
-    expect(of(helps, 'map').at(-1)!.sortMb).toBe(8);
+    expect(of(helps, 'map').at(-1)!.sortMb).toBe(25);
 
     const hurts = simulate({
       maps: 40,
@@ -40,6 +40,16 @@ describe('maps', () => {
     const detail = hurts.run();
     expect(of(hurts, 'map').filter(({ sortMb }) => sortMb < 100)).toHaveLength(2);
     expect(messages(detail, 'smaller-sort-buffer').at(-1)).toMatch(/^Trial smaller-sort-buffer-1 is dropped/);
+  });
+
+  test.each([
+    [9, 'dropped: .* too small a gain to trust'],
+    [20, 'kept'],
+  ])('a trial that gains %d%% in the same container is %s', (percent, outcome) => {
+    const cpuMs = ({ settings }) => 20_000 * (settings.sortMb < 100 ? 1 - percent / 100 : 1);
+    const noisy = (task) => cpuMs(task) * (task.index % 2 ? 1.05 : 0.95);
+    const detail = simulate({ maps: 40, combinedShare: 0.05, cpuMs: noisy }).run();
+    expect(messages(detail, 'smaller-sort-buffer').at(-1)).toMatch(new RegExp(`is ${outcome}`));
   });
 
   test("settings that prove slower than the job's own are given up", () => {

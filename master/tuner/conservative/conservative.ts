@@ -27,7 +27,7 @@ export function createConservative(options: StrategyOptions): Strategy {
       return [...skewed, ...shared];
     },
 
-    best: (situation) => createSizer(situation, options)?.settings(ladder.incumbent.preferences),
+    best: (situation, use) => createSizer(situation, options, use)?.settings(ladder.incumbent.preferences),
 
     lesson(situation) {
       const needs = measuredNeeds(situation, stage, prior?.needs);

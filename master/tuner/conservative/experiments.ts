@@ -1,12 +1,12 @@
 import type { TaskSettings } from '../../../shared/catalogue.js';
-import { longLivedMb } from '../../../shared/constraints.js';
-import { maximum, median, sum } from '../../../shared/statistics.js';
+import { FRAMEWORK_HEAP_MB } from '../../../shared/constraints.js';
+import { median, sum } from '../../../shared/statistics.js';
 import type { Attempt } from '../../domain/attempt.js';
 import type { Preferences } from '../../domain/lessons.js';
-import { nextSortFactor, OVER_USED_SHARE, UNDER_USED_SHARE } from '../sizing.js';
+import { nextSortFactor } from '../sizing.js';
 import type { Experiment, Incumbent, StageRules } from '../stage-rules.js';
 
-const LIKELY = 0.8;
+const PRESSED_GC_SHARE = 0.1;
 const LEAST_HEAP_MARGIN = 1.2;
 
 export function withValues({ sizing: { preferences } }: Incumbent, values: Partial<TaskSettings>): Preferences {
@@ -17,14 +17,20 @@ function shareOfTime(successes: readonly Attempt[], part: (attempt: Attempt) => 
   return sum(successes.map(part)) / sum(successes.map((attempt) => attempt.durationMs));
 }
 
+function againstOwn({ successes, ownSuccesses }: Incumbent, measure: (attempt: Attempt) => number): number {
+  return median(successes.map(measure)) / median(ownSuccesses.map(measure));
+}
+
+/** For each byte read; NaN where either is unknown. */
+export const cpuAgainstOwn = (incumbent: Incumbent) =>
+  againstOwn(incumbent, ({ cpuMs, inputBytes }) => cpuMs / Math.max(1, inputBytes));
+
 /** A cost rests on an estimate of the wait for a core, so something measured has to agree with it. */
-function takesMoreThanOwn({ successes, ownSuccesses }: Incumbent): boolean {
-  const isHigher = (measure: (attempt: Attempt) => number) =>
-    median(successes.map(measure)) > median(ownSuccesses.map(measure));
+function takesMoreThanOwn(incumbent: Incumbent): boolean {
   return (
-    isHigher(({ cpuMs, inputBytes }) => cpuMs / Math.max(1, inputBytes)) ||
-    isHigher(({ durationMs, inputBytes }) => durationMs / Math.max(1, inputBytes)) ||
-    isHigher(({ meanContainerMb }) => meanContainerMb)
+    cpuAgainstOwn(incumbent) > 1 ||
+    againstOwn(incumbent, ({ durationMs, inputBytes }) => durationMs / Math.max(1, inputBytes)) > 1 ||
+    againstOwn(incumbent, ({ meanContainerMb }) => meanContainerMb) > 1
   );
 }
 
@@ -41,19 +47,19 @@ const ownSettings: Experiment = {
 
 const memory: Experiment = {
   rule: 'memory',
-  challenge({ sizing: { preferences }, settings, successes, random }) {
-    const usedShare =
-      maximum(successes.map((attempt) => attempt.liveHeapMb)) /
-      longLivedMb({ ...settings, heapMb: settings.initialHeapMb || settings.heapMb });
-    const pressed = usedShare > OVER_USED_SHARE || shareOfTime(successes, (attempt) => attempt.gcMs) > 0.1;
-    if (!pressed && usedShare >= UNDER_USED_SHARE) return undefined;
-    // As in the paper, the direction that use points to is likely but not certain.
-    const lower = random() < (pressed ? 1 - LIKELY : LIKELY);
-    const heapMargin = lower ? Math.max(LEAST_HEAP_MARGIN, preferences.heapMargin / 1.25) : preferences.heapMargin * 2;
-    const what = lower
-      ? 'less spare memory, to see whether they run as fast without it'
-      : 'more spare memory, to see whether they gain from collecting garbage less often';
-    return { preferences: { ...preferences, heapMargin }, what };
+  challenge({ sizing, settings, successes, settingsUnder }) {
+    const withMargin = (heapMargin: number) => ({ ...sizing.preferences, heapMargin });
+    const { heapMargin } = sizing.preferences;
+    if (shareOfTime(successes, (attempt) => attempt.gcMs) > PRESSED_GC_SHARE) {
+      const what = 'more spare memory, to see whether they gain from collecting garbage less often';
+      return { preferences: withMargin(heapMargin * 2), what };
+    }
+    const preferences = withMargin(Math.max(LEAST_HEAP_MARGIN, heapMargin / 1.25));
+    // Less memory makes no task faster, so only a smaller container can gain. Hadoop's own code has none to spare.
+    const shrinks = (settingsUnder(preferences)?.containerMb ?? Infinity) < settings.containerMb;
+    return shrinks && sizing.situation.job.options.goal !== 'time' && sizing.needs.programHeapMb > FRAMEWORK_HEAP_MB
+      ? { preferences, what: 'less spare memory, to see whether they run as fast without it' }
+      : undefined;
   },
 };
 
@@ -72,7 +78,13 @@ const moreVcores: Experiment = {
 };
 
 /** In the order they are tried. */
-export const experimentsUnder = (rules: StageRules) => [ownSettings, ...rules.experiments, moreVcores, memory];
+export const experimentsUnder = ({ retreats = [], experiments }: StageRules) => [
+  ...retreats,
+  ownSettings,
+  ...experiments,
+  moreVcores,
+  memory,
+];
 
 /** For a stage whose merges take several passes. */
 export function largerSortFactor(mergesTwice: (incumbent: Incumbent) => boolean): Experiment {

@@ -5,6 +5,7 @@ import { type Attempt, type Choice, ranAsOwn } from '../../domain/attempt.js';
 import type { Preferences } from '../../domain/lessons.js';
 import { progressOf, type Situation } from '../../domain/situation.js';
 import { startedAlike } from '../class-archive.js';
+import { gainOver } from '../comparison.js';
 import { createCost } from '../cost.js';
 import { recentlyEnded, recentSuccesses } from '../needs.js';
 import { reachableMb } from '../safety.js';
@@ -51,7 +52,7 @@ export class Ladder {
       this.exhausted.add(this.challenger.rule);
       this.challenger = undefined;
     }
-    if (this.challenger) this.judge(situation, this.challenger);
+    if (this.challenger) this.judge(situation, sizer, this.challenger);
     if (!this.challenger && progressOf(situation, this.options.stage).waiting >= LEAST_WAITING_TASKS) {
       this.findChallenger(situation, sizer);
     }
@@ -94,7 +95,7 @@ export class Ladder {
       .flatMap((attempt) => cost(attempt) ?? []);
   }
 
-  private judge(situation: Situation, challenger: NonNullable<Ladder['challenger']>): void {
+  private judge(situation: Situation, sizer: Sizer, challenger: NonNullable<Ladder['challenger']>): void {
     const { stage, explain } = this.options;
     const died = recentlyEnded(progressOf(situation, stage)).some(
       ({ diedUnderOurSettings, cause, choice }) =>
@@ -105,7 +106,10 @@ export class Ladder {
     if (!died && (costs.length < TRIAL_TASKS || rivalCosts.length === 0)) return;
     const ratio = median(costs) / median(rivalCosts);
     challenger.leading = !died && ratio < 1 - LEAST_GAIN;
-    if (challenger.leading && costs.length < 2 * TRIAL_TASKS) return;
+    if (challenger.leading && (costs.length < 2 * TRIAL_TASKS || rivalCosts.length < TRIAL_TASKS)) return;
+    // What a smaller container saves is sure. A gain in time may be luck.
+    const isProven = (gainOver(costs, rivalCosts)?.low ?? 0) > LEAST_GAIN;
+    challenger.leading &&= isProven || this.savesMemory(sizer, challenger);
 
     const found = died
       ? 'a task died under it'
@@ -119,8 +123,15 @@ export class Ladder {
     this.challenger = undefined;
   }
 
+  private savesMemory(sizer: Sizer, challenger: Arm): boolean {
+    const [trialMb = Infinity, rivalMb = 0] = [challenger, this.incumbent].map(
+      ({ preferences }) => sizer.settings(preferences)?.containerMb,
+    );
+    return trialMb < rivalMb && sizer.situation.job.options.goal !== 'time';
+  }
+
   private findChallenger(situation: Situation, sizer: Sizer): void {
-    const { stage, random, explain } = this.options;
+    const { stage, explain } = this.options;
     const { preferences } = this.incumbent;
     const settings = sizer.settings(preferences);
     const costs = this.costs(situation, this.incumbent);
@@ -132,7 +143,7 @@ export class Ladder {
       successes: this.attemptsOf(situation, this.incumbent),
       ownSuccesses: this.attemptsOf(situation, own),
       costAgainstOwn: costs.length >= TRIAL_TASKS ? median(costs) / median(this.costs(situation, own)) : Number.NaN,
-      random,
+      settingsUnder: (other: Preferences) => sizer.settings(other),
     };
     for (const experiment of experimentsUnder(sizer.rules).filter(({ rule }) => !this.exhausted.has(rule))) {
       const challenge = experiment.challenge(incumbent);

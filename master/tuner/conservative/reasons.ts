@@ -3,14 +3,21 @@ import { grantedMb } from '../../../shared/constraints.js';
 import { stagesFeeding } from '../../domain/job.js';
 import type { Decision } from '../../domain/situation.js';
 import { outsideHeapMbUnder } from '../needs.js';
-import { ownContainerMb } from '../reservation.js';
+import { HOLD_MARGIN_MB, ownContainerMb } from '../reservation.js';
 import type { Sizing } from '../sizing.js';
 import type { StageRules } from '../stage-rules.js';
 import { startWith } from '../started-settings.js';
+import { asUsual } from '../usual.js';
 import { finerStepReasons } from './finer-step.js';
 
-function sizeReason({ situation, stage, needs }: Sizing, settings: TaskSettings): Decision {
+function sizeReason({ situation, stage, needs: most }: Sizing, settings: TaskSettings): Decision {
+  const needs = asUsual(most);
   const outsideHeapMb = outsideHeapMbUnder(settings, needs);
+  const moreMb = most.programHeapMb + outsideHeapMbUnder(settings, most) - needs.programHeapMb - outsideHeapMb;
+  const unusual =
+    moreMb > HOLD_MARGIN_MB && needs.tasks > 0
+      ? ` The largest needed up to ${moreMb} MB more, which is taken to be unusual.`
+      : '';
   const heap =
     settings.heapMb === stage.own.heapMb
       ? `the job's own heap limit of ${settings.heapMb} MB`
@@ -23,7 +30,7 @@ function sizeReason({ situation, stage, needs }: Sizing, settings: TaskSettings)
   return {
     rule: 'container-size',
     gist,
-    message: `${gist}Judging by ${basis}, they need ${needs.programHeapMb} MB of heap${beside} and ${outsideHeapMb} MB outside the heap.`,
+    message: `${gist}Judging by ${basis}, they need ${needs.programHeapMb} MB of heap${beside} and ${outsideHeapMb} MB outside the heap.${unusual}`,
     evidence: { measuredTasks: needs.tasks, programHeapMb: needs.programHeapMb, outsideHeapMb },
   };
 }

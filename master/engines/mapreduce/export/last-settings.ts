@@ -77,8 +77,12 @@ export function stageRun(job: JobDetail, type: TaskType): StageRun | string {
   if (!best) return "no settings proved better than the job's own";
 
   const nearest = lowest(tuned, ({ settings }) => distance(type, settings, wanted));
-  // The very last task may have been an experiment, or have had a skewed input.
+  // The very last task may have been an experiment, or have had a skewed input or a buffer for a small split.
   const labels = new Map(job.configurations.map(({ id, label }) => [id, label]));
-  const last = tuned.find(({ configurationId }) => labels.get(configurationId) === labels.get(nearest.configurationId));
+  const last = tuned.find(
+    ({ configurationId, settings }) =>
+      labels.get(configurationId) === labels.get(nearest.configurationId) &&
+      settings.sortMb === nearest.settings.sortMb,
+  );
   return { own, last: (last ?? nearest).settings, successes };
 }

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { createRandom, normal } from '../../../shared/random.js';
+import { createRandom, normal } from '../../shared/random.js';
 import { beats, gainOver } from './comparison.js';
 
 it('gives an interval even where two tasks on each side agree', () => {

@@ -1,4 +1,4 @@
-import { mean, sum } from '../../../shared/statistics.js';
+import { mean, sum } from '../../shared/statistics.js';
 
 /** Shares of cost saved; negative where it costs more. */
 export interface Gain {
