@@ -51,12 +51,12 @@ export function measuredNeeds(
   return merged(needsOf(recentlyEnded(progressOf(situation, stage)), inputBytes), prior, stage.count);
 }
 
-/** Before any task has run, its code is taken to need twice the heap of one that feeds it. Its container can grow. */
+/** Before any task has run, its code is taken to need the heap of one that feeds it, or twice that where no container can grow. */
 function guessedNeeds(situation: Situation, stage: Stage): Needs | undefined {
   const [feeding] = stagesFeeding(situation.job, stage).flatMap((earlier) => measuredNeeds(situation, earlier) ?? []);
   if (!feeding) return undefined;
   const unproven = { tasks: 0, peakRssMb: 0, provenContainerMb: 0, provenHeapMb: 0, inputBytes: 0, cpuMs: undefined };
-  return withProgramTimes({ ...feeding, ...unproven }, 2);
+  return withProgramTimes({ ...feeding, ...unproven }, situation.cluster.growsContainers ? 1 : 2);
 }
 
 function afterDeaths(needs: Needs, situation: Situation, stage: Stage): Needs {

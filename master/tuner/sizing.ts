@@ -8,7 +8,7 @@ import {
   type TaskSettings,
 } from '../../shared/catalogue.js';
 import { FRAMEWORK_HEAP_MB, grantedMb, longLivedMb } from '../../shared/constraints.js';
-import type { Stage } from '../domain/job.js';
+import { isSource, type Stage } from '../domain/job.js';
 import type { Needs, Preferences } from '../domain/lessons.js';
 import { killsForMemory } from '../domain/memory-limits.js';
 import { heapTakenMb, keptBufferMb } from '../domain/settings.js';
@@ -34,6 +34,8 @@ const LATE_TASK_FACTOR = 10;
 const PLAIN_OUTSIDE_HEAP_MB = { least: 64, most: 160 };
 /** The most of the heap that a larger buffer takes from the program, unless time alone counts. */
 export const MOST_TAKEN_HEAP_SHARE = 1 / 3;
+/** A shuffle buffer may take more from a measured program, if that still has this much beyond a late task's need. */
+const PROVEN_SPARE_HEAP_MB = 128;
 
 export interface Sizing {
   situation: Situation;
@@ -77,8 +79,10 @@ function sparesProgram(sizing: Sizing, settings: TaskSettings): boolean {
   const takenMb = heapTakenMb(stage, settings);
   if (takenMb <= 0) return true;
   const leftMb = longLivedMb(settings) - keptBufferMb(stage, settings);
-  const mostMb = situation.job.options.goal === 'time' ? Infinity : own.heapMb * MOST_TAKEN_HEAP_SHARE;
-  return !runsOnceBecause && takenMb <= mostMb && leftMb >= lateMb(needs.programHeapMb, FRAMEWORK_HEAP_MB);
+  const spareMb = leftMb - lateMb(needs.programHeapMb, FRAMEWORK_HEAP_MB);
+  const isProven = !isSource(stage) && needs.tasks > 0 && !needs.estimated && spareMb >= PROVEN_SPARE_HEAP_MB;
+  const mostMb = isProven || situation.job.options.goal === 'time' ? Infinity : own.heapMb * MOST_TAKEN_HEAP_SHARE;
+  return !runsOnceBecause && takenMb <= mostMb && spareMb >= 0;
 }
 
 function withJvm(sizing: Sizing, buffers: TaskSettings, bufferMb: number): TaskSettings {

@@ -25,6 +25,8 @@ const LEAST_BUFFER_MB = 16;
 const LEAST_DISK_BUFFER_MB = 64;
 /** The paper keeps the merge threshold this far below the buffer, both as shares of the heap in use. */
 const PAPER_MERGE_GAP = 0.04;
+/** Input that stays in memory saves a reducer about a third of its time. This is the most container that each goal pays for it. */
+const MOST_ADDED_MB = { memory: 0, balanced: 1024, time: Infinity };
 const SKEW_FACTOR = 1.5;
 const LEAST_SKEW_BYTES = 16 * BYTES_PER_MB;
 const MOST_SKEWED_REDUCERS = 32;
@@ -104,15 +106,17 @@ export function reduceSettings(sizing: Sizing): TaskSettings {
   // The program's heap may grow with its input.
   const growth = sizing.needs.inputBytes > 0 ? clamp(inputBytes / sizing.needs.inputBytes, 1, 4) : 1;
   const scaled = { ...sizing, needs: withProgramTimes(sizing.needs, growth) };
+  // A buffer takes memory only as it fills, so its margin needs none where the container can grow.
+  const fetchedMb = inputMb * (situation.cluster.growsContainers ? 1 : INPUT_MARGIN);
   const finish = (buffers: TaskSettings) => {
     const chosen = withLocked(sizing, { ...buffers, inMemoryMergeCount: 0, ...preferences.values });
-    return withMemory(scaled, chosen, Math.min(inputMb * INPUT_MARGIN, shufflePeakMb(chosen)));
+    return withMemory(scaled, chosen, Math.min(fetchedMb, shufflePeakMb(chosen)));
   };
 
   if (SHUFFLE_FIELDS.some((field) => field !== 'retainedInputPercent' && locked.has(field))) return finish(stage.own);
   const held = finish(inMemory(scaled, inputMb));
   const spilled = finish(throughDisk(scaled, inputMb));
-  const wanted = situation.job.options.goal !== 'memory' || held.containerMb <= spilled.containerMb;
+  const wanted = held.containerMb - spilled.containerMb <= MOST_ADDED_MB[situation.job.options.goal];
   const possible = !locked.has('retainedInputPercent') && fits(scaled, held) && isSafe(situation, stage, held);
   return wanted && possible ? held : spilled;
 }
