@@ -6,7 +6,8 @@ import { serveHttp } from '../server/http.fixture.js';
 import { commandsOf } from './in-process.fixture.js';
 import { register } from './job.js';
 
-const ROOMY = { ownMb: 3072, nodeMb: 8192 };
+/** With no real memory to spare, no task starts before the one that it replaces has ended. */
+const ROOMY = { ownMb: 3072, nodeMb: 8192, availableMb: 1700 };
 
 async function shown(master: Parameters<typeof serveHttp>[0], id: string) {
   const { url } = await serveHttp(master);

@@ -1,7 +1,7 @@
 import type { TaskType } from '../../shared/mapreduce/ids.js';
 import type { Attempt, Choice } from './attempt.js';
 import type { Stage } from './job.js';
-import type { CoreClaim, Decision } from './situation.js';
+import type { CoreClaim, Decision, Holding } from './situation.js';
 
 /** Fresh tasks to start. An absent choice means the job's own settings. */
 export interface Batch<Settings = Choice> {
@@ -64,6 +64,7 @@ export interface JobPlan extends ResizePlan {
   /** Absent while new tasks are left to Hadoop. */
   launches?: StageLaunches[];
   claim: CoreClaim;
+  holding: Holding;
   avoidedHosts: string[];
   /** 0 for the job's own. */
   heartbeatMs: number;

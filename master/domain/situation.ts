@@ -75,6 +75,12 @@ export interface CoreClaim {
   usedCores: number;
 }
 
+/** The memory of a job's containers, its ApplicationMaster's included, or the sum of several jobs'. */
+export interface Holding {
+  heldMb: number;
+  untunedMb: number;
+}
+
 /** Everything that the tuner may look at in one pass. */
 export interface Situation {
   nowMs: number;
@@ -89,6 +95,8 @@ export interface Situation {
   applications: number;
   /** Of all other tuned jobs. */
   othersClaim: CoreClaim;
+  /** Of the tuned jobs that were submitted to its queue before it. */
+  aheadInQueue: Holding;
   headroomMb: number;
   /** What the ApplicationMaster's container lacks of the job's own size. Untuned, the headroom would be less by that. */
   returnedByApplicationMasterMb: number;

@@ -1,19 +1,38 @@
-import type { CoreClaim } from '../domain/situation.js';
-import { addClaims, NO_CLAIM } from '../tuner/capacity.js';
+import type { JobProfile } from '../domain/job.js';
+import type { JobPlan } from '../domain/plan.js';
+import type { CoreClaim, Holding } from '../domain/situation.js';
+import { addClaims, NO_CLAIM, NO_HOLDING } from '../tuner/capacity.js';
 
-/** What the running jobs have claimed of the cluster's spare cores, in total. */
+type Claims = Pick<JobPlan, 'claim' | 'holding'>;
+
+const queuedMs = ({ submitMs, startMs }: JobProfile) => submitMs ?? startMs;
+
+/** What the running jobs have claimed of the cluster's spare cores, and of its memory. */
 export class CoreClaims {
-  private readonly byJob = new Map<string, CoreClaim>();
+  private readonly byJob = new Map<string, Claims & { job: JobProfile }>();
   private total = NO_CLAIM;
 
   ofOthers(jobId: string): CoreClaim {
-    return addClaims(this.total, this.byJob.get(jobId) ?? NO_CLAIM, -1);
+    return addClaims(this.total, this.byJob.get(jobId)?.claim ?? NO_CLAIM, -1);
   }
 
-  /** Without a claim, the job is forgotten. */
-  set(jobId: string, claim?: CoreClaim): void {
-    this.total = addClaims(this.ofOthers(jobId), claim ?? NO_CLAIM);
-    if (claim) this.byJob.set(jobId, claim);
-    else this.byJob.delete(jobId);
+  aheadOf(later: JobProfile): Holding {
+    const ahead = { ...NO_HOLDING };
+    for (const { job, holding } of this.byJob.values()) {
+      if (queuedMs(job) >= queuedMs(later) || job.queue !== later.queue) continue;
+      ahead.heldMb += holding.heldMb;
+      ahead.untunedMb += holding.untunedMb;
+    }
+    return ahead;
+  }
+
+  set(job: JobProfile, { claim, holding }: Claims): void {
+    this.total = addClaims(this.ofOthers(job.id), claim);
+    this.byJob.set(job.id, { job, claim, holding });
+  }
+
+  forget(jobId: string): void {
+    this.total = this.ofOthers(jobId);
+    this.byJob.delete(jobId);
   }
 }

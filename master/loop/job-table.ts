@@ -235,7 +235,7 @@ export class JobTable {
     if (job) this.services.commits.remove(job);
     this.jobs.delete(jobId);
     this.awaited.delete(jobId);
-    this.commons.claims.set(jobId);
+    this.commons.claims.forget(jobId);
     this.services.files.endJob(jobId);
   }
 }

@@ -16,6 +16,8 @@ const SIMULATION = {
   applicationAttempt: 1,
   cores: 2,
   nodeMb: 4608,
+  /** Of the machine's 16 GB of real memory. */
+  availableMb: 12_000,
   properties: {} as Record<string, string>,
   description: {} as Partial<JobDescription>,
 };
@@ -28,6 +30,8 @@ export class SimulatedJob extends ApplicationMaster<SimulatedTask> {
   readonly spec: typeof SIMULATION;
   /** The other jobs on its node. */
   neighbours: SimulatedJob[] = [];
+  /** In use on its node outside any container. */
+  otherCores = 0;
   /** The most that its tasks may hold together. */
   queueMb = Infinity;
   /** Counts as headroom, but lies on nodes where none of its tasks runs. */
@@ -66,7 +70,7 @@ export class SimulatedJob extends ApplicationMaster<SimulatedTask> {
   step(): void {
     const { cores, demand } = this.spec;
     this.clock.nowMs += STEP_MS / (1 + this.neighbours.length);
-    const share = Math.min(demand, cores / Math.max(1, this.onNode.length));
+    const share = Math.min(demand, (cores - this.otherCores) / Math.max(1, this.onNode.length));
     this.readLimits();
     this.returned.mbMs += this.returned.mb * STEP_MS;
     for (const task of this.running) {
@@ -182,15 +186,15 @@ export class SimulatedJob extends ApplicationMaster<SimulatedTask> {
   }
 
   private sample(share: number): void {
-    const { cores, demand } = this.spec;
+    const { cores, demand, availableMb } = this.spec;
     SimulatedAgent.of(this.core, NODE).tick({
       timeMs: this.clock.nowMs,
-      runnableThreads: Math.round(this.onNode.length * demand),
+      runnableThreads: Math.round(this.onNode.length * demand + this.otherCores),
       host: HostSample.create({
         cores,
-        cpuBusyShare: (share * this.onNode.length) / cores,
+        cpuBusyShare: (share * this.onNode.length + this.otherCores) / cores,
         memoryTotalBytes: 16_384 * MB,
-        memoryAvailableBytes: 12_000 * MB,
+        memoryAvailableBytes: availableMb * MB,
       }),
       containers: this.onNode.map((task) => ({
         containerId: task.report.containerId,

@@ -340,6 +340,7 @@ export class TunedJob {
       nowMs,
       applicationMasterTimeMs: this.applicationMasterTimeMs,
       othersClaim: claims.ofOthers(this.job.id),
+      aheadInQueue: claims.aheadOf(this.job),
       seesEachSecond: watchList.hasAll,
     });
   }
@@ -360,6 +361,7 @@ export class TunedJob {
   private runTuner(): JobPlan | undefined {
     if (this.state !== 'RUNNING') {
       this.tuner.settle(this.situation);
+      this.services.claims.forget(this.job.id);
       return undefined;
     }
     const { control, claims } = this.services;
@@ -372,7 +374,7 @@ export class TunedJob {
     }
     this.record.wasTuned ||= !pause && !this.job.watchOnlyBecause;
     const plan = pause ? this.tuner.planWhilePaused(this.situation) : this.tuner.plan(this.situation);
-    claims.set(this.job.id, plan.claim);
+    claims.set(this.job, plan);
     return plan;
   }
 

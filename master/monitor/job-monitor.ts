@@ -3,7 +3,7 @@ import { AttemptReport, Demand, type JobReport, type TaskReport } from '../../sh
 import { type Attempt, type Choice, teaches } from '../domain/attempt.js';
 import type { EngineNames } from '../domain/engine.js';
 import { type JobProfile, perStage, type PerStage, type Stage, stagesFedBy, taskCountOf } from '../domain/job.js';
-import type { ClusterTraits, CoreClaim, Situation, StageProgress } from '../domain/situation.js';
+import type { ClusterTraits, CoreClaim, Holding, Situation, StageProgress } from '../domain/situation.js';
 import { addAttemptReport, addTaskReport, addUsage, newAttempt } from './attempt.js';
 import type { ContainerUsage } from './container-usage.js';
 import type { NodeTable } from './node-table.js';
@@ -30,6 +30,7 @@ export interface Moment {
   /** The ApplicationMaster's clock, as far as it can be told. */
   applicationMasterTimeMs: number;
   othersClaim: CoreClaim;
+  aheadInQueue: Holding;
   seesEachSecond: boolean;
 }
 
@@ -97,7 +98,8 @@ export class JobMonitor {
   }
 
   /** Brings the running attempts up to that moment. */
-  advanceTo(report: JobReport, { nowMs, applicationMasterTimeMs, othersClaim, seesEachSecond }: Moment): Situation {
+  advanceTo(report: JobReport, moment: Moment): Situation {
+    const { nowMs, applicationMasterTimeMs, othersClaim, aheadInQueue, seesEachSecond } = moment;
     const { job, names, cluster, nodes, choiceOf } = this.options;
     const lacksLastReport = ({ state, confirmed, heapIsProvisional, startMs, durationMs }: Attempt) =>
       state === 'succeeded' &&
@@ -135,6 +137,7 @@ export class JobMonitor {
       applications: nodes.applications,
       seesEachSecond,
       othersClaim,
+      aheadInQueue,
       headroomMb: report.headroomMb,
       returnedByApplicationMasterMb: size
         ? Math.max(0, grantedMb(job.applicationMasterMb, cluster.limits) - size.containerMb)

@@ -1,7 +1,8 @@
-import { sum } from '../../shared/statistics.js';
+import { mean, sum } from '../../shared/statistics.js';
 import { BYTES_PER_MB } from '../../shared/units.js';
+import type { Attempt } from '../domain/attempt.js';
 import { KEPT_FREE_MEMORY_SHARE } from '../domain/memory-limits.js';
-import type { CoreClaim, NodeLoad, Situation } from '../domain/situation.js';
+import { type CoreClaim, type Holding, type NodeLoad, runningIn, type Situation } from '../domain/situation.js';
 
 /** Half of a gigabit link: low, so that a long shuffle errs towards starting early. */
 export const SHUFFLE_BYTES_PER_SECOND_PER_NODE = 60 * BYTES_PER_MB;
@@ -9,6 +10,8 @@ export const SHUFFLE_BYTES_PER_SECOND_PER_NODE = 60 * BYTES_PER_MB;
 export interface Capacity {
   cores: number;
   busyShare: number;
+  /** In use by the containers of every job. */
+  containerCores: number;
   /** Real memory beyond a tenth kept free on each machine. */
   spareMemoryMb: number;
 }
@@ -19,6 +22,17 @@ export function addClaims(one: CoreClaim, other: CoreClaim, sign = 1): CoreClaim
   // Sums of fractions drift, and could otherwise end just below 0.
   const add = (part: keyof CoreClaim) => Math.max(0, one[part] + sign * other[part]);
   return { jobs: add('jobs'), cores: add('cores'), usedCores: add('usedCores') };
+}
+
+export const NO_HOLDING: Holding = { heldMb: 0, untunedMb: 0 };
+
+export function holdingOf(situation: Situation, untunedTasksMb: number): Holding {
+  const { applicationMasterMb } = situation.job;
+  const tasksMb = sum(runningIn(situation).map(({ settings }) => settings.containerMb));
+  return {
+    heldMb: applicationMasterMb - situation.returnedByApplicationMasterMb + tasksMb,
+    untunedMb: applicationMasterMb + Math.max(tasksMb, untunedTasksMb),
+  };
 }
 
 /** All jobs are given the same list of nodes until the next sweep, so what follows from it alone is worked out once. */
@@ -42,6 +56,7 @@ const addUp = oncePerList((nodes): Capacity => {
   return {
     cores,
     busyShare: sum(machines.map((machine) => machine.cores * machine.cpuBusyShare)) / cores,
+    containerCores: sum(nodes.map((node) => node.containerCores)),
     spareMemoryMb: sum(
       machines.map((machine) =>
         Math.max(0, machine.memoryAvailableMb - machine.memoryTotalMb * KEPT_FREE_MEMORY_SHARE),
@@ -49,3 +64,13 @@ const addUp = oncePerList((nodes): Capacity => {
     ),
   };
 });
+
+/**
+ * On a large cluster a task runs for seconds before its use is known, and is taken to be like the others until then.
+ * NaN while that of none is.
+ */
+export function coresUsedBy(running: readonly Attempt[], { seesEachSecond }: Situation): number {
+  const coresOf = (attempts: readonly Attempt[]) => attempts.map(({ cpuCores }) => cpuCores);
+  if (seesEachSecond) return sum(coresOf(running));
+  return running.length * mean(coresOf(running.filter(({ recentRssMb }) => recentRssMb.length > 1)));
+}

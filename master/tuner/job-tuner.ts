@@ -8,7 +8,7 @@ import type { JobPlan, StageLaunches } from '../domain/plan.js';
 import { type ClusterTraits, type Explain, type Situation, upstreamOf } from '../domain/situation.js';
 import { createAggressive } from './aggressive/aggressive.js';
 import { planApplicationMaster } from './application-master.js';
-import { addClaims, NO_CLAIM } from './capacity.js';
+import { addClaims, holdingOf, NO_CLAIM, NO_HOLDING } from './capacity.js';
 import { archivesClasses } from './class-archive.js';
 import { createConservative } from './conservative/conservative.js';
 import { fillsCores } from './core-limit.js';
@@ -31,6 +31,7 @@ const NO_PLAN: Omit<JobPlan, 'followsClosely'> = {
   abandonedAttemptIds: [],
   withholdsAsks: false,
   claim: NO_CLAIM,
+  holding: NO_HOLDING,
   avoidedHosts: [],
   heartbeatMs: 0,
   wrapsTasks: false,
@@ -123,7 +124,8 @@ export class JobTuner {
     const stopped = this.stoppedBecause !== undefined;
     const sharedPace = this.sharedPacer?.pace(situation);
     const plans = job.stages.map((stage) => this.tunerOf(stage).plan(situation, stopped, sharedPace));
-    const claims = sharedPace ? [sharedPace.claim] : plans.map(({ claim }) => claim);
+    const paces = sharedPace ? [sharedPace] : plans;
+    const claims = paces.map(({ claim }) => claim);
     const asking = plans.some(isAsking) || !situation.knowsHeadroom;
     const resizePlan = this.resizing.plan(situation, stopped ? 'growth' : 'all');
     // Avoiding a host would keep no task out of the containers that the job already has there.
@@ -131,6 +133,7 @@ export class JobTuner {
     return {
       launches: plans,
       claim: { ...claims.reduce((all, claim) => addClaims(all, claim)), jobs: maximum(claims.map(({ jobs }) => jobs)) },
+      holding: holdingOf(situation, maximum(paces.map(({ untunedMb }) => untunedMb))),
       ...resizePlan,
       applicationMaster: stopped ? undefined : planApplicationMaster(situation, this.options.explain),
       // YARN makes no increase on a host that the job avoids.

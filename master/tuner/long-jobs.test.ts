@@ -48,9 +48,9 @@ test('jobs share the spare cores, and do not each take them all', () => {
   for (let step = 0; step < 600; step++) {
     for (const job of jobs) job.step();
     for (const [at, { running }] of jobs.entries()) taskSteps[at]! += running.length;
-    most = Math.max(most, jobs.flatMap(({ running }) => running).length);
+    most = Math.max(most, jobs.flatMap(({ running }) => running.filter(({ doneMs }) => doneMs < 57_000)).length);
   }
-  // 80% of 20 cores.
+  // 80% of 20 cores, without the tasks whose successors have been asked for.
   expect(most).toBeLessThanOrEqual(16);
   // Untuned, each would run two.
   for (const steps of taskSteps) expect(steps / 600).toBeGreaterThan(2.5);

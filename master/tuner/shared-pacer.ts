@@ -28,11 +28,11 @@ export class SharedPacer {
     const furthest = situation.progress.reduce((one, other) => (other.latest.size > one.latest.size ? other : one));
     const waiting = sum(situation.progress.map((progress) => progress.waiting));
     const merged: StageProgress = { ...furthest, stage: this.all, running, waiting };
-    const { roomIfSmaller, couldAllGrow, claim } = this.pacer.pace({ ...situation, progress: [merged] });
+    const { roomIfSmaller, couldAllGrow, claim, untunedMb } = this.pacer.pace({ ...situation, progress: [merged] });
     const atOnce = Math.max(roomIfSmaller.atOnce, roomIfSmaller.now > 0 ? running.length + roomIfSmaller.now : 0);
     // Any container may have shrunk for an earlier stage, so all tasks are paced as smaller ones.
     const shared = { atOnce, now: roomIfSmaller.now };
-    return { room: shared, roomIfSmaller: shared, couldAllGrow, claim: waiting > 0 ? claim : NO_CLAIM };
+    return { room: shared, roomIfSmaller: shared, couldAllGrow, claim: waiting > 0 ? claim : NO_CLAIM, untunedMb };
   }
 
   /** Once the containers that are busy can serve every stage that is still to come. */

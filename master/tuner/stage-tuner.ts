@@ -4,7 +4,7 @@ import { maximum } from '../../shared/statistics.js';
 import { type Attempt, type Choice, type Proposal, ranAsOwn } from '../domain/attempt.js';
 import type { Stage } from '../domain/job.js';
 import type { Batch, Room, StageLaunches } from '../domain/plan.js';
-import { type CoreClaim, type Explain, progressOf, type Situation } from '../domain/situation.js';
+import { type Explain, progressOf, type Situation } from '../domain/situation.js';
 import { LargerAsks } from './larger-asks.js';
 import { latestPeers, ownResized } from './own-resized.js';
 import { type Pace, Pacer } from './pacer.js';
@@ -72,7 +72,7 @@ export class StageTuner {
   }
 
   /** Once `stopped`, tasks get no settings but the user's and a rescue's. */
-  plan(situation: Situation, stopped: boolean, sharedPace?: Pace): StageLaunches & { claim: CoreClaim } {
+  plan(situation: Situation, stopped: boolean, sharedPace?: Pace): StageLaunches & Pick<Pace, 'claim' | 'untunedMb'> {
     const { stage } = this.options;
     const { waiting, running, succeeded } = progressOf(situation, stage);
     this.started.tellWhatStarted(situation);
@@ -99,6 +99,7 @@ export class StageTuner {
       awaitsTaskReports: awaitsEnds || isTestRun || (stage.outputs.length === 0 && waiting <= running.length),
       rescues: this.options.rescueLimits.factor > 1 && !stage.runsOnceBecause && !stage.fixed.has('heapMb'),
       claim: pace.claim,
+      untunedMb: pace.untunedMb,
     };
   }
 

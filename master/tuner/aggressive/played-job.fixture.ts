@@ -15,7 +15,7 @@ import { MAPREDUCE } from '../../engines/mapreduce/engine.js';
 import { jobProfile } from '../../engines/mapreduce/job-profile.js';
 import { JobMonitor } from '../../monitor/job-monitor.js';
 import { NodeTable } from '../../monitor/node-table.js';
-import { NO_CLAIM } from '../capacity.js';
+import { NO_CLAIM, NO_HOLDING } from '../capacity.js';
 import { JobTuner } from '../job-tuner.js';
 import { noUserValues, type Values } from '../user-values.js';
 
@@ -160,7 +160,13 @@ class PlayedJob extends ApplicationMaster {
     const ended = monitor.addJobReport(report);
     this.acknowledge(Receipt.create());
     const { nowMs } = this.clock;
-    const moment = { nowMs, applicationMasterTimeMs: nowMs, othersClaim: NO_CLAIM, seesEachSecond: true };
+    const moment = {
+      nowMs,
+      applicationMasterTimeMs: nowMs,
+      othersClaim: NO_CLAIM,
+      aheadInQueue: NO_HOLDING,
+      seesEachSecond: true,
+    };
     monitor.advanceTo(report, moment);
     const { count } = this.tasks.reduce;
     const partitionBytes = Array<number>(count).fill(job.largestSplitBytes / count);

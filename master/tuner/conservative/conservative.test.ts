@@ -112,7 +112,7 @@ describe('maps', () => {
   });
 
   test('vcores rise where they are scheduled and a task is held back by them, and nowhere else', () => {
-    const spec = { maps: 40, cores: 16, demand: 2 };
+    const spec = { maps: 40, cores: 32, demand: 2 };
     const scheduled = simulate({ ...spec, description: { schedulesVcores: true } });
     expect(messages(scheduled.run(), 'vcores')[0]).toMatch(/^Trial vcores-1 is to give 2 maps 2 vcores each/);
 
@@ -134,7 +134,12 @@ describe('reducers', () => {
 
   test('get a small container where every map output goes straight to disk', () => {
     const sizeFor = (maps, outputMb) => {
-      const job = simulate({ maps, outputMb, cpuMs: () => 2000 });
+      const job = simulate({
+        maps,
+        outputMb,
+        cpuMs: () => 2000,
+        properties: { 'yarn.scheduler.minimum-allocation-mb': '32' },
+      });
       job.run();
       return of(job, 'reduce')[0]!;
     };
