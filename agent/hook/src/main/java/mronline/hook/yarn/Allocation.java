@@ -2,6 +2,7 @@ package mronline.hook.yarn;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
@@ -98,12 +99,14 @@ public final class Allocation<A> {
     List<ContainerId> released = new ArrayList<>(request.getReleaseList());
     released.addAll(unwanted);
     released.forEach(idleTime::released);
+    // YARN makes no increase on a host that the job avoids.
+    Set<String> avoided = resizer.isApplicationMasterGrowing() ? Collections.emptySet() : policy.avoidedHosts;
     return AllocateRequest.newBuilder()
         .responseId(request.getResponseId())
         .progress(request.getProgress())
         .askList(sent)
         .releaseList(released)
-        .resourceBlacklistRequest(avoidedHosts.merge(request.getResourceBlacklistRequest(), policy.avoidedHosts))
+        .resourceBlacklistRequest(avoidedHosts.merge(request.getResourceBlacklistRequest(), avoided))
         .updateRequests(resizes)
         .build();
   }

@@ -126,6 +126,12 @@ public final class Resizer {
     return increases.values().stream().anyMatch(increase -> clockMs.getAsLong() - increase.sinceMs < RESTORING_MS);
   }
 
+  /** Only the hook knows this, as it grows the ApplicationMaster's container without being told to. */
+  synchronized boolean isApplicationMasterGrowing() {
+    Grant<?> ownGrant = ownGrant();
+    return ownGrant != null && increases.containsKey(ownGrant.container.getId());
+  }
+
   public synchronized void callFailed() {
     lastCallFailed = true;
     increases.values().forEach(increase -> increase.sizeMb = 0);

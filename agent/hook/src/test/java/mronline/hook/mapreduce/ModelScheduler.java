@@ -4,8 +4,10 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.apache.hadoop.yarn.api.ApplicationMasterProtocol;
 import org.apache.hadoop.yarn.api.protocolrecords.AllocateRequest;
@@ -29,6 +31,7 @@ final class ModelScheduler implements ApplicationMasterProtocol {
   final Map<ContainerId, Container> running = new HashMap<>();
   final Map<ContainerId, Long> waitingIncreasesMb = new HashMap<>();
   final List<UpdateContainerRequest> updatesSeen = new ArrayList<>();
+  final Set<String> blacklist = new HashSet<>();
   long freeMb = 8192;
   long maximumMb = 8192;
   /** The next call is lost before it arrives. */
@@ -78,6 +81,10 @@ final class ModelScheduler implements ApplicationMasterProtocol {
       }
     }
     request.getReleaseList().stream().filter(running::containsKey).forEach(id -> freeMb += running.remove(id).getResource().getMemorySize());
+    if (request.getResourceBlacklistRequest() != null) {
+      blacklist.addAll(request.getResourceBlacklistRequest().getBlacklistAdditions());
+      blacklist.removeAll(request.getResourceBlacklistRequest().getBlacklistRemovals());
+    }
     request.getUpdateRequests().forEach(update -> take(update, updated));
     return AllocateResponse.newBuilder()
         .allocatedContainers(granted)

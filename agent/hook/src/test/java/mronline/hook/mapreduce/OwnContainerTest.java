@@ -84,6 +84,21 @@ class OwnContainerTest {
   }
 
   @Test
+  void noHostIsAvoidedWhileItWaitsToGrow() throws Exception {
+    Policy avoiding = policy(WISH.replace("'wrapsTasks'", "'avoidedHosts': ['busy'], 'wrapsTasks'"), true, true);
+    beats(3, avoiding);
+    assertEquals(Collections.singleton("busy"), job.scheduler.blacklist);
+    job.scheduler.freeMb = 0;
+    job.jvm.keptMb = 430;
+    beats(3, avoiding);
+    assertEquals(Collections.emptySet(), job.scheduler.blacklist);
+    job.scheduler.freeMb = 2048;
+    beats(3, avoiding);
+    assertEquals(768, reservedMb());
+    assertEquals(Collections.singleton("busy"), job.scheduler.blacklist);
+  }
+
+  @Test
   void itStaysWithinItsOldSizeUntilTheNodeManagerHasTakenTheNewOne() throws Exception {
     beats(2, ENFORCED);
     job.nodes = grown -> {
