@@ -18,13 +18,15 @@ function taskFigures({ attempts, usage }: RunRecords['jobs'][number], type: 'MAP
 /** A run of a single job, as `demo --json` prints it. Only the decisions come from the tuner. */
 export function measurementOf({ jobs: [job], ...run }: RunRecords) {
   if (!job) throw new Error('A run has at least one job.');
+  const [applicationMaster] = job.usage.containers;
   return {
     jobId: job.id,
     output: run.output,
     commandMs: run.commandMs,
     applicationMs: run.applicationMs,
     gbSeconds: run.gbSeconds,
-    applicationMasterMb: job.usage.containers[0]?.memoryMb ?? Number.NaN,
+    applicationMasterMb: applicationMaster?.memoryMb ?? Number.NaN,
+    applicationMasterLastMb: applicationMaster?.lastMemoryMb ?? applicationMaster?.memoryMb ?? Number.NaN,
     peakReservedMb: job.usage.peakMb,
     spilledRecords: run.spilledRecords,
     unsuccessfulAttempts: run.unsuccessfulAttempts,

@@ -50,7 +50,7 @@ test('it totals a folder, prices the saving and finds the job that recurs', asyn
     days: [{ name: '2023-11-14' }, { name: '2023-11-15' }, { name: '2023-11-16' }],
   });
   expect((await mronline('report', folder, '--price', '4')).stdout).toContain(
-    'Would save (estimate)  8.99 GB-hours  60% of the reserved memory, worth 35.95, by resizing 3 jobs',
+    'Would save (estimate)  8.99 GB-hours  60% of the reserved memory, worth 35.95, with the tasks of 3 jobs resized',
   );
 });
 

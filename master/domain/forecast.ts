@@ -2,10 +2,10 @@ import { z } from 'zod';
 
 /** An estimate of what smaller containers and later reducers would have saved in an untuned job, had its tasks been as fast. */
 export const Forecast = z.object({
-  gbSeconds: z.number().describe('In the tasks that would be resized.'),
+  gbSeconds: z.number().describe('In the tasks that would be resized, and in the ApplicationMaster if it would be.'),
   possibleGbSeconds: z.number().describe('In those of which the record cannot tell whether they would be.'),
   finerStepGbSeconds: z.number().describe('What a step of 128 MB would add to `gbSeconds`.'),
-  keptBecause: z.string().optional().describe('Present where `gbSeconds` is 0.'),
+  keptBecause: z.string().optional().describe('Present where no task is sure to be resized.'),
 });
 export type Forecast = z.infer<typeof Forecast>;
 

@@ -51,9 +51,11 @@ export const JobSummary = z.object({
   idleGbSeconds: optionalNumber.describe('The part of that for which no attempt ran in them.'),
   residentGbSeconds: number.describe("What the tasks had resident. Of an imported job, each attempt's peak."),
   ownSizeGbSeconds: number.describe("An estimate: the same attempts and times at the job's own size."),
-  applicationMasterMb: optionalNumber.describe('Present where mronline resized that container: its latest size.'),
+  applicationMasterMb: optionalNumber.describe(
+    "Present where mronline resized the ApplicationMaster's container: the size that it was last seen to have.",
+  ),
   applicationMasterSavedGbSeconds: optionalNumber.describe(
-    "What it would have reserved beyond that, at the job's own size and for the same time.",
+    "How much more the ApplicationMaster would have reserved at the job's own size, in the same time.",
   ),
   spilledRecords: number,
   harm: optionalText.describe(

@@ -11,6 +11,11 @@ const ENFORCED = {
   'yarn.nodemanager.vmem-check-enabled': 'false',
 };
 
+const TIMELINE = { 'yarn.timeline-service.enabled': 'true', 'yarn.timeline-service.version': '1.5f' };
+const logPolicy = (name) => ({
+  'yarn.nodemanager.log-aggregation.policy.class': `org.apache.hadoop.yarn.server.nodemanager.containermanager.logaggregation.${name}LogAggregationPolicy`,
+});
+
 function jobWith({ traits = {}, properties = {}, description = {}, ...spec } = {}) {
   return simulate({
     ...spec,
@@ -48,12 +53,15 @@ const DOUBTS = {
 };
 
 describe("the ApplicationMaster's container", () => {
-  it.each([{}, ENFORCED])('shrinks with no flag, and the decision gives the size that it has', (properties) => {
-    const { job, told } = started({ properties });
-    expect(job.policy.applicationMaster).toMatchObject({ containerMb: 512, ownMb: OWN_MB, collects: true });
-    expect(job.policy.applicationMaster.enforced).toBe(properties === ENFORCED);
-    expect(told).toContain("has 512 MB in place of the job's 6144 MB");
-  });
+  it.each([{}, ENFORCED, TIMELINE, logPolicy('AllContainer')])(
+    'shrinks with no flag, and the decision gives the size that it has',
+    (properties) => {
+      const { job, told } = started({ properties });
+      expect(job.policy.applicationMaster).toMatchObject({ containerMb: 512, ownMb: OWN_MB, collects: true });
+      expect(job.policy.applicationMaster.enforced).toBe(properties === ENFORCED);
+      expect(told).toContain("has 512 MB in place of the job's 6144 MB");
+    },
+  );
 
   it.each(Object.entries(DOUBTS))('shrinks only where YARN cannot kill it, given a doubt: %s', (words, doubt) => {
     expect(started(doubt).job.returned.mb).toBe(OWN_MB - 512);
@@ -67,6 +75,11 @@ describe("the ApplicationMaster's container", () => {
     ['cgroup', { properties: { 'yarn.nodemanager.resource.memory.enabled': 'true' } }],
     ['has died', { traits: { attempt: 2 } }],
     ['resource types', { traits: { sizedAsResource: true } }],
+    ['its log', { description: { nodeProperties: logPolicy('AMOrFailedContainer') } }],
+    ['its log', { properties: logPolicy('AMOnly') }],
+    ['Timeline Service v2', { properties: { ...TIMELINE, 'yarn.timeline-service.version': '2.0f' } }],
+    ['Timeline Service v2', { properties: { ...TIMELINE, 'yarn.timeline-service.versions': '1.5f, 2.0f' } }],
+    ['AMRMProxy', { description: { nodeProperties: { 'yarn.nodemanager.amrmproxy.enabled': 'true' } } }],
     ['is final', { description: { finalKeys: ['yarn.app.mapreduce.am.resource.mb'] } }],
   ])('keeps its size, and says why: %s', (words, given) => {
     const { job, told } = started(given);
@@ -116,6 +129,19 @@ describe("a job's cost", () => {
       (6 * record.durationMs) / 1000,
     );
     expect(record.applicationMasterSavedGbSeconds).toBeCloseTo(job.returned.mbMs / 1024 / 1000);
+  });
+
+  it('does not call the job unresized where only its tasks kept their size', () => {
+    const properties = { 'mronline.pin': 'mapreduce.map.memory.mb,mapreduce.reduce.memory.mb' };
+    expect(jobWith({ properties }).run().notResized).toMatch(/^This job's maps and reducers are not resized/);
+  });
+
+  it('is forecast for a watched job to fall by about what the tuned ApplicationMaster saves', () => {
+    const forecastUnder = (properties) => jobWith({ properties: { 'mronline.mode': 'observe', ...properties } }).run();
+    const [watched, without] = [forecastUnder({}), forecastUnder({ 'mronline.resize-master': 'false' })];
+    const tuned = jobWith().run();
+    const forecastPerMs = (watched.forecast.gbSeconds - without.forecast.gbSeconds) / watched.durationMs;
+    expect(forecastPerMs / (tuned.applicationMasterSavedGbSeconds / tuned.durationMs)).toBeCloseTo(1, 0);
   });
 
   it('keeps what an ApplicationMaster saved before it died', () => {

@@ -61,6 +61,12 @@ describe('a job that fails after a death under our settings', () => {
     expect(job.run().harm).toMatch(/^Tuning may have failed this job: attempt_\w+_m_000003_0 ran out of heap/);
   });
 
+  test('claims no saving by its ApplicationMaster either', () => {
+    const record = simulate({ ...FRAGILE, description: { applicationMaster: { attempt: 1 } } }).run();
+    expect(record).toMatchObject({ harm: expect.stringMatching(OWNED), applicationMasterMb: 512 });
+    expect(record.applicationMasterSavedGbSeconds).toBeUndefined();
+  });
+
   test('protects its next run even if no master saw it end', () => {
     const job = simulate(FRAGILE);
     job.run(({ launched }) => launched.some(({ report }) => report.forgiven));

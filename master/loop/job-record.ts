@@ -291,12 +291,20 @@ export class JobRecord {
       residentGbSeconds,
       ownSizeGbSeconds,
       applicationMasterMb: resized?.returnedMbMs ? resized.containerMb : undefined,
-      applicationMasterSavedGbSeconds: applicationMaster.savedGbSeconds,
+      applicationMasterSavedGbSeconds: harm ? undefined : applicationMaster.savedGbSeconds,
       spilledRecords,
       harm,
       tool: job.tool,
-      forecast: state === 'SUCCEEDED' && isUntuned ? forecastOfWatched(situation, this.accountOf) : undefined,
-      notResized: harm ? undefined : describeNotResized(situation, this.accountOf, leftAloneBecause),
+      forecast:
+        state === 'SUCCEEDED' && isUntuned ? forecastOfWatched(situation, this.accountOf, durationMs) : undefined,
+      notResized: harm
+        ? undefined
+        : describeNotResized(
+            situation,
+            this.accountOf,
+            leftAloneBecause,
+            applicationMaster.savedGbSeconds !== undefined,
+          ),
     };
   }
 

@@ -94,7 +94,8 @@ export function addKnowledgeRoutes(server: FastifyInstance, { knowledge, control
     changes: true,
     answer: z.object({ properties: ValuesByName, reason: z.string() }),
     handle({ caller, id }) {
-      if (control.pause) return { properties: {}, reason: 'the ApplicationMaster keeps its size: tuning is paused' };
+      if (control.pause)
+        return { properties: {}, reason: 'the ApplicationMaster starts at its own size: tuning is paused' };
       const before = knowledge.command(id);
       const isOwn = before.jobs.length > 0 && before.jobs.every(({ user }) => mayReach(caller, user));
       if (caller.hadoopUser !== undefined && !isOwn) return adviseSubmission({}, [], now()).advice;

@@ -50,7 +50,7 @@ export interface JobTotals {
   sampledJobs: number;
   /** Reserved and not resident, in those jobs. */
   unusedGbSeconds: number;
-  /** An estimate: see `ownSizeGbSeconds`. */
+  /** An estimate: see `ownSizeGbSeconds` and `applicationMasterSavedGbSeconds`. */
   savedGbSeconds: number;
 }
 

@@ -36,6 +36,14 @@ test('it tells apart what was saved, what retries and test runs cost, and harm',
   });
 });
 
+test("the totals saved of the report and the dashboard count an ApplicationMaster's", async () => {
+  const { core, get } = await serveHttp();
+  save(core, { id: 'job_1_0001', applicationMasterSavedGbSeconds: 2 * HOUR });
+  save(core, { id: 'job_1_0002', taskGbSeconds: summary.taskGbSeconds - HOUR });
+  expect((await get('report')).tuned.savedGbHours).toBeCloseTo(3);
+  expect((await get('pages/jobs')).total.savedGbSeconds).toBeCloseTo(3 * HOUR);
+});
+
 test('a watched job has a forecast and a tuned one a saving, unless the hook could not tune it', async () => {
   const { core, clock, get } = await serveHttp();
   const properties = { 'mronline.mode': 'observe' };

@@ -19,9 +19,9 @@ const TUNED = { 'mronline.mode': 'conservative' };
 const [MAPS, LATER_MB, LATER_MS] = [16, 768, 10_000];
 
 /** A job of 1024 MB maps that succeeded while the master was down. Those that it missed had 768 MB for 10 s each. */
-async function endedUnseen(properties: Record<string, string> = TUNED) {
+async function endedUnseen(properties: Record<string, string> = TUNED, description = {}) {
   const { core, clock, url, get } = await serveHttp();
-  const job = new SimulatedJob(core, { id: JOB_ID, maps: MAPS, reduces: 0, properties }, clock);
+  const job = new SimulatedJob(core, { id: JOB_ID, maps: MAPS, reduces: 0, properties, description }, clock);
   job.run(({ launched }) => launched.length > 8);
   for (let step = 0; step < 4; step++) job.step();
   const heardMs = clock.nowMs;
@@ -65,6 +65,21 @@ test('totals are marked as partial wherever they are shown, until history suppli
   expect(await marks()).toEqual([true, true, true]);
   await add({ notes: ['A line was damaged.'] });
   expect(await marks()).toEqual([false, false, false]);
+});
+
+test('an ApplicationMaster that shrank is charged at its own size for the time in which nobody heard it', async () => {
+  const [kept, shrunk] = [
+    await endedUnseen(TUNED, { applicationMasterMb: 1024 }),
+    await endedUnseen(TUNED, { applicationMasterMb: 1024, applicationMaster: { attempt: 1, givesMemoryBack: true } }),
+  ];
+  const atOwnSize = (job) =>
+    (job.gbSeconds - job.taskGbSeconds + (job.applicationMasterSavedGbSeconds ?? 0)) / job.durationMs;
+  const after = await shrunk.add();
+  expect(after.applicationMasterSavedGbSeconds).toBe(shrunk.before.applicationMasterSavedGbSeconds);
+  expect(atOwnSize(after) / atOwnSize(await kept.add())).toBeCloseTo(1, 1);
+  expect(await shrunk.show('job', JOB_ID)).toMatch(
+    /\d+ by the ApplicationMaster \(about \d+ less than at its own size, last seen with 512 MB\)/,
+  );
 });
 
 test("the completed totals are Hadoop's and the attempts' own, and a fuller import adds nothing twice", async () => {

@@ -5,6 +5,7 @@ import { meanMbOf, ownContainerMb } from '../domain/attempt-groups.js';
 import { hadTuning } from '../domain/describe-mode.js';
 import { USUAL_IDLE_MS } from '../domain/held-times.js';
 import type { ImportedJob } from '../domain/imported-job.js';
+import { noClaimedSaving } from '../domain/job-saving.js';
 import { type AttemptView, END_STATES, type JobSettings, type JobSummary } from '../domain/views.js';
 import { heardUntil, lastHeardOf } from './unseen-end.js';
 
@@ -89,13 +90,14 @@ function totalsOf({ summary, settings }: StoredRecord, attempts: AttemptView[], 
   const idleMs = (one: AttemptView) => (one.completedByHistory && !wasCompleted ? USUAL_IDLE_MS : 0);
   const idleGbSeconds = (summary.idleGbSeconds ?? 0) + total((one) => gbSeconds(meanMbOf(one), idleMs(one)));
   const taskGbSeconds = idleGbSeconds + total((one) => gbSeconds(meanMbOf(one), one.durationMs));
-  // The ApplicationMaster has one size for all its time.
+  // An ApplicationMaster that hears no master asks for the job's own size back, so it saves only while it is heard.
+  const masterSaved = summary.applicationMasterSavedGbSeconds ?? 0;
   const masterGrowth = wasCompleted ? 1 : applicationMasterMs / Math.max(1, heardMs - summary.startMs);
   const unheardMs = (one: AttemptView) => clamp(one.startMs + one.durationMs - heardMs, 0, one.durationMs);
   return {
     taskGbSeconds,
     idleGbSeconds,
-    gbSeconds: taskGbSeconds + (summary.gbSeconds - summary.taskGbSeconds) * masterGrowth,
+    gbSeconds: taskGbSeconds + (summary.gbSeconds - summary.taskGbSeconds + masterSaved) * masterGrowth - masterSaved,
     // An attempt's peak stands for the time in which nobody took its samples.
     residentGbSeconds: summary.residentGbSeconds + total((one) => gbSeconds(one.peakRssMb, unheardMs(one))),
     ownSizeGbSeconds:
@@ -129,6 +131,6 @@ export function completedRecord(record: StoredRecord, history: ImportedJob): Sto
     ...ended,
     ...(hasAllAttempts(history) && { ...totalsOf(record, all, applicationMasterMs), lastHeardMs: undefined }),
   };
-  if (summary.harm !== undefined) summary.ownSizeGbSeconds = summary.taskGbSeconds;
+  if (summary.harm !== undefined) Object.assign(summary, noClaimedSaving(summary));
   return { summary, settings: record.settings, attempts: [...missed.values()] };
 }

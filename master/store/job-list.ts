@@ -30,6 +30,7 @@ export interface JobSums {
   sampledJobs: number;
   reservedGbSeconds: number;
   unusedGbSeconds: number;
+  /** By ApplicationMasters too. */
   savedGbSeconds: number;
 }
 
@@ -115,7 +116,7 @@ export class JobList extends Tables {
     return this.rows(
       `SELECT json_object('user', user, 'queue', queue, 'jobs', count(*), 'partialJobs', count(${field('lastHeardMs')}),
          'sampledJobs', count(${UNUSED}), 'reservedGbSeconds', total(${TASKS}), 'unusedGbSeconds', total(${UNUSED}),
-         'savedGbSeconds', total(${OWN_SIZE} - ${TASKS}))
+         'savedGbSeconds', total(${OWN_SIZE} - ${TASKS}) + total(${field('applicationMasterSavedGbSeconds')}))
        FROM ${from} GROUP BY user, queue`,
       values,
     );

@@ -79,7 +79,7 @@ export const MIGRATIONS: readonly string[] = [
      summary ->> 'leftAloneBecause', summary ->> 'maps', summary ->> 'reduces', summary ->> 'durationMs',
      summary ->> 'lastHeardMs', summary ->> 'gbSeconds', summary ->> 'taskGbSeconds', summary ->> 'idleGbSeconds',
      summary ->> 'residentGbSeconds', summary ->> 'ownSizeGbSeconds', summary ->> 'advisedGbSeconds', summary ->> 'harm',
-     summary ->> 'findingCount'
+     summary ->> 'findingCount', summary ->> 'applicationMasterSavedGbSeconds'
    );
    ALTER TABLE imports ADD COLUMN outdated INTEGER NOT NULL DEFAULT 0;
    UPDATE imports SET outdated = 1;`,

@@ -1,4 +1,5 @@
 import { describeHarm } from '../../shared/harm.js';
+import { noClaimedSaving } from '../domain/job-saving.js';
 import type { AttemptView, JobState, JobSummary } from '../domain/views.js';
 import type { JobStore } from './job-store.js';
 import type { KnowledgeStore } from './knowledge-store.js';
@@ -40,7 +41,7 @@ export function recordUnseenState(
     killedBy,
     lastHeardMs: lastHeardOf(heard),
     ...(endMs !== undefined && { durationMs: Math.max(0, endMs - heard.startMs) }),
-    ...(harm !== undefined && { harm, ownSizeGbSeconds: heard.taskGbSeconds, notResized: undefined }),
+    ...(harm !== undefined && { harm, ...noClaimedSaving(heard), notResized: undefined }),
   };
   if (state === 'SUCCEEDED' || state === 'KILLED') knowledge.markHarmed(jobId, false);
   store.save({ summary, settings, attempts: abandonedAttempts(store, heard), configurations: [], decisions: [] });

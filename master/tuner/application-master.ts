@@ -34,23 +34,38 @@ function unsureBecause({ job, cluster }: JobOnCluster): string | undefined {
 }
 
 /** For all the job's tasks, so that it does not depend on room to grow. */
-function neededMb({ job, cluster, clusterNodes }: Situation, mostCounters: number): number {
+function neededMb({ job, cluster }: JobOnCluster, clusterNodes: number, mostCounters: number): number {
   const tasks = taskCountOf(job.stages);
   const tasksMb = tasks * (TASK_MB.record + mostCounters * TASK_MB.counter);
   const launchersMb = LAUNCHER.mb * Math.min(tasks, clusterNodes, LAUNCHER.most);
   return grantedMb(WORKING_MB + FREE_MB + tasksMb + launchersMb, { ...cluster.limits, maximumMb: Infinity });
 }
 
+/** Undefined where it cannot be resized, or too little would be saved. */
+function smallerMb(setting: JobOnCluster, clusterNodes: number): number | undefined {
+  const { job, cluster } = setting;
+  if (!job.applicationMaster || !cluster.growsContainers || !job.options.resizeMaster) return undefined;
+  const containerMb = neededMb(setting, clusterNodes, job.applicationMaster.mostCounters);
+  return containerMb > ownApplicationMasterMb(setting) * (1 - LEAST_SHRINK_SHARE) ? undefined : containerMb;
+}
+
+const keptBecauseIn = (setting: JobOnCluster) => setting.job.applicationMaster?.fixedBecause ?? unsureBecause(setting);
+
+/** What its container would give back if the job were tuned. */
+export function sparedByApplicationMasterMb(setting: JobOnCluster, clusterNodes: number): number {
+  const containerMb = smallerMb(setting, clusterNodes);
+  return containerMb === undefined || keptBecauseIn(setting) ? 0 : ownApplicationMasterMb(setting) - containerMb;
+}
+
 /** Undefined where the ApplicationMaster is to have the job's own size. Its heap limit is never changed. */
 export function planApplicationMaster(situation: Situation, explain: Explain): ApplicationMasterPlan | undefined {
   const { job, cluster, knowsHeadroom, returnedByApplicationMasterMb } = situation;
   const traits = job.applicationMaster;
-  if (!traits || !knowsHeadroom || !cluster.growsContainers || !job.options.resizeMaster) return undefined;
-  const [ownMb, containerMb] = [ownApplicationMasterMb(situation), neededMb(situation, traits.mostCounters)];
-  if (containerMb > ownMb * (1 - LEAST_SHRINK_SHARE)) return undefined;
+  const [ownMb, containerMb] = [ownApplicationMasterMb(situation), smallerMb(situation, situation.clusterNodes)];
+  if (!traits || !knowsHeadroom || containerMb === undefined) return undefined;
 
   const rule = 'application-master';
-  const keptBecause = traits.fixedBecause ?? unsureBecause(situation);
+  const keptBecause = keptBecauseIn(situation);
   if (keptBecause) {
     explain({ rule, message: `The ApplicationMaster is to have the job's own ${ownMb} MB: ${keptBecause}.` });
     return undefined;

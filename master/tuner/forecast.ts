@@ -2,11 +2,12 @@ import { maximum, sum } from '../../shared/statistics.js';
 import { BYTES_PER_MB, gbSeconds } from '../../shared/units.js';
 import type { Attempt } from '../domain/attempt.js';
 import { type Forecast, noSaving } from '../domain/forecast.js';
-import { USUAL_IDLE_MS } from '../domain/held-times.js';
-import type { Stage } from '../domain/job.js';
+import { APPLICATION_MASTER_TAIL_MS, USUAL_IDLE_MS } from '../domain/held-times.js';
+import type { JobProfile, Stage } from '../domain/job.js';
 import { killsForMemory } from '../domain/memory-limits.js';
 import { fullestBufferMb } from '../domain/settings.js';
 import type { JobOnCluster } from '../domain/situation.js';
+import { sparedByApplicationMasterMb } from './application-master.js';
 import { SHUFFLE_BYTES_PER_SECOND_PER_NODE } from './capacity.js';
 import { isWorthShrinking } from './follow-use.js';
 import { bufferBytesOf } from './needs.js';
@@ -20,6 +21,8 @@ export const FINE_LIMITS = { minimumMb: 128, stepMb: 128 };
 const PLAIN_RESIDENT_MB = 180;
 /** The most of a task's peak that is put down to garbage and to its collector's tables, which those settings spare. */
 const MOST_SPARED_MB = 256;
+/** From an ApplicationMaster's start until it has registered, been given a size, and been seen to fit in it. */
+const UNTIL_SHRUNK_MS = 5000;
 
 type UsedAttempt = Pick<
   Attempt,
@@ -73,6 +76,14 @@ export interface UsedStage {
   atWorst?: Stage;
 }
 
+interface UsedApplicationMaster {
+  /** From its start to the job's end. */
+  durationMs: number;
+  nodes: number;
+  /** Where its JVM and the job's code are unknown: the job with no doubt that knowing them could lift. */
+  atBest?: JobProfile;
+}
+
 interface TimedStage extends UsedStage {
   waitedMs: number;
 }
@@ -124,6 +135,11 @@ function savedGbSeconds(setting: JobOnCluster, used: TimedStage): number {
   );
 }
 
+function applicationMasterSavedGbSeconds(setting: JobOnCluster, { durationMs, nodes }: UsedApplicationMaster): number {
+  const shrunkMs = Math.max(0, durationMs - UNTIL_SHRUNK_MS) + APPLICATION_MASTER_TAIL_MS;
+  return gbSeconds(sparedByApplicationMasterMb(setting, nodes), shrunkMs);
+}
+
 function reasonFor(setting: JobOnCluster, used: TimedStage, finer: JobOnCluster): string {
   const { cluster } = setting;
   const { stage, use } = used;
@@ -146,7 +162,11 @@ function reasonFor(setting: JobOnCluster, used: TimedStage, finer: JobOnCluster)
 }
 
 /** For a job that succeeded under its own settings. */
-export function forecastOf(setting: JobOnCluster, stages: readonly UsedStage[]): Forecast {
+export function forecastOf(
+  setting: JobOnCluster,
+  stages: readonly UsedStage[],
+  master: UsedApplicationMaster,
+): Forecast {
   const ran = stages
     .filter(({ use }) => use.attempts > 0)
     .map((used) => ({ ...used, waitedMs: waitedMs(setting, used, stages) }));
@@ -163,12 +183,15 @@ export function forecastOf(setting: JobOnCluster, stages: readonly UsedStage[]):
   const total = (on: JobOnCluster, among: readonly TimedStage[]) => sum(among.map((used) => savedGbSeconds(on, used)));
   const [sure, unsure] = [ran.filter(isSure), ran.filter((used) => !isSure(used))];
   const [saved, possible] = [total(setting, sure), total(setting, unsure)];
-  // Only a job that would be resized is counted at all.
+  // Only a job whose tasks would be resized is counted at all.
   const waited = sum(ran.map((used) => gbSeconds(ownContainerMb(setting, used.stage), used.waitedMs)));
+  const byMaster = (on: JobOnCluster) => applicationMasterSavedGbSeconds(on, master);
+  const masterSaved = byMaster(setting);
+  const masterPossible = byMaster({ ...setting, job: master.atBest ?? setting.job }) - masterSaved;
   return {
-    gbSeconds: saved > 0 ? saved + waited : 0,
-    possibleGbSeconds: saved === 0 && possible > 0 ? possible + waited : possible,
-    finerStepGbSeconds: Math.max(0, total(finer, sure) - saved),
+    gbSeconds: masterSaved + (saved > 0 ? saved + waited : 0),
+    possibleGbSeconds: masterPossible + (saved === 0 && possible > 0 ? possible + waited : possible),
+    finerStepGbSeconds: Math.max(0, total(finer, sure) - saved) + Math.max(0, byMaster(finer) - masterSaved),
     keptBecause: saved > 0 ? undefined : reasonFor(setting, longest, finer),
   };
 }

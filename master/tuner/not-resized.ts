@@ -84,13 +84,15 @@ export function describeNotResized(
   situation: Situation,
   accountOf: PerStage<SizeAccount>,
   leftAloneBecause: string | undefined,
+  applicationMasterShrank: boolean,
 ): string | undefined {
   const ran = situation.job.stages.filter((stage) => accountOf(stage).attempts > 0);
   const kept = ran.filter((stage) => !accountOf(stage).resized);
   const reasons = kept.map((stage) => leftAloneBecause ?? reasonFor(situation, stage, accountOf(stage)));
   if (kept.length === 0) return undefined;
   const plurals = kept.map(({ plural }) => plural);
-  const subject = kept.length === ran.length ? 'This job is' : `This job's ${plurals.join(' and ')} are`;
+  const subject =
+    kept.length === ran.length && !applicationMasterShrank ? 'This job is' : `This job's ${plurals.join(' and ')} are`;
   const because =
     new Set(reasons).size === 1
       ? reasons[0]
@@ -100,12 +102,17 @@ export function describeNotResized(
 }
 
 /** For a job that has succeeded untuned. Its mode, a pause or a rollout would not stand in the way another time. */
-export function forecastOfWatched(situation: Situation, accountOf: PerStage<SizeAccount>): Forecast {
+export function forecastOfWatched(
+  situation: Situation,
+  accountOf: PerStage<SizeAccount>,
+  durationMs: number,
+): Forecast {
   const { stages, options, watchOnlyBecause } = situation.job;
   if (watchOnlyBecause !== undefined && watchOnlyBecause !== watchedForMode(options.mode))
     return noSaving(watchOnlyBecause);
   return forecastOf(
     situation,
     stages.map((stage) => ({ stage, use: accountOf(stage).use })),
+    { durationMs, nodes: situation.clusterNodes },
   );
 }

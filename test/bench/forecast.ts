@@ -39,17 +39,21 @@ async function compare(session: Session, job: JobName) {
   const untuned = await run();
   const tuned = await run(['--name', randomUUID()]);
   const forecasts = await Promise.all(untuned.jobs.map(({ id }) => forecastFor(session, id)));
-  const total = (figure: 'taskGbSeconds' | 'ownSizeGbSeconds') => sum(tuned.jobs.map(({ detail }) => detail![figure]));
+  const total = (figure: 'gbSeconds' | 'taskGbSeconds' | 'ownSizeGbSeconds') =>
+    sum(tuned.jobs.map(({ detail }) => detail![figure]));
   const would = sum(forecasts.map(({ wouldSaveGbHours }) => wouldSaveGbHours * 3600));
   const might = sum(forecasts.map(({ mightSaveGbHours }) => mightSaveGbHours * 3600));
   // The share by which the tuned run's containers were smaller, of the untuned run's cost: time is held equal.
-  const byResizing = (1 - total('taskGbSeconds') / total('ownSizeGbSeconds')) * untuned.taskGbSeconds;
+  const byTasks = (1 - total('taskGbSeconds') / total('ownSizeGbSeconds')) * untuned.taskGbSeconds;
+  const masterSaved = sum(tuned.jobs.map(({ detail }) => detail!.applicationMasterSavedGbSeconds ?? 0));
+  const masterShare = masterSaved / (total('gbSeconds') - total('taskGbSeconds') + masterSaved);
+  const byResizing = byTasks + masterShare * (untuned.gbSeconds - untuned.taskGbSeconds);
   return {
     job,
     would,
     might,
     // What it might save is a forecast only for a job whose code allows resizing.
-    forecast: would + (byResizing > 0 ? might : 0),
+    forecast: would + (byTasks > 0 ? might : 0),
     byResizing,
     inAll: untuned.gbSeconds - tuned.gbSeconds,
     untuned: untuned.gbSeconds,

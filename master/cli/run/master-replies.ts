@@ -70,7 +70,10 @@ export async function fetchJobsOfRun(masterUrl: string, runId: string): Promise<
     name: textOf(job.name),
     state: textOf(job.state),
     gbSeconds: numberOf(job.gbSeconds),
-    gbSecondsAtOwnSizes: numberOf(job.gbSeconds) + (numberOf(job.ownSizeGbSeconds) - numberOf(job.taskGbSeconds)),
+    gbSecondsAtOwnSizes:
+      numberOf(job.gbSeconds) +
+      (numberOf(job.ownSizeGbSeconds) - numberOf(job.taskGbSeconds)) +
+      numberOf(job.applicationMasterSavedGbSeconds),
     partial: job.lastHeardMs !== undefined,
     forgivenAttempts: numberOf(job.forgivenAttempts),
     killedBy: textOf(job.killedBy),

@@ -1,14 +1,32 @@
 import { AM_SIZE_KEY } from '../../../shared/application-master.js';
 import { Tool } from '../../../shared/generated/mronline/v1/evidence.js';
 import type { JobDescription } from '../../../shared/generated/mronline/v1/hook.js';
+import type { Properties } from '../../../shared/hadoop-xml/configuration.js';
 import type { ApplicationMasterTraits } from '../../domain/job.js';
 
 const MOST_COUNTERS_KEY = 'mapreduce.job.counters.max';
 const STOCK_MOST_COUNTERS = 120;
 const SPECULATOR_KEY = 'yarn.app.mapreduce.am.job.speculator.class';
 
-/** The keys of a job's configuration that `applicationMasterOf` reads. */
-export const APPLICATION_MASTER_KEYS: readonly string[] = [AM_SIZE_KEY, MOST_COUNTERS_KEY, SPECULATOR_KEY];
+const SITE_KEY = {
+  logPolicy: 'yarn.nodemanager.log-aggregation.policy.class',
+  timeline: 'yarn.timeline-service.enabled',
+  timelineVersion: 'yarn.timeline-service.version',
+  timelineVersions: 'yarn.timeline-service.versions',
+  proxy: 'yarn.nodemanager.amrmproxy.enabled',
+} as const;
+
+/** The keys that `applicationMasterOf` reads: of its NodeManager's site files, and of the job's configuration. */
+export const APPLICATION_MASTER_NODE_KEYS: readonly string[] = Object.values(SITE_KEY);
+export const APPLICATION_MASTER_KEYS: readonly string[] = [
+  AM_SIZE_KEY,
+  MOST_COUNTERS_KEY,
+  SPECULATOR_KEY,
+  ...APPLICATION_MASTER_NODE_KEYS,
+];
+
+/** Hadoop's policies that keep the log of an application's first container as they would any other's, or always. */
+const EVEN_LOG_POLICY = /^org\.apache\.hadoop\.[\w.]+\.(?!AM)\w+$/;
 
 /** A job is committed inside its ApplicationMaster. These only rename files, where Parquet's, for one, reads them all. */
 const LIGHT_COMMITTERS = [
@@ -35,10 +53,28 @@ function unboundedBecause(job: JobDescription): string | undefined {
   return commitDoubt(job);
 }
 
-function fixedBecause({ applicationMaster, finalKeys }: JobDescription): string | undefined {
+/** The token of any resized container calls it a task's, and its NodeManager believes that from then on. */
+function mistakenForTask(site: Properties): string | undefined {
+  const isOn = (key: string) => site[key]?.trim().toLowerCase() === 'true';
+  const logPolicy = site[SITE_KEY.logPolicy]?.trim();
+  if (logPolicy && !EVEN_LOG_POLICY.test(logPolicy)) return `might not keep its log under ${SITE_KEY.logPolicy}`;
+  const versions = [site[SITE_KEY.timelineVersion], site[SITE_KEY.timelineVersions]].join(',').split(',');
+  if (isOn(SITE_KEY.timeline) && versions.some((version) => Number.parseInt(version, 10) === 2))
+    return 'would never stop its collector for Timeline Service v2';
+  return isOn(SITE_KEY.proxy) ? 'would not find its credentials for the AMRMProxy after a restart' : undefined;
+}
+
+function fixedBecause({
+  applicationMaster,
+  finalKeys,
+  properties,
+  nodeProperties,
+}: JobDescription): string | undefined {
   if (applicationMaster?.attempt !== 1) return 'an earlier one of this job has died';
   if (applicationMaster.sizedAsResource) return 'the job sets its size with keys for resource types';
-  return finalKeys.includes(AM_SIZE_KEY) ? `${AM_SIZE_KEY} is final` : undefined;
+  if (finalKeys.includes(AM_SIZE_KEY)) return `${AM_SIZE_KEY} is final`;
+  const mistake = mistakenForTask(nodeProperties) ?? mistakenForTask(properties);
+  return mistake && `once it was resized, its NodeManager would take it for a task, and ${mistake}`;
 }
 
 export function applicationMasterOf(job: JobDescription): ApplicationMasterTraits | undefined {

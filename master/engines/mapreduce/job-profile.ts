@@ -11,7 +11,11 @@ import { readSettings } from '../../../shared/settings.js';
 import { type Edge, type JobProfile, type Stage, watchedForMode } from '../../domain/job.js';
 import { valuesOf } from '../../domain/kept-values.js';
 import { CLUSTER_KEYS, NODE_KEYS } from '../../monitor/cluster-traits.js';
-import { APPLICATION_MASTER_KEYS, applicationMasterOf } from './application-master-traits.js';
+import {
+  APPLICATION_MASTER_KEYS,
+  APPLICATION_MASTER_NODE_KEYS,
+  applicationMasterOf,
+} from './application-master-traits.js';
 import { CAUTION_KEYS, cautionsOf } from './cautions.js';
 import { chainingToolOf } from './chaining-tools.js';
 import { codeOf, kindOf, PROGRAM_KEYS, SCRIPT_KEYS } from './identity.js';
@@ -37,7 +41,7 @@ export const DESCRIPTION_WANTED: DescriptionWanted = {
     REDUCE_TOTAL_KEY,
     SPILL_LIMIT_KEY,
   ],
-  nodeKeys: [...NODE_KEYS],
+  nodeKeys: [...NODE_KEYS, ...APPLICATION_MASTER_NODE_KEYS],
   digestKeys: [javaOptionsKey('map'), javaOptionsKey('reduce'), SHARED_JAVA_OPTIONS_KEY, ...SCRIPT_KEYS],
 };
 

@@ -80,7 +80,7 @@ export function adviseSubmission(
 ): { advice: SubmissionAdvice; state: CommandState } {
   const none = (state: CommandState, why: string) => ({
     state,
-    advice: { properties: {}, reason: `the ApplicationMaster keeps its size: ${why}` },
+    advice: { properties: {}, reason: `the ApplicationMaster starts at its own size: ${why}` },
   });
   const jobs = all.filter(({ inSession }) => !inSession);
   const verdict = before.pending && verdictOn(before.pending, jobs, nowMs);

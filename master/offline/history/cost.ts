@@ -1,9 +1,11 @@
 import { grantedMb } from '../../../shared/constraints.js';
+import { readJobOptions } from '../../../shared/job-options.js';
+import { resizesContainers } from '../../../shared/scheduler.js';
 import { sum } from '../../../shared/statistics.js';
 import { gbSeconds } from '../../../shared/units.js';
 import { applicationMasterHeldMs, USUAL_IDLE_MS } from '../../domain/held-times.js';
-import type { FinishedAttempt } from './finished-job.js';
-import { applicationMasterMbOf, lacksTaskSizes, type RunProfile } from './run-profile.js';
+import type { FinishedAttempt, FinishedJob } from './finished-job.js';
+import { applicationMasterMbOf, lacksTaskSizes, type RunProfile, wasTuned } from './run-profile.js';
 
 /** What YARN held for a job, as nearly as its history tells. Containers of an unknown size are left out. */
 interface Cost {
@@ -14,6 +16,13 @@ interface Cost {
   idleGbSeconds: number;
   applicationMasterMb: number;
   applicationMasterMs: number;
+}
+
+export const MASTER_AS_ASKED =
+  'Its ApplicationMaster counts at the size that was asked for, as a history does not show whether mronline shrank it.';
+
+export function mayHaveShrunkMaster(job: FinishedJob): boolean {
+  return wasTuned(job) && readJobOptions(job.configuration).resizeMaster && resizesContainers(job.configuration);
 }
 
 /** An attempt without a node never had a container. */

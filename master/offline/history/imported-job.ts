@@ -11,7 +11,7 @@ import { killerIn } from '../../domain/killer.js';
 import type { AttemptView, JobState, JobSummary } from '../../domain/views.js';
 import { toolOf } from '../../engines/mapreduce/tools.js';
 import { type ClusterFacts, forecastFromHistory } from '../report/history-forecast.js';
-import { costOf } from './cost.js';
+import { costOf, MASTER_AS_ASKED, mayHaveShrunkMaster } from './cost.js';
 import { diagnose } from './diagnose.js';
 import { durationOf, type FinishedAttempt, type FinishedJob } from './finished-job.js';
 import { tuningNotes } from './report.js';
@@ -127,7 +127,8 @@ export function importedJob(job: FinishedJob, taskLimitMs?: number, facts?: Clus
   const tuned = wasTuned(job);
   const findings = diagnose(job, { taskLimitMs });
   const tuning = tuned ? tuningNotes(profile) : undefined;
-  const sizeNote = tuning?.onSizes?.text;
+  const onSizes = [tuning?.onSizes?.text, mayHaveShrunkMaster(job) && MASTER_AS_ASKED];
+  const sizeNote = onSizes.filter(Boolean).join(' ') || undefined;
   const notes = [...job.notes, tuning?.onAdvice, sizeNote].filter((note) => note !== undefined);
   const own = (type: TaskType) => formatSettings(KINDS[type], stages[type].settings ?? {});
   const asTuned = { ...job, configuration: { ...job.configuration, [JOB_OPTION.mode]: 'conservative' } };

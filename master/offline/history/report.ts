@@ -1,7 +1,7 @@
 import type { Finding } from '../../domain/finding.js';
 import type { ContainerRole } from '../../domain/views.js';
 import { settingsOfJob } from '../../engines/mapreduce/job-settings.js';
-import { costOf } from './cost.js';
+import { costOf, MASTER_AS_ASKED, mayHaveShrunkMaster } from './cost.js';
 import { advisedSettings, diagnose, type DiagnoseOptions } from './diagnose.js';
 import type { FinishedJob } from './finished-job.js';
 import { meanContainerMb, profileOf, type RunProfile, unknownSizesOf, wasTuned } from './run-profile.js';
@@ -43,7 +43,7 @@ export function tuningNotes({ job, stages }: RunProfile): TuningNotes {
     return { onAdvice, onSizes: { text, inRecord: 'has the true figure' } };
   }
   if (sizes.length > 0 && sizes.every(({ meanMb = 0, ownMb }) => meanMb >= ownMb)) {
-    const text = "Its containers were not resized to less than the job's own size.";
+    const text = "Its tasks' containers were not resized to less than the job's own size.";
     return { onAdvice, onSizes: { text, inRecord: 'says why, and what that would have saved' } };
   }
   return { onAdvice };
@@ -62,6 +62,7 @@ export function reportOn(job: FinishedJob, options?: DiagnoseOptions): JobReport
     const { onAdvice, onSizes } = tuningNotes(profile);
     notes.push(onAdvice);
     if (onSizes) notes.push(`${onSizes.text} "mronline job ${id}" ${onSizes.inRecord}.`);
+    if (mayHaveShrunkMaster(job)) notes.push(`${MASTER_AS_ASKED} "mronline job ${id}" says what it had.`);
   }
   return {
     id,

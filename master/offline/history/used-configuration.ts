@@ -5,6 +5,7 @@ import { TASK_TYPES } from '../../../shared/mapreduce/ids.js';
 import { JOB_WIDE_KEYS } from '../../../shared/mapreduce/job-wide-keys.js';
 import { CATALOGUE } from '../../../shared/parameters.js';
 import { MAXIMUM_MB_KEY, SCHEDULER_KEY } from '../../../shared/scheduler.js';
+import { APPLICATION_MASTER_KEYS } from '../../engines/mapreduce/application-master-traits.js';
 import { CAUTION_KEYS } from '../../engines/mapreduce/cautions.js';
 import { HEAP_RATIO_KEY, SHARED_JAVA_OPTIONS_KEY } from '../../engines/mapreduce/job-settings.js';
 import { TOOL_KEYS } from '../../engines/mapreduce/tools.js';
@@ -49,6 +50,7 @@ const USED_KEYS = [
   ...JOB_WIDE_KEYS,
   ...TOOL_KEYS,
   ...CAUTION_KEYS,
+  ...APPLICATION_MASTER_KEYS,
   ...NODE_KEYS,
   HEAP_RATIO_KEY,
   SHARED_JAVA_OPTIONS_KEY,

@@ -10,12 +10,17 @@ const FAIR_STEP = 'yarn.scheduler.increment-allocation-mb';
 const LAX = { 'yarn.nodemanager.pmem-check-enabled': 'false', 'yarn.nodemanager.vmem-check-enabled': 'false' };
 const KILLS = { 'yarn.nodemanager.vmem-check-enabled': 'false' };
 
+const TASKS_ONLY = { 'mronline.resize-master': 'false' };
+
 const heldFor = (seconds: number) => ({ seconds: seconds - USUAL_IDLE_MS / 1000 });
 
 /** Two waves of two maps of 700 MB, in containers of 4 GB. The first runs for 120 s, and the second is held for 121. */
 function forecast(properties: Record<string, string | number>, facts?: ClusterFacts, sketch: AttemptSketch = {}) {
   const maps = attempts('map', 4, (index) => ({ ...(index >= 2 && { at: 120, ...heldFor(121) }), ...sketch }));
-  return forecastFromHistory(profileOf(jobOf(maps, { 'mapreduce.map.memory.mb': 4096, ...properties })), facts);
+  return forecastFromHistory(
+    profileOf(jobOf(maps, { 'mapreduce.map.memory.mb': 4096, ...TASKS_ONLY, ...properties })),
+    facts,
+  );
 }
 
 // 700 MB x 1.1 / 0.92 is 837 MB: 1024 at the stock step, and 896 at a fine one. The first wave shrinks to that after 5 s.
@@ -111,6 +116,23 @@ test('a reducer starts at a measured size, and only once the last map has', () =
   // Its fetching takes 10 s, so it is due at 230 s: 100 s without its 4 GB, and then 171 s in 1 GB.
   expect(saved(4096)).toBe(4 * 100 + 3 * 171);
   expect(saved(1024)).toBe(0);
+});
+
+test('the ApplicationMaster counts where it is sure to shrink, and is possible where its JVM and committer decide', () => {
+  const ofMaster = (properties: Record<string, string | number>) =>
+    forecast({
+      'mronline.resize-master': 'true',
+      'yarn.app.mapreduce.am.resource.mb': 4096,
+      'mronline.pin': 'mapreduce.map.memory.mb',
+      ...properties,
+    });
+  // 3 GB for the job's four minutes.
+  const saved: unknown = expect.closeTo(3 * 243, -1.5);
+  const keptBecause: unknown = expect.stringContaining('pinned');
+  expect(ofMaster(LAX)).toMatchObject({ gbSeconds: saved, possibleGbSeconds: 0, keptBecause });
+  expect(ofMaster(KILLS)).toMatchObject({ gbSeconds: 0, possibleGbSeconds: saved });
+  for (const properties of [{}, { ...LAX, ...FAIR }, { ...KILLS, 'mapreduce.map.maxattempts': 1 }])
+    expect(ofMaster(properties)).toMatchObject({ gbSeconds: 0, possibleGbSeconds: 0 });
 });
 
 test('a job of Hadoop 2 would save nothing until the cluster is upgraded', () => {

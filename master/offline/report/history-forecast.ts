@@ -5,7 +5,7 @@ import { splitJvmOptions } from '../../../shared/jvm-options.js';
 import { TASK_TYPES, type TaskType } from '../../../shared/mapreduce/ids.js';
 import { BYTES_PER_MB } from '../../../shared/units.js';
 import { END_UNSEEN, type Forecast, noSaving, ON_HADOOP_2, UNFINISHED } from '../../domain/forecast.js';
-import type { Stage } from '../../domain/job.js';
+import type { JobProfile, Stage } from '../../domain/job.js';
 import type { ClusterTraits } from '../../domain/situation.js';
 import { jobProfile } from '../../engines/mapreduce/job-profile.js';
 import { javaOptionsOfJob, settingsOfJob } from '../../engines/mapreduce/job-settings.js';
@@ -15,6 +15,7 @@ import { forecastOf, StageUse, type UsedStage } from '../../tuner/forecast.js';
 import type { CounterName } from '../history/counters.js';
 import { durationOf } from '../history/finished-job.js';
 import {
+  applicationMasterMbOf,
   counterOf,
   hasConfiguration,
   inputBytesOf,
@@ -69,6 +70,8 @@ function descriptionOf({ job, limits }: RunProfile, hadoopVersion = ''): JobDesc
     properties: configuration,
     hadoopVersion,
     maximumContainerMb: limits.maximumMb,
+    applicationMasterMb: applicationMasterMbOf(job),
+    applicationMaster: { attempt: 1 },
     stages: TASK_TYPES.map((type) => {
       const { containerMb, heapMb } = settingsOfJob(type, configuration);
       const jvmOptions = [...splitJvmOptions(javaOptionsOfJob(type, configuration)), `-Xmx${heapMb}m`];
@@ -136,6 +139,12 @@ function usedStage(stage: Stage, { job, stages }: RunProfile): UsedStage {
   };
 }
 
+/** A history shows neither the ApplicationMaster's JVM nor the committer that ran in it. */
+function withoutDoubts(job: JobProfile, used: readonly UsedStage[]): JobProfile {
+  const applicationMaster = job.applicationMaster && { ...job.applicationMaster, unboundedBecause: undefined };
+  return { ...job, applicationMaster, stages: used.map(({ stage }) => stage) };
+}
+
 /** A job is tuned without any property of ours if its site loads the hook. Only its counters then show that. */
 export function wasResized({ job, stages }: RunProfile): boolean {
   return (
@@ -165,10 +174,12 @@ export function forecastFromHistory(profile: RunProfile, facts: ClusterFacts = {
   if (wasResized(profile)) return noSaving('its containers were resized already');
   const description = descriptionOf(profile, facts.hadoopVersion);
   const setting = { job: jobProfile(job.id, description), cluster: clusterOf(profile, description, facts) };
-  const forecast = forecastOf(
-    setting,
-    setting.job.stages.map((stage) => usedStage(stage, profile)),
-  );
+  const used = setting.job.stages.map((stage) => usedStage(stage, profile));
+  const forecast = forecastOf(setting, used, {
+    durationMs: job.finishMs - (job.masterStartMs ?? job.launchMs),
+    nodes: new Set(job.attempts.map(({ node }) => node)).size,
+    atBest: toolOf(job.configuration) === 'Pig' ? undefined : withoutDoubts(setting.job, used),
+  });
   if (!ranBeforeHadoop3(profile, facts)) return forecast;
   return { ...noSaving(ON_HADOOP_2), possibleGbSeconds: forecast.gbSeconds + forecast.possibleGbSeconds };
 }

@@ -1,6 +1,7 @@
 import { changesJobs } from '../../../shared/job-options.js';
 import { counted } from '../../../shared/text.js';
 import { END_UNSEEN, type Forecast, noSaving, UNFINISHED } from '../../domain/forecast.js';
+import { savedGbSecondsOf } from '../../domain/job-saving.js';
 import { isPartial } from '../../domain/unknown-sizes.js';
 import type { JobSummary } from '../../domain/views.js';
 import { steadyName } from '../../engines/mapreduce/identity.js';
@@ -42,13 +43,13 @@ function recurringKeyOf(job: JobSummary): string | undefined {
 }
 
 function figuresOf(job: CountedJob, forecast: Forecast | undefined): Figures {
-  const { gbSeconds, taskGbSeconds, residentGbSeconds, ownSizeGbSeconds, mode, harm } = job;
+  const { gbSeconds, taskGbSeconds, residentGbSeconds, mode, harm } = job;
   const saves = !forecast && mode !== 'aggressive' && harm === undefined;
   return {
     ...usageFigures(gbSeconds, residentGbSeconds > 0 ? taskGbSeconds : 0, residentGbSeconds),
     wouldSaveGbHours: gbHours(forecast?.gbSeconds ?? 0),
     mightSaveGbHours: gbHours(forecast?.possibleGbSeconds ?? 0),
-    savedGbHours: saves ? gbHours(ownSizeGbSeconds - taskGbSeconds) : 0,
+    savedGbHours: saves ? gbHours(savedGbSecondsOf(job)) : 0,
     retryGbHours: gbHours(job.retryGbSeconds),
   };
 }
@@ -71,6 +72,7 @@ export class Tally {
     lackSizes: 0,
     lackUse: 0,
     lackSaving: 0,
+    lackMasterSizes: 0,
     areImported: 0,
     areImportedDags: 0,
   };
@@ -99,10 +101,11 @@ export class Tally {
 
     this.finerStepGbSeconds += forecast?.finerStepGbSeconds ?? 0;
     const { jobsThat } = this;
-    jobsThat.wouldResize += Number(figures.wouldSaveGbHours > 0);
+    jobsThat.wouldResize += Number(forecast !== undefined && forecast.keptBecause === undefined);
     jobsThat.lackSizes += Number(job.unknownSizes !== undefined || isPartial(job));
     jobsThat.lackUse += Number(job.residentGbSeconds === 0);
     jobsThat.lackSaving += Number(!forecast && job.imported === true && job.ownSizeGbSeconds === job.taskGbSeconds);
+    jobsThat.lackMasterSizes += Number(!forecast && job.imported === true && job.engine === undefined);
     jobsThat.areImported += Number(job.imported === true);
     jobsThat.areImportedDags += Number(job.imported === true && job.engine !== undefined);
   }
@@ -132,15 +135,15 @@ export class Tally {
   }
 
   private notes(): string[] {
-    const { lackSizes, lackUse, lackSaving, areImported, areImportedDags } = this.jobsThat;
+    const { lackSizes, lackUse, lackSaving, lackMasterSizes, areImported, areImportedDags } = this.jobsThat;
     const jobs = (count: number) => counted(count, 'job');
     return [
       this.all.count > 0 &&
         'Reserved memory includes ApplicationMasters. Used and unused memory are those of tasks alone.',
       this.untuned.count > 0 &&
-        'What it would save comes from smaller containers, and from reducers that no longer wait for maps. Time that tuning gains or loses is not counted.',
+        'What it would save comes from smaller containers for tasks and ApplicationMasters, and from reducers that no longer wait for maps. Time that tuning gains or loses is not counted.',
       this.tuned.count > 0 &&
-        "What it saved compares tuned tasks with the same time at the job's own size. Time that tuning gained or lost is not counted.",
+        "What it saved compares tuned tasks and ApplicationMasters with the same time at the job's own size. Time that tuning gained or lost is not counted.",
       areImported > 0 &&
         `For ${jobs(areImported)} known from history alone, each task's peak counts as used for its whole time. Hadoop 2 records only a last sample, which may be below the peak.`,
       areImported > areImportedDags &&
@@ -151,6 +154,8 @@ export class Tally {
       lackUse > 0 && `For ${jobs(lackUse)}, the memory used is unknown, so none counts as used or unused.`,
       lackSaving > 0 &&
         `For ${jobs(lackSaving)} that asked to be tuned, the history shows no saving, though there may have been one.`,
+      lackMasterSizes > 0 &&
+        `For ${counted(lackMasterSizes, 'tuned job')} known from history alone, the ApplicationMaster counts at the size that was asked for, though mronline may have shrunk it.`,
       this.recurring.hasForgotten &&
         `There are over ${counted(MOST_NAMES, 'different job')}, so the totals of recurring jobs may lack runs that wasted little.`,
     ].filter((note) => note !== false);

@@ -90,7 +90,7 @@ function untunedPart(report: CostReport): ReportPart {
       {
         title: 'Would save (estimate)',
         value: inGbHours(wouldSaveGbHours),
-        note: `${share(wouldSaveGbHours, reservedGbHours)} of the reserved memory${worth(report, wouldSaveGbHours)}, by resizing ${counted(wouldResize, 'job')}`,
+        note: `${share(wouldSaveGbHours, reservedGbHours)} of the reserved memory${worth(report, wouldSaveGbHours)}, with the tasks of ${counted(wouldResize, 'job')} resized`,
       },
       ...(mightSaveGbHours > 0 ? [possible] : []),
     ],
@@ -98,7 +98,7 @@ function untunedPart(report: CostReport): ReportPart {
       afterUpgrade > 0 &&
         `Of what it might add, ${inGbHours(afterUpgrade)} need an upgrade to Hadoop 3. If you have upgraded since these jobs ran, give --hadoop-version.`,
       mightSaveGbHours > afterUpgrade &&
-        "Where YARN kills for memory, resizing depends on a job's code or heap, so that saving is only possible. Watching the jobs in observe mode shows what their code allows.",
+        "Where YARN kills for memory, resizing depends on a job's code, heap or JVM, so that saving is only possible. Watching the jobs in observe mode shows what their code allows.",
       finerStepGbHours > 0 &&
         `A scheduler with steps of 128 MB would add about ${inGbHours(finerStepGbHours)}${worth(report, finerStepGbHours)}.`,
     ].filter((line) => line !== false),
@@ -203,7 +203,7 @@ export function tablesOf(report: CostReport): ReportTable[] {
     by('queue', report.queues),
     by('tool', report.tools),
     {
-      title: 'Untuned jobs for which no saving is counted',
+      title: 'Untuned jobs for whose tasks no saving is counted',
       rows: report.notResized,
       columns: [countOf('Jobs'), ...USE, ...possible, named('Because')],
     },

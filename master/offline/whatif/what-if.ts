@@ -4,7 +4,7 @@ import { counted } from '../../../shared/text.js';
 import { BYTES_PER_MB, formatBytes, gbSeconds, MB_PER_GB } from '../../../shared/units.js';
 import type { FinishedJob } from '../history/finished-job.js';
 import { combinesFiles } from '../history/obeyed-settings.js';
-import { costOf } from '../history/cost.js';
+import { costOf, MASTER_AS_ASKED, mayHaveShrunkMaster } from '../history/cost.js';
 import {
   applicationMasterMbOf,
   hasConfiguration,
@@ -202,6 +202,7 @@ export function learnRun(job: FinishedJob, known: Partial<Cluster> = {}): WhatIf
     `The job spends ${overheadSeconds.toFixed(1)} s outside its tasks, a map ${costs.map.startSeconds(1 / mapsMb.length).toFixed(1)} s on starting and warming up, and a container ${handOver.toFixed(1)} s between tasks. All other work grows with the bytes.`,
     `Replayed with its own settings, its tasks took ${replay.endSeconds.toFixed(0)} s against the real ${spanSeconds.toFixed(0)} s, so predictions for them are multiplied by ${correction.toFixed(2)}.`,
     ...(wasTuned(job) ? ['It was tuned while it ran, and is taken to be tuned alike again.'] : []),
+    ...(mayHaveShrunkMaster(job) ? [MASTER_AS_ASKED] : []),
     ...(hasConfiguration(job) ? [] : guessesOf(profile)),
   ];
   const seconds = profile.elapsedMs / 1000;

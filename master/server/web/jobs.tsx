@@ -140,7 +140,7 @@ function Found({ page: { jobs, offset, total, users, queues }, query }: { page: 
         <Figure title="Unused" note={unusedNote(total)} value={describeUnused(total)} />
         <Figure
           title="Saved by tuning"
-          note="estimated, against jobs' own sizes"
+          note="estimated, ApplicationMasters included"
           value={formatMemoryTime(total.savedGbSeconds)}
         />
       </dl>
@@ -148,7 +148,8 @@ function Found({ page: { jobs, offset, total, users, queues }, query }: { page: 
         <JobList jobs={jobs} query={query} />
         <ShowMore path="jobs" query={query} shown={jobs.length} of={total.jobs} most={MOST_ROWS} offset={offset} />
         <p class="quiet small">
-          Reserved includes the ApplicationMaster. Used, unused and saving are of the tasks' containers alone.
+          Reserved includes the ApplicationMaster. Used, unused and a job's share saved are of the tasks' containers
+          alone.
         </p>
       </section>
       <div class="columns">

@@ -24,7 +24,7 @@ test('the dashboard shows the report and narrows it, and its file shows the same
   await page.getByLabel('User', { exact: true }).fill('etl');
   await page.getByLabel('Price of a GB-hour').fill('2');
   await page.getByRole('button', { name: 'Show' }).click();
-  await page.getByText('worth 11.98, by resizing 2 jobs').waitFor();
+  await page.getByText('worth 11.98, with the tasks of 2 jobs resized').waitFor();
   await page.getByRole('img', { name: '2023-11-15: Used 0.50, Unused 3.50, Not measured 1.00 GB-hours' }).waitFor();
 
   const file = join(directory, 'report.html');
