@@ -53,7 +53,7 @@ export function byHand(job: JobName): KeyValues {
   return { ...EVERY_JOB, ...REDUCE_FROM_MEMORY, ...BEST[job] };
 }
 
-// For a step of 32 MB. A JVM holds about 100 MB outside its heap, and each container is the next step above both.
+// For a step of 32 MB. Each container is one or two steps above its heap and the 100 MB or so that a JVM holds outside it.
 const TIGHT_APPLICATION_MASTER = {
   'yarn.app.mapreduce.am.resource.mb': 192,
   'yarn.app.mapreduce.am.command-opts': '-Xmx80m -Xmn16m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC',
@@ -64,7 +64,7 @@ const TIGHT_LEAST = { ...sized('map', 160, 48, 16), ...sized('reduce', 160, 48, 
 const shuffleBuffer = (share: number) => ({ 'mapreduce.reduce.shuffle.input.buffer.percent': share });
 
 const TIGHTEST: Record<JobName, KeyValues> = {
-  terasort: { ...TIGHT_LARGE_SPILL, ...sized('reduce', 704, 600, 24), ...shuffleBuffer(0.93) },
+  terasort: { ...TIGHT_LARGE_SPILL, ...sized('reduce', 736, 600, 24), ...shuffleBuffer(0.93) },
   wordcount: { ...TIGHT_SMALL_SPILLS, ...sized('reduce', 224, 112, 24) },
   grep: TIGHT_LEAST,
   bigram: { ...TIGHT_SMALL_SPILLS, ...sized('reduce', 320, 208, 24), ...shuffleBuffer(0.8) },

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import type { Session } from '../../../deploy/demo/commands.js';
+import { runCommand, type Session } from '../../../deploy/demo/commands.js';
 import { freshOutput, type RunRequest } from '../../../deploy/demo/timed-run.js';
 import { removeFromHdfs } from '../../../deploy/demo/workloads.js';
 import type { CommandLine } from '../../../deploy/sandbox/daemons.js';
@@ -24,6 +24,9 @@ export const OUR_DAEMONS = ['nats', 'master', 'agent-1'];
 
 /** A queue's commands start this far apart, so that every arm submits them in the same order. */
 const ARRIVAL_INTERVAL_MS = 6000;
+
+/** Even with HDFS's permissions off, a user must be able to reach a file to set its mode. */
+const SHARED_FOLDERS = ['/tmp', '/tmp/hadoop-yarn', '/tmp/hadoop-yarn/staging', '/tmp/hadoop-yarn/staging/history'];
 
 const isTool = (job: Workload): job is ToolName => TOOL_NAMES.some((name) => name === job);
 
@@ -86,11 +89,14 @@ export async function warmUp(session: Session): Promise<void> {
   await measure(session, requestOf(session.sandbox, 'bbp', { ...QUICK_SIZE, maps: 1 }, {}));
 }
 
-async function prepareInputs(session: Session, { entries, size }: Case): Promise<void> {
+async function prepareInputs(outer: Session, { entries, size }: Case): Promise<void> {
+  const session = { ...outer, stoppedDaemons: OUR_DAEMONS };
   for (const { job } of entries) {
     if (isTool(job)) await prepareSales(session.sandbox, size);
-    else await prepareJob({ ...session, stoppedDaemons: OUR_DAEMONS }, job, size);
+    else await prepareJob(session, job, size);
   }
+  if (entries.some(({ user }) => user))
+    await runCommand(session, ['hadoop', 'fs', '-chmod', '1777', ...SHARED_FOLDERS]);
   // The kernel would otherwise write them out during the first timed run.
   await execa('sync', ['--file-system', session.sandbox.directory]);
 }
