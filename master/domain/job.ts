@@ -62,8 +62,8 @@ export interface Code {
 export interface ApplicationMasterTraits {
   /** Why it keeps its size on any cluster, as a clause. */
   fixedBecause?: string;
-  /** Why nothing but its heap limit bounds its memory, as a clause. */
-  unboundedBecause?: string;
+  /** Why it must not be small where YARN kills for memory, as a clause. */
+  atRiskBecause?: string;
   /** Whether a garbage collection makes its process shrink. */
   givesMemoryBack: boolean;
   /** That one task may have. */

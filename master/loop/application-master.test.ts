@@ -49,6 +49,7 @@ const DOUBTS = {
   "Pig's storers": { description: { evidence: { ...PLAIN_EVIDENCE, tool: Tool.TOOL_PIG } } },
   'could not be found out': { description: { evidence: undefined } },
   'must not run twice': { properties: { 'mapreduce.map.maxattempts': '1' } },
+  'mapreduce.am.max-attempts is 1': { properties: { 'mapreduce.am.max-attempts': '1' } },
   speculator: { properties: { 'yarn.app.mapreduce.am.job.speculator.class': 'com.example.Guess' } },
 };
 

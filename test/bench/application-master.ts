@@ -1,5 +1,6 @@
 // Checks that a shrunk ApplicationMaster outlives a large job where YARN kills for memory. docs/measurements.md gives the method.
 import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import type { Session } from '../../deploy/demo/commands.js';
@@ -8,8 +9,10 @@ import { applicationOf, getJson, readAllocation } from '../../deploy/sandbox/rec
 import type { Sandbox } from '../../deploy/sandbox/sandbox.js';
 import { wholeNumber } from '../../master/cli/flags.js';
 import { defines } from '../../shared/defines.js';
+import { jobOfContainer } from '../../shared/hadoop-ids.js';
 import { TEST_JOBS_JAR } from '../../shared/package-files.js';
 import { maximum } from '../../shared/statistics.js';
+import { figureColumn, formatTable } from '../../shared/text.js';
 import { containerPids } from '../faults/processes.fixture.js';
 import { withSandbox } from './harness/sandbox.js';
 import { runBenchmark } from './run-benchmark.js';
@@ -19,6 +22,8 @@ const LOOK_MS = 50;
 const VISIT_MS = 30_000;
 /** Its largest pages: every task, and every counter summed. */
 const PAGES = ['mapreduce/tasks/JOB/m', 'mapreduce/jobcounters/JOB', 'ws/v1/mapreduce/jobs/JOB/tasks'];
+
+const RESIZE_LINE = /^(\S+) ([\d:]+),(\d+) .*The ApplicationMaster goes from \d+ to (\d+) MB/gm;
 
 const SITE = {
   'yarn.app.mapreduce.am.resource.mb': 6144,
@@ -67,6 +72,16 @@ async function keepVisiting(sandbox: Sandbox, ended: AbortSignal): Promise<numbe
   return pages;
 }
 
+/** Each size that its container was given, from the hook's log. */
+async function sizesOf({ nodes }: Sandbox, containerId: string) {
+  const application = applicationOf(jobOfContainer(containerId)!);
+  const log = await readFile(join(nodes[0]!.containerLogDirectory, application, containerId, 'syslog'), 'utf8');
+  return Array.from(log.matchAll(RESIZE_LINE), ([, day, time, ms, sizeMb]) => ({
+    sinceMs: Date.parse(`${day}T${time}.${ms}`),
+    containerMb: Number(sizeMb),
+  }));
+}
+
 async function check(session: Session): Promise<void> {
   const { sandbox } = session;
   const output = freshOutput();
@@ -88,17 +103,26 @@ async function check(session: Session): Promise<void> {
   ]);
   const { containers } = await readAllocation(sandbox, jobIds[0]!);
   const masters = containers.filter(({ id }) => id.endsWith('_000001'));
-  const { memoryMb, lastMemoryMb = memoryMb } = masters[0]!;
-  const shrunkMs = containers[1]!.allocatedMs + 5000;
-  const shrunk = samples.filter(({ atMs }) => atMs > shrunkMs).map(({ residentMb }) => Math.round(residentMb));
-  const peakMb = maximum(shrunk);
+  const sizes = (await sizesOf(sandbox, masters[0]!.id)).map((size, at, all) => {
+    const during = samples.filter(({ atMs }) => atMs >= size.sinceMs && atMs < (all[at + 1]?.sinceMs ?? Infinity));
+    return {
+      ...size,
+      seconds: ((during.at(-1)?.atMs ?? size.sinceMs) - size.sinceMs) / 1000,
+      peakMb: maximum(during.map(({ residentMb }) => residentMb)),
+    };
+  });
   console.log(
     `The job of ${tasks} tasks succeeded, with ${masters.length} ApplicationMaster, which served ${pages} large pages.`,
   );
   console.log(
-    `Its container went from ${memoryMb} to ${lastMemoryMb} MB. It held ${shrunk[0]} MB at first, ${shrunk.at(-1)} MB at last, and at most ${peakMb} MB.`,
+    formatTable(sizes, [
+      figureColumn('CONTAINER MB', ({ containerMb }) => containerMb),
+      figureColumn('SECONDS', ({ seconds }) => Math.round(seconds)),
+      figureColumn('PEAK MB', ({ peakMb }) => Math.round(peakMb)),
+    ]),
   );
-  if (masters.length > 1 || lastMemoryMb >= memoryMb || peakMb > lastMemoryMb) process.exitCode = 1;
+  if (masters.length > 1 || sizes.length === 0 || sizes.some(({ peakMb, containerMb }) => peakMb > containerMb))
+    process.exitCode = 1;
 }
 
 await runBenchmark((signal) => withSandbox({ signal, nodeMemoryMb: 12_288, stepMb: 32, properties: SITE }, check));

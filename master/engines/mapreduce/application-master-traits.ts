@@ -8,6 +8,8 @@ const MOST_COUNTERS_KEY = 'mapreduce.job.counters.max';
 const STOCK_MOST_COUNTERS = 120;
 const SPECULATOR_KEY = 'yarn.app.mapreduce.am.job.speculator.class';
 
+const ATTEMPTS_KEYS = ['mapreduce.am.max-attempts', 'yarn.resourcemanager.am.max-attempts'];
+
 const SITE_KEY = {
   logPolicy: 'yarn.nodemanager.log-aggregation.policy.class',
   timeline: 'yarn.timeline-service.enabled',
@@ -22,6 +24,7 @@ export const APPLICATION_MASTER_KEYS: readonly string[] = [
   AM_SIZE_KEY,
   MOST_COUNTERS_KEY,
   SPECULATOR_KEY,
+  ...ATTEMPTS_KEYS,
   ...APPLICATION_MASTER_NODE_KEYS,
 ];
 
@@ -45,12 +48,13 @@ function commitDoubt({ evidence, applicationMaster }: JobDescription): string | 
   return applicationMaster?.commitsToHdfs ? undefined : 'it commits the job to a file system other than HDFS';
 }
 
-function unboundedBecause(job: JobDescription): string | undefined {
+function atRiskBecause(job: JobDescription): string | undefined {
   if (!job.applicationMaster?.givesMemoryBack)
     return 'its JVM would not give memory back, which takes the G1 collector and no option that sizes the heap but -Xmx';
   const speculator = job.properties[SPECULATOR_KEY]?.trim();
   if (speculator && !speculator.startsWith('org.apache.hadoop.')) return "the job's own speculator runs in it";
-  return commitDoubt(job);
+  const single = ATTEMPTS_KEYS.find((key) => Number(job.properties[key]) === 1);
+  return single ? `${single} is 1` : commitDoubt(job);
 }
 
 /** The token of any resized container calls it a task's, and its NodeManager believes that from then on. */
@@ -81,7 +85,7 @@ export function applicationMasterOf(job: JobDescription): ApplicationMasterTrait
   return (
     job.applicationMaster && {
       fixedBecause: fixedBecause(job),
-      unboundedBecause: unboundedBecause(job),
+      atRiskBecause: atRiskBecause(job),
       givesMemoryBack: job.applicationMaster.givesMemoryBack,
       mostCounters: Math.max(STOCK_MOST_COUNTERS, Number(job.properties[MOST_COUNTERS_KEY]) || 0),
     }

@@ -141,7 +141,7 @@ function usedStage(stage: Stage, { job, stages }: RunProfile): UsedStage {
 
 /** A history shows neither the ApplicationMaster's JVM nor the committer that ran in it. */
 function withoutDoubts(job: JobProfile, used: readonly UsedStage[]): JobProfile {
-  const applicationMaster = job.applicationMaster && { ...job.applicationMaster, unboundedBecause: undefined };
+  const applicationMaster = job.applicationMaster && { ...job.applicationMaster, atRiskBecause: undefined };
   return { ...job, applicationMaster, stages: used.map(({ stage }) => stage) };
 }
 

@@ -15,6 +15,8 @@ public final class MemoryWatch {
   static final long INTERVAL_MS = 25;
   /** For what it takes between two looks and during a collection, and for its shell. application-master.ts counts on it. */
   private static final long MARGIN_MB = 96;
+  /** A collection of a larger heap copies more. */
+  private static final double MARGIN_SHARE = 0.125;
   /** With less room for garbage it would collect too often. */
   private static final long LEAST_ROOM_MB = 48;
   /** G1 gives memory back on a thread of its own, a moment after the collection. */
@@ -70,9 +72,9 @@ public final class MemoryWatch {
     if (limitMb == 0) {
       return false;
     }
-    long markMb = limitMb - MARGIN_MB;
+    long markMb = limitMb - Math.max(MARGIN_MB, Math.round(limitMb * MARGIN_SHARE));
     if (!collects) {
-      neededMb = residentMb > markMb ? Math.max(neededMb, residentMb + 2 * MARGIN_MB) : neededMb;
+      neededMb = residentMb > markMb ? Math.max(neededMb, Math.round(residentMb * (1 + 2 * MARGIN_SHARE)) + MARGIN_MB) : neededMb;
       fittingMb = residentMb <= markMb ? limitMb : fittingMb;
       return false;
     }

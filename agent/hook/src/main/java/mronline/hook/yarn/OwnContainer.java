@@ -32,6 +32,8 @@ public final class OwnContainer {
   private long stepMb;
   private boolean collects;
   private boolean enforced;
+  private long lastDecreaseMb;
+  private int versionBeforeDecrease;
   private long restoringSinceMs = -BETWEEN_RESTORINGS_MS;
 
   public OwnContainer(ContainerId id, int vcores, MemoryWatch watch, Consumer<Runnable> repeat) {
@@ -70,7 +72,18 @@ public final class OwnContainer {
     // A decrease of which the answer was lost may have been made.
     long limitMb = enforced ? Math.min(wantedMb, Math.min(grant.usableMb, grant.shrinkingToMb)) : wantedMb;
     watch.keepWithin(limitMb < grant.ownMb ? limitMb : 0, collects);
-    return wantedMb < sizeMb && (watchFailed || !watch.fits(wantedMb)) ? sizeMb : wantedMb;
+    if (wantedMb >= sizeMb) {
+      lastDecreaseMb = wantedMb > sizeMb ? 0 : lastDecreaseMb;
+      return wantedMb;
+    }
+    // YARN has answered with a larger size, as it does if its step is not the one that the master knows.
+    boolean roundedUp = wantedMb == lastDecreaseMb && grant.container.getVersion() != versionBeforeDecrease;
+    if (roundedUp || watchFailed || !watch.fits(wantedMb)) {
+      return sizeMb;
+    }
+    lastDecreaseMb = wantedMb;
+    versionBeforeDecrease = grant.container.getVersion();
+    return wantedMb;
   }
 
   private void take(JsonNode wish) {

@@ -34,6 +34,7 @@ final class ModelScheduler implements ApplicationMasterProtocol {
   final Set<String> blacklist = new HashSet<>();
   long freeMb = 8192;
   long maximumMb = 8192;
+  long stepMb = 1;
   /** The next call is lost before it arrives. */
   boolean dropsCall;
   /** The next call is carried out, but its answer is lost. */
@@ -99,7 +100,7 @@ final class ModelScheduler implements ApplicationMasterProtocol {
     updatesSeen.add(update);
     ContainerId id = update.getContainerId();
     boolean justGrown = updated.stream().anyMatch(one -> one.getContainer().getId().equals(id));
-    long wantedMb = update.getCapability().getMemorySize();
+    long wantedMb = (update.getCapability().getMemorySize() + stepMb - 1) / stepMb * stepMb;
     long sizeMb = running.get(id).getResource().getMemorySize();
     if (update.getContainerUpdateType() == ContainerUpdateType.DECREASE_RESOURCE) {
       if (justGrown || waitingIncreasesMb.containsKey(id)) {

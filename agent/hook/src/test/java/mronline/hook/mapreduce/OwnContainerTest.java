@@ -53,6 +53,14 @@ class OwnContainerTest {
   }
 
   @Test
+  void aDecreaseThatYarnRoundsUpIsNotAskedForAgain() throws Exception {
+    job.scheduler.stepMb = 1024;
+    beats(10, ENFORCED);
+    assertEquals(1024, reservedMb());
+    assertEquals(1, job.scheduler.updatesSeen.size());
+  }
+
+  @Test
   void aProcessThatHoldsMoreThanWasPlannedGetsRoomForThatFromTheStart() throws Exception {
     job.jvm.keptMb = 600;
     beats(5, ENFORCED);
