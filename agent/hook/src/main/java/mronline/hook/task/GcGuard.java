@@ -1,5 +1,6 @@
 package mronline.hook.task;
 
+import java.io.IOException;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
@@ -16,36 +17,63 @@ final class GcGuard {
       + WINDOW_SECONDS + " s. Ending this attempt, so that the task runs again with the job's own heap.\n")
       .getBytes(StandardCharsets.US_ASCII);
 
-  /** ZGC and Shenandoah also list their concurrent cycles, during which the task keeps running. */
-  private final GarbageCollectorMXBean[] pausing = ManagementFactory.getGarbageCollectorMXBeans().stream()
-      .filter(collector -> !collector.getName().endsWith("Cycles"))
-      .toArray(GarbageCollectorMXBean[]::new);
+  /** A count that only rises. */
+  interface Count {
+    long read() throws IOException;
+  }
+
+  private final Count totalPausedMs;
+  private final Count holdEvents;
+  private final Runnable end;
   /** A ring of samples at least a second apart, so that it always reaches back a whole window. */
   private final long[] wallMs = new long[WINDOW_SECONDS + 1];
   private final long[] pausedMs = new long[WINDOW_SECONDS + 1];
+  private final long[] holds = new long[WINDOW_SECONDS + 1];
   private int samples;
 
-  void check(long nowMs) {
+  GcGuard(Count totalPausedMs, Count holdEvents, Runnable end) {
+    this.totalPausedMs = totalPausedMs;
+    this.holdEvents = holdEvents;
+    this.end = end;
+  }
+
+  /** `hold` is null for a task that is never held. */
+  static GcGuard ofThisJvm(Hold hold) {
+    // ZGC and Shenandoah also list their concurrent cycles, during which the task keeps running.
+    GarbageCollectorMXBean[] pausing = ManagementFactory.getGarbageCollectorMXBeans().stream()
+        .filter(collector -> !collector.getName().endsWith("Cycles"))
+        .toArray(GarbageCollectorMXBean[]::new);
+    return new GcGuard(() -> pausedMsIn(pausing), () -> hold == null ? 0 : hold.events(), GcGuard::halt);
+  }
+
+  void check(long nowMs) throws IOException {
     if (samples > 0 && nowMs - wallMs[(samples - 1) % wallMs.length] < 1000) {
       return;
     }
-    long totalPausedMs = 0;
-    for (GarbageCollectorMXBean collector : pausing) {
-      totalPausedMs += Math.max(0, collector.getCollectionTime());
-    }
-    wallMs[samples % wallMs.length] = nowMs;
-    pausedMs[samples % wallMs.length] = totalPausedMs;
+    int latest = samples % wallMs.length;
+    holds[latest] = holdEvents.read();
+    pausedMs[latest] = totalPausedMs.read();
+    wallMs[latest] = nowMs;
     samples++;
     for (int back = 2; back <= Math.min(samples, wallMs.length); back++) {
       int slot = (samples - back) % wallMs.length;
       long spanMs = nowMs - wallMs[slot];
       if (spanMs >= WINDOW_SECONDS * 1000) {
-        if ((totalPausedMs - pausedMs[slot]) * 100 > spanMs * LIMIT_PERCENT) {
-          halt();
+        // A growing heap meets its container's limit in a collection, which then lasts as long as the task is held.
+        if ((pausedMs[latest] - pausedMs[slot]) * 100 > spanMs * LIMIT_PERCENT && holdEvents.read() == holds[slot]) {
+          end.run();
         }
         return;
       }
     }
+  }
+
+  private static long pausedMsIn(GarbageCollectorMXBean[] collectors) {
+    long totalMs = 0;
+    for (GarbageCollectorMXBean collector : collectors) {
+      totalMs += Math.max(0, collector.getCollectionTime());
+    }
+    return totalMs;
   }
 
   private static void halt() {

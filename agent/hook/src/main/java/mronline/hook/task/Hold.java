@@ -25,6 +25,7 @@ public final class Hold {
   private final Process script;
   private final BufferedReader limits;
   private long limitMb;
+  private long events;
 
   private Hold(Process script) {
     this.script = script;
@@ -61,9 +62,19 @@ public final class Hold {
 
   /** The size below which the script keeps this task; 0 before it has said, and once it has ended. */
   long limitMb() throws IOException {
-    while (limits.ready()) {
+    read();
+    return script.isAlive() ? limitMb : 0;
+  }
+
+  /** A count that rises whenever the task is stopped or its limit changes. */
+  long events() throws IOException {
+    read();
+    return events;
+  }
+
+  private void read() throws IOException {
+    for (; limits.ready(); events++) {
       limitMb = Long.parseLong(limits.readLine());
     }
-    return script.isAlive() ? limitMb : 0;
   }
 }

@@ -115,7 +115,7 @@ public final class Watcher extends Thread {
   private void tick(boolean last) throws IOException {
     long nowMs = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos);
     if (heap == null) {
-      guard = guarded ? new GcGuard() : null;
+      guard = guarded ? GcGuard.ofThisJvm(hold) : null;
       heap = new HeapMeter();
     }
     LastWords.precedeHadoopsHandler(taskThread);

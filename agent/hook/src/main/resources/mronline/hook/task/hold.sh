@@ -1,5 +1,6 @@
 # Stops the task that started it just below its container's limit, and lets it go on once the limit is higher.
-# It prints each limit that it has taken in, and ends with its input. Only builtins run in the loop.
+# It prints each limit that it has taken in, and again when it stops the task. It ends with its input. Only builtins
+# run in the loop.
 limit_file=$1
 limit_mb=$2
 # From the job's own size on, a task is left to run as it would untuned.
@@ -96,7 +97,7 @@ while :; do
     near=0
   elif ((!near)); then
     kill -STOP "${members[@]}" 2>/dev/null
-    held=1 near=1 news_at=$SECONDS
+    held=1 near=1 news_at=$SECONDS told_mb=0
     echo "mronline: the task is held at $need_mb MB until its container of $limit_mb MB has grown" >&2
   elif ((held && SECONDS - news_at > SILENCE_SECONDS)); then
     echo "mronline: the task goes on, as there is no news of its container" >&2
