@@ -4,7 +4,7 @@ import { killsForMemory } from '../domain/memory-limits.js';
 import type { ApplicationMasterPlan } from '../domain/plan.js';
 import type { Explain, JobOnCluster, Situation } from '../domain/situation.js';
 
-// docs/measurements.md has the figures behind these.
+// docs/measurements.md has a job of 10,000 tasks that checks these.
 /** What its process holds after a collection, once all its code is loaded and compiled. */
 const WORKING_MB = 288;
 /** Room for garbage between collections, and the margin that the hook's MemoryWatch leaves free. */
