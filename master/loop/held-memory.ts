@@ -1,10 +1,10 @@
 import type { ApplicationMasterSize, IdleContainers } from '../../shared/generated/mronline/v1/hook.js';
 import { maximum, sum } from '../../shared/statistics.js';
 import { gbSeconds } from '../../shared/units.js';
+import { ownApplicationMasterMb } from '../domain/application-master-size.js';
 import { APPLICATION_MASTER_TAIL_MS, applicationMasterHeldMs } from '../domain/held-times.js';
 import type { Situation } from '../domain/situation.js';
 import { END_STATES, type JobState } from '../domain/views.js';
-import { ownApplicationMasterMb } from '../tuner/application-master.js';
 import { ownContainerMb } from '../tuner/reservation.js';
 
 // The parts of a job's cost that belong to no attempt.

@@ -4,13 +4,13 @@ import type { StreamSamplesRequest } from '../../shared/generated/mronline/v1/te
 import { applicationAttemptOf, isJobOrDagId, jobOfAttempt } from '../../shared/hadoop-ids.js';
 import type { Addressee } from '../configurator/job-configurator.js';
 import { CLOSE_TERMS, REPORTS_PER_LEASE, USUAL_TERMS } from '../configurator/policy.js';
+import { heldApplicationMasterMb } from '../domain/application-master-size.js';
 import { runningIn } from '../domain/situation.js';
 import { END_STATES } from '../domain/views.js';
 import { engineNamed } from '../engines/registry.js';
 import type { ContainerUsage } from '../monitor/container-usage.js';
 import type { Fate } from '../monitor/resource-manager.js';
 import { recordUnseenState } from '../store/unseen-end.js';
-import { heldApplicationMasterMb } from '../tuner/application-master.js';
 import { CoreClaims } from './core-claims.js';
 import { Fitter } from './fitter.js';
 import { GIVE_UP_AFTER_MS, Silence } from './silence.js';

@@ -1,5 +1,5 @@
-import { grantedMb } from '../../shared/constraints.js';
 import { AttemptReport, Demand, type JobReport, type TaskReport } from '../../shared/generated/mronline/v1/hook.js';
+import { ownApplicationMasterMb } from '../domain/application-master-size.js';
 import { type Attempt, type Choice, teaches } from '../domain/attempt.js';
 import type { EngineNames } from '../domain/engine.js';
 import { type JobProfile, perStage, type PerStage, type Stage, stagesFedBy, taskCountOf } from '../domain/job.js';
@@ -140,7 +140,7 @@ export class JobMonitor {
       aheadInQueue,
       headroomMb: report.headroomMb,
       returnedByApplicationMasterMb: size
-        ? Math.max(0, grantedMb(job.applicationMasterMb, cluster.limits) - size.containerMb)
+        ? Math.max(0, ownApplicationMasterMb({ job, cluster }) - size.containerMb)
         : 0,
       releasedContainers: report.idle?.released ?? 0,
       knowsHeadroom: report.clusterNodes > 0,

@@ -1,4 +1,5 @@
 import { grantedMb } from '../../shared/constraints.js';
+import { heldApplicationMasterMb, ownApplicationMasterMb } from '../domain/application-master-size.js';
 import { taskCountOf } from '../domain/job.js';
 import { killsForMemory } from '../domain/memory-limits.js';
 import type { ApplicationMasterPlan } from '../domain/plan.js';
@@ -15,13 +16,6 @@ const TASK_MB = { record: 0.04, counter: 0.0003 };
 const LAUNCHER = { mb: 0.25, most: 500 };
 /** A smaller gain is not worth the collections. */
 const LEAST_SHRINK_SHARE = 0.2;
-
-export const ownApplicationMasterMb = ({ job, cluster }: JobOnCluster): number =>
-  grantedMb(job.applicationMasterMb, cluster.limits);
-
-/** What YARN holds for it now. */
-export const heldApplicationMasterMb = (situation: Situation): number =>
-  ownApplicationMasterMb(situation) - situation.returnedByApplicationMasterMb;
 
 /** Its death fails the job, so where YARN kills for memory it shrinks only if all that it can come to hold is known. */
 function unsureBecause({ job, cluster }: JobOnCluster): string | undefined {

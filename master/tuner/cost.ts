@@ -1,9 +1,9 @@
 import { clamp, maximum, median } from '../../shared/statistics.js';
+import { heldApplicationMasterMb } from '../domain/application-master-size.js';
 import type { Attempt } from '../domain/attempt.js';
 import { isSource, type Stage } from '../domain/job.js';
 import { progressOf, type Situation } from '../domain/situation.js';
 import { oncePerList } from './capacity.js';
-import { heldApplicationMasterMb } from './application-master.js';
 import { recentSuccesses } from './needs.js';
 
 /** How long it would have taken on a quiet node. Contention stretches only the time spent on a core. */
