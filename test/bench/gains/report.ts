@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { groupBy } from '../../../shared/group-by.js';
-import { median, sum } from '../../../shared/statistics.js';
+import { mean, median, sum } from '../../../shared/statistics.js';
 import { figureColumn, formatTable } from '../../../shared/text.js';
 import { formatPercent } from '../../../shared/units.js';
 import { formatRatio, withRange } from '../harness/ratios.js';
@@ -58,7 +58,7 @@ function describeProfiles(rows: Row[]): string {
   const column = (title: string, secondsOf: (run: Figures) => number | undefined) =>
     figureColumn<Row>(title, ({ runs }) => {
       const seconds = runs.flatMap((run) => secondsOf(run) ?? []);
-      return seconds.length === 0 ? '' : (sum(seconds) / seconds.length).toFixed(1);
+      return seconds.length === 0 ? '' : mean(seconds).toFixed(1);
     });
   return formatTable(rows, [
     { title: 'Profile, in mean seconds', cell: nameOf },
