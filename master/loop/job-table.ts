@@ -9,7 +9,7 @@ import { runningIn } from '../domain/situation.js';
 import { END_STATES } from '../domain/views.js';
 import { engineNamed } from '../engines/registry.js';
 import type { ContainerUsage } from '../monitor/container-usage.js';
-import type { Fate } from '../monitor/resource-manager.js';
+import type { Fate } from '../domain/fate.js';
 import { recordUnseenState } from '../store/unseen-end.js';
 import { CoreClaims } from './core-claims.js';
 import { Fitter } from './fitter.js';

@@ -23,7 +23,7 @@ import {
 import type { ContainerUsage } from '../monitor/container-usage.js';
 import { JobMonitor, noteChildren } from '../monitor/job-monitor.js';
 import type { NodeTable } from '../monitor/node-table.js';
-import type { Fate } from '../monitor/resource-manager.js';
+import type { Fate } from '../domain/fate.js';
 import type { WatchList } from '../monitor/watch-list.js';
 import type { JobStore } from '../store/job-store.js';
 import type { KnowledgeStore } from '../store/knowledge-store.js';

@@ -3,8 +3,9 @@ import { z } from 'zod';
 import { HadoopWebClient } from '../../shared/client/hadoop-web-client.js';
 import { MronlineError, messageOf } from '../../shared/errors.js';
 import { type MemoryKill, memoryKillOf } from '../../shared/failure.js';
+import type { Fate } from '../domain/fate.js';
 import { killerIn } from '../domain/killer.js';
-import { END_STATES, type JobState } from '../domain/views.js';
+import { END_STATES } from '../domain/views.js';
 import { CLUSTER_KEYS } from './cluster-traits.js';
 import { applicationOfJob } from '../../shared/hadoop-ids.js';
 
@@ -58,18 +59,6 @@ export interface Application {
   owner: string;
   /** Absent if the ResourceManager's access lists hide it from us. `address` is the NodeManager's web address. */
   applicationMaster?: { containerId: string; address: string };
-}
-
-export interface Fate {
-  /** `RUNNING` also while it waits for its next ApplicationMaster. `UNKNOWN` if YARN has forgotten it or was not told. */
-  state: JobState;
-  /** Absent if the ResourceManager's access lists hide it from us. */
-  endMs?: number;
-  killedBy?: string;
-  /** Present for a job that failed, if YARN killed its first ApplicationMaster for memory. */
-  applicationMasterKill?: MemoryKill;
-  /** Present for a job whose application runs others too. */
-  applicationEnded?: boolean;
 }
 
 const pathOf = (jobId: string) => `ws/v1/cluster/apps/${applicationOfJob(jobId).replace('job_', 'application_')}`;

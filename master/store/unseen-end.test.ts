@@ -26,11 +26,11 @@ const ended = (state: string, finishedTime: number, finalStatus = state): Reply 
 async function underWay(spec: Spec = {}) {
   const yarn = { reply: alive('RUNNING'), asked: [] as string[], firstAttempt: '' };
   const server = createServer(({ url }, response) => {
+    yarn.asked.push(url!);
     if (url!.endsWith('/appattempts/appattempt_1700000000000_0001_000001')) {
       response.writeHead(yarn.firstAttempt ? 200 : 403).end(JSON.stringify({ diagnosticsInfo: yarn.firstAttempt }));
       return;
     }
-    yarn.asked.push(url!);
     if (typeof yarn.reply === 'number') response.writeHead(yarn.reply).end('{"RemoteException":{}}');
     else response.end(JSON.stringify({ app: { user: 'etl', ...yarn.reply } }));
   });
@@ -77,7 +77,9 @@ test.each(['KILLED', 'FAILED'])("a job that YARN has %s ends within seconds, at 
   expect(after.taskGbSeconds).toBeCloseTo(costOf(before), 1);
   expect(() => job.step()).toThrow(/has ended/);
   await pass(200, 10);
-  expect([detail(), yarn.asked]).toEqual([after, ['/ws/v1/cluster/apps/application_1700000000000_0001']]);
+  const path = '/ws/v1/cluster/apps/application_1700000000000_0001';
+  const ofFailed = state === 'FAILED' ? [`${path}/appattempts/appattempt_1700000000000_0001_000001`] : [];
+  expect([detail(), yarn.asked]).toEqual([after, [path, ...ofFailed]]);
 });
 
 test.each([

@@ -1,17 +1,10 @@
-import type { MemoryKill } from '../../shared/failure.js';
 import { describeApplicationMasterHarm, describeHarm } from '../../shared/harm.js';
+import type { Fate } from '../domain/fate.js';
 import { noClaimedSaving } from '../domain/job-saving.js';
-import type { AttemptView, JobState, JobSummary } from '../domain/views.js';
+import type { AttemptView, JobSummary } from '../domain/views.js';
 import type { JobStore } from './job-store.js';
 import type { KnowledgeStore } from './knowledge-store.js';
 import type { MemoryKills } from './memory-kills.js';
-
-interface UnseenState {
-  state: JobState;
-  endMs?: number;
-  killedBy?: string;
-  applicationMasterKill?: MemoryKill;
-}
 
 export const lastHeardOf = ({ lastHeardMs, startMs, durationMs }: JobSummary): number =>
   lastHeardMs ?? startMs + durationMs;
@@ -39,7 +32,7 @@ export function abandonedAttempts(store: JobStore, summary: JobSummary): Attempt
 export function recordUnseenState(
   { store, knowledge, memoryKills }: { store: JobStore; knowledge: KnowledgeStore; memoryKills: MemoryKills },
   jobId: string,
-  { state, endMs, killedBy, applicationMasterKill }: UnseenState,
+  { state, endMs, killedBy, applicationMasterKill }: Fate,
 ): void {
   const [heard, settings] = [store.summary(jobId), store.settings(jobId)];
   if (!heard || !settings || (heard.state === state && endMs === undefined)) return;
