@@ -4,7 +4,12 @@ import type { Code } from './job.js';
 /** The figures from which an initial heap and a container are computed. */
 export type UsualNeeds = Pick<
   Needs,
-  'programHeapMb' | 'outsideHeapMb' | 'serialOutsideHeapMb' | 'unboundedResidentMb' | 'peakRssMb'
+  | 'programHeapMb'
+  | 'outsideHeapMb'
+  | 'serialOutsideHeapMb'
+  | 'unboundedResidentMb'
+  | 'peakRssMb'
+  | 'residentBesideSortMb'
 >;
 
 /** What a stage's tasks were seen to need. Memory figures are maxima: any one task can fail a job. */

@@ -82,6 +82,7 @@ const asIfSerialMb = (attempt: Attempt) =>
 const hasSerialFigure = (attempts: readonly Attempt[]) =>
   attempts.filter(({ settings }) => isSerial(settings)).length >= LEAST_SERIAL_TASKS;
 const besideBufferMb = (attempt: Attempt) => attempt.peakRssMb - bufferHeapMb(attempt);
+const besideSortMb = ({ stage, settings, peakRssMb }: Attempt) => peakRssMb - sortBufferMb(stage, settings);
 const isUnbounded = ({ settings }: Attempt) => settings.youngMb === 0;
 
 function usualNeedsOf(measured: readonly Attempt[], inputBytes: number): UsualNeeds {
@@ -100,6 +101,8 @@ function usualNeedsOf(measured: readonly Attempt[], inputBytes: number): UsualNe
     serialOutsideHeapMb: hasSerial ? usual(alike.map(asIfSerialMb), LEAST_NON_HEAP_MB) : undefined,
     unboundedResidentMb: usual(measured.filter(isUnbounded).map(besideBufferMb)),
     peakRssMb: usual(alike.map(({ peakRssMb }) => peakRssMb)),
+    // Tez's tasks are sized before their input is known, so the one with a skewed key must not stand for the rest.
+    residentBesideSortMb: usual(measured.map(besideSortMb)),
   };
 }
 
@@ -129,7 +132,7 @@ export function needsOf(ended: readonly Attempt[], inputBytes = Infinity): Needs
     virtualOutsideHeapMb: most((attempt) => attempt.peakVirtualMb - attempt.settings.heapMb),
     unboundedResidentMb: most((attempt) => (isUnbounded(attempt) ? besideBufferMb(attempt) : 0)),
     peakRssMb: most((attempt) => attempt.peakRssMb),
-    residentBesideSortMb: most(({ stage, settings, peakRssMb }) => peakRssMb - sortBufferMb(stage, settings)),
+    residentBesideSortMb: most(besideSortMb),
     provenContainerMb: most((attempt) => attempt.settings.containerMb),
     provenHeapMb: most((attempt) => attempt.settings.heapMb),
     inputBytes: most((attempt) => attempt.inputBytes),

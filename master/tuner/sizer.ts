@@ -25,6 +25,7 @@ function larger(one: UsualNeeds, other: UsualNeeds): UsualNeeds {
     serialOutsideHeapMb: Math.max(...[one, other].map((needs) => needs.serialOutsideHeapMb ?? needs.outsideHeapMb)),
     unboundedResidentMb: Math.max(one.unboundedResidentMb ?? 0, other.unboundedResidentMb ?? 0),
     peakRssMb: Math.max(one.peakRssMb ?? 0, other.peakRssMb ?? 0),
+    residentBesideSortMb: Math.max(one.residentBesideSortMb ?? 0, other.residentBesideSortMb ?? 0),
   };
 }
 
@@ -35,7 +36,6 @@ function merged(today: Needs | undefined, prior: Needs | undefined, count: numbe
     ...today,
     ...larger(today, prior),
     usual: today.usual && larger(today.usual, prior.usual ?? prior),
-    residentBesideSortMb: Math.max(today.residentBesideSortMb ?? 0, prior.residentBesideSortMb ?? 0),
     provenContainerMb: Math.max(today.provenContainerMb, prior.provenContainerMb),
     provenHeapMb: Math.max(today.provenHeapMb ?? 0, prior.provenHeapMb ?? 0),
   };
@@ -72,7 +72,7 @@ function afterDeaths(needs: Needs, situation: Situation, stage: Stage): Needs {
 }
 
 /** Tasks that have needed more than the job's own sizes live only by a rescue. */
-function mayBeUsual(situation: Situation, stage: Stage, { peakRssMb = 0, provenHeapMb = 0 }: Needs): boolean {
+export function mayBeUsual(situation: Situation, stage: Stage, { peakRssMb = 0, provenHeapMb = 0 }: Needs): boolean {
   const { cluster } = situation;
   const isRescued =
     provenHeapMb > stage.own.heapMb || (killsForMemory(cluster) && peakRssMb > ownContainerMb(situation, stage));

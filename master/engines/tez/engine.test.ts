@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { STOCK_LIMITS } from '../../../shared/constraints.js';
 import { Sign, SignKind } from '../../../shared/generated/mronline/v1/evidence.js';
 import { applicationOfJob, jobOfAttempt } from '../../../shared/hadoop-ids.js';
@@ -122,6 +122,43 @@ test("the next run's first tasks have what the last one taught, but not another 
   session.runAll().submit({ endUser: 'analyst' });
   expect(session.configurationOf('map1')).toMatchObject({ containerMb: 768, properties: {} });
   expect(session.detail).toMatchObject({ user: 'analyst', runAs: 'hive', engine: 'tez', name: 'Hive query abcdef' });
+});
+
+describe('one task that needs far more than the others', () => {
+  function afterPeak(query = {}, peak = { rssMb: 2000, inputMb: 50 }) {
+    const session = new PlayedSession().submit(query);
+    for (const index of [0, 1, 2]) session.succeed(session.start('map1', index), index === 1 ? peak : {});
+    return session;
+  }
+  function nextRunOf(session, query = {}) {
+    session.succeed(session.start('map1', 3));
+    session.succeed(session.start('reducer2', 0));
+    session.report({ finalState: 'SUCCEEDED' });
+    return session.submit(query);
+  }
+  const sizeIn = (session) => session.configurationOf('map1')?.containerMb;
+
+  test.each([50, 900])('sizes neither those after it nor the next run, when it read %d MB and they 50', (inputMb) => {
+    const session = afterPeak({}, { rssMb: 2000, inputMb });
+    expect(sizeIn(session)).toBe(512);
+    expect(sizeIn(nextRunOf(session))).toBe(512);
+    session.start('map1', 0);
+    expect(messagesOf(session)).toMatch(/sized at 512 MB.* at most 2000 MB resident\. That is taken to be unusual/);
+  });
+
+  test('does size them once a second one is as large', () => {
+    const session = afterPeak();
+    session.succeed(session.start('map1', 3), { rssMb: 2000 });
+    session.report({ finalState: 'SUCCEEDED' });
+    expect(sizeIn(session.submit())).toBeGreaterThan(2000);
+    session.start('map1', 0);
+    expect(messagesOf(session)).not.toContain('unusual');
+  });
+
+  test('does size them where no container can grow', () => {
+    const query = { properties: { ...FAIR, 'yarn.nodemanager.pmem-check-enabled': 'false' } };
+    expect(sizeIn(nextRunOf(afterPeak(query), query))).toBeGreaterThan(2000);
+  });
 });
 
 test('a query that writes ORC keeps the collector, which would change the heap that its writers see', () => {

@@ -7,7 +7,7 @@ import type { Stage } from '../../domain/job.js';
 import type { Needs } from '../../domain/lessons.js';
 import { type Decision, type Explain, progressOf, type Situation } from '../../domain/situation.js';
 import { ownContainerMb } from '../../tuner/reservation.js';
-import { FIRST_LABEL, sizeFor } from './sizing.js';
+import { FIRST_LABEL, sizedFor, sizeFor } from './sizing.js';
 
 const keyOf = ({ label, settings }: Proposal) => JSON.stringify([label, settings]);
 
@@ -80,10 +80,12 @@ function sizeReason(
       message: `${gist}. None had been measured, so that is a guess, and YARN is asked for more if a task needs it.`,
     };
   if (!needs) return { rule, message: `${gist}.` };
+  const isUnusual = sizedFor(situation, stage, needs).residentBesideSortMb !== needs.residentBesideSortMb;
+  const unusual = isUnusual ? ' That is taken to be unusual, and YARN is asked for more if a task needs it.' : '';
   return {
     rule,
     gist,
-    message: `${gist}: in ${counted(needs.tasks, 'measured task')}, a JVM had at most ${needs.peakRssMb ?? 0} MB resident.`,
+    message: `${gist}: in ${counted(needs.tasks, 'measured task')}, a JVM had at most ${needs.peakRssMb ?? 0} MB resident.${unusual}`,
     evidence: { measuredTasks: needs.tasks, peakRssMb: needs.peakRssMb ?? 0 },
   };
 }

@@ -10,6 +10,8 @@ import { progressOf, type Situation } from '../../domain/situation.js';
 import { recentlyEnded } from '../../tuner/needs.js';
 import { chargedMb, containerFor, ownContainerMb } from '../../tuner/reservation.js';
 import { isSafe, lockedFields, withOwnValues } from '../../tuner/safety.js';
+import { mayBeUsual } from '../../tuner/sizer.js';
+import { asUsual } from '../../tuner/usual.js';
 import { buffersFor, firstBuffers } from './buffers.js';
 import { sharedJvm } from './shared-jvm.js';
 
@@ -38,6 +40,11 @@ export function sizeFor(situation: Situation, stage: Stage, usedMb: number): num
 function expectedMb({ cluster }: Situation, stage: Stage, settings: TaskSettings, needs: Needs): number {
   const residentMb = (needs.residentBesideSortMb ?? 0) + sortBufferMb(stage, settings);
   return chargedMb(cluster, residentMb, settings.heapMb + needs.virtualOutsideHeapMb);
+}
+
+/** What a container is sized for: an ordinary task where it can grow for an unusual one, and else the largest. */
+export function sizedFor(situation: Situation, stage: Stage, needs: Needs): Needs {
+  return situation.cluster.growsContainers && mayBeUsual(situation, stage, needs) ? asUsual(needs) : needs;
 }
 
 /**
@@ -88,7 +95,7 @@ export function proposalFor(situation: Situation, stage: Stage, { lessons, needs
   });
   const settings = isSafe(situation, stage, buffered) ? buffered : jvm;
   const containerMb = cluster.growsContainers
-    ? sizeFor(situation, stage, expectedMb(situation, stage, settings, needs))
+    ? sizeFor(situation, stage, expectedMb(situation, stage, settings, sizedFor(situation, stage, needs)))
     : sizeForAll(situation, stage, lessons);
   return { label: MEASURED_LABEL, settings: allowed({ ...settings, containerMb }) };
 }
