@@ -9,6 +9,7 @@ import { commandKeyOf, jobProperties, PRINT_FORMATS } from '../master/cli/run/jo
 import { activationProperties, checkHookJar } from './activation.js';
 import { formatConfiguration } from './hadoop-xml/index.js';
 import { parseConfiguration, withFinals } from './hadoop-xml/site.fixture.js';
+import { readJobOptions } from './job-options.js';
 import { HOOK_JAR_FILE, TEST_JOBS_JAR } from './package-files.js';
 
 const ENV = 'yarn.app.mapreduce.am.admin.user.env';
@@ -126,6 +127,11 @@ describe('advice on the ApplicationMaster', () => {
 
   it('applies size and flags together', () => {
     expect(launchedWith({})).toEqual(['640', `-Xmx1024m ${advice[FLAGS]}`, '-Xmx400m -Xms400m']);
+  });
+
+  it("lets the job tell the advised size from the site's", () => {
+    const { sizedMaster } = readJobOptions(advisedProperties(advice, siteOf({ [SIZE]: '4096' }), []));
+    expect(sizedMaster).toEqual({ askedMb: 640, siteMb: 4096 });
   });
 
   it('stands beside other compiler flags of the site', () => {

@@ -36,6 +36,8 @@ export interface JobOptions {
   runId?: string;
   /** A hash that is the same each time a recurring command is run. */
   commandKey?: string;
+  /** The size that `--size-master` asked for, and the site's in whose place it stands. */
+  sizedMaster?: { askedMb: number; siteMb: number };
   /** A sentence for each value that could not be read, with what was used in its place. */
   problems: string[];
 }
@@ -54,6 +56,7 @@ export const JOB_OPTION = {
   cost: 'mronline.cost',
   runId: 'mronline.run.id',
   commandKey: 'mronline.run.command',
+  sizedMaster: 'mronline.run.sized-master',
 } as const;
 
 export const JOB_OPTION_KEYS: readonly string[] = Object.values(JOB_OPTION);
@@ -83,6 +86,7 @@ export function readJobOptions(properties: Readonly<Record<string, string | unde
   const unknownPin = pins.find((name) => !findParameter(name));
   if (unknownPin) problems.push(`${JOB_OPTION.pin} names ${quoted(unknownPin)}, which is not a tuned parameter`);
 
+  const [, askedMb, siteMb] = /^(\d+) for (\d+)$/.exec(text(JOB_OPTION.sizedMaster) ?? '') ?? [];
   return {
     mode,
     goal: choice(JOB_OPTION.goal, GOALS, 'balanced') ?? 'balanced',
@@ -97,6 +101,7 @@ export function readJobOptions(properties: Readonly<Record<string, string | unde
     cost: choice(JOB_OPTION.cost, COSTS),
     runId: text(JOB_OPTION.runId),
     commandKey: text(JOB_OPTION.commandKey),
+    sizedMaster: askedMb ? { askedMb: Number(askedMb), siteMb: Number(siteMb) } : undefined,
     problems,
   };
 }

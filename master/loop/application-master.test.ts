@@ -10,7 +10,9 @@ const ENFORCED = {
   'yarn.nodemanager.resource.memory.enforced': 'false',
   'yarn.nodemanager.vmem-check-enabled': 'false',
 };
-
+const FAIR = {
+  'yarn.resourcemanager.scheduler.class': 'org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler',
+};
 const TIMELINE = { 'yarn.timeline-service.enabled': 'true', 'yarn.timeline-service.version': '1.5f' };
 const logPolicy = (name) => ({
   'yarn.nodemanager.log-aggregation.policy.class': `org.apache.hadoop.yarn.server.nodemanager.containermanager.logaggregation.${name}LogAggregationPolicy`,
@@ -99,15 +101,41 @@ describe("the ApplicationMaster's container", () => {
     expect(told).toContain(words);
   });
 
-  it.each([
-    { 'mronline.resize-master': 'false' },
-    { 'mronline.mode': 'observe' },
-    {
-      'yarn.resourcemanager.scheduler.class':
-        'org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler',
+  it.each([{ 'mronline.resize-master': 'false' }, { 'mronline.mode': 'observe' }, FAIR])(
+    'is left alone under %j',
+    (properties) => {
+      expect(started({ properties }).job.policy.applicationMaster).toBeUndefined();
     },
-  ])('is left alone under %j', (properties) => {
-    expect(started({ properties }).job.policy.applicationMaster).toBeUndefined();
+  );
+
+  describe('after --size-master', () => {
+    function toldOf(askedMb, site) {
+      const { decisions } = jobWith({
+        traits: { givesMemoryBack: false },
+        description: { applicationMasterMb: askedMb },
+        properties: { ...site, 'mronline.run.sized-master': '768 for 4096' },
+      }).run();
+      return decisions.flatMap(({ rule, message }) => (rule.endsWith('application-master') ? message : []));
+    }
+    const STARTED = expect.stringContaining("started with 768 MB in place of the site's 4096 MB");
+
+    it.each([ENFORCED, { ...FAIR, 'yarn.scheduler.increment-allocation-mb': '128' }])(
+      "is not said to have the job's own size",
+      (site) => {
+        expect(toldOf(768, site)).toEqual([STARTED]);
+      },
+    );
+
+    it('shrinks further where YARN cannot kill it', () => {
+      expect(toldOf(768, {})).toEqual([
+        STARTED,
+        expect.stringContaining('512 MB in place of the 768 MB that it started'),
+      ]);
+    });
+
+    it("has the job's own size if a script overrode the flag's", () => {
+      expect(toldOf(2048, ENFORCED)).toEqual([expect.stringContaining("is to have the job's own 2048 MB")]);
+    });
   });
 
   it('has room for the records of all its tasks from the start, however many counters they may have', () => {

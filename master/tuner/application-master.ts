@@ -54,21 +54,35 @@ export function sparedByApplicationMasterMb(setting: JobOnCluster, clusterNodes:
   return containerMb === undefined || keptBecauseIn(setting) ? 0 : ownApplicationMasterMb(setting) - containerMb;
 }
 
+/** The size that it would have had without `--size-master`. A script may have overridden what that flag asked for. */
+function replacedMb({ job }: JobOnCluster): number | undefined {
+  const { sizedMaster } = job.options;
+  return job.applicationMaster && sizedMaster?.askedMb === job.applicationMasterMb ? sizedMaster.siteMb : undefined;
+}
+
 /** Undefined where the ApplicationMaster is to have the job's own size. Its heap limit is never changed. */
 export function planApplicationMaster(situation: Situation, explain: Explain): ApplicationMasterPlan | undefined {
   const { job, cluster, knowsHeadroom, returnedByApplicationMasterMb } = situation;
   const traits = job.applicationMaster;
   const [ownMb, containerMb] = [ownApplicationMasterMb(situation), smallerMb(situation, situation.clusterNodes)];
+  const siteMb = replacedMb(situation);
+  if (siteMb !== undefined) {
+    const message = `Because of --size-master, the ApplicationMaster started with ${ownMb} MB in place of the site's ${siteMb} MB. The savings given for this job leave that out.`;
+    explain({ rule: 'sized-application-master', message });
+  }
   if (!traits || !knowsHeadroom || containerMb === undefined) return undefined;
 
   const rule = 'application-master';
   const keptBecause = keptBecauseIn(situation);
   if (keptBecause) {
-    explain({ rule, message: `The ApplicationMaster is to have the job's own ${ownMb} MB: ${keptBecause}.` });
+    // The JVM flags of --size-master would be given as the reason.
+    if (siteMb === undefined)
+      explain({ rule, message: `The ApplicationMaster is to have the job's own ${ownMb} MB: ${keptBecause}.` });
     return undefined;
   }
   if (returnedByApplicationMasterMb > 0) {
-    const message = `The ApplicationMaster's container has ${heldApplicationMasterMb(situation)} MB in place of the job's ${ownMb} MB. It keeps its heap limit, and grows again if it needs to.`;
+    const before = siteMb === undefined ? `the job's ${ownMb} MB` : `the ${ownMb} MB that it started with`;
+    const message = `The ApplicationMaster's container has ${heldApplicationMasterMb(situation)} MB in place of ${before}. It keeps its heap limit, and grows again if it needs to.`;
     explain({ rule, message });
   }
   const { stepMb } = cluster.limits;

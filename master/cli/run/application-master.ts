@@ -9,6 +9,7 @@ import {
 } from '../../../shared/application-master.js';
 import { LEAST_NON_HEAP_MB } from '../../../shared/constraints.js';
 import type { Configuration, Properties } from '../../../shared/hadoop-xml/index.js';
+import { JOB_OPTION } from '../../../shared/job-options.js';
 import { fieldsOwnedBy, jvmFlagsFor, readJvmOptions, splitJvmOptions } from '../../../shared/jvm-options.js';
 
 /** A list of variables. Hadoop 3.1 reads no key for a single one. */
@@ -71,7 +72,7 @@ export function advisedProperties(advice: Properties, site: Configuration, comma
   const ownOptions = (site.raw[AM_OPTIONS_KEY] ?? STOCK_AM_OPTIONS).trim();
   const ownVariables = site.raw[ENVIRONMENT_KEY]?.trim() || STOCK_ENVIRONMENT;
   return {
-    ...(sizeMb !== siteMb && { [AM_SIZE_KEY]: sizeMb }),
+    ...(sizeMb !== siteMb && { [AM_SIZE_KEY]: sizeMb, [JOB_OPTION.sizedMaster]: `${sizeMb} for ${siteMb}` }),
     ...(flags.length > 0 && { [AM_OPTIONS_KEY]: `${ownOptions} ${whileOurSize(flags)}` }),
     ...(Number(sizeMb) < Number(siteMb) && {
       [ENVIRONMENT_KEY]: `${ownVariables},${HEAP_CAP}=${whileOurSize(jvmFlagsFor({ heapMb }))}`,
