@@ -107,6 +107,20 @@ test.each([
   expect(text).not.toContain("the job's own");
 });
 
+test('an attempt that the scheduler took back is said to have been preempted', async () => {
+  const session = new PlayedSession().submit();
+  const task = session.start('map1', 0);
+  session.use(task, 400, 400);
+  const end = {
+    state: 'KILLED',
+    finishMs: session.master.clock.nowMs,
+    diagnostics: 'Container preempted by scheduler',
+  };
+  session.report({ attempts: [{ ...task.running, ...end }] });
+  session.report({ finalState: 'KILLED' });
+  expect(await shown(session.master, session.dagId)).toContain('Of 1 attempt, 1 was preempted.');
+});
+
 test('a retry on Tez is not taken for a speculative attempt', async () => {
   const session = new PlayedSession().submit();
   const first = session.start('map1', 0);

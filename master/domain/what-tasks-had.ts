@@ -104,10 +104,12 @@ function describeRetries({ attempts, configurations }: JobDetail): string {
   const count = (test: (attempt: AttemptView) => boolean) => attempts.filter(test).length;
   const copies = speculativeAmong(attempts).size;
   const repeats = attempts.length - new Set(attempts.map(taskOf)).size;
+  const preempted = count(({ state, cause }) => state === 'killed' && cause === 'preempted');
   const ends: Tally[] = [
     [count(({ state }) => state === 'failed'), 'failed'],
     [count(({ state }) => state === 'forgiven'), 'died under changed settings without counting as a failure'],
-    [count(({ state }) => state === 'killed'), 'was killed', 'were killed'],
+    [preempted, 'was preempted', 'were preempted'],
+    [count(({ state }) => state === 'killed') - preempted, 'was killed', 'were killed'],
   ];
   const kinds: Tally[] = [
     [repeats - copies, 'was a retry', 'were retries'],

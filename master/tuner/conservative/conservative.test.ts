@@ -20,6 +20,15 @@ describe('maps', () => {
       expect(settings).toMatchObject({ sortMb: 160, spillPercent: 0.99, containerMb: 512, heapMb: 820 });
   });
 
+  test("the reason for a container's size accounts for all of it, where the program needs much heap", () => {
+    const job = simulate({ outputMb: 1, programHeapMb: () => 400, ownMb: 2048 });
+    const [reason] = messages(job.run(), 'container-size');
+    const figures = /need (\d+) MB of heap.* (\d+) MB outside the heap\. Up to (\d+) MB are added/.exec(reason);
+    const { sortMb, containerMb } = of(job, 'map')[2];
+    const namedMb = figures.slice(1).reduce((totalMb, mb) => totalMb + Number(mb), sortMb);
+    expect(128 * Math.ceil(namedMb / 0.92 / 128)).toBe(containerMb);
+  });
+
   test('output that cannot fit keeps the default threshold, and is merged in one pass', () => {
     const job = simulate({ outputMb: 2000 });
     job.run();

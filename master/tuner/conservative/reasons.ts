@@ -10,7 +10,10 @@ import { startWith } from '../started-settings.js';
 import { asUsual } from '../usual.js';
 import { finerStepReasons } from './finer-step.js';
 
-function sizeReason({ situation, stage, needs: most }: Sizing, settings: TaskSettings): Decision {
+/** Any less is lost in the rounding of a container's size. */
+const NOTABLE_ROOM_MB = 128;
+
+function sizeReason({ situation, stage, needs: most, preferences }: Sizing, settings: TaskSettings): Decision {
   const needs = asUsual(most);
   const outsideHeapMb = outsideHeapMbUnder(settings, needs);
   const moreMb = most.programHeapMb + outsideHeapMbUnder(settings, most) - needs.programHeapMb - outsideHeapMb;
@@ -18,6 +21,8 @@ function sizeReason({ situation, stage, needs: most }: Sizing, settings: TaskSet
     moreMb > HOLD_MARGIN_MB && needs.tasks > 0
       ? ` The largest needed up to ${moreMb} MB more, which is taken to be unusual.`
       : '';
+  const roomMb = Math.round(needs.programHeapMb * (preferences.heapMargin - 1) + settings.youngMb);
+  const room = roomMb > NOTABLE_ROOM_MB ? ` Up to ${roomMb} MB are added, as a margin and as room for garbage.` : '';
   const heap =
     settings.heapMb === stage.own.heapMb
       ? `the job's own heap limit of ${settings.heapMb} MB`
@@ -30,7 +35,7 @@ function sizeReason({ situation, stage, needs: most }: Sizing, settings: TaskSet
   return {
     rule: 'container-size',
     gist,
-    message: `${gist}Judging by ${basis}, they need ${needs.programHeapMb} MB of heap${beside} and ${outsideHeapMb} MB outside the heap.${unusual}`,
+    message: `${gist}Judging by ${basis}, they need ${needs.programHeapMb} MB of heap${beside} and ${outsideHeapMb} MB outside the heap.${room}${unusual}`,
     evidence: { measuredTasks: needs.tasks, programHeapMb: needs.programHeapMb, outsideHeapMb },
   };
 }
