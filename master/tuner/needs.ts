@@ -101,7 +101,7 @@ function usualNeedsOf(measured: readonly Attempt[], inputBytes: number): UsualNe
     serialOutsideHeapMb: hasSerial ? usual(alike.map(asIfSerialMb), LEAST_NON_HEAP_MB) : undefined,
     unboundedResidentMb: usual(measured.filter(isUnbounded).map(besideBufferMb)),
     peakRssMb: usual(alike.map(({ peakRssMb }) => peakRssMb)),
-    // Tez's tasks are sized before their input is known, so the one with a skewed key must not stand for the rest.
+    // This sizes tasks before their input is known, so the one with a skewed key must not stand for the rest.
     residentBesideSortMb: usual(measured.map(besideSortMb)),
   };
 }
