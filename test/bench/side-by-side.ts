@@ -1,4 +1,4 @@
-// The CPU time that observe mode, or the lack of one knob, adds to a job. Runs taken in turn differ by more than that,
+// The CPU time and memory that observe mode, or the lack of one knob, adds to a job. Runs in turn differ by more than that,
 // so a pair runs at the same time, where the machine's swings meet both. Needs a build. docs/measurements.md has the figures.
 import { randomUUID } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
@@ -84,17 +84,18 @@ async function runTimed(session: Session, arm: ArmName | 'defaults') {
   const runFlags = arm === 'defaults' ? undefined : ['--name', randomUUID(), ...ARMS[arm]];
   const read = await runNowReadLater(session, requestOf(sandbox, flags.workload, size, { runFlags, options }));
   return async () => {
-    const { jobs, output, unsuccessfulAttempts, checksums } = await read();
+    const { jobs, output, unsuccessfulAttempts, checksums, taskGbSeconds } = await read();
     await removeFromHdfs(sandbox, output);
     if (unsuccessfulAttempts > 0)
       throw new MronlineError('failed', `${jobs[0]?.id} lost an attempt, so it did more work.`);
     const tasksSeconds = await cpuSecondsUnder(tasksScript);
     const applicationMasterSeconds = await cpuSecondsUnder(applicationMasterScript);
-    return { checksums, cpu: { tasksSeconds, applicationMasterSeconds } };
+    const residentBytes = sum(jobs.map(({ counters }) => counters.PHYSICAL_MEMORY_BYTES ?? 0));
+    return { checksums, residentBytes, taskGbSeconds, cpu: { tasksSeconds, applicationMasterSeconds } };
   };
 }
 
-/** What the arm adds in each place, as a share of what the machine spent on one job. */
+/** What the arm adds in each place. CPU time is a share of what the machine spent on one job. */
 async function runPair(session: Session, arm: ArmName) {
   const baseline = arm === 'observe' ? 'defaults' : 'first-run';
   await untilIdle(session.signal);
@@ -106,13 +107,15 @@ async function runPair(session: Session, arm: ArmName) {
   await untilIdle(session.signal);
   const [base, run] = [await readBase(), await readArm()];
   if (!sameOutput(base, run)) throw new MronlineError('failed', `The outputs of ${arm} and ${baseline} differ.`);
-  printNote(`CPU time: ${JSON.stringify({ arm, base: base.cpu, run: run.cpu, machineSeconds })}`);
   const tasks = (run.cpu.tasksSeconds - base.cpu.tasksSeconds) / (machineSeconds / 2);
   const applicationMaster =
     (run.cpu.applicationMasterSeconds - base.cpu.applicationMasterSeconds) / (machineSeconds / 2);
   // A tuned baseline needs the daemons too.
   const daemons = baseline === 'defaults' ? daemonsShare : 0;
-  return { arm, tasks, applicationMaster, daemons, all: tasks + applicationMaster + daemons };
+  const [resident, reserved] = [run.residentBytes / base.residentBytes - 1, run.taskGbSeconds / base.taskGbSeconds - 1];
+  const pair = { arm, tasks, applicationMaster, daemons, all: tasks + applicationMaster + daemons, resident, reserved };
+  printNote(JSON.stringify(pair));
+  return pair;
 }
 
 type Pair = Awaited<ReturnType<typeof runPair>>;
@@ -126,11 +129,13 @@ function describePairs(pairs: Pair[]): string {
     },
   });
   return formatTable(flags.arm, [
-    { title: 'Added CPU time', cell: (arm) => arm },
-    column('Tasks', 'tasks'),
+    { title: 'Added by', cell: (arm) => arm },
+    column("Tasks' CPU", 'tasks'),
     column('ApplicationMaster', 'applicationMaster'),
     column('Our daemons', 'daemons'),
-    column('All', 'all'),
+    column('All CPU', 'all'),
+    column("Tasks' resident memory", 'resident'),
+    column("Tasks' GB-seconds", 'reserved'),
   ]);
 }
 
