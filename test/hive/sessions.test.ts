@@ -7,6 +7,7 @@ import {
   containerIdsOf,
   containersOf,
   expectNoQueryTextStored,
+  expectSizedDag,
   expectTunedDag,
   expectUntouchedDag,
   lastApplication,
@@ -83,12 +84,12 @@ test('in a pooled ApplicationMaster each query has its owner, and one that opts 
   const { user, dag } = await lastApplication(cluster);
   expect(user).toBe(SERVER_ACCOUNT);
   expect(await expectTunedDag(cluster, dag(1))).toMatchObject({ user: 'analyst', runAs: SERVER_ACCOUNT });
-  expect(await expectTunedDag(cluster, dag(2))).toMatchObject({ user: 'auditor', runAs: SERVER_ACCOUNT });
+  expect(await expectSizedDag(cluster, dag(2))).toMatchObject({ user: 'auditor', runAs: SERVER_ACCOUNT });
   await expectUntouchedDag(cluster, dag(3));
   const changed = [...(await containerIdsOf(cluster, dag(1))), ...(await containerIdsOf(cluster, dag(2)))];
   expect((await containerIdsOf(cluster, dag(3))).filter((id) => changed.includes(id))).toEqual([]);
   // The auditor's choice ended with the auditor's session.
-  expect(await expectTunedDag(cluster, dag(4))).toMatchObject({ user: 'analyst', mode: 'conservative' });
+  expect(await expectSizedDag(cluster, dag(4))).toMatchObject({ user: 'analyst', mode: 'conservative' });
 });
 
 test('prewarmed containers run the queries, and are still held after them', async () => {
@@ -109,5 +110,6 @@ test('prewarmed containers run the queries, and are still held after them', asyn
     }
   });
   const { dag } = await lastApplication(cluster);
-  for (const dagId of [dag(2), dag(3)]) await expectTunedDag(cluster, dagId);
+  await expectTunedDag(cluster, dag(2));
+  await expectSizedDag(cluster, dag(3));
 });

@@ -88,8 +88,11 @@ function releasedContainersOf(cluster: Cluster, dagId: string) {
   }, SOON);
 }
 
-/** For a session that has ended: YARN logs a container's last size as it is given back. Gives the DAG's record. */
-export async function expectTunedDag(cluster: Cluster, dagId: string) {
+/**
+ * For a session that has ended. Gives the DAG's record. This asks nothing of YARN's sizes: a DAG that takes over
+ * a warm container of the query's own size can end within a second, before that has shrunk.
+ */
+export async function expectSizedDag(cluster: Cluster, dagId: string) {
   const [detail, containers] = [await succeededDag(cluster, dagId), await releasedContainersOf(cluster, dagId)];
   expect(detail.leftAloneBecause).toBeUndefined();
   const ran = containers.flatMap(({ id, attempts }) => attempts.map((attempt) => [attempt, id, 'succeeded']));
@@ -98,6 +101,13 @@ export async function expectTunedDag(cluster: Cluster, dagId: string) {
   expect(new Set(detail.attempts.map(({ vertex }) => vertex))).toEqual(new Set(vertices));
   for (const { id, jvmOptions } of containers)
     expect(jvmOptions.filter((option) => option.startsWith('-Xmx')).at(-1), id).toBe(OWN_HEAP);
+  expect(detail.decisions.map(({ rule }) => rule)).toContain('container-size');
+  return detail;
+}
+
+/** For a session that has ended: YARN logs a container's last size as it is given back. Gives the DAG's record. */
+export async function expectTunedDag(cluster: Cluster, dagId: string) {
+  const [detail, containers] = [await expectSizedDag(cluster, dagId), await releasedContainersOf(cluster, dagId)];
   const sizesMb = containers.flatMap(({ memoryMb, lastMemoryMb }) => [memoryMb, lastMemoryMb!]);
   expect(Math.min(...sizesMb), 'by YARN').toBeLessThan(OWN_MB);
   expect(Math.min(...detail.attempts.map(({ containerMb }) => containerMb)), 'by its record').toBeLessThan(OWN_MB);
